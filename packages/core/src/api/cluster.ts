@@ -1,0 +1,34 @@
+import type { Condition, KubeObject, ResourceList } from './meta.ts';
+import type { LabelSelector } from './selector.ts';
+
+export interface Taint {
+  key: string;
+  value?: string;
+  effect: string;
+}
+
+export interface Node extends KubeObject {
+  spec?: { taints?: Taint[]; unschedulable?: boolean; providerID?: string };
+  status?: {
+    allocatable?: ResourceList;
+    capacity?: ResourceList;
+    conditions?: Condition[];
+    nodeInfo?: { systemUUID?: string };
+  };
+}
+
+export const KWOK_NODE_ANNOTATION = 'kwok.x-k8s.io/node';
+
+export function isKwokNode(node: Node): boolean {
+  return node.metadata.annotations?.[KWOK_NODE_ANNOTATION] === 'fake';
+}
+
+export interface PodDisruptionBudget extends KubeObject {
+  spec?: { selector?: LabelSelector; unhealthyPodEvictionPolicy?: string };
+  status?: {
+    disruptionsAllowed?: number;
+    currentHealthy?: number;
+    desiredHealthy?: number;
+    observedGeneration?: number;
+  };
+}

@@ -1,0 +1,148 @@
+import type { Condition, KubeObject, ResourceList, StringMap } from './meta.ts';
+import type { LabelSelector, Requirement } from './selector.ts';
+
+export interface ResourceRequirements {
+  requests?: ResourceList;
+  limits?: ResourceList;
+}
+
+export interface Container {
+  name: string;
+  resources?: ResourceRequirements;
+  /** `Always` makes an init container a native sidecar. */
+  restartPolicy?: string;
+  resizePolicy?: { resourceName: string; restartPolicy: string }[];
+  ports?: { containerPort?: number; hostPort?: number; hostIP?: string; protocol?: string }[];
+}
+
+export interface ContainerState {
+  running?: { startedAt?: string };
+  waiting?: { reason?: string };
+  terminated?: { reason?: string; exitCode?: number; startedAt?: string; finishedAt?: string };
+}
+
+export interface ContainerStatus {
+  name: string;
+  ready?: boolean;
+  restartCount?: number;
+  state?: ContainerState;
+  lastState?: ContainerState;
+  resources?: ResourceRequirements;
+  allocatedResources?: ResourceList;
+}
+
+export interface NodeSelector {
+  nodeSelectorTerms: { matchExpressions?: Requirement[]; matchFields?: Requirement[] }[];
+}
+
+export interface PodAffinityTerm {
+  topologyKey: string;
+  labelSelector?: LabelSelector;
+  namespaces?: string[];
+  namespaceSelector?: LabelSelector;
+  matchLabelKeys?: string[];
+  mismatchLabelKeys?: string[];
+}
+
+export interface TopologySpreadConstraint {
+  topologyKey: string;
+  maxSkew: number;
+  whenUnsatisfiable: string;
+  labelSelector?: LabelSelector;
+  matchLabelKeys?: string[];
+  minDomains?: number;
+  nodeAffinityPolicy?: string;
+  nodeTaintsPolicy?: string;
+}
+
+export interface Toleration {
+  key?: string;
+  operator?: string;
+  value?: string;
+  effect?: string;
+}
+
+export interface Volume {
+  name: string;
+  persistentVolumeClaim?: { claimName: string };
+  ephemeral?: object;
+  emptyDir?: { medium?: string };
+  hostPath?: object;
+}
+
+export interface PodSpec {
+  containers: Container[];
+  initContainers?: Container[];
+  resources?: ResourceRequirements;
+  overhead?: ResourceList;
+  restartPolicy?: string;
+  activeDeadlineSeconds?: number;
+  os?: { name: string };
+  nodeName?: string;
+  nodeSelector?: StringMap;
+  affinity?: {
+    nodeAffinity?: { requiredDuringSchedulingIgnoredDuringExecution?: NodeSelector };
+    podAffinity?: { requiredDuringSchedulingIgnoredDuringExecution?: PodAffinityTerm[] };
+    podAntiAffinity?: { requiredDuringSchedulingIgnoredDuringExecution?: PodAffinityTerm[] };
+  };
+  tolerations?: Toleration[];
+  topologySpreadConstraints?: TopologySpreadConstraint[];
+  hostNetwork?: boolean;
+  priority?: number;
+  priorityClassName?: string;
+  schedulerName?: string;
+  schedulingGates?: { name: string }[];
+  resourceClaims?: { name: string }[];
+  volumes?: Volume[];
+}
+
+export interface PodStatus {
+  phase?: string;
+  reason?: string;
+  startTime?: string;
+  qosClass?: string;
+  nominatedNodeName?: string;
+  conditions?: Condition[];
+  containerStatuses?: ContainerStatus[];
+  initContainerStatuses?: ContainerStatus[];
+}
+
+export interface Pod extends KubeObject {
+  spec: PodSpec;
+  status?: PodStatus;
+}
+
+export interface PodTemplate {
+  metadata?: { labels?: StringMap; annotations?: StringMap };
+  spec: PodSpec;
+}
+
+export function isFinished(pod: Pod): boolean {
+  return pod.status?.phase === 'Succeeded' || pod.status?.phase === 'Failed';
+}
+
+export function isTerminating(pod: Pod): boolean {
+  return pod.metadata.deletionTimestamp !== undefined;
+}
+
+export function podCondition(pod: Pod, type: string): Condition | undefined {
+  return pod.status?.conditions?.find((condition) => condition.type === type);
+}
+
+export function isReady(pod: Pod): boolean {
+  return podCondition(pod, 'Ready')?.status === 'True';
+}
+
+export function isSidecar(initContainer: Container): boolean {
+  return initContainer.restartPolicy === 'Always';
+}
+
+export function containerStatus(pod: Pod, name: string): ContainerStatus | undefined {
+  const isNamed = (status: ContainerStatus): boolean => status.name === name;
+  return pod.status?.containerStatuses?.find(isNamed) ?? pod.status?.initContainerStatuses?.find(isNamed);
+}
+
+/** What the kubelet has applied, which trails the spec during a resize. */
+export function currentResources(pod: Pod, container: Container): ResourceRequirements {
+  return containerStatus(pod, container.name)?.resources ?? container.resources ?? {};
+}

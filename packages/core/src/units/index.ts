@@ -1,0 +1,3 @@
+export * from './amount.ts';
+export * from './duration.ts';
+export * from './quantity.ts';
