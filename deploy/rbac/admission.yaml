@@ -1,0 +1,81 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: vpa-admission-controller
+  namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: snug-admission
+rules:
+  - apiGroups: [autoscaling.k8s.io]
+    resources: [verticalpodautoscalers]
+    verbs: [get, list, watch]
+  # Owners, to find a VPA's pods.
+  - apiGroups: [apps]
+    resources: [daemonsets, deployments, replicasets, statefulsets]
+    verbs: [get, list, watch]
+  - apiGroups: [batch]
+    resources: [cronjobs, jobs]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [pods, replicationcontrollers]
+    verbs: [get, list, watch]
+  - apiGroups: ["*"]
+    resources: ["*/scale"]
+    verbs: [get]
+  # What bounds a pod's size.
+  - apiGroups: [""]
+    resources: [limitranges, nodes, resourcequotas]
+    verbs: [list, watch]
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+  # Its registration. RBAC cannot limit a create by name.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations]
+    verbs: [create]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations]
+    resourceNames: [vpa-webhook-config]
+    verbs: [get, list, watch, update, patch]
+  # The canary is a dry-run create.
+  - apiGroups: [autoscaling.k8s.io]
+    resources: [verticalpodautoscalers]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: snug-admission
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: snug-admission}
+subjects:
+  - {kind: ServiceAccount, name: vpa-admission-controller, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: snug-admission
+  namespace: kube-system
+rules:
+  # Its heartbeat.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, create, update, patch]
+  # The certificate that its replicas share.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list, watch, create, update, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: snug-admission
+  namespace: kube-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: snug-admission}
+subjects:
+  - {kind: ServiceAccount, name: vpa-admission-controller, namespace: kube-system}

@@ -1,0 +1,77 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: vpa-recommender
+  namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: snug-recommender
+rules:
+  - apiGroups: [autoscaling.k8s.io]
+    resources: [verticalpodautoscalers]
+    verbs: [get, list, watch]
+  # Owners, to find a VPA's pods.
+  - apiGroups: [apps]
+    resources: [daemonsets, deployments, replicasets, statefulsets]
+    verbs: [get, list, watch]
+  - apiGroups: [batch]
+    resources: [cronjobs, jobs]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [pods, replicationcontrollers]
+    verbs: [get, list, watch]
+  - apiGroups: ["*"]
+    resources: ["*/scale"]
+    verbs: [get]
+  # Its results.
+  - apiGroups: [autoscaling.k8s.io]
+    resources: [verticalpodautoscalers/status]
+    verbs: [patch, update]
+  - apiGroups: [autoscaling.k8s.io]
+    resources: [verticalpodautoscalercheckpoints]
+    verbs: [get, list, watch, create, patch, update, delete]
+  # Usage.
+  - apiGroups: [metrics.k8s.io]
+    resources: [pods]
+    verbs: [list]
+  - apiGroups: [external.metrics.k8s.io]
+    resources: ["*"]
+    verbs: [list]
+  # Usage annotations count on kwok nodes only.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list, watch]
+  # It reads the kubelet's evictions, and reports unreadable annotations.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list, watch, create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: snug-recommender
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: snug-recommender}
+subjects:
+  - {kind: ServiceAccount, name: vpa-recommender, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: snug-recommender
+  namespace: kube-system
+rules:
+  # Leader election, and the shares of several recommenders.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, list, watch, create, update, patch, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: snug-recommender
+  namespace: kube-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: snug-recommender}
+subjects:
+  - {kind: ServiceAccount, name: vpa-recommender, namespace: kube-system}
