@@ -1,3 +1,84 @@
 import type { AnnotationTable } from './annotation-info.ts';
 
-export const UPDATER_ANNOTATIONS = {} satisfies AnnotationTable;
+export const UPDATER_ANNOTATIONS = {
+  paused: {
+    key: 'snug.vpa/paused',
+    on: 'VPA',
+    writtenBy: 'user',
+    example: '2027-01-04T08:00:00Z',
+    meaning:
+      'Leaves running pods alone: `true` until it is removed, or a time until then. New pods are still sized.',
+  },
+  learningPeriod: {
+    key: 'snug.vpa/learning-period',
+    on: 'VPA',
+    writtenBy: 'user',
+    example: '3d',
+    meaning: "Applies no recommendation for this long after the VPA's creation, in real time.",
+  },
+  changeWindow: {
+    key: 'snug.vpa/change-window',
+    on: 'VPA',
+    writtenBy: 'user',
+    example: 'Mon-Fri 22:00-06:00 Europe/Berlin; Sat,Sun',
+    meaning: 'Updates running pods only at these times. Days, hours and time zone (UTC) are each optional.',
+  },
+  oomBypassesWindow: {
+    key: 'snug.vpa/oom-bypasses-window',
+    on: 'VPA',
+    writtenBy: 'user',
+    example: 'false',
+    meaning: 'With `false`, the cure for an OOM kill waits for the change window too.',
+  },
+  newPodFirst: {
+    key: 'snug.vpa/new-pod-first',
+    on: 'VPA',
+    writtenBy: 'user',
+    example: 'true',
+    meaning:
+      'Updates a Deployment of one replica by a rolling restart, so that the new pod is Ready before the old one goes.',
+  },
+  skipUpdates: {
+    key: 'snug.vpa/skip-updates',
+    on: 'Pod',
+    writtenBy: 'user',
+    example: 'true',
+    meaning: 'This pod is neither evicted nor resized. Its usage still counts.',
+  },
+  backOff: {
+    key: 'snug.vpa/back-off',
+    on: 'VPA',
+    writtenBy: 'Snug',
+    example: '{"v":1,"reason":"PatchOverwritten","failures":1,…}',
+    meaning: 'An eviction did not have its effect: why, and when the next may be tried.',
+  },
+  memoryShrinks: {
+    key: 'snug.vpa/memory-shrinks',
+    on: 'VPA',
+    writtenBy: 'Snug',
+    example: '{"v":1,"containers":{"app":{"fromBytes":536870912,"toBytes":268435456,…}}}',
+    meaning:
+      "Each container's latest memory shrink, and whether an OOM kill undid it. Remove it to forget a size that failed.",
+  },
+  resizedAt: {
+    key: 'snug.vpa/resized-at',
+    on: 'Pod',
+    writtenBy: 'Snug',
+    example: '2027-01-04T08:00:00Z',
+    meaning: 'When the latest in-place resize was asked for.',
+  },
+  inPlaceUpdated: {
+    key: 'vpaInPlaceUpdated',
+    on: 'Pod',
+    writtenBy: 'Snug',
+    example: 'true',
+    meaning: "The pod has been resized in place. Upstream's annotation.",
+  },
+  restartedAt: {
+    key: 'snug.vpa/restarted-at',
+    on: 'Workload',
+    writtenBy: 'Snug',
+    example: '2027-01-04T08:00:00Z',
+    meaning: 'Set on the pod template to start the rolling restart of `snug.vpa/new-pod-first`.',
+  },
+} satisfies AnnotationTable;

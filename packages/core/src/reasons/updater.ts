@@ -1,3 +1,147 @@
 import type { ReasonTable } from './reason-info.ts';
 
-export const UPDATER_REASONS = {} satisfies ReasonTable;
+/** Nothing is due: `Settled` is True. */
+export const SETTLED_REASONS = {
+  UpToDate: { meaning: 'The requests are at the target, or nearer to it than `--pod-update-threshold`.' },
+  WithinBounds: {
+    meaning:
+      'The requests differ from the target but lie within its bounds, which are wide while history is short.',
+    cure: 'Wait: the pod is updated when the bounds narrow or when it is old enough, 12 hours by default.',
+  },
+  ModeOff: {
+    meaning: 'The update mode is Off, so the recommendation is only shown.',
+    cure: 'Set `updateMode` to InPlaceOrRecreate or Recreate to apply it.',
+  },
+  ModeInitial: { meaning: 'The update mode is Initial, so only new pods are sized.' },
+  NoPods: { meaning: 'The VPA has no live pod to update.' },
+  PodOptedOut: {
+    meaning: 'The pod asks to be left alone.',
+    cure: 'Remove `snug.vpa/skip-updates` from the pod.',
+  },
+  RunsToCompletion: {
+    meaning: "The pod belongs to a Job, whose work an eviction would lose. The Job's next pod is sized.",
+  },
+  EvictionRequirementsUnmet: {
+    meaning: "The change goes in a direction that the VPA's `evictionRequirements` rule out.",
+  },
+  Boosted: { meaning: 'The pod still has its startup boost.' },
+} satisfies ReasonTable;
+
+/** Why a pod is evicted or resized. */
+export const DUE_REASONS = {
+  OutOfMemory: { meaning: 'A container was OOM-killed soon after it started, and gets more memory.' },
+  Unschedulable: { meaning: 'The pod is Pending at its present size, and fits a node at the new one.' },
+  RequestMissing: { meaning: 'A container has no request for a resource that the VPA manages.' },
+  BelowLowerBound: { meaning: "A request is below the recommendation's lower bound." },
+  AboveUpperBound: { meaning: "A request is above the recommendation's upper bound." },
+  Drifted: { meaning: 'A long-lived pod is further from the target than `--pod-update-threshold`.' },
+  BoostEnded: { meaning: "The pod's startup boost has run its time." },
+  ResizeWithdrawn: { meaning: 'A resize that the node could not carry out is no longer wanted.' },
+} satisfies ReasonTable;
+
+/** Something is due, and is under way or held back. */
+export const WAIT_REASONS = {
+  Updating: { meaning: 'Pods are being replaced or resized.' },
+  AwaitingRecommendation: {
+    meaning: 'No recommender has given this VPA a recommendation yet.',
+    cure: 'Read its other conditions, and check that the recommender that it names is running.',
+  },
+  Overruled: {
+    meaning: 'Another VPA controls the same pods.',
+    cure: 'Delete one of the two, or set this one to Off.',
+  },
+  InPlaceGateOff: {
+    meaning: 'The update mode is InPlace, but the updater runs without its feature gate.',
+    cure: 'Start the updater with `--feature-gates=InPlace=true`.',
+  },
+  UpdateAnnotationInvalid: {
+    meaning: 'An annotation that limits updates cannot be read, so no pod is touched.',
+    cure: 'Correct the annotation that the message names.',
+  },
+  Paused: { meaning: 'Updates of this VPA are paused.', cure: 'Remove `snug.vpa/paused` from the VPA.' },
+  Learning: { meaning: "The VPA's learning period has not ended." },
+  OutsideChangeWindow: { meaning: "The VPA's change window is closed." },
+  RolloutInProgress: { meaning: 'The workload is rolling out, which sizes its new pods anyway.' },
+  BelowMinReplicas: {
+    meaning: 'The workload has too few replicas to lose one.',
+    cure: 'Use InPlaceOrRecreate, add a replica, set `updatePolicy.minReplicas: 1`, or set `snug.vpa/new-pod-first`.',
+  },
+  ToleranceReached: {
+    meaning: 'As many replicas are missing, unready or being updated as `--eviction-tolerance` allows.',
+  },
+  AwaitingReplacement: { meaning: 'The next eviction waits to see how the previous one turns out.' },
+  NodeDraining: { meaning: "A node that runs one of the workload's pods is being drained." },
+  DisruptionBudget: {
+    meaning: 'A PodDisruptionBudget allows no eviction now.',
+    cure: 'Use InPlaceOrRecreate, or loosen the budget. For unready pods, set its `unhealthyPodEvictionPolicy: AlwaysAllow`.',
+  },
+  BudgetsOverlap: {
+    meaning: 'Several PodDisruptionBudgets select the pod, so the API server refuses every eviction.',
+    cure: 'Narrow their selectors until one is left.',
+  },
+  NoRoom: {
+    meaning: 'No node has room for the replacement.',
+    cure: 'Add a node, or lower `maxAllowed`.',
+  },
+  WaitingForNode: { meaning: 'The replacement needs a new node, which has been ordered.' },
+  ReplacementWouldBeRefused: {
+    meaning: 'A ResourceQuota would refuse the replacement.',
+    cure: 'Raise the quota, or lower `maxAllowed`.',
+  },
+  PatchOverwritten: {
+    meaning: "Something changed a container's resources after admission had set them.",
+    cure: "Find the other mutating webhook and exempt the container, or set the container's policy to `mode: Off`.",
+  },
+  WebhookMissed: {
+    meaning: 'A replacement was created without passing through admission.',
+    cure: "Run `snug doctor`, and check the webhook registration's selectors.",
+  },
+  ReplacementUnchanged: {
+    meaning: 'A replacement passed through admission and came back the same size.',
+    cure: 'Give admission and the updater the same version and feature gates.',
+  },
+  ReplacementNotReady: {
+    meaning: 'The replacement of an evicted pod did not appear, or did not become Ready in time.',
+    cure: 'Read the events of the pod and of its controller.',
+  },
+  AdmissionUnavailable: {
+    meaning: 'The API server does not reach the admission webhook, so a replacement would not be sized.',
+    cure: 'Start admission, then run `snug doctor`.',
+  },
+  QueueUnavailable: {
+    meaning: 'The updater cannot reach Redis, and is paused until it can.',
+    cure: 'Start Redis, or correct `REDIS_URL`.',
+  },
+  ClusterBusy: {
+    meaning: 'As many evicted pods await a Ready replacement as `--max-pending-replacements` allows.',
+  },
+  UpdateFailed: {
+    meaning: 'The API server refused or failed the last attempt, which will be repeated.',
+    cure: 'Read its answer in the message.',
+  },
+  NewPodFirstImpossible: {
+    meaning: 'The workload cannot start a new pod before the old one goes.',
+    cure: 'Use a Deployment that is not paused, with a RollingUpdate strategy and `maxUnavailable: 0`.',
+  },
+  ResizeInProgress: { meaning: 'The kubelet is carrying out a resize.' },
+  ResizeDeferred: { meaning: "The pod's node has no room for the resize at present." },
+  ResizeInfeasible: {
+    meaning: "The pod's node cannot carry out the resize.",
+    cure: 'Use InPlaceOrRecreate, so that the pod can move, or lower `maxAllowed`.',
+  },
+  ResizeRefused: {
+    meaning: 'The API server refused the resize.',
+    cure: 'Use InPlaceOrRecreate, or restart the workload.',
+  },
+  ResizeUnsupported: {
+    meaning: "The pod's node cannot resize in place.",
+    cure: 'In-place resize needs Kubernetes 1.33 and Linux. On kwok, run `snug kubelet`.',
+  },
+  QosClassWouldChange: {
+    meaning: "The new size would change the pod's QoS class, which a resize cannot do.",
+    cure: 'Use InPlaceOrRecreate, or restart the workload once.',
+  },
+  DryRun: { meaning: 'The updater runs with `--dry-run`, and says what it would do.' },
+} satisfies ReasonTable;
+
+export const UPDATER_REASONS = { ...SETTLED_REASONS, ...DUE_REASONS, ...WAIT_REASONS } satisfies ReasonTable;

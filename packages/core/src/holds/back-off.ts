@@ -1,0 +1,42 @@
+import { UPDATER_ANNOTATIONS } from '../annotations/index.ts';
+import type { Vpa } from '../api/index.ts';
+import { formatStored, readStored } from './stored.ts';
+
+const FAILURE_REASONS = [
+  'PatchOverwritten',
+  'WebhookMissed',
+  'ReplacementUnchanged',
+  'ReplacementNotReady',
+] as const;
+
+/** A replacement that did not turn out as planned. */
+export interface Failure {
+  reason: (typeof FAILURE_REASONS)[number];
+  message: string;
+  /** The containers that an eviction cannot change. Absent when that goes for the whole pod. */
+  containers?: string[];
+}
+
+export interface BackOff extends Failure {
+  /** How many have failed in a row. */
+  failures: number;
+  sinceMs: number;
+  untilMs: number;
+}
+
+export function backOffOf(vpa: Vpa): BackOff | undefined {
+  const stored = readStored(vpa, UPDATER_ANNOTATIONS.backOff.key);
+  if (!stored) return undefined;
+  const { reason, message, containers, failures, sinceMs, untilMs } = stored;
+  const isSound =
+    FAILURE_REASONS.some((known) => known === reason) &&
+    typeof message === 'string' &&
+    (containers === undefined || Array.isArray(containers)) &&
+    [failures, sinceMs, untilMs].every(Number.isFinite) &&
+    !Number.isNaN(new Date(untilMs as number).getTime());
+  return isSound ? ({ reason, message, containers, failures, sinceMs, untilMs } as BackOff) : undefined;
+}
+
+export function formatBackOff(backOff: BackOff | undefined): string | undefined {
+  return backOff && formatStored(backOff);
+}

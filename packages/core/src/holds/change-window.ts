@@ -1,0 +1,118 @@
+import { MINUTE_MS } from '../units/index.ts';
+
+const DAY_NAMES = ['sunday', 'monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday'];
+const DAY_MINUTES = 24 * 60;
+const WEEK_MINUTES = 7 * DAY_MINUTES;
+const LONGEST_TEXT = 512;
+const HOURS = /^(\d{1,2})(?::(\d\d))?-(\d{1,2})(?::(\d\d))?$/;
+
+interface Span {
+  /** The days on which it opens; 0 is Sunday. */
+  days: number[];
+  opensMinute: number;
+  lengthMinutes: number;
+}
+
+export interface ChangeWindow {
+  spans: Span[];
+  timeZone: string;
+}
+
+/** Reads `Mon-Fri 22:00-06:00 Europe/Berlin; Sat,Sun`. Throws a RangeError that names the bad part. */
+export function parseChangeWindow(text: string): ChangeWindow {
+  if (text.length > LONGEST_TEXT) throw new RangeError(`it is longer than ${LONGEST_TEXT} characters`);
+  const spans: Span[] = [];
+  const zones = new Set<string>();
+  for (const part of text.split(/[;\n]/)) {
+    const words = part.replace(/\s*[-–]\s*/g, '-').match(/[^\s,]+/g) ?? [];
+    const days = words.flatMap((word) => daysOf(word) ?? []);
+    const hours = words.filter((word) => HOURS.test(word));
+    for (const word of words) if (!daysOf(word) && !HOURS.test(word)) zones.add(zoneNamed(word));
+    if (days.length === 0 && hours.length === 0) continue;
+    for (const range of hours.length > 0 ? hours : ['0-24']) {
+      spans.push({ days: days.length > 0 ? days : [...DAY_NAMES.keys()], ...hoursOf(range) });
+    }
+  }
+  if (spans.length === 0) throw new RangeError('it names no days and no hours');
+  if (zones.size > 1) throw new RangeError(`it names several time zones: ${[...zones].join(', ')}`);
+  return { spans, timeZone: [...zones][0] ?? 'UTC' };
+}
+
+/** `nowMs` itself while the window is open. */
+export function nextOpeningMs(window: ChangeWindow, nowMs: number): number {
+  let atMs = nowMs;
+  // A change of the clocks on the way makes a jump land an hour off, so look again after each.
+  for (let jumps = 0; jumps < 3; jumps++) {
+    const minutes = minutesUntilOpen(window, atMs);
+    if (minutes === 0) break;
+    const landedMs = atMs - (atMs % MINUTE_MS) + minutes * MINUTE_MS;
+    const clockMinutes = minuteOfWeek(landedMs, window.timeZone) - minuteOfWeek(atMs, window.timeZone);
+    const gainedMinutes = modulo(clockMinutes - minutes + DAY_MINUTES, WEEK_MINUTES) - DAY_MINUTES;
+    const earlierMs = landedMs - gainedMinutes * MINUTE_MS;
+    atMs = gainedMinutes > 0 && minutesUntilOpen(window, earlierMs) === 0 ? earlierMs : landedMs;
+  }
+  return atMs;
+}
+
+function minutesUntilOpen({ spans, timeZone }: ChangeWindow, atMs: number): number {
+  const minute = minuteOfWeek(atMs, timeZone);
+  const waits = spans.flatMap(({ days, opensMinute, lengthMinutes }) =>
+    days.map((day) => {
+      const sinceOpening = modulo(minute - day * DAY_MINUTES - opensMinute, WEEK_MINUTES);
+      return sinceOpening < lengthMinutes ? 0 : WEEK_MINUTES - sinceOpening;
+    }),
+  );
+  return Math.min(...waits);
+}
+
+function daysOf(word: string): number[] | undefined {
+  const ends = word
+    .toLowerCase()
+    .split('-')
+    .map((name) => (name.length < 3 ? -1 : DAY_NAMES.findIndex((day) => day.startsWith(name))));
+  const [first = -1, last = first] = ends;
+  if (ends.length > 2 || ends.includes(-1)) return undefined;
+  return Array.from({ length: modulo(last - first, 7) + 1 }, (_, offset) => (first + offset) % 7);
+}
+
+function hoursOf(range: string): Omit<Span, 'days'> {
+  const [, ...digits] = HOURS.exec(range) ?? [];
+  const [fromHour = 0, fromMinute = 0, toHour = 0, toMinute = 0] = digits.map((part) => Number(part ?? 0));
+  const opensMinute = fromHour * 60 + fromMinute;
+  const closesMinute = toHour * 60 + toMinute;
+  if (fromMinute > 59 || toMinute > 59 || opensMinute >= DAY_MINUTES || closesMinute > DAY_MINUTES) {
+    throw new RangeError(`"${range}" is not within 00:00-24:00`);
+  }
+  if (opensMinute === closesMinute) throw new RangeError(`"${range}" closes as it opens`);
+  return { opensMinute, lengthMinutes: modulo(closesMinute - opensMinute, DAY_MINUTES) || DAY_MINUTES };
+}
+
+// Making a formatter is slow, and there are only a few hundred zones.
+const clocks = new Map<string, Intl.DateTimeFormat>();
+
+function clockIn(timeZone: string): Intl.DateTimeFormat {
+  const key = timeZone.toLowerCase();
+  const fields = { weekday: 'long', hour: 'numeric', minute: 'numeric', hourCycle: 'h23' } as const;
+  const clock = clocks.get(key) ?? new Intl.DateTimeFormat('en-US', { timeZone, ...fields });
+  clocks.set(key, clock);
+  return clock;
+}
+
+function zoneNamed(word: string): string {
+  try {
+    return clockIn(word).resolvedOptions().timeZone;
+  } catch (cause) {
+    throw new RangeError(`"${word}" is not a day, a range of hours or a time zone`, { cause });
+  }
+}
+
+function minuteOfWeek(atMs: number, timeZone: string): number {
+  const parts = clockIn(timeZone).formatToParts(atMs);
+  const field = (name: string): string => parts.find(({ type }) => type === name)?.value ?? '';
+  const day = DAY_NAMES.indexOf(field('weekday').toLowerCase());
+  return day * DAY_MINUTES + Number(field('hour')) * 60 + Number(field('minute'));
+}
+
+function modulo(value: number, divisor: number): number {
+  return ((value % divisor) + divisor) % divisor;
+}
