@@ -1,0 +1,107 @@
+import type { Resource } from '@snug/core/units';
+import { unitScale, type Column } from './header.ts';
+import { errorAt, quoted, type TraceError } from './trace.ts';
+
+type DecimalMark = '.' | ',';
+
+interface Cell {
+  line: number;
+  text: string;
+}
+
+/** A cell such as `1,234`, whose value depends on the file's decimal mark. */
+interface DoubtfulCell extends Cell {
+  row: number;
+  readings: Record<DecimalMark, number>;
+}
+
+const WHOLE_NUMBER = /^\d+$/;
+const NUMBER_AND_UNIT = /^\+?([\d.,][\d.,' ]*(?:e[+-]?\d+)?) ?([a-z]*)$/i;
+const SYNTAX: Record<DecimalMark, RegExp> = {
+  '.': /^(?:\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+)(?:\.\d*)?(?:e[+-]?\d+)?$/i,
+  ',': /^(?:\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d*)?(?:e[+-]?\d+)?$/i,
+};
+const EXAMPLES = { cpu: '0.25 or 250m', memory: '536870912 or 512Mi' };
+const LARGEST = { cpu: 1e5, memory: 1e14 };
+// Without a stated unit, a peak past these is more likely in millicores or mebibytes.
+const MOST_BARE_CORES = 64;
+const LEAST_BARE_BYTES = 1e6;
+
+/** Collects one column's values in cores or bytes. What one cell leaves open, the others decide. */
+export class AmountColumn {
+  /** The decimal marks that cells have proved to be in use. */
+  readonly marks = new Set<DecimalMark>();
+  private readonly values: number[] = [];
+  private readonly doubtful: DoubtfulCell[] = [];
+  private barePeak: (Cell & { row: number }) | undefined;
+  private readonly resource: Resource;
+  private readonly column: Column;
+
+  constructor(resource: Resource, column: Column) {
+    this.resource = resource;
+    this.column = column;
+  }
+
+  add(text: string, line: number): void {
+    const [, digits = '', unit = ''] = NUMBER_AND_UNIT.exec(text) ?? [];
+    const scale = unit ? this.scaleOf(unit, { line, text }) : (this.column.scale ?? 1);
+    const withPoint = read(digits.trim(), '.') * scale;
+    const withComma = WHOLE_NUMBER.test(digits) ? withPoint : read(digits.trim(), ',') * scale;
+    const value = Number.isNaN(withPoint) ? withComma : withPoint;
+    if (!(value <= LARGEST[this.resource])) {
+      const cause = text.startsWith('-') ? 'is negative' : value > 0 ? 'is too large' : 'is not a number';
+      throw this.error({ line, text }, `${cause}: write one like ${EXAMPLES[this.resource]}`);
+    }
+    const row = this.values.push(value) - 1;
+    if (Number.isNaN(withPoint)) this.marks.add(',');
+    else if (Number.isNaN(withComma)) this.marks.add('.');
+    else if (withPoint !== withComma) {
+      this.doubtful.push({ line, text, row, readings: { '.': withPoint, ',': withComma } });
+    }
+    const isBare = !unit && this.column.scale === undefined;
+    if (isBare && value > (this.values[this.barePeak?.row ?? -1] ?? 0)) this.barePeak = { line, text, row };
+  }
+
+  /** `otherMarks` is what the rest of the file suggests, for a column that proves nothing itself. */
+  finish(otherMarks: ReadonlySet<DecimalMark>, separator: string): number[] {
+    const marks = this.marks.size > 0 ? this.marks : otherMarks;
+    for (const cell of this.doubtful) this.values[cell.row] = this.settle(cell, marks, separator);
+    const peak = this.values[this.barePeak?.row ?? -1] ?? 0;
+    if (this.barePeak && (this.resource === 'cpu' ? peak > MOST_BARE_CORES : peak < LEAST_BARE_BYTES)) {
+      const titles = this.resource === 'cpu' ? 'cpu_cores or cpu_millicores' : 'memory_bytes or memory_mib';
+      throw this.error(this.barePeak, `has no unit: name the column ${titles}`);
+    }
+    return this.values;
+  }
+
+  private settle(cell: DoubtfulCell, marks: ReadonlySet<DecimalMark>, separator: string): number {
+    // Spreadsheets separate with semicolons where the comma is the decimal mark.
+    const usual = cell.text.includes('.') ? '.' : separator === ';' ? ',' : undefined;
+    const [mark = usual, rival] = marks;
+    // No container uses thousands of cores, whatever the other cells say.
+    if (mark && !rival && (this.resource !== 'cpu' || cell.readings[mark] < 1000)) return cell.readings[mark];
+    const fraction = cell.text.replace(',', '.').replace(/\.\d{3}/, '$&0');
+    const whole = cell.text.replace(/[.,]/, '');
+    throw this.error(
+      cell,
+      `is ambiguous, as its mark may be for decimals or thousands: write ${fraction} or ${whole}`,
+    );
+  }
+
+  private scaleOf(unit: string, cell: Cell): number {
+    // To Kubernetes, 512m of memory is half a byte, and 2M of CPU two million cores.
+    const isSlip = unit === (this.resource === 'memory' ? 'm' : 'M');
+    const scale = this.resource === 'cpu' && unit === 'u' ? 1e-6 : unitScale(this.resource, unit);
+    if (scale !== undefined && !isSlip) return scale;
+    throw this.error(cell, `has an ambiguous or unknown unit: write one like ${EXAMPLES[this.resource]}`);
+  }
+
+  private error({ line, text }: Cell, cause: string): TraceError {
+    return errorAt(line, `${quoted(text)} in column ${quoted(this.column.title)} ${cause}`);
+  }
+}
+
+function read(digits: string, mark: DecimalMark): number {
+  if (digits === '' || !SYNTAX[mark].test(digits)) return NaN;
+  return Number(mark === '.' ? digits.replace(/[,' ]/g, '') : digits.replace(/[.' ]/g, '').replace(',', '.'));
+}

@@ -1,0 +1,107 @@
+import Papa from 'papaparse';
+import { errorAt, quoted, TraceError } from './trace.ts';
+
+const COLUMN_KINDS = ['time', 'cpu', 'memory'] as const;
+export type ColumnKind = (typeof COLUMN_KINDS)[number];
+
+export interface Column {
+  index: number;
+  title: string;
+  /** Milliseconds, cores or bytes per written unit. Undefined when the file states no unit. */
+  scale: number | undefined;
+}
+
+export interface Header {
+  line: number;
+  separator: string;
+  width: number;
+  columns: Record<ColumnKind, Column>;
+}
+
+export const MOST_TITLE_LINES = 100;
+const SEPARATORS = [',', ';', '\t', '|', ' '];
+const USUAL_TITLES = { time: 'timestamp', cpu: 'cpu_cores', memory: 'memory_bytes' };
+const TITLES: Record<ColumnKind, RegExp> = {
+  time: /^(?:unix|epoch)?(?:timestamp|datetime|time|date|ts|epoch)(?:utc|unix|iso)?(.*)$/,
+  cpu: /^(?:cpu|(?=(?:milli)?cores$))(?:usage|used|use)?(.*)$/,
+  memory: /^(?:memory|mem|ram)(?:usage|used|use|workingset)?(.*)$/,
+};
+const UNITS: Record<ColumnKind, Map<string, number>> = {
+  time: unitTable({ 's sec seconds': 1000, 'ms millis milliseconds': 1 }),
+  cpu: unitTable({ 'core cores vcpu': 1, 'm milli millicores mcores': 0.001, 'n nanocores': 1e-9 }),
+  memory: unitTable({
+    'b byte bytes': 1,
+    'k kb': 1e3,
+    'm mb': 1e6,
+    'g gb': 1e9,
+    'ki kib': 2 ** 10,
+    'mi mib': 2 ** 20,
+    'gi gib': 2 ** 30,
+    'ti tib': 2 ** 40,
+  }),
+};
+
+function unitTable(spellings: Record<string, number>): Map<string, number> {
+  return new Map(
+    Object.entries(spellings).flatMap(([names, scale]) => names.split(' ').map((name) => [name, scale])),
+  );
+}
+
+function simplified(text: string): string {
+  return text
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[^a-z0-9%]/g, '');
+}
+
+export function unitScale(kind: ColumnKind, unit: string): number | undefined {
+  return UNITS[kind].get(simplified(unit));
+}
+
+/** Finds the first line that names all three columns, and with it the separator. */
+export function findHeader(lines: string[]): Header {
+  let nearest: { line: number; missing: ColumnKind[]; titles: string[] } | undefined;
+  for (const [index, text] of lines.slice(0, MOST_TITLE_LINES).entries()) {
+    for (const separator of SEPARATORS) {
+      const titles = Papa.parse<string[]>(text, { delimiter: separator }).data[0] ?? [];
+      const line = index + 1;
+      const missing = COLUMN_KINDS.filter((kind) => candidates(kind, titles).length === 0);
+      // Words between spaces are more often a title than a header.
+      const isProse = separator === ' ' && titles.filter(Boolean).length > COLUMN_KINDS.length;
+      if (isProse) continue;
+      if (missing.length === 0) {
+        const pick = (kind: ColumnKind): Column => onlyColumn(kind, titles, line);
+        const columns = { time: pick('time'), cpu: pick('cpu'), memory: pick('memory') };
+        return { line, separator, width: titles.length, columns };
+      }
+      if (missing.length < (nearest?.missing.length ?? 3)) nearest = { line, missing, titles };
+    }
+  }
+  if (lines.every((text) => text.trim() === '')) throw new TraceError('the file is empty');
+  if (!nearest) {
+    throw errorAt(
+      1,
+      `no header in the first ${MOST_TITLE_LINES} lines: add timestamp,cpu_cores,memory_bytes`,
+    );
+  }
+  const wanted = nearest.missing.map((kind) => USUAL_TITLES[kind]).join(' or ');
+  const found = nearest.titles.slice(0, 8).map(quoted).join(', ');
+  throw errorAt(nearest.line, `the header has no ${wanted} column, only ${found}`);
+}
+
+function candidates(kind: ColumnKind, titles: string[]): Column[] {
+  return titles.flatMap((title, index) => {
+    const unit = TITLES[kind].exec(simplified(title))?.[1];
+    if (unit === undefined || (unit !== '' && !UNITS[kind].has(unit))) return [];
+    return [{ index, title: title.trim(), scale: UNITS[kind].get(unit) }];
+  });
+}
+
+function onlyColumn(kind: ColumnKind, titles: string[], line: number): Column {
+  const all = candidates(kind, titles);
+  const usual = all.filter(({ title }) => simplified(title) === simplified(USUAL_TITLES[kind]));
+  const [column, rival] = usual.length > 0 ? usual : all;
+  if (column && !rival) return column;
+  const names = all.map(({ title }) => quoted(title)).join(' and ');
+  throw errorAt(line, `${names} could each be the ${kind} column: keep one, named ${USUAL_TITLES[kind]}`);
+}

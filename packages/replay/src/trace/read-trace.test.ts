@@ -1,0 +1,96 @@
+import assert from 'node:assert/strict';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, relative } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { findTraceFiles, readTrace } from './index.ts';
+
+const HEADER = 'timestamp,cpu_cores,memory_bytes\n';
+const PLAIN = `${HEADER}1735689600,0.25,536870912\n1735689900,1.125,1073741824\n`;
+const SAMPLES = [
+  { timeMs: 1735689600_000, cpuCores: 0.25, memoryBytes: 536870912 },
+  { timeMs: 1735689900_000, cpuCores: 1.125, memoryBytes: 1073741824 },
+];
+
+describe('reading a trace', () => {
+  let folder;
+  before(() => (folder = mkdtempSync(join(tmpdir(), 'snug-trace-'))));
+  after(() => rmSync(folder, { recursive: true }));
+  const read = (content, options?) => {
+    writeFileSync(join(folder, 'web.csv'), content);
+    return readTrace(join(folder, 'web.csv'), options);
+  };
+
+  for (const [name, content] of Object.entries({
+    'the plain form': PLAIN,
+    'gzip, whatever the name': gzipSync(PLAIN),
+    'a BOM and CRLF': `\ufeff${PLAIN.replaceAll('\n', '\r\n')}`,
+    'old Mac line ends': PLAIN.replaceAll('\n', '\r'),
+    'UTF-16 with tabs': Buffer.from(`\ufeff${PLAIN.replaceAll(',', '\t')}`, 'utf16le'),
+    'semicolons and decimal commas': PLAIN.replaceAll(',', ';').replaceAll('.', ','),
+    'title rows, blank lines and a total': `CPU and memory over time\n\n${PLAIN}\n,,\nTotal,1.375,1\n`,
+    'other order and case': 'Memory Bytes,note,CPU,Time\n512Mi,"a\nb",250m,1735689600\n1Gi,,1125m,1735689900',
+    'ISO times, unsorted': `${HEADER}2025-01-01T01:05:00+01:00,1.125,1Gi\n2025-01-01 00:00,.25,512 MiB`,
+    'milliseconds and nanoseconds': `${HEADER}1735689600000,2.5e-1,512Mi\n1735689900000000000,1.125,1Gi`,
+    'units in the header': 'time,cpu (millicores),memory [MiB]\n1735689600,250,512\n1735689900,1125,1024',
+    'a row of units': 'time,cpu,memory\ns,m,MiB\n1735689600,250,512\n1735689900,1125,1024',
+    'grouped thousands': `${HEADER}1735689600,"0,25",536.870.912\n1735689900,"1,125",1\u00a0073\u00a0741\u00a0824`,
+    'two exports joined': PLAIN + PLAIN,
+  })) {
+    it(`gives the same samples for ${name}`, async () => {
+      assert.deepEqual((await read(content)).samples, SAMPLES);
+    });
+  }
+
+  for (const [name, content, message] of [
+    ['an empty file', '', /web\.csv: the file is empty/],
+    ['a header alone', HEADER, /line 1: there are no samples/],
+    ['no header', '1735689600,1,1\n', /line 1: no header/],
+    ['a missing column', 'x\ntimestamp,cpu_cores\n1,1', /line 2: the header has no memory_bytes column/],
+    ['percentages', 'time,cpu %,memory\n1,1,1Gi', /line 1: the header has no cpu_cores column/],
+    ['two CPU columns', 'time,cpu,cpu usage,memory\n', /line 1: "cpu" and "cpu usage" could each/],
+    ['a comma that may be either mark', `${HEADER}1,"1,234",1Gi`, /line 2: "1,234" .* is ambiguous/],
+    ['mixed decimal marks', `${HEADER}1,"0,5",1Gi\n2,1.234,1Gi`, /line 3: "1.234" .* is ambiguous/],
+    ['unquoted decimal commas', `${HEADER}1,0,25,536870912`, /line 2: 4 fields under a header of 3/],
+    ['a local date', `${HEADER}01/02/2025 10:00,1,1Gi`, /line 2: .* day and month/],
+    ['a date that does not exist', `${HEADER}2025-02-30T00:00Z,1,1Gi`, /line 2: .* is not a time/],
+    ['millibytes', `${HEADER}1,1,512m`, /line 2: "512m" .* unit/],
+    ['memory without a unit', 'time,cpu,memory\n1,1,512', /line 2: "512" .* has no unit/],
+    ['a negative value', `${PLAIN}1,-1,1Gi`, /line 4: "-1" .* is negative/],
+    ['a word for a number', `${PLAIN}\n1,about 1,1Gi`, /line 5: "about 1" .* is not a number/],
+    ['two values for one time', `${PLAIN}1735689600,9,1Gi`, /line 4: the time of line 2 again/],
+    ['an open quote', 'time,cpu,memory,note\n1,1,1Gi,"a\n2,1,1Gi,b\n', /line 2: a closing quote/],
+    ['an endless row', PLAIN + 'x'.repeat(1e6), /line 4: the row does not end/],
+    ['gzip that is cut short', gzipSync(PLAIN).subarray(0, 40), /cut short/],
+  ] as const) {
+    it(`names the cause for ${name}`, () => assert.rejects(read(content), { name: 'TraceError', message }));
+  }
+
+  it('leaves out rows without a value, and says so', async () => {
+    const { samples, warnings } = await read(`${PLAIN}1735690200,NaN,1Gi\n1735690500,1,\n`);
+    assert.deepEqual(samples, SAMPLES);
+    assert.deepEqual(warnings, ['line 4: no value in column "cpu_cores"; left out 2 incomplete rows']);
+  });
+
+  it('counts lines across the pieces of a long file', async () => {
+    const rows = Array.from({ length: 30_000 }, (_, row) => `${row},1,1Gi\r\n`).join('');
+    await assert.rejects(read(`${HEADER}${rows}x,1,1`), /line 30002: "x" is not a time/);
+  });
+
+  it('applies the size limit to the decompressed text', async () => {
+    const content = gzipSync(PLAIN + '\n'.repeat(2 ** 21));
+    await assert.rejects(read(content, { mostBytes: 2 ** 20 }), /more than the limit of 1 MiB/);
+  });
+
+  it('finds each CSV file of a folder once, at any depth', async () => {
+    const root = join(folder, 'traces');
+    mkdirSync(join(root, 'a'), { recursive: true });
+    for (const name of ['a/x.CSV.gz', 'a/._x.csv', 'README.md', 'y.csv']) writeFileSync(join(root, name), '');
+    const files = await findTraceFiles([root, join(root, 'y.csv')]);
+    assert.deepEqual(
+      files.map(({ path }) => relative(root, path)),
+      ['a/x.CSV.gz', 'y.csv'],
+    );
+    await assert.rejects(findTraceFiles([join(root, 'absent')]), /absent: no such file/);
+  });
+});

@@ -1,0 +1,118 @@
+import { AmountColumn } from './amount-column.ts';
+import { unitScale, type ColumnKind, type Header } from './header.ts';
+import { parseTimeMs } from './time.ts';
+import { errorAt, quoted, TraceError, type Trace, type TraceSample } from './trace.ts';
+
+export const MOST_SAMPLES = 2_000_000;
+const NO_VALUE = /^(?:|-|nan|n\/?a|#n\/a|null|none|undefined)$/i;
+const NOT_DATA = /^(?:#|```)/;
+const SUMMARY = /^(?:grand )?(?:totals?|sum|average|mean)\b/i;
+
+/** Turns the rows below a header into samples. */
+export class SampleTable {
+  private readonly header: Header;
+  private readonly cpu: AmountColumn;
+  private readonly memory: AmountColumn;
+  private readonly timesMs: number[] = [];
+  private readonly lines: number[] = [];
+  private readonly warnings: string[] = [];
+  private incomplete: { firstLine: number; title: string; count: number } | undefined;
+
+  constructor(header: Header) {
+    this.header = header;
+    this.cpu = new AmountColumn('cpu', header.columns.cpu);
+    this.memory = new AmountColumn('memory', header.columns.memory);
+  }
+
+  addRow(cells: string[], line: number): void {
+    const { columns, width } = this.header;
+    const [time, cpu, memory] = [
+      this.cell(cells, 'time'),
+      this.cell(cells, 'cpu'),
+      this.cell(cells, 'memory'),
+    ];
+    if (time + cpu + memory === '' || time === columns.time.title) return;
+    if (!/^\d/.test(time) && this.takeWords(cells, line)) return;
+    if (NOT_DATA.test(cells[0] ?? '')) return;
+    if (cells.length > width && cells.slice(width).some((cell) => cell.trim() !== '')) {
+      const cure = 'if commas mark decimals, quote the numbers or separate the fields with semicolons';
+      throw errorAt(line, `${cells.length} fields under a header of ${width}: ${cure}`);
+    }
+    const timeMs = parseTimeMs(time, columns.time.scale, line);
+    const lacking = NO_VALUE.test(cpu) ? columns.cpu : NO_VALUE.test(memory) ? columns.memory : undefined;
+    if (lacking) {
+      (this.incomplete ??= { firstLine: line, title: lacking.title, count: 0 }).count++;
+      return;
+    }
+    if (this.timesMs.push(timeMs) > MOST_SAMPLES) {
+      throw errorAt(line, `more than the limit of ${MOST_SAMPLES} samples: split the file`);
+    }
+    this.lines.push(line);
+    this.cpu.add(cpu, line);
+    this.memory.add(memory, line);
+  }
+
+  finish(): Pick<Trace, 'samples' | 'warnings'> {
+    if (this.incomplete) {
+      const { firstLine, title, count } = this.incomplete;
+      const gap = `line ${firstLine}: no value in column ${quoted(title)}`;
+      if (this.timesMs.length === 0) throw new TraceError(`${gap}, and no row is complete`);
+      this.warnings.push(`${gap}; left out ${count} incomplete ${count === 1 ? 'row' : 'rows'}`);
+    }
+    if (this.timesMs.length === 0) throw errorAt(this.header.line, 'there are no samples below the header');
+    const cores = this.cpu.finish(this.memory.marks, this.header.separator);
+    const bytes = this.memory.finish(this.cpu.marks, this.header.separator);
+    const rows = this.timesMs.map((timeMs, row) => ({
+      timeMs,
+      // Scaling by a unit leaves noise in the last bits, and 250m must equal 0.25.
+      cpuCores: Math.round((cores[row] ?? 0) * 1e9) / 1e9,
+      memoryBytes: Math.round(bytes[row] ?? 0),
+    }));
+    return { samples: this.inOrder(rows), warnings: this.warnings };
+  }
+
+  private cell(cells: string[], kind: ColumnKind): string {
+    const text = cells[this.header.columns[kind].index]?.trim() ?? '';
+    // A quote after a space is not syntax to the parser. Spaces of Windows-1252 decode as U+FFFD.
+    return /^[\w.,]*$/.test(text)
+      ? text
+      : text
+          .normalize('NFKC')
+          .replace(/^"|"$/g, '')
+          .replace(/[\ufffd’]/g, ' ');
+  }
+
+  /** Takes a comment, a row of totals or a row of units; false for any other row. */
+  private takeWords(cells: string[], line: number): boolean {
+    if (NOT_DATA.test(cells[0] ?? '')) return true;
+    if (SUMMARY.test(this.cell(cells, 'time')) || SUMMARY.test(cells[0] ?? '')) {
+      if (this.warnings.length === 0) this.warnings.push(`line ${line}: left out a summary row`);
+      return true;
+    }
+    if (this.timesMs.length > 0 || cells.some((cell) => /\d/.test(cell))) return false;
+    for (const kind of ['cpu', 'memory'] as const) {
+      const column = this.header.columns[kind];
+      const unit = this.cell(cells, kind);
+      const scale = /[a-z%]/i.test(unit) ? unitScale(kind, unit) : column.scale;
+      if (scale !== (column.scale ?? scale) || (scale === undefined && unit.includes('%'))) {
+        throw errorAt(line, `the unit ${quoted(unit)} does not fit the column ${quoted(column.title)}`);
+      }
+      column.scale = scale;
+    }
+    return true;
+  }
+
+  private inOrder(rows: TraceSample[]): TraceSample[] {
+    const sorted = rows.toSorted((one, other) => one.timeMs - other.timeMs);
+    return sorted.filter((sample, index) => {
+      const before = sorted[index - 1];
+      if (before?.timeMs !== sample.timeMs) return true;
+      if (before.cpuCores === sample.cpuCores && before.memoryBytes === sample.memoryBytes) return false;
+      const [line = 0, otherLine] = [sample, before].map((row) => this.lines[rows.indexOf(row)]);
+      throw errorAt(
+        line,
+        `the time of line ${otherLine} again, with other values: keep one container to a file`,
+      );
+    });
+  }
+}

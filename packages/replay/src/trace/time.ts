@@ -1,0 +1,38 @@
+import { MINUTE_MS } from '@snug/core/units';
+import { errorAt, quoted } from './trace.ts';
+
+const ISO_TIME =
+  /^(\d{4})[-/](\d\d)[-/](\d\d)(?:[T ]+(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?)? ?(?:Z|UTC|GMT|([+-])(\d\d):?(\d\d)?(?: UTC)?)?$/i;
+const EPOCH = /^\d+(?:\.\d*)?(?:e\+?\d+)?$/i;
+const GROUPED_EPOCH = /^\d{1,3}([.,' ])\d{3}(?:\1\d{3}){2,}$/;
+// As seconds this is the year 5138, and as milliseconds 1973, so the size tells the unit.
+const MOST_EPOCH_SECONDS = 1e11;
+const LATEST_MS = Date.UTC(2200, 0);
+
+/** Reads Unix time in seconds down to nanoseconds, or ISO 8601. A time without a zone is UTC. */
+export function parseTimeMs(text: string, statedScale: number | undefined, line: number): number {
+  const digits = GROUPED_EPOCH.test(text) ? text.replace(/\D/g, '') : text.replace(',', '.');
+  const timeMs = EPOCH.test(digits) ? epochMs(Number(digits), statedScale) : isoMs(text);
+  if (timeMs >= 0 && timeMs < LATEST_MS) return timeMs;
+  const cause = /^\d\d?[./-]\d\d?[./-]\d{2,4}\b/.test(text)
+    ? 'is ambiguous, as day and month come in either order'
+    : 'is not a time';
+  throw errorAt(line, `${quoted(text)} ${cause}: write 2025-01-31T12:00:00Z, or Unix seconds`);
+}
+
+function epochMs(count: number, statedScale: number | undefined): number {
+  if (count < MOST_EPOCH_SECONDS) return Math.round(count * (statedScale ?? 1000));
+  const perMs = [1, 1e3].find((divisor) => count / divisor < MOST_EPOCH_SECONDS * 1000) ?? 1e6;
+  return Math.round(count / perMs);
+}
+
+function isoMs(text: string): number {
+  const match = ISO_TIME.exec(text);
+  if (!match) return NaN;
+  const field = (index: number): number => Number(match[index]?.replace(',', '.') ?? 0);
+  const date = new Date(Date.UTC(field(1), field(2) - 1, field(3), field(4), field(5)));
+  // Date rolls 30 February over into March.
+  const exists = date.getUTCMonth() === field(2) - 1 && field(4) < 24 && field(5) < 60 && field(6) < 61;
+  const zoneMs = (match[7] === '-' ? -1 : 1) * (field(8) * 60 + field(9)) * MINUTE_MS;
+  return exists ? date.getTime() + Math.round(field(6) * 1000) - zoneMs : NaN;
+}
