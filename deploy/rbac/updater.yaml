@@ -46,6 +46,10 @@ rules:
   - apiGroups: [""]
     resources: [pods, pods/resize]
     verbs: [patch]
+  # The opt-in surge: a new pod before the old one goes.
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [patch]
   # Its reasons.
   - apiGroups: [autoscaling.k8s.io]
     resources: [verticalpodautoscalers/status]
