@@ -1,0 +1,14 @@
+export * from './find-place.ts';
+export * from './fit-check.ts';
+export { totalRequests, type Host, type Tenant } from './host.ts';
+export * from './in-place.ts';
+export * from './node-rooms.ts';
+export { nodeRefusal, pinnedNodeName } from './node-rules.ts';
+export * from './node-template.ts';
+export * from './pod-kinds.ts';
+export * from './refusal.ts';
+export * from './replacement.ts';
+export * from './requests.ts';
+export * from './snapshot.ts';
+export * from './storage.ts';
+export { INLINE_DISKS } from './volume-needs.ts';

@@ -1,0 +1,91 @@
+import { controllerOf, namespaceOf, type Node, type Pod } from '../api/index.ts';
+import { nodeRefusal, pinnedNodeName } from './node-rules.ts';
+import { instantiate } from './node-template.ts';
+import { addRequests, effectiveRequests, requestsOf, type Requests } from './requests.ts';
+import type { FitSnapshot } from './snapshot.ts';
+
+/** The most that one pod can have on a node: allocatable, less its daemon and static pods. */
+export interface NodeRoom {
+  /** A node's name, or `a new node of group <name>`. */
+  name: string;
+  cpu: number;
+  memory: number;
+}
+
+interface Shape {
+  name: string;
+  node: Node;
+  room: Requests;
+}
+
+interface Memo {
+  version: number;
+  shapes: Shape[];
+  roomsByPlacement: Map<string, NodeRoom[]>;
+}
+
+const MOST_REMEMBERED = 2048;
+const memos = new WeakMap<FitSnapshot, Memo>();
+
+/**
+ * The largest nodes that a pod may run on, present or on offer: none is outdone in both CPU and memory.
+ * Takes a pod under admission or one from `replacementOf`. Only daemon and mirror pods need be loaded.
+ * Volumes and rules between pods are left out, so that admission and the updater always agree.
+ */
+export function largestRooms(snapshot: FitSnapshot, pod: Pod): NodeRoom[] {
+  const pinned = pinnedNodeName(pod.spec);
+  if (pinned !== undefined) return roomOnOwnNode(snapshot, pod, pinned);
+
+  const { shapes, roomsByPlacement } = memoOf(snapshot);
+  const { nodeSelector, affinity, tolerations } = pod.spec;
+  const { cpu: _cpu, memory: _memory, ...devices } = effectiveRequests(pod);
+  const placement = JSON.stringify([nodeSelector, affinity?.nodeAffinity, tolerations, devices]);
+  let rooms = roomsByPlacement.get(placement);
+  if (rooms) return rooms;
+
+  rooms = [];
+  for (const { name, node, room } of shapes) {
+    if (room.memory <= (rooms.at(-1)?.memory ?? 0) || room.cpu <= 0) continue;
+    const hasDevices = Object.entries(devices).every(([device, count]) => count <= (room[device] ?? 0));
+    if (hasDevices && !nodeRefusal(pod.spec, node)) rooms.push({ name, cpu: room.cpu, memory: room.memory });
+  }
+  if (roomsByPlacement.size >= MOST_REMEMBERED) roomsByPlacement.clear();
+  roomsByPlacement.set(placement, rooms);
+  return rooms;
+}
+
+function roomOnOwnNode(snapshot: FitSnapshot, pod: Pod, nodeName: string): NodeRoom[] {
+  const host = snapshot.hosts.get(nodeName);
+  if (!host) return [];
+  const identity = (each: Pod): string =>
+    controllerOf(each)?.uid ?? `${namespaceOf(each)}/${each.metadata.name}`;
+  const others = host.load.daemons.filter((daemon) => identity(daemon.pod) !== identity(pod));
+  const { cpu, memory } = less(host.allocatable, others);
+  return cpu > 0 && memory > 0 ? [{ name: nodeName, cpu, memory }] : [];
+}
+
+function less(allocatable: Requests, taken: readonly { requests: Requests }[]): Requests {
+  return taken.reduce((room, { requests }) => addRequests(room, requests, -1), { ...allocatable });
+}
+
+function memoOf(snapshot: FitSnapshot): Memo {
+  const known = memos.get(snapshot);
+  if (known?.version === snapshot.shapeVersion) return known;
+  const present = [...snapshot.hosts.values()].map(({ name, node, allocatable, load }) => ({
+    name,
+    node,
+    room: less(allocatable, load.daemons),
+  }));
+  const offered = snapshot.offers.map((template) => {
+    const name = `a new node of group ${template.group}`;
+    const { node, pods } = instantiate(template, name);
+    const residents = pods.map((resident) => ({ requests: effectiveRequests(resident) }));
+    return { name, node, room: less(requestsOf(node.status?.allocatable), residents) };
+  });
+  const shapes = [...present, ...offered].sort(
+    (a, b) => b.room.cpu - a.room.cpu || b.room.memory - a.room.memory,
+  );
+  const memo = { version: snapshot.shapeVersion, shapes, roomsByPlacement: new Map() };
+  memos.set(snapshot, memo);
+  return memo;
+}

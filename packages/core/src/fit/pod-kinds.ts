@@ -1,0 +1,20 @@
+import { controllerOf, type Pod } from '../api/index.ts';
+
+export const MIRROR_POD_ANNOTATION = 'kubernetes.io/config.mirror';
+export const DAEMON_POD_ANNOTATION = 'cluster-autoscaler.kubernetes.io/daemonset-pod';
+
+/** The API's image of a static pod, which its kubelet runs from a file. */
+export function isMirrorPod(pod: Pod): boolean {
+  return pod.metadata.annotations?.[MIRROR_POD_ANNOTATION] !== undefined;
+}
+
+/** A DaemonSet of any API group counts: other groups' kinds of that name behave alike. */
+export function isDaemonPod(pod: Pod): boolean {
+  const isMarked = pod.metadata.annotations?.[DAEMON_POD_ANNOTATION]?.toLowerCase() === 'true';
+  return isMarked || controllerOf(pod)?.kind === 'DaemonSet';
+}
+
+/** Daemon and mirror pods come and go with their node, and can run on no other. */
+export function belongsToNode(pod: Pod): boolean {
+  return isDaemonPod(pod) || isMirrorPod(pod);
+}

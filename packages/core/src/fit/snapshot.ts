@@ -1,0 +1,190 @@
+import { isFinished, keyOf, type Node, type Pod } from '../api/index.ts';
+import { MINUTE_MS } from '../units/index.ts';
+import { hostOf, Load, type Host, type Tenant } from './host.ts';
+import { instantiate, type NodeTemplate } from './node-template.ts';
+import { belongsToNode, isMirrorPod } from './pod-kinds.ts';
+import { effectiveRequests, raiseRequests, type Requests } from './requests.ts';
+import { SetMap } from './set-map.ts';
+import type { Storage } from './storage.ts';
+import { TenantIndex } from './tenant-index.ts';
+
+/** How long after a node's creation its mirror pods may still be on their way. */
+const MIRROR_LAG_MS = 5 * MINUTE_MS;
+const NO_TENANTS: readonly Tenant[] = [];
+
+/** Nodes and what they hold, kept up to date one change at a time. Pods are known by `namespace/name`. */
+export class FitSnapshot {
+  readonly index = new TenantIndex();
+  /** While it is absent, the fit of a pod with claims is unknown. */
+  storage: Storage | undefined;
+  /** Moves whenever a node, or what its daemons take, may have changed. */
+  shapeVersion = 0;
+  readonly #hosts = new Map<string, Host>();
+  readonly #loads = new Map<string, Load>();
+  readonly #tenants = new Map<string, Tenant>();
+  readonly #bookedResizes = new Map<string, Requests>();
+  readonly #mirrorHostsByMake = new SetMap<Host>();
+  #shapeChanges = 0;
+  #offers: readonly NodeTemplate[] = [];
+  #undoLog: (() => void)[] | undefined;
+
+  constructor(readonly nowMs: () => number) {}
+
+  get hosts(): ReadonlyMap<string, Host> {
+    return this.#hosts;
+  }
+
+  /** The nodes that `snug nodes` could add now. */
+  get offers(): readonly NodeTemplate[] {
+    return this.#offers;
+  }
+
+  set offers(offers: readonly NodeTemplate[]) {
+    this.#offers = offers;
+    this.shapeVersion = ++this.#shapeChanges;
+  }
+
+  setNode(node: Node): Host {
+    const host = hostOf(node, this.#loadOf(node.metadata.name));
+    this.#putHost(host.name, host);
+    return host;
+  }
+
+  /** For trials: a node that does not exist yet. */
+  imagineNode(template: NodeTemplate, name: string): Host {
+    const { node, pods } = instantiate(template, name);
+    for (const pod of pods) this.setPod(pod);
+    return this.setNode(node);
+  }
+
+  removeNode(name: string): void {
+    this.#putHost(name, undefined);
+  }
+
+  setPod(pod: Pod): void {
+    const key = keyOf(pod);
+    const nodeName = pod.spec.nodeName || pod.status?.nominatedNodeName;
+    if (!nodeName || isFinished(pod)) return this.removePod(key);
+    const requests = effectiveRequests(pod);
+    const booked = this.#bookedResizes.get(key);
+    if (booked) raiseRequests(requests, booked);
+    this.#putTenant(key, { pod, nodeName, requests, isNominated: !pod.spec.nodeName });
+  }
+
+  removePod(key: string): void {
+    this.#putTenant(key, undefined);
+  }
+
+  /** Holds room for a pod's replacement until `release`. The pod itself keeps counting until it is gone. */
+  book(replacement: Pod, nodeName: string, requests = effectiveRequests(replacement)): Tenant {
+    const tenant = { pod: replacement, nodeName, requests, isNominated: false };
+    this.#putTenant(bookingKey(keyOf(replacement)), tenant);
+    return tenant;
+  }
+
+  /** Counts a running pod at no less than this size until `release`. */
+  bookResize(resized: Pod): void {
+    this.#bookedResizes.set(keyOf(resized), effectiveRequests(resized));
+    this.#recount(keyOf(resized));
+  }
+
+  /** Drops either kind of booking made for the pod with this key. */
+  release(key: string): void {
+    this.#putTenant(bookingKey(key), undefined);
+    if (this.#bookedResizes.delete(key)) this.#recount(key);
+  }
+
+  /** Answers a question as if a pod, and any room booked for its replacement, were gone. */
+  without<T>(key: string, ask: () => T): T {
+    return this.trial(() => {
+      this.removePod(key);
+      this.removePod(bookingKey(key));
+      return ask();
+    });
+  }
+
+  /** Runs a simulation and takes back its changes to nodes, pods and replacements, unless `keep` agrees. */
+  trial<T>(simulate: () => T, keep?: (result: T) => boolean): T {
+    const outerLog = this.#undoLog;
+    const log = (this.#undoLog = outerLog ?? []);
+    const { shapeVersion } = this;
+    const startLength = log.length;
+    let isKept = false;
+    try {
+      const result = simulate();
+      isKept = keep?.(result) ?? false;
+      return result;
+    } finally {
+      this.#undoLog = undefined;
+      if (!isKept) {
+        while (log.length > startLength) log.pop()?.();
+        this.shapeVersion = shapeVersion;
+      }
+      this.#undoLog = outerLog;
+    }
+  }
+
+  /** Static pods that a young node already runs, judging by its siblings, though the API does not show them. */
+  lateMirrors(host: Host): readonly Tenant[] {
+    if (host.load.mirrors.length > 0) return NO_TENANTS;
+    const siblings = this.#mirrorHostsByMake.get(host.make);
+    if (siblings.size === 0 || this.nowMs() - host.createdMs > MIRROR_LAG_MS) return NO_TENANTS;
+    const [sibling] = siblings;
+    return sibling?.load.mirrors ?? NO_TENANTS;
+  }
+
+  #recount(key: string): void {
+    const tenant = this.#tenants.get(key);
+    if (tenant) this.setPod(tenant.pod);
+  }
+
+  #putHost(name: string, host: Host | undefined): void {
+    const before = this.#hosts.get(name);
+    this.#undoLog?.push(() => this.#putHost(name, before));
+    if (before) this.#mirrorHostsByMake.toggle(before.make, before, false);
+    if (host) this.#hosts.set(name, Object.assign(host, { load: this.#loadOf(name) }));
+    else this.#hosts.delete(name);
+    this.#noteMirrors(name);
+    this.#dropUnusedLoad(name);
+    this.shapeVersion = ++this.#shapeChanges;
+  }
+
+  #putTenant(key: string, tenant: Tenant | undefined): void {
+    const before = this.#tenants.get(key);
+    if (!before && !tenant) return;
+    this.#undoLog?.push(() => this.#putTenant(key, before));
+    if (before) this.#count(before, false);
+    if (tenant) this.#count(tenant, true);
+    if (tenant) this.#tenants.set(key, tenant);
+    else this.#tenants.delete(key);
+  }
+
+  #count(tenant: Tenant, isPresent: boolean): void {
+    const load = this.#loadOf(tenant.nodeName);
+    if (isPresent) load.add(tenant);
+    else load.remove(tenant);
+    this.index.toggle(tenant, isPresent);
+    if (belongsToNode(tenant.pod)) this.shapeVersion = ++this.#shapeChanges;
+    if (isMirrorPod(tenant.pod)) this.#noteMirrors(tenant.nodeName);
+    this.#dropUnusedLoad(tenant.nodeName);
+  }
+
+  #noteMirrors(nodeName: string): void {
+    const host = this.#hosts.get(nodeName);
+    if (host) this.#mirrorHostsByMake.toggle(host.make, host, host.load.mirrors.length > 0);
+  }
+
+  #loadOf(nodeName: string): Load {
+    let load = this.#loads.get(nodeName);
+    if (!load) this.#loads.set(nodeName, (load = new Load()));
+    return load;
+  }
+
+  #dropUnusedLoad(nodeName: string): void {
+    if (!this.#hosts.has(nodeName) && this.#loads.get(nodeName)?.isEmpty) this.#loads.delete(nodeName);
+  }
+}
+
+function bookingKey(podKey: string): string {
+  return `booked:${podKey}`;
+}
