@@ -1,0 +1,139 @@
+import { RECOMMENDER_ANNOTATIONS } from '../annotations/index.ts';
+import { formatTime, type CheckpointStatus, type StringMap, type Vpa } from '../api/index.ts';
+import { RESOURCES, SECOND_MS, type Resource } from '../units/index.ts';
+import { parseCheckpointState, STATE_VERSION } from './checkpoint-state.ts';
+import type { CheckpointState, OpenInterval } from './checkpoint-state.ts';
+import { formatCheckpointStatus, parseCheckpointStatus, type StoredUsage } from './checkpoint-status.ts';
+import type { ContainerModel } from './container-model.ts';
+import { rebased, type HistogramWeights } from './histogram.ts';
+import { strongestFloors, type OomEvidence } from './oom-evidence.ts';
+import type { VpaModel } from './vpa-model.ts';
+
+const STATE_KEY = RECOMMENDER_ANNOTATIONS.checkpointState.key;
+// Annotations are limited in size. A pod beyond these starts a new interval after a restart.
+const MOST_OPEN_INTERVALS = 50;
+
+/** The parts of a checkpoint object that hold one container's history. */
+export interface CheckpointContent {
+  metadata: { annotations?: StringMap };
+  status?: CheckpointStatus;
+}
+
+export interface StoredHistory extends StoredUsage {
+  /** Absent when upstream wrote the checkpoint last. */
+  state: CheckpointState | undefined;
+}
+
+export function targetOf({ spec }: Vpa): string {
+  return `${spec.targetRef?.kind}/${spec.targetRef?.name}`;
+}
+
+/** The open memory intervals are in the saved histogram, so a restart forgets no peak. */
+export function saveCheckpoint(
+  model: VpaModel,
+  name: string,
+  nowMs: number,
+  floorShare = 1,
+): CheckpointContent {
+  const { usage, oom, strategy, wasInTemplate } = model.container(name);
+  const weightsOf = (resource: Resource): HistogramWeights => {
+    const weights = usage[resource].export();
+    if (model.settings.timeScale === 1 && (weights.referenceMs ?? 0) % SECOND_MS === 0) return weights;
+    // Referred to the last sample, weights are near their face value under any reader's half-life.
+    const wholeSecondMs = Math.floor((usage.lastSampleMs ?? nowMs) / SECOND_MS) * SECOND_MS;
+    return rebased(weights, usage[resource].halfLifeMs, wholeSecondMs);
+  };
+  const openIntervals = [...usage.instances]
+    .map(([pod, { intervalEndMs, usagePeak, oomPeak }]): OpenInterval => [
+      pod,
+      intervalEndMs,
+      usagePeak,
+      oomPeak,
+    ])
+    .filter(([, endMs]) => endMs > nowMs)
+    .slice(0, MOST_OPEN_INTERVALS);
+  const state: CheckpointState = {
+    version: STATE_VERSION,
+    lastUpdateTime: formatTime(nowMs),
+    target: targetOf(model.vpa),
+    settings: model.settings,
+    floorShare,
+    wasInTemplate,
+    openIntervals,
+    oom,
+    strategy: strategy && { name: strategy.name, state: strategy.state.save() },
+  };
+  const { firstSampleMs, lastSampleMs, sampleCount } = usage;
+  const stored = {
+    cpu: weightsOf('cpu'),
+    memory: weightsOf('memory'),
+    firstSampleMs,
+    lastSampleMs,
+    sampleCount,
+  };
+  return {
+    metadata: { annotations: { [STATE_KEY]: JSON.stringify(state) } },
+    status: formatCheckpointStatus(stored, nowMs),
+  };
+}
+
+/** Throws a RangeError, with the cause, for a checkpoint that cannot be used. */
+export function parseCheckpoint({ metadata, status }: CheckpointContent): StoredHistory {
+  const usage = parseCheckpointStatus(status);
+  const state = parseCheckpointState(metadata.annotations?.[STATE_KEY]);
+  return { ...usage, state: state?.lastUpdateTime === status?.lastUpdateTime ? state : undefined };
+}
+
+/** Adds a stored history to whatever the container has gathered already. */
+export function restoreCheckpoint(model: VpaModel, name: string, stored: StoredHistory, nowMs: number): void {
+  const container = model.container(name);
+  const { usage } = container;
+  const { state } = stored;
+  const isFresh = !container.hasEvidence;
+  const writer = state?.settings ?? { ...model.settings, timeScale: 1 };
+  const notAfterNow = (timeMs: number | undefined): number | undefined => timeMs && Math.min(timeMs, nowMs);
+  const lastSampleMs = notAfterNow(stored.lastSampleMs);
+
+  let isSameDecay = true;
+  for (const resource of RESOURCES) {
+    const halfLifeMs = writer[resource].halfLifeMs / writer.timeScale;
+    const { referenceMs } = stored[resource];
+    // Memory peaks are dated up to an interval ahead. A reference beyond that comes from a wrong clock,
+    // and new samples would weigh nothing beside the old.
+    const latestMs = nowMs + container.rules.settings.memoryIntervalMs / writer.timeScale + halfLifeMs;
+    const isDated = referenceMs !== undefined && referenceMs <= latestMs;
+    const weights = isDated ? stored[resource] : { ...stored[resource], referenceMs: nowMs };
+    // A weight grows by a factor of two per half-life from its reference, so under another half-life it
+    // means something else altogether. At the last sample it means the same under any.
+    const isSame = isDated && halfLifeMs === usage[resource].halfLifeMs;
+    usage[resource].merge(isSame ? weights : rebased(weights, halfLifeMs, lastSampleMs ?? nowMs));
+    isSameDecay &&= isSame || (resource === 'cpu' && stored.cpu.weights.length === 0);
+  }
+  usage.extend(notAfterNow(stored.firstSampleMs), lastSampleMs, stored.sampleCount);
+  if (!state) return;
+
+  container.wasInTemplate ||= state.wasInTemplate;
+  container.oom = mergeEvidence(container.oom, state.oom, writer.timeScale / model.settings.timeScale, nowMs);
+  if (writer.timeScale !== model.settings.timeScale) return;
+  if (isFresh && isSameDecay)
+    reopenIntervals(container, state.openIntervals, nowMs + writer.memoryIntervalMs);
+  if (state.strategy && state.strategy.name === model.strategy?.name) {
+    container.follow(model.strategy, state.strategy.state);
+  }
+}
+
+function reopenIntervals({ usage }: ContainerModel, intervals: OpenInterval[], latestEndMs: number): void {
+  for (const [pod, intervalEndMs, usagePeak, oomPeak] of intervals) {
+    if (intervalEndMs <= latestEndMs)
+      Object.assign(usage.instance(pod), { intervalEndMs, usagePeak, oomPeak });
+  }
+}
+
+/** `stretch` keeps the model time that each floor has left, when the time scale has changed. */
+function mergeEvidence(own: OomEvidence, stored: OomEvidence, stretch: number, nowMs: number): OomEvidence {
+  const floors = stored.floors.map((floor) => ({
+    ...floor,
+    untilMs: nowMs + (floor.untilMs - nowMs) * stretch,
+  }));
+  return { ...stored, ...own, floors: strongestFloors([...own.floors, ...floors], nowMs) };
+}

@@ -1,0 +1,48 @@
+import type { ContainerRules } from './container-rules.ts';
+import { afterKill, afterUsage, bumped, NO_OOM_EVIDENCE, type OomKill } from './oom-evidence.ts';
+import type { Strategy, StrategyState, UsageSample } from './strategy.ts';
+import { UsageHistory } from './usage-history.ts';
+
+/** Everything that one VPA knows about one container name. */
+export class ContainerModel {
+  readonly name: string;
+  readonly usage: UsageHistory;
+  rules: ContainerRules;
+  oom = NO_OOM_EVIDENCE;
+  strategy: { name: string; state: StrategyState } | undefined;
+  /** Tells a container that has left the pod template from one that a webhook injects. */
+  wasInTemplate = false;
+
+  constructor(name: string, rules: ContainerRules, strategy: Strategy | undefined) {
+    this.name = name;
+    this.rules = rules;
+    this.usage = new UsageHistory(rules.settings);
+    this.follow(strategy);
+  }
+
+  get hasEvidence(): boolean {
+    return !this.usage.cpu.isEmpty || !this.usage.memory.isEmpty;
+  }
+
+  follow(strategy: Strategy | undefined, saved?: unknown): void {
+    this.strategy = strategy && { name: strategy.name, state: strategy.create(saved) };
+  }
+
+  addSample(sample: UsageSample): boolean {
+    const { settings } = this.rules;
+    if (!this.usage.add(sample, settings)) return false;
+    if (sample.memory !== undefined) this.oom = afterUsage(this.oom, sample.memory, sample.timeMs, settings);
+    this.strategy?.state.addSample(
+      settings.timeScale === 1 ? sample : { ...sample, timeMs: sample.timeMs * settings.timeScale },
+    );
+    return true;
+  }
+
+  addOom(kill: OomKill): void {
+    const { settings } = this.rules;
+    const { usagePeak } = this.usage.instance(kill.pod);
+    const peak = bumped(Math.max(kill.requestBytes, usagePeak), settings);
+    this.usage.addOomPeak(kill.pod, peak, kill.timeMs, settings);
+    this.oom = afterKill(this.oom, kill, usagePeak, settings);
+  }
+}

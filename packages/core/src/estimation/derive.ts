@@ -1,0 +1,103 @@
+import { modeOf, type Vpa } from '../api/index.ts';
+import { MIB, readableAmount, type Resource } from '../units/index.ts';
+import { loweredTo, mapBand, raisedTo, type Band, type Step } from './band.ts';
+import { wholeAmount } from './buckets.ts';
+import { estimateClassic } from './classic.ts';
+import type { ContainerModel } from './container-model.ts';
+import { maxAllowedOf, policyBound, type ContainerRules } from './container-rules.ts';
+import { floorAt, type MemoryFloor } from './oom-evidence.ts';
+
+export interface ResourceEstimate extends Band {
+  /** The target before `minAllowed` and `maxAllowed`. */
+  uncappedTarget: number;
+}
+
+export interface DerivationContext {
+  vpa: Vpa;
+  nowMs: number;
+  /** How many containers share the pod's floor. */
+  floorShare: number;
+  /** A size that the target may not go below, while history is known to be missing. */
+  holdAt?: number;
+}
+
+/** From history to the figures in the status. Each step that changes them is added to `steps`, if given. */
+export function deriveResource(
+  container: ContainerModel,
+  resource: Resource,
+  context: DerivationContext,
+  steps?: Step[],
+): ResourceEstimate {
+  const { rules } = container;
+  const { floorShare, holdAt = 0, nowMs } = context;
+  let band = estimate(container, resource, context, steps);
+  const apply = (kind: Step['kind'], next: Band, text: () => string): void => {
+    if (next !== band) steps?.push({ kind, text: text(), band: next });
+    band = next;
+  };
+  const show = (amount: number): string => readableAmount(resource, amount);
+
+  const { podMinimum } = rules.settings[resource];
+  apply('floor', raisedTo(band, wholeAmount(podMinimum * (1 / floorShare))), () => {
+    const shared = floorShare > 1 ? `, shared by ${floorShare} containers` : '';
+    return `raised to the floor of ${show(podMinimum)} per pod${shared}`;
+  });
+
+  // The lower bound rises too, since that is what makes a pod due for an update.
+  const oomFloor = resource === 'memory' ? floorAt(container.oom, nowMs) : undefined;
+  if (oomFloor) apply('oom', raisedTo(band, oomFloor.bytes), () => describeFloor(oomFloor));
+
+  if (holdAt > band.target) {
+    const held = { ...raisedTo(band, holdAt), lower: band.lower };
+    apply('hold', held, () => `held at ${show(holdAt)} until the history is loaded`);
+  }
+
+  const step = roundingStep(rules, resource);
+  const roundUp = (amount: number): number => Math.ceil(amount / step) * step;
+  if (step > 1) apply('rounding', mapBand(band, roundUp), () => `rounded up to a multiple of ${show(step)}`);
+  const uncappedTarget = band.target;
+
+  // The caps keep to the rounding where they leave room for it. The maximum beats everything.
+  const least = policyBound(resource, rules.policy?.minAllowed?.[resource]) ?? 0;
+  apply('minAllowed', raisedTo(band, roundUp(least)), () => `raised to minAllowed, ${show(least)}`);
+  const most = maxAllowedOf(rules, resource);
+  if (most !== undefined) {
+    const roundedMost = Math.floor(most / step) * step;
+    const cap = roundedMost >= Math.max(least, 1) ? roundedMost : most;
+    apply('maxAllowed', loweredTo(band, cap), () => `lowered to maxAllowed, ${show(most)}`);
+  }
+  return { lower: band.lower, target: band.target, upper: band.upper, uncappedTarget };
+}
+
+function estimate(
+  { name, usage, rules: { settings }, strategy }: ContainerModel,
+  resource: Resource,
+  { vpa, nowMs }: DerivationContext,
+  steps?: Step[],
+): Band {
+  const classic = estimateClassic(usage, resource, settings, steps);
+  if (!strategy) return classic;
+  const modelNowMs = nowMs * settings.timeScale;
+  const context = { nowMs: modelNowMs, vpa, containerName: name, mode: modeOf(vpa), settings, classic };
+  const own = strategy.state.estimate(resource, context);
+  const band = own ? mapBand(own, wholeAmount) : classic;
+  steps?.push({
+    kind: 'strategy',
+    text: `${strategy.name}: ${strategy.state.describe(resource, context)}`,
+    band,
+  });
+  return band;
+}
+
+function roundingStep({ settings, wholeCores }: ContainerRules, resource: Resource): number {
+  const step = Math.max(1, settings[resource].roundTo);
+  const unit = resource === 'cpu' ? (wholeCores ? 1000 : 1) : settings.humanizeMemory ? MIB : 1;
+  return Math.ceil(step / unit) * unit;
+}
+
+export function describeFloor({ cause, bytes, failedBytes }: MemoryFloor): string {
+  const [kept, failed] = [readableAmount('memory', bytes), readableAmount('memory', failedBytes)];
+  return cause === 'shrink'
+    ? `kept at ${kept} or more, since shrinking ended in an OOM kill at ${failed}`
+    : `kept at ${kept} or more after an OOM kill at ${failed}`;
+}

@@ -1,0 +1,15 @@
+export * from './band.ts';
+export * from './buckets.ts';
+export * from './checkpoint.ts';
+export * from './classic.ts';
+export * from './container-model.ts';
+export * from './container-rules.ts';
+export * from './derive.ts';
+export * from './explain.ts';
+export * from './histogram.ts';
+export { floorAt, type MemoryFloor, type OomKill } from './oom-evidence.ts';
+export * from './settings.ts';
+export * from './status-form.ts';
+export type * from './strategy.ts';
+export { tuningProblems } from './tuning-annotations.ts';
+export * from './vpa-model.ts';

@@ -1,0 +1,115 @@
+import { wholeAmount } from './buckets.ts';
+import { historyWindowMs, peakIntervalMs, type EstimationSettings } from './settings.ts';
+
+/** How many history windows a size is remembered for when shrinking to it ended in a kill. */
+const WINDOWS_TO_REMEMBER_A_FAILED_SHRINK = 4;
+
+/** An OOM kill, or an eviction for want of memory. */
+export interface OomKill {
+  timeMs: number;
+  pod: string;
+  /** The memory request at the time; for an eviction, the usage. */
+  requestBytes: number;
+  limitBytes?: number;
+}
+
+/** Memory is not recommended below `bytes` until `untilMs`. */
+export interface MemoryFloor {
+  cause: 'kill' | 'shrink';
+  bytes: number;
+  /** The size that proved too small. */
+  failedBytes: number;
+  untilMs: number;
+}
+
+/**
+ * To a histogram a kill is one peak among many, which a long history or many replicas outvote.
+ * This is the step on top: floors that hold whatever the percentiles say, and then expire.
+ */
+export interface OomEvidence {
+  floors: readonly MemoryFloor[];
+  lastKill?: { timeMs: number; requestBytes: number };
+  /** The request that a container was last given. */
+  requestBytes?: number;
+  shrink?: { fromBytes: number; timeMs: number };
+}
+
+export const NO_OOM_EVIDENCE: OomEvidence = { floors: [] };
+export const MOST_FLOORS = 8;
+
+export function bumped(bytes: number, settings: EstimationSettings): number {
+  return Math.max(bytes + wholeAmount(settings.oomMinBumpBytes), wholeAmount(bytes * settings.oomBumpRatio));
+}
+
+export function afterRequest(evidence: OomEvidence, requestBytes: number, timeMs: number): OomEvidence {
+  const before = evidence.requestBytes;
+  if (before === requestBytes) return evidence;
+  const isShrink = before !== undefined && requestBytes < before;
+  return { ...evidence, requestBytes, shrink: isShrink ? { fromBytes: before, timeMs } : undefined };
+}
+
+export function afterKill(
+  evidence: OomEvidence,
+  { timeMs, requestBytes, limitBytes = 0 }: OomKill,
+  usagePeakBytes: number,
+  settings: EstimationSettings,
+): OomEvidence {
+  // A container with a limit dies at that limit, whatever the last sample said.
+  const failedBytes = Math.max(requestBytes, limitBytes || usagePeakBytes);
+  const bytes = bumped(failedBytes, settings);
+  const isLatest = timeMs >= (evidence.lastKill?.timeMs ?? timeMs);
+  const lastKill = isLatest ? { timeMs, requestBytes } : evidence.lastKill;
+  // A ratio of 1 with no minimum is how users turn the response off.
+  if (bytes <= failedBytes) return { ...evidence, lastKill };
+
+  const windowMs = historyWindowMs(settings);
+  const { shrink } = evidence;
+  const followsShrink =
+    shrink !== undefined &&
+    requestBytes < shrink.fromBytes &&
+    timeMs - shrink.timeMs <= peakIntervalMs(settings);
+  const added: MemoryFloor[] = followsShrink
+    ? [
+        { cause: 'shrink', bytes: shrink.fromBytes, failedBytes, untilMs: timeMs + windowMs },
+        {
+          cause: 'shrink',
+          bytes,
+          failedBytes,
+          untilMs: timeMs + WINDOWS_TO_REMEMBER_A_FAILED_SHRINK * windowMs,
+        },
+      ]
+    : [{ cause: 'kill', bytes, failedBytes, untilMs: timeMs + windowMs }];
+  return { ...evidence, lastKill, floors: strongestFloors([...evidence.floors, ...added], timeMs) };
+}
+
+/**
+ * Usage above the size that failed shows that the need is still there, so the lowest floor that covers it
+ * is renewed. Otherwise the one hungry pod of a DaemonSet would be killed again whenever its floor expired.
+ */
+export function afterUsage(
+  evidence: OomEvidence,
+  bytes: number,
+  timeMs: number,
+  settings: EstimationSettings,
+): OomEvidence {
+  if (evidence.floors.length === 0) return evidence;
+  const floors = strongestFloors(evidence.floors, timeMs);
+  const needed =
+    floors.findLast((floor) => bytes >= floor.failedBytes && bytes <= floor.bytes) ??
+    floors.find((floor) => bytes >= floor.failedBytes);
+  const untilMs = Math.max(needed?.untilMs ?? 0, timeMs + historyWindowMs(settings));
+  return { ...evidence, floors: floors.map((floor) => (floor === needed ? { ...floor, untilMs } : floor)) };
+}
+
+export function floorAt(evidence: OomEvidence, nowMs: number): MemoryFloor | undefined {
+  return evidence.floors.find((floor) => floor.untilMs > nowMs);
+}
+
+/** Highest first, without those that have expired or that a higher one outlasts. */
+export function strongestFloors(floors: readonly MemoryFloor[], nowMs: number): MemoryFloor[] {
+  const kept: MemoryFloor[] = [];
+  for (const floor of floors.toSorted((a, b) => b.bytes - a.bytes || b.untilMs - a.untilMs)) {
+    if (floor.untilMs > (kept.at(-1)?.untilMs ?? nowMs)) kept.push(floor);
+  }
+  return kept.slice(0, MOST_FLOORS);
+}
