@@ -24,3 +24,16 @@ await build({
   },
   logLevel: 'warning',
 });
+
+// The dashboard's page, with its libraries inside, so that it loads nothing from the network.
+await build({
+  entryPoints: ['app.tsx', 'style.css', 'index.html', 'icon.svg'].map(
+    (name) => `packages/dashboard/web/${name}`,
+  ),
+  outdir: 'dist/dashboard',
+  loader: { '.html': 'copy', '.svg': 'copy' },
+  bundle: true,
+  format: 'esm',
+  minify: true,
+  logLevel: 'warning',
+});

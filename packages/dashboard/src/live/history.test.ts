@@ -1,0 +1,33 @@
+import assert from 'node:assert/strict';
+import { History } from './history.ts';
+
+const reading = (cpu) => ({
+  usage: { cpu },
+  request: { memory: 7 },
+  target: {},
+  lowerBound: {},
+  upperBound: {},
+});
+
+describe("a container's history", () => {
+  it('keeps only changes, and holds the last until now', () => {
+    const history = new History();
+    [100, 100, 100, 200].forEach((cpu, second) => history.record(reading(cpu), second * 1000, 10));
+    const { seconds, cpu, memory } = history.view(9000);
+    assert.deepEqual(seconds, [0, 3, 9]);
+    assert.deepEqual(cpu.usage, [100, 200, 200]);
+    assert.deepEqual(cpu.request, [null, null, null]);
+    assert.deepEqual(memory.request, [7, 7, 7]);
+  });
+
+  it('stays within its size without losing a peak or the latest readings', () => {
+    const history = new History();
+    for (let second = 0; second < 5000; second++) {
+      history.record(reading(second === 37 ? 9000 : second), second * 1000, 60);
+    }
+    const { seconds, cpu } = history.view(5_000_000);
+    assert.ok(seconds.length <= 61);
+    assert.equal(Math.max(...cpu.usage), 9000);
+    assert.deepEqual(seconds.slice(-4), [4997, 4998, 4999, 5000]);
+  });
+});

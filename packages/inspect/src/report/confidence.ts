@@ -1,0 +1,1 @@
+export type Confidence = 'none' | 'low' | 'medium' | 'high';

@@ -1,0 +1,126 @@
+import {
+  currentResources,
+  isFinished,
+  isSidecar,
+  isTerminating,
+  modeOf,
+  namespaceOf,
+  parseTime,
+  type Container,
+  type ContainerRecommendation,
+  type Pod,
+  type UpdateMode,
+  type Vpa,
+  type Workload,
+} from '@snug/core/api';
+import { amountsOf, DAY_MS, MIB, RESOURCES, type Amounts, type Resource } from '@snug/core/units';
+import type { Confidence } from './confidence.ts';
+import { priced, zero, type Footprint } from './footprint.ts';
+import type { Prices, Totals } from './prices.ts';
+
+/** A workload with its recommendation. Without a VPA in the cluster, `vpa` is one made up to carry it. */
+export interface Subject {
+  vpa: Vpa;
+  isVpaInCluster: boolean;
+  workload?: Workload;
+  pods: readonly Pod[];
+  confidence: Confidence;
+}
+
+export interface ContainerRow {
+  name: string;
+  /** Of the newest pod. */
+  request: Amounts;
+  target: Amounts;
+  lowerBound: Amounts;
+  upperBound: Amounts;
+}
+
+export interface WorkloadRow extends Footprint {
+  namespace: string;
+  kind: string;
+  name: string;
+  vpa: string | null;
+  mode: UpdateMode | null;
+  confidence: Confidence;
+  starved: Resource[];
+  unrequested: Resource[];
+  oomKilled: boolean;
+  containers: ContainerRow[];
+}
+
+const OOM_REMEMBERED_MS = 8 * DAY_MS;
+const USUAL_POD_FLOOR: Totals = { cpu: 25, memory: 250 * MIB };
+
+export function workloadRow(subject: Subject, prices: Prices, nowMs: number): WorkloadRow {
+  const { vpa, isVpaInCluster } = subject;
+  const pods = subject.pods.filter((pod) => !isFinished(pod) && !isTerminating(pod)).sort(newestFirst);
+  const recommendations = vpa.status?.recommendation?.containerRecommendations ?? [];
+  const sums = { requested: zero(), recommended: zero(), wasted: zero(), missing: zero() };
+  const starved = new Set<Resource>();
+  const unrequested = new Set<Resource>();
+
+  const containers = recommendations.map((recommendation): ContainerRow => {
+    const target = amountsOf(recommendation.target);
+    const requests = pods.flatMap((pod) => requestsIn(pod, recommendation.containerName));
+    for (const resource of RESOURCES) {
+      const wanted = target[resource];
+      if (wanted === undefined) continue;
+      const starvedBelow = starvationLine(recommendation, resource, recommendations.length);
+      for (const { [resource]: request = 0 } of requests) {
+        sums.requested[resource] += request;
+        sums.recommended[resource] += wanted;
+        sums[request > wanted ? 'wasted' : 'missing'][resource] += Math.abs(request - wanted);
+        if (request === 0) unrequested.add(resource);
+        else if (request < starvedBelow) starved.add(resource);
+      }
+    }
+    return {
+      name: recommendation.containerName,
+      request: requests[0] ?? {},
+      target,
+      lowerBound: amountsOf(recommendation.lowerBound),
+      upperBound: amountsOf(recommendation.upperBound),
+    };
+  });
+
+  return {
+    namespace: namespaceOf(vpa),
+    kind: vpa.spec.targetRef?.kind ?? '',
+    name: vpa.spec.targetRef?.name ?? '',
+    vpa: isVpaInCluster ? vpa.metadata.name : null,
+    mode: isVpaInCluster ? modeOf(vpa) : null,
+    confidence: recommendations.length === 0 ? 'none' : subject.confidence,
+    starved: RESOURCES.filter((resource) => starved.has(resource)),
+    unrequested: RESOURCES.filter((resource) => unrequested.has(resource)),
+    oomKilled: subject.pods.some((pod) => wasOomKilled(pod, nowMs)),
+    ...priced(pods.length, sums, prices),
+    containers,
+  };
+}
+
+/** A request below the lower bound starves, unless only a floor or `minAllowed` holds that bound up. */
+function starvationLine(recommendation: ContainerRecommendation, resource: Resource, among: number): number {
+  const need = amountsOf(recommendation.uncappedTarget ?? recommendation.target)[resource] ?? 0;
+  if (need <= USUAL_POD_FLOOR[resource] / among) return 0;
+  return Math.min(need, amountsOf(recommendation.lowerBound)[resource] ?? need);
+}
+
+function requestsIn(pod: Pod, containerName: string): Amounts[] {
+  const running: Container[] = [...pod.spec.containers, ...(pod.spec.initContainers ?? []).filter(isSidecar)];
+  const container = running.find(({ name }) => name === containerName);
+  return container ? [amountsOf(currentResources(pod, container).requests)] : [];
+}
+
+function wasOomKilled({ status }: Pod, nowMs: number): boolean {
+  return [...(status?.containerStatuses ?? []), ...(status?.initContainerStatuses ?? [])]
+    .flatMap(({ state, lastState }) => [state?.terminated, lastState?.terminated])
+    .some(
+      (end) =>
+        end?.reason === 'OOMKilled' && nowMs - (parseTime(end.finishedAt) ?? nowMs) < OOM_REMEMBERED_MS,
+    );
+}
+
+function newestFirst(a: Pod, b: Pod): number {
+  return (parseTime(b.metadata.creationTimestamp) ?? 0) - (parseTime(a.metadata.creationTimestamp) ?? 0);
+}

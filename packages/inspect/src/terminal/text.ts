@@ -1,0 +1,17 @@
+import { styleText } from 'node:util';
+
+export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow';
+
+/** Node leaves the colour out for a pipe and for NO_COLOR, and puts it in for FORCE_COLOR. */
+export function paint(style: Style, text: string): string {
+  return text === '' ? text : styleText(style, text);
+}
+
+/** Cluster text on one line, unable to move the cursor, recolour the terminal or reverse what follows. */
+export function printable(text: string): string {
+  return text.replace(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]+/gu, ' ');
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
