@@ -1,0 +1,162 @@
+import http, { type IncomingMessage } from 'node:http';
+import https from 'node:https';
+import { MIB, MINUTE_MS, readableAmount, readableDuration, SECOND_MS } from '@snug/core/units';
+
+const LARGEST_ANSWER_BYTES = 128 * MIB;
+// Prometheus refuses a range query of more than 11,000 steps.
+const MOST_STEPS_PER_QUERY = 10_000;
+
+export interface PrometheusOptions {
+  /** The base URL, with any path prefix. */
+  address: string;
+  /** Accept any server certificate. */
+  insecure?: boolean;
+  timeoutMs?: number;
+  /** Called for each request, so that a rotated token is picked up. */
+  bearerToken?: () => string | Promise<string>;
+  basicAuth?: { username: string; password: string };
+  onAnswer?: (statusCode: number, durationSeconds: number) => void;
+}
+
+export interface Series {
+  labels: Record<string, string>;
+  points: [timeMs: number, value: number][];
+}
+
+export interface TimeRange {
+  startMs: number;
+  endMs: number;
+  stepMs: number;
+}
+
+interface Answer {
+  status?: string;
+  error?: string;
+  data?: { result?: { metric?: Series['labels']; value?: [number, string]; values?: [number, string][] }[] };
+}
+
+/** Prometheus's query API. Redirects are not followed, so credentials go to the given address alone. */
+export class PrometheusClient {
+  /** The address without credentials, for messages. */
+  readonly name: string;
+  private readonly url: URL;
+  private readonly options: PrometheusOptions;
+
+  constructor(options: PrometheusOptions) {
+    const address = options.address.trim();
+    const withScheme = address.includes('://') ? address : `http://${address}`;
+    if (!URL.canParse(withScheme) || !/^https?:/i.test(withScheme)) {
+      throw new RangeError('the Prometheus address is not an http or https URL, like http://localhost:9090');
+    }
+    this.url = new URL(withScheme);
+    this.name = this.url.origin + this.url.pathname.replace(/\/+$/, '');
+    this.options = options;
+  }
+
+  async query(query: string, atMs: number, signal?: AbortSignal): Promise<Series[]> {
+    return this.ask('query', { query, time: seconds(atMs) }, signal);
+  }
+
+  /** A long range is read in parts, so one set of labels may come back more than once, in time order. */
+  async queryRange(query: string, range: TimeRange, signal?: AbortSignal): Promise<Series[]> {
+    const { startMs, endMs, stepMs } = range;
+    if (!(stepMs >= SECOND_MS)) throw new RangeError('the resolution of a history must be at least 1s');
+    const parts: Series[][] = [];
+    for (let fromMs = startMs; fromMs <= endMs; fromMs += MOST_STEPS_PER_QUERY * stepMs) {
+      const toMs = Math.min(endMs, fromMs + (MOST_STEPS_PER_QUERY - 1) * stepMs);
+      const form = { query, start: seconds(fromMs), end: seconds(toMs), step: seconds(stepMs) };
+      parts.push(await this.ask('query_range', form, signal));
+    }
+    return parts.flat();
+  }
+
+  private async ask(endpoint: string, form: Record<string, string>, signal?: AbortSignal): Promise<Series[]> {
+    const { timeoutMs = 5 * MINUTE_MS, onAnswer } = this.options;
+    const deadline = AbortSignal.timeout(timeoutMs);
+    const startedMs = performance.now();
+    try {
+      const response = await this.post(
+        endpoint,
+        form,
+        signal ? AbortSignal.any([signal, deadline]) : deadline,
+      );
+      const text = await readBody(response);
+      onAnswer?.(response.statusCode ?? 0, (performance.now() - startedMs) / SECOND_MS);
+      return seriesOf(text, response.statusCode ?? 0);
+    } catch (cause) {
+      const why = deadline.aborted ? `no answer within ${readableDuration(timeoutMs)}` : explain(cause);
+      throw new Error(`cannot query Prometheus at ${this.name}: ${why}`, { cause });
+    }
+  }
+
+  private async post(
+    endpoint: string,
+    form: Record<string, string>,
+    signal: AbortSignal,
+  ): Promise<IncomingMessage> {
+    const authorization = await this.authorization();
+    const headers = {
+      'content-type': 'application/x-www-form-urlencoded',
+      ...(authorization && { authorization }),
+    };
+    const options = { method: 'POST', headers, signal, rejectUnauthorized: !this.options.insecure };
+    const transport = this.url.protocol === 'https:' ? https : http;
+    return new Promise((resolve, reject) => {
+      transport
+        .request(`${this.name}/api/v1/${endpoint}${this.url.search}`, options, resolve)
+        .on('error', reject)
+        .end(new URLSearchParams(form).toString());
+    });
+  }
+
+  private async authorization(): Promise<string | undefined> {
+    const { bearerToken, basicAuth } = this.options;
+    if (bearerToken) return `Bearer ${(await bearerToken()).trim()}`;
+    const username = basicAuth?.username ?? decodeURIComponent(this.url.username);
+    const password = basicAuth?.password ?? decodeURIComponent(this.url.password);
+    return username ? `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}` : undefined;
+  }
+}
+
+function seconds(durationMs: number): string {
+  return String(durationMs / SECOND_MS);
+}
+
+function explain(error: unknown): string {
+  const { message, code } = error as NodeJS.ErrnoException;
+  return message || code || String(error);
+}
+
+async function readBody(response: IncomingMessage): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of response as AsyncIterable<Buffer>) {
+    bytes += chunk.length;
+    if (bytes > LARGEST_ANSWER_BYTES) {
+      const limit = readableAmount('memory', LARGEST_ANSWER_BYTES);
+      throw new Error(`the answer is over ${limit}: ask for a shorter history or a coarser resolution`);
+    }
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+function seriesOf(text: string, statusCode: number): Series[] {
+  if (statusCode === 401 || statusCode === 403) throw new Error(`HTTP ${statusCode}: check the credentials`);
+  let answer: Answer | null = null;
+  try {
+    answer = JSON.parse(text) as Answer | null;
+  } catch {
+    // Reported below, with the status code.
+  }
+  if (answer?.status === 'error') throw new Error(String(answer.error).slice(0, 500));
+  const result = answer?.data?.result;
+  if (!Array.isArray(result))
+    throw new Error(`HTTP ${statusCode}, and not from Prometheus's API: check the address`);
+  return result.map(({ metric = {}, value, values = value ? [value] : [] }) => ({
+    labels: metric,
+    points: values
+      .map(([time, reading]): [number, number] => [Math.round(time * SECOND_MS), Number(reading)])
+      .filter(([, reading]) => Number.isFinite(reading)),
+  }));
+}

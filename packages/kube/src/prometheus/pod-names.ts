@@ -1,0 +1,31 @@
+// Kubernetes draws hashes and random suffixes from these characters.
+const RANDOM = '[bcdfghjklmnpqrstvwxz2456789]';
+const SUFFIX = `${RANDOM}{5}`;
+const LONGEST_PREFIX = 58;
+const LONGEST_MIDDLE = 12;
+
+/** What stands between a workload's name and the random suffix of its pods. */
+const MIDDLE_BY_KIND = new Map([
+  ['Deployment', `-${RANDOM}{6,10}-`],
+  ['ReplicaSet', '-'],
+  ['ReplicationController', '-'],
+  ['DaemonSet', '-'],
+  ['Job', '-(?:\\d+-)?'],
+  ['CronJob', '-\\d{8,}-(?:\\d+-)?'],
+]);
+
+/**
+ * A regular expression, for PromQL or JavaScript and without anchors, for the names of a built-in workload's
+ * pods, past ones included. Undefined for other kinds.
+ */
+export function podNamePattern(kind: string, name: string): string | undefined {
+  const escaped = (text: string): string => text.replace(/[^\w-]/g, '\\$&');
+  if (kind === 'StatefulSet') return `${escaped(name)}-\\d+`;
+  const middle = MIDDLE_BY_KIND.get(kind);
+  if (middle === undefined) return undefined;
+  const whole = escaped(name) + middle + SUFFIX;
+  if (name.length + LONGEST_MIDDLE <= LONGEST_PREFIX) return whole;
+  // A long prefix is cut to make room for the suffix.
+  const kept = `${name}-`.slice(0, LONGEST_PREFIX);
+  return `(?:${whole}|${escaped(kept)}(?:${RANDOM}|[\\d-]){${LONGEST_PREFIX - kept.length}}${SUFFIX})`;
+}
