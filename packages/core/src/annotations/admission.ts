@@ -1,3 +1,36 @@
 import type { AnnotationTable } from './annotation-info.ts';
 
-export const ADMISSION_ANNOTATIONS = {} satisfies AnnotationTable;
+export const ADMISSION_ANNOTATIONS = {
+  maxLimits: {
+    key: 'snug.vpa/max-limits',
+    on: 'VPA',
+    writtenBy: 'user',
+    example: 'cpu=2, memory=4Gi, proxy.memory=512Mi',
+    meaning:
+      'Caps the limits that grow in proportion to requests, for every container or for a named one. It adds no limit to a container that has none.',
+  },
+  ignoreHpa: {
+    key: 'snug.vpa/ignore-hpa',
+    on: 'VPA',
+    writtenBy: 'user',
+    example: 'true',
+    meaning: 'Sizes a resource even though a HorizontalPodAutoscaler scales the workload on its utilisation.',
+  },
+  sized: {
+    key: 'snug.vpa/sized',
+    on: 'Pod',
+    writtenBy: 'Snug',
+    example:
+      '{"version":1,"vpa":"web","containers":{"app":{"submitted":{"requests":{"cpu":"100m"}},"written":{"requests":{"cpu":"300m"}}}}}',
+    meaning:
+      "Each container's CPU and memory as submitted, and what Snug wrote. It tells a webhook that was never reached from a patch that was overwritten.",
+  },
+  canary: {
+    key: 'snug.vpa/canary',
+    on: 'VPA',
+    writtenBy: 'Snug',
+    example: 'web@48211',
+    meaning:
+      'Only on the dry-run VPA that tests the webhook, and so never stored: the VPA and resource version that the webhook must have seen.',
+  },
+} satisfies AnnotationTable;

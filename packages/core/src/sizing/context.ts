@@ -1,0 +1,76 @@
+import type { FeatureGates, KubeObject, PodSpec, ResourceList } from '../api/index.ts';
+import type { Amounts, Resource } from '../units/index.ts';
+
+export interface LimitRangeItem {
+  type: string;
+  min?: ResourceList;
+  max?: ResourceList;
+  default?: ResourceList;
+  defaultRequest?: ResourceList;
+  maxLimitRequestRatio?: ResourceList;
+}
+
+export interface LimitRange extends KubeObject {
+  spec?: { limits?: LimitRangeItem[] };
+}
+
+export interface ScopeRequirement {
+  scopeName: string;
+  operator: string;
+  values?: string[];
+}
+
+export interface ResourceQuota extends KubeObject {
+  spec?: { scopes?: string[]; scopeSelector?: { matchExpressions?: ScopeRequirement[] } };
+  status?: { hard?: ResourceList; used?: ResourceList };
+}
+
+export interface Allocation {
+  requests: Amounts;
+  limits: Amounts;
+}
+
+/** The workload's claim on a quota, which its pods share evenly. */
+export interface QuotaClaim {
+  /** The most pods that it has at once: its replicas, and the extra ones of a rollout. */
+  mostPods: number;
+  /** What its present pods are charged, together. */
+  charged: Allocation;
+}
+
+/** What one pod can have on a node: allocatable, less the daemons. */
+export interface NodeRoom {
+  name: string;
+  cpu: number;
+  memory: number;
+}
+
+/** A HorizontalPodAutoscaler's utilisation metric, whose denominator is the request. */
+export interface UtilisationMetric {
+  hpaName: string;
+  resource: Resource;
+  /** Absent when it measures the whole pod. */
+  container?: string;
+}
+
+/** Everything around a pod that bounds its size. What is absent bounds nothing. */
+export interface SizingContext {
+  gates: FeatureGates;
+  maxBoostMillicores?: number;
+  limitRanges?: readonly LimitRange[];
+  quotas?: readonly ResourceQuota[];
+  quotaClaim?: QuotaClaim;
+  /** The nodes that the pod may run on; the largest are enough. */
+  nodeRooms?: readonly NodeRoom[];
+  utilisationMetrics?: readonly UtilisationMetric[];
+  /** The controller's template, to predict the replacement of a pod that carries no sizing record. */
+  template?: PodSpec;
+}
+
+export type Occasion =
+  /** The pod is being admitted. */
+  | { kind: 'creation' }
+  /** The pod exists: what would admission give its successor? */
+  | { kind: 'replacement' }
+  /** The pod exists and is resized in place. A startup boost that has run out by `nowMs` is taken off. */
+  | { kind: 'resize'; nowMs: number };

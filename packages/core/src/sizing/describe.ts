@@ -1,0 +1,31 @@
+import type { SizingReason } from '../reasons/index.ts';
+import { readableAmount } from '../units/index.ts';
+import type { Cap } from './result.ts';
+
+const CAUSES: Record<SizingReason, (by: string) => string> = {
+  PodLimitRangeMin: (by) => `to reach the pod minimum of ${by}`,
+  PodLimitRangeMax: (by) => `to stay within the pod maximum of ${by}`,
+  ContainerLimitRangeMin: (by) => `to reach the container minimum of ${by}`,
+  ContainerLimitRangeMax: (by) => `to stay within the container maximum of ${by}`,
+  LimitRangeRatio: (by) => `to keep the limit-to-request ratio of ${by}`,
+  MinAllowed: () => 'by minAllowed',
+  MaxAllowed: () => 'by maxAllowed',
+  ContainerLimit: () => "by the container's limit",
+  MaxLimit: () => 'by the annotation snug.vpa/max-limits',
+  PodResources: () => "to stay within the pod's own resources",
+  LargestNode: (by) => `to fit the largest eligible node (${by}) beside its daemons`,
+  ResourceQuota: (by) => `to stay within its share of ${by || 'a ResourceQuota'}`,
+  HeldForHpa: (by) => `since ${by} scales on its utilisation`,
+  StartupBoost: () => 'by the startup boost',
+  MaxAllowedBoost: () => 'by --max-allowed-cpu-boost',
+};
+
+/** `cpu request lowered from 6 to 3.8 to fit the largest eligible node (node-a) beside its daemons`. */
+export function describeCap({ reason, resource, of, from, to, by = '' }: Cap): string {
+  const show = (amount: number): string => (amount === 0 ? 'none' : readableAmount(resource, amount));
+  const move =
+    reason === 'HeldForHpa'
+      ? `held at ${show(to)}, not ${show(from)},`
+      : `${to > from ? 'raised' : 'lowered'} from ${show(from)} to ${show(to)}`;
+  return `${resource} ${of} ${move} ${CAUSES[reason](by)}`;
+}

@@ -1,0 +1,19 @@
+export { BOOST_ANNOTATION_PREFIX, boostedContainers, boostEndMs, savedBeforeBoost } from './boost.ts';
+export type * from './context.ts';
+export { describeCap } from './describe.ts';
+export { withDefaults } from './limit-ranges.ts';
+export { qosClassOf, type QosClass } from './qos.ts';
+export { chargeOf, limitsCompute } from './quota.ts';
+export {
+  annotationsAfterResize,
+  boostAnnotations,
+  formatSizingRecord,
+  OBSERVED_CONTAINERS_ANNOTATION,
+  observedContainers,
+  overwrittenContainers,
+  readSizingRecord,
+  SIZING_RECORD_ANNOTATION,
+  type SizingRecord,
+} from './record.ts';
+export type * from './result.ts';
+export { sizePod } from './size-pod.ts';

@@ -1,0 +1,100 @@
+import type { PodSpec, Vpa } from '../api/index.ts';
+import type { Resource } from '../units/index.ts';
+import { boostFor } from './boost.ts';
+import { keepBelowLimit, wantBoost } from './boosted-draft.ts';
+import { applyContainerCaps } from './container-caps.ts';
+import type { Occasion, SizingContext } from './context.ts';
+import { adjust, sizeAt, type Cause, type Draft } from './draft.ts';
+import { nodeCeilings } from './node-room.ts';
+import { applyPodCaps, type Ceiling } from './pod-caps.ts';
+import { applyPolicyCaps } from './policy-caps.ts';
+import { quotaCeilings } from './quota.ts';
+import { rulesFor, type Rules } from './rules.ts';
+import type { Subject } from './subjects.ts';
+import { draftOf, wishFor, type Field, type Wish } from './wishes.ts';
+
+export interface ResourcePlan {
+  wishes: Wish[];
+  rules: Rules;
+  lower: Draft;
+  upper: Draft;
+  /** After every cap. */
+  settled: Draft;
+  /** The same, with any startup boost. */
+  final: Draft;
+}
+
+export type Plan = Record<Resource, ResourcePlan>;
+
+/** Applies the caps in their order: policy and containers, then the pod as a whole, then the boost. */
+export function planPod(
+  spec: PodSpec,
+  subjects: readonly Subject[],
+  vpa: Vpa,
+  context: SizingContext,
+  occasion: Occasion,
+): Plan {
+  const plan = perResource((resource): ResourcePlan => {
+    const wishes = subjects.map((subject) => wishFor(subject, resource, vpa, context));
+    const rules = rulesFor(spec, resource, context.limitRanges);
+    const capped = (field: Field): Draft => {
+      const draft = applyPolicyCaps(draftOf(wishes, field), rules.podRange, rules.containerRange);
+      return applyContainerCaps(field === 'target' ? unboost(draft, wishes) : draft, rules);
+    };
+    const settled = capped('target');
+    return {
+      wishes,
+      rules,
+      lower: capped('lowerBound'),
+      upper: capped('upperBound'),
+      settled,
+      final: settled,
+    };
+  });
+
+  const node = nodeCeilings(spec, { cpu: plan.cpu.settled, memory: plan.memory.settled }, context.nodeRooms);
+  const ceilingsOn = (resource: Resource, onNode: Ceiling | undefined): Ceiling[] => [
+    ...(onNode ? [onNode] : []),
+    ...quotaCeilings(spec, resource, context, occasion),
+  ];
+  const { cpu, memory } = perResource((resource): ResourcePlan => {
+    const settled = applyPodCaps(
+      plan[resource].settled,
+      plan[resource].rules,
+      ceilingsOn(resource, node[resource]),
+    );
+    return { ...plan[resource], settled, final: settled };
+  });
+
+  if (!context.gates.CPUStartupBoost || occasion.kind === 'resize') return { cpu, memory };
+  const boosts = subjects.map(({ isManaged, container }) =>
+    isManaged ? boostFor(vpa, container.name) : undefined,
+  );
+  if (!boosts.some(Boolean)) return { cpu, memory };
+  const wanted = wantBoost(cpu.settled, boosts, context.maxBoostMillicores);
+  const valid = keepBelowLimit(applyContainerCaps(wanted, cpu.rules));
+  // Memory is settled, so only the nodes that hold all of it come into question.
+  const fixedMemory = memory.settled.map((entry) => ({ ...entry, isFree: false }));
+  const onNode = nodeCeilings(spec, { cpu: valid, memory: fixedMemory }, context.nodeRooms).cpu;
+  const final = keepBelowLimit(applyPodCaps(valid, cpu.rules, ceilingsOn('cpu', onNode)));
+  return { cpu: { ...cpu, final }, memory };
+}
+
+export function withoutChanges(plan: Plan, cause: Cause): Plan {
+  return perResource((resource) => {
+    const atStart = adjust(plan[resource].settled, cause, ({ slot }) => slot.start);
+    const settled = atStart.map((entry) => ({ ...entry, isFree: false }));
+    return { ...plan[resource], settled, final: settled };
+  });
+}
+
+function unboost(draft: Draft, wishes: readonly Wish[]): Draft {
+  return draft.map((entry, index) => {
+    const request = wishes[index]?.unboosted;
+    return request ? { ...entry, ...sizeAt(entry.slot, request), isFree: true } : entry;
+  });
+}
+
+function perResource<T>(make: (resource: Resource) => T): Record<Resource, T> {
+  return { cpu: make('cpu'), memory: make('memory') };
+}

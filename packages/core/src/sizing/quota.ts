@@ -1,0 +1,133 @@
+import type { PodSpec } from '../api/index.ts';
+import { amountOf, readableAmount, RESOURCES, type Resource } from '../units/index.ts';
+import type { Allocation, Occasion, ResourceQuota, SizingContext } from './context.ts';
+import { placesOf, sumAsPod } from './places.ts';
+import type { Ceiling } from './pod-caps.ts';
+import { qosClassOf } from './qos.ts';
+import { isInScope } from './quota-scopes.ts';
+import type { Refusal } from './result.ts';
+import { readCeiling } from './value.ts';
+
+type Side = keyof Allocation;
+
+const QUOTA_KEYS = RESOURCES.flatMap((resource): { key: string; resource: Resource; side: Side }[] => [
+  { key: resource, resource, side: 'requests' },
+  { key: `requests.${resource}`, resource, side: 'requests' },
+  { key: `limits.${resource}`, resource, side: 'limits' },
+]);
+
+export function limitsCompute(quota: ResourceQuota): boolean {
+  return QUOTA_KEYS.some(({ key }) => quota.status?.hard?.[key] !== undefined);
+}
+
+/** What a quota charges for a pod. */
+export function chargeOf(spec: PodSpec): Allocation {
+  const charge: Allocation = { requests: {}, limits: {} };
+  for (const side of ['requests', 'limits'] as const) {
+    for (const resource of RESOURCES) {
+      const total =
+        amountOf(resource, spec.resources?.[side]?.[resource]) ?? containersTotal(spec, side, resource);
+      const hasOverhead = side === 'requests' || total > 0;
+      charge[side][resource] = total + (hasOverhead ? overheadOf(spec, resource) : 0);
+    }
+  }
+  return charge;
+}
+
+export function overheadOf(spec: PodSpec, resource: Resource): number {
+  return amountOf(resource, spec.overhead?.[resource]) ?? 0;
+}
+
+/** The pod may have what the quota has free, and no more than an even share among its workload's pods. */
+export function quotaCeilings(
+  spec: PodSpec,
+  resource: Resource,
+  { quotas = [], quotaClaim }: SizingContext,
+  occasion: Occasion,
+): Ceiling[] {
+  // Once anything is written, the pod is not BestEffort.
+  return quotas
+    .filter((quota) => isInScope(quota, spec, false))
+    .flatMap((quota) =>
+      linesOf(quota, spec, occasion)
+        .filter((line) => line.resource === resource)
+        .map(({ side, free, released }): Ceiling => {
+          const share = quotaClaim
+            ? Math.floor((free + (quotaClaim.charged[side][resource] ?? 0)) / quotaClaim.mostPods)
+            : Infinity;
+          const most = Math.min(free + released, share) - overheadOf(spec, resource);
+          const of = side === 'requests' ? 'request' : 'limit';
+          return { reason: 'ResourceQuota', by: `ResourceQuota ${quota.metadata.name}`, of, most };
+        }),
+    );
+}
+
+/** Why a quota would refuse the pod `next`, which takes the place of `present` unless it is being created. */
+export function quotaRefusal(
+  next: PodSpec,
+  present: PodSpec,
+  quotas: readonly ResourceQuota[] | undefined,
+  occasion: Occasion,
+): Refusal | undefined {
+  if (!quotas?.length) return undefined;
+  const charge = chargeOf(next);
+  const isBestEffort = qosClassOf(next) === 'BestEffort';
+  for (const quota of quotas.filter((each) => isInScope(each, next, isBestEffort))) {
+    const refuse = (why: string): Refusal => ({
+      reason: 'ResourceQuota',
+      message: `ResourceQuota ${quota.metadata.name} ${why}`,
+    });
+    for (const { key, resource, side, free, released } of linesOf(quota, present, occasion)) {
+      const needed = charge[side][resource] ?? 0;
+      if (!statesEverywhere(next, side, resource)) return refuse(`needs ${key} on every container`);
+      if (needed <= free + released || needed <= (occasion.kind === 'resize' ? released : 0)) continue;
+      const left = readableAmount(resource, Math.max(0, free + released));
+      return refuse(`has ${left} of ${key} left, and the pod needs ${readableAmount(resource, needed)}`);
+    }
+    const releasedPods = isReleased(quota, present, occasion) ? 1 : 0;
+    const isFull = ['pods', 'count/pods'].some((key) => freeIn(quota, key, 'memory') + releasedPods < 1);
+    if (isFull && occasion.kind !== 'resize') return refuse('allows no more pods');
+  }
+  return undefined;
+}
+
+interface Line {
+  key: string;
+  resource: Resource;
+  side: Side;
+  free: number;
+  /** What the present pod gives back. */
+  released: number;
+}
+
+function linesOf(quota: ResourceQuota, present: PodSpec, occasion: Occasion): Line[] {
+  const charge = isReleased(quota, present, occasion) ? chargeOf(present) : undefined;
+  return QUOTA_KEYS.filter(({ key }) => quota.status?.hard?.[key] !== undefined).map((line) => ({
+    ...line,
+    free: freeIn(quota, line.key, line.resource),
+    released: charge?.[line.side][line.resource] ?? 0,
+  }));
+}
+
+function isReleased(quota: ResourceQuota, present: PodSpec, occasion: Occasion): boolean {
+  return occasion.kind !== 'creation' && isInScope(quota, present, qosClassOf(present) === 'BestEffort');
+}
+
+function freeIn({ status }: ResourceQuota, key: string, countedLike: Resource): number {
+  const hard = readCeiling(countedLike, status?.hard?.[key])?.amount ?? Infinity;
+  return hard - (amountOf(countedLike, status?.used?.[key]) ?? 0);
+}
+
+function statesEverywhere(spec: PodSpec, side: Side, resource: Resource): boolean {
+  if (spec.resources?.requests ?? spec.resources?.limits) return true;
+  const containers = [...spec.containers, ...(spec.initContainers ?? [])];
+  return containers.every(({ resources }) => resources?.[side]?.[resource] !== undefined);
+}
+
+function containersTotal(spec: PodSpec, side: Side, resource: Resource): number {
+  return sumAsPod(
+    placesOf(spec),
+    ({ role }) => role,
+    ({ container }) => amountOf(resource, container.resources?.[side]?.[resource]) ?? 0,
+  );
+}

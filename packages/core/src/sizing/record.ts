@@ -1,0 +1,105 @@
+import { ADMISSION_ANNOTATIONS } from '../annotations/index.ts';
+import type { Pod, ResourceRequirements, StringMap, Vpa } from '../api/index.ts';
+import { amountOf, RESOURCES } from '../units/index.ts';
+import { BOOST_ANNOTATION_PREFIX } from './boost.ts';
+import { placesOf } from './places.ts';
+import type { PodSizing } from './result.ts';
+import { isObject, parseJson, readResources } from './stored-json.ts';
+import { cpuAndMemory } from './value.ts';
+
+export const SIZING_RECORD_ANNOTATION = ADMISSION_ANNOTATIONS.sized.key;
+export const OBSERVED_CONTAINERS_ANNOTATION = 'vpaObservedContainers';
+const VERSION = 1;
+
+export interface ContainerRecord {
+  /** CPU and memory as they reached the webhook. */
+  submitted: ResourceRequirements;
+  /** The values that Snug wrote; empty when it wrote none. */
+  written: ResourceRequirements;
+}
+
+/** Left on every pod that the webhook matched to a VPA, and renewed by a resize. */
+export interface SizingRecord {
+  vpa: string;
+  containers: Map<string, ContainerRecord>;
+}
+
+export function readSizingRecord({ metadata }: Pod): SizingRecord | undefined {
+  const stored = parseJson(metadata.annotations?.[SIZING_RECORD_ANNOTATION]);
+  if (!isObject(stored) || stored.version !== VERSION) return undefined;
+  if (typeof stored.vpa !== 'string' || !isObject(stored.containers)) return undefined;
+  const containers = new Map<string, ContainerRecord>();
+  for (const [name, value] of Object.entries(stored.containers)) {
+    const submitted = isObject(value) && readResources(value.submitted);
+    if (submitted) containers.set(name, { submitted, written: readResources(value.written) ?? {} });
+  }
+  return { vpa: stored.vpa, containers };
+}
+
+export function formatSizingRecord(vpa: Vpa, sizing: PodSizing): string {
+  const containers = sizing.containers.map(({ name, submitted, write }) => [
+    name,
+    { submitted: compact(submitted), written: compact(write) },
+  ]);
+  return JSON.stringify({
+    version: VERSION,
+    vpa: vpa.metadata.name,
+    containers: Object.fromEntries(containers),
+  });
+}
+
+/** Containers whose spec no longer holds what Snug wrote: something after the webhook changed them. */
+export function overwrittenContainers(pod: Pod): string[] {
+  const record = readSizingRecord(pod);
+  return placesOf(pod.spec)
+    .filter(({ container }) => !holds(container.resources, record?.containers.get(container.name)?.written))
+    .map(({ container }) => container.name);
+}
+
+export function holds(
+  resources: ResourceRequirements | undefined,
+  written: ResourceRequirements = {},
+): boolean {
+  return (['requests', 'limits'] as const).every((side) =>
+    RESOURCES.every((resource) => {
+      const amount = amountOf(resource, written[side]?.[resource]);
+      return amount === undefined || amount === amountOf(resource, resources?.[side]?.[resource]);
+    }),
+  );
+}
+
+/** The containers that the webhook saw, when it said so. Those injected later would never be patched. */
+export function observedContainers({ metadata }: Pod): string[] | undefined {
+  const text = metadata.annotations?.[OBSERVED_CONTAINERS_ANNOTATION];
+  if (text === undefined) return undefined;
+  const names = text === '' ? [] : text.split(', ');
+  return names.every((name) => /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/.test(name)) ? names : undefined;
+}
+
+/** A merge patch of the pod's annotations, for after an accepted resize. */
+export function annotationsAfterResize(vpa: Vpa, sizing: PodSizing): Record<string, string | null> {
+  const annotations: Record<string, string | null> = {
+    vpaInPlaceUpdated: 'true',
+    [SIZING_RECORD_ANNOTATION]: formatSizingRecord(vpa, sizing),
+  };
+  for (const { name, boost } of sizing.containers) {
+    if (boost === 'removed') annotations[BOOST_ANNOTATION_PREFIX + name] = null;
+  }
+  return annotations;
+}
+
+/** Upstream's note of each boosted container, from which either updater can take the boost off. */
+export function boostAnnotations(sizing: PodSizing): StringMap {
+  const boosted = sizing.containers.filter(({ boost }) => boost === 'applied');
+  return Object.fromEntries(
+    boosted.map(({ name, submitted }) => [
+      BOOST_ANNOTATION_PREFIX + name,
+      JSON.stringify(cpuAndMemory(submitted)),
+    ]),
+  );
+}
+
+function compact(resources: ResourceRequirements): ResourceRequirements {
+  const sides = Object.entries(cpuAndMemory(resources));
+  return Object.fromEntries(sides.filter(([, list]) => Object.keys(list).length > 0));
+}

@@ -1,0 +1,37 @@
+import { ADMISSION_ANNOTATIONS } from '../annotations/index.ts';
+import { resourceNamed, type QuantityText, type Vpa } from '../api/index.ts';
+import type { Resource } from '../units/index.ts';
+import { readValue } from './value.ts';
+
+interface MaxLimit {
+  /** Absent for every container. */
+  container?: string;
+  resource: Resource;
+  quantity: string;
+}
+
+/** Reads `cpu=2, memory=4Gi, proxy.memory=512Mi`. Unreadable entries are named, and the rest still hold. */
+export function parseMaxLimits(text: string): { limits: MaxLimit[]; unreadable: string[] } {
+  const limits: MaxLimit[] = [];
+  const unreadable: string[] = [];
+  for (const entry of text.split(/[,;\n]/).map((each) => each.trim())) {
+    if (entry === '') continue;
+    const [, container, name = '', quantity = ''] = /^(?:([-\w]+)\.)?(\w+)\s*[=:]\s*(\S+)$/.exec(entry) ?? [];
+    const resource = resourceNamed(name);
+    if (resource && readValue(resource, quantity)) limits.push({ container, resource, quantity });
+    else unreadable.push(entry);
+  }
+  return { limits, unreadable };
+}
+
+export function maxLimitFor(vpa: Vpa, containerName: string, resource: Resource): QuantityText | undefined {
+  const text = vpa.metadata.annotations?.[ADMISSION_ANNOTATIONS.maxLimits.key];
+  if (!text) return undefined;
+  const limits = parseMaxLimits(text).limits.filter((limit) => limit.resource === resource);
+  const named = limits.findLast(({ container }) => container === containerName);
+  return (named ?? limits.findLast(({ container }) => container === undefined))?.quantity;
+}
+
+export function ignoresHpa(vpa: Vpa): boolean {
+  return vpa.metadata.annotations?.[ADMISSION_ANNOTATIONS.ignoreHpa.key]?.trim().toLowerCase() === 'true';
+}

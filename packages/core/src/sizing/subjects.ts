@@ -1,0 +1,66 @@
+import { managedContainers, type Pod, type ResourceRequirements, type Vpa } from '../api/index.ts';
+import { BOOST_ANNOTATION_PREFIX, boostEndMs, savedBeforeBoost } from './boost.ts';
+import type { Occasion, SizingContext } from './context.ts';
+import { withDefaults } from './limit-ranges.ts';
+import { placesOf, type Place } from './places.ts';
+import { holds, readSizingRecord, type ContainerRecord } from './record.ts';
+import { cpuAndMemory, overlay } from './value.ts';
+
+/** A container, with the values from which it is sized. */
+export interface Subject extends Place {
+  isManaged: boolean;
+  /** What it had before Snug first sized it. */
+  submitted: ResourceRequirements;
+  /** What it has afterwards wherever Snug writes nothing. */
+  start: ResourceRequirements;
+  /** Whose ratio of limit to request to keep. */
+  proportion: ResourceRequirements;
+  boost?: 'kept' | 'removed';
+}
+
+export function subjectsOf(pod: Pod, vpa: Vpa, context: SizingContext, occasion: Occasion): Subject[] {
+  const managed = managedContainers(pod.spec, vpa, context.gates);
+  const record = occasion.kind === 'creation' ? undefined : readSizingRecord(pod);
+  return placesOf(pod.spec).map((place): Subject => {
+    const { container } = place;
+    const isManaged = managed.includes(container);
+    const present = cpuAndMemory(withDefaults(container.resources, context.limitRanges));
+    if (occasion.kind === 'creation') {
+      return { ...place, isManaged, submitted: present, start: present, proportion: present };
+    }
+
+    const noted = record?.containers.get(container.name);
+    const saved = noted?.submitted ?? savedBeforeBoost(pod, container.name);
+    const origin = saved ?? (isManaged ? inTemplate(context, container.name) : undefined) ?? present;
+    const submitted = cpuAndMemory(withDefaults(origin, context.limitRanges));
+    if (occasion.kind === 'replacement') {
+      return { ...place, isManaged, submitted, start: submitted, proportion: submitted };
+    }
+
+    const boost = boostState(pod, vpa, container.name, occasion.nowMs);
+    const proportion = saved && isAsWritten(present, noted) ? submitted : present;
+    return {
+      ...place,
+      isManaged: isManaged || boost !== undefined,
+      submitted,
+      start: present,
+      proportion,
+      boost,
+    };
+  });
+}
+
+function inTemplate({ template }: SizingContext, name: string): ResourceRequirements | undefined {
+  const place = template && placesOf(template).find(({ container }) => container.name === name);
+  return place && (place.container.resources ?? {});
+}
+
+/** Scaling from the submitted ratio stops limits from drifting down, unless someone else has resized since. */
+function isAsWritten(present: ResourceRequirements, noted: ContainerRecord | undefined): boolean {
+  return !noted || holds(present, overlay(noted.submitted, noted.written));
+}
+
+function boostState(pod: Pod, vpa: Vpa, name: string, nowMs: number): Subject['boost'] {
+  if (pod.metadata.annotations?.[BOOST_ANNOTATION_PREFIX + name] === undefined) return undefined;
+  return nowMs >= (boostEndMs(pod, vpa, name) ?? Infinity) ? 'removed' : 'kept';
+}
