@@ -1,3 +1,4 @@
+export * from './claims.ts';
 export * from './cluster.ts';
 export * from './conditions.ts';
 export * from './feature-gates.ts';

@@ -77,6 +77,7 @@ export interface PodSpec {
   overhead?: ResourceList;
   restartPolicy?: string;
   activeDeadlineSeconds?: number;
+  terminationGracePeriodSeconds?: number;
   os?: { name: string };
   nodeName?: string;
   nodeSelector?: StringMap;

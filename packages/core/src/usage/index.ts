@@ -1,0 +1,2 @@
+export * from './inheritance.ts';
+export * from './simulated-usage.ts';
