@@ -1,0 +1,168 @@
+import { keyOf, type KubeObject } from '@snug/core/api';
+import { aborted, backoffMs, describeError, pause } from '@snug/runtime';
+import { hasStatusCode } from '../transport/api-error.ts';
+import type { Query } from '../transport/client.ts';
+import { pathOf, type ApiResource } from '../transport/resources.ts';
+import { readWatch, type WatchEvent } from '../transport/watch.ts';
+import { isInScope, type Scope, type WatchContext } from './scope.ts';
+import { Store } from './store.ts';
+
+// Bookmarks come every minute, so a longer silence means a frozen connection.
+const LONGEST_SILENCE_MS = 90_000;
+const WATCH_SECONDS = 300;
+const SHORTEST_WATCH_MS = 1000;
+
+export interface CacheOptions<T, Raw> {
+  resource: ApiResource;
+  /** Cuts an object down to what is read, its `uid` and `resourceVersion` included. Undefined drops it. */
+  slim: (raw: Raw) => T | undefined;
+  /** `labelSelector` and `fieldSelector`. */
+  query?: Query;
+  /** In place of the context's scope: `{}` watches every namespace. */
+  scope?: Scope;
+  /** Counts as synced and empty while the kind is not served or may not be read; `problem` says which. */
+  optional?: boolean;
+}
+
+/** A live copy of one kind of object. It starts at once, and outlasts any failure of the API server. */
+export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Store<T> {
+  /** Why the copy may be stale, or undefined while it follows the server. */
+  problem: string | undefined;
+  /** The version of the last list, event or bookmark. */
+  resourceVersion = '';
+  isSynced = false;
+
+  private readonly scope: Scope;
+  private readonly firstList: Promise<void>;
+  private markSynced: () => void = () => {};
+
+  constructor(
+    private readonly context: WatchContext,
+    private readonly options: CacheOptions<T, Raw>,
+  ) {
+    super(context.log);
+    this.problem = `${options.resource.plural} are not listed yet`;
+    this.scope = options.resource.namespaced ? (options.scope ?? context.scope ?? {}) : {};
+    this.firstList = new Promise((resolve) => {
+      this.markSynced = () => {
+        this.isSynced = true;
+        resolve();
+      };
+    });
+    void this.run();
+  }
+
+  /** Resolves after the first whole list. Rejects when the context's signal fires first. */
+  async synced(): Promise<void> {
+    if (!this.isSynced) await Promise.race([this.firstList, aborted(this.context.signal)]);
+    if (!this.isSynced) throw new Error(this.problem);
+  }
+
+  /** Takes in the answer to a write or a read, so that the next decision need not wait for the watch. */
+  absorb(raw: Raw): void {
+    if (this.get(keyOf(raw))?.metadata.uid === raw.metadata.uid) this.store(raw);
+  }
+
+  private async run(): Promise<void> {
+    const { signal } = this.context;
+    let failures = 0;
+    let needsList = true;
+    while (!signal.aborted) {
+      const startedMs = performance.now();
+      try {
+        if (needsList) await this.list();
+        needsList = false;
+        await this.watch(() => (failures = 0));
+        await pause(startedMs + SHORTEST_WATCH_MS - performance.now(), signal);
+      } catch (error) {
+        if (signal.aborted) return;
+        // 504 is the answer to a version from the future, as after a restore of etcd.
+        needsList ||= hasStatusCode(error, 404, 410, 504);
+        failures++;
+        const isUnavailable = this.options.optional === true && hasStatusCode(error, 403, 404);
+        this.noteFailure(error, failures);
+        if (isUnavailable) this.markSynced();
+        await pause(backoffMs(failures, 200, isUnavailable ? 15_000 : 2000), signal);
+      }
+    }
+  }
+
+  private noteFailure(err: unknown, failures: number): void {
+    const { plural } = this.options.resource;
+    this.problem = `Cannot watch ${plural}: ${describeError(err)}`;
+    const isRoutine = hasStatusCode(err, 410) || (this.options.optional && hasStatusCode(err, 404));
+    if (failures % 30 === 1 && !isRoutine)
+      this.log.warn({ err, resource: plural }, 'Cannot watch; trying again');
+  }
+
+  private async list(): Promise<void> {
+    const { kube, signal } = this.context;
+    const { resource, query } = this.options;
+    const vanished = new Set(this.keys());
+    let listVersion = '';
+    for await (const page of kube.pages<Raw>(resource, this.scope.namespace, { query, signal })) {
+      listVersion = page.metadata.resourceVersion ?? '';
+      for (const raw of page.items) {
+        const key = keyOf(raw);
+        vanished.delete(key);
+        // A list is the truth even when its versions are lower, as after a restore of etcd.
+        const known = this.get(key)?.metadata;
+        if (known?.uid !== raw.metadata.uid || known?.resourceVersion !== raw.metadata.resourceVersion)
+          this.put(raw);
+      }
+    }
+    for (const key of vanished) this.delete(key);
+    this.resourceVersion = listVersion;
+    this.problem = undefined;
+    this.markSynced();
+  }
+
+  private async watch(onHeard: () => void): Promise<void> {
+    const { kube, signal } = this.context;
+    const query = {
+      ...this.options.query,
+      watch: true,
+      allowWatchBookmarks: true,
+      resourceVersion: this.resourceVersion,
+      timeoutSeconds: Math.round(WATCH_SECONDS * (1 + Math.random())),
+    };
+    const path = pathOf(this.options.resource, { namespace: this.scope.namespace });
+    const stream = await kube.open('GET', path, { query, signal, timeoutMs: LONGEST_SILENCE_MS });
+    this.problem = undefined;
+    await readWatch(stream, ({ type, object }: WatchEvent<Raw>) => {
+      onHeard();
+      this.resourceVersion = object.metadata.resourceVersion ?? this.resourceVersion;
+      if (type === 'DELETED') this.delete(keyOf(object));
+      else if (type !== 'BOOKMARK') this.store(object);
+    });
+  }
+
+  private store(raw: Raw): void {
+    const known = this.get(keyOf(raw))?.metadata;
+    const isOld =
+      known?.uid === raw.metadata.uid &&
+      isAtLeastVersion(known?.resourceVersion, raw.metadata.resourceVersion);
+    if (!isOld) this.put(raw);
+  }
+
+  private put(raw: Raw): void {
+    if (!isInScope(this.scope, raw.metadata.namespace ?? '')) return;
+    let object: T | undefined;
+    try {
+      object = this.options.slim(raw);
+    } catch (err) {
+      this.log.error(
+        { err, resource: this.options.resource.plural, key: keyOf(raw) },
+        'Skipped an unreadable object',
+      );
+    }
+    if (object) this.set(object);
+    else this.delete(keyOf(raw));
+  }
+}
+
+/** Resource versions of one kind are increasing integers. */
+export function isAtLeastVersion(version: string | undefined, other: string | undefined): boolean {
+  if (!version || !other) return false;
+  return version.length === other.length ? version >= other : version.length > other.length;
+}

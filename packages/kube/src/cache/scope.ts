@@ -1,0 +1,21 @@
+import type { Logger } from '@snug/runtime';
+import type { KubeClient } from '../transport/client.ts';
+
+/** The namespaces that a process works in. */
+export interface Scope {
+  /** The only one; absent means all. */
+  namespace?: string;
+  ignoredNamespaces?: readonly string[];
+}
+
+export function isInScope({ namespace: only, ignoredNamespaces }: Scope, namespace: string): boolean {
+  return only ? namespace === only : !ignoredNamespaces?.includes(namespace);
+}
+
+/** What everything that watches the cluster needs. Watches end when the signal fires. */
+export interface WatchContext {
+  kube: KubeClient;
+  log: Logger;
+  signal: AbortSignal;
+  scope?: Scope;
+}

@@ -1,0 +1,138 @@
+import { groupOf, type TargetRef, type Workload } from '@snug/core/api';
+import { describeError, repeat } from '@snug/runtime';
+import type { WatchContext } from '../cache/scope.ts';
+import type { Store } from '../cache/store.ts';
+import { readCustomOwner } from './custom-owner.ts';
+import { discover, type DiscoveredResource } from './discovery.ts';
+import { ownerKey } from './owner-key.ts';
+
+const REFRESH_MS = 30_000;
+const SOONEST_REREAD_MS = 1000;
+const UNASKED_LIFETIME_MS = 60 * 60_000;
+
+export interface OwnerProblem {
+  kind: 'pending' | 'missing' | 'unknown-kind' | 'unreadable';
+  message: string;
+}
+
+interface Entry {
+  namespace: string;
+  ref: TargetRef;
+  problem?: OwnerProblem;
+  reading?: Promise<void>;
+  readAtMs: number;
+  askedAtMs: number;
+}
+
+export interface CustomOwnersOptions {
+  store: Store<Workload>;
+  /** Custom owners matter only in a namespace where some VPA targets a custom kind. */
+  matterIn: (namespace: string) => boolean;
+  onProblemChange: (key: string) => void;
+}
+
+/** Keeps custom controllers in the store by polling: the usual grant, `get` on every `/scale`, allows no watch. */
+export class CustomOwners {
+  private readonly entries = new Map<string, Entry>();
+  private readonly resources = new Map<string, DiscoveredResource>();
+
+  constructor(
+    private readonly context: WatchContext,
+    private readonly options: CustomOwnersOptions,
+  ) {
+    repeat(REFRESH_MS, { ...context, action: 'refresh custom owners' }, () => this.refresh());
+  }
+
+  /** Starts to follow the owner, and says why it is not in the store. */
+  follow(namespace: string, ref: TargetRef): OwnerProblem | undefined {
+    const key = ownerKey(namespace, ref);
+    if (!this.entries.has(key)) void this.read(namespace, ref);
+    const entry = this.entries.get(key);
+    if (entry) entry.askedAtMs = performance.now();
+    return entry?.problem;
+  }
+
+  /** Reads the owner now, unless that has just been done. Never rejects. */
+  async read(namespace: string, ref: TargetRef): Promise<void> {
+    if (!this.options.matterIn(namespace)) return;
+    const key = ownerKey(namespace, ref);
+    const problem: OwnerProblem = { kind: 'pending', message: `${ref.kind} ${ref.name} is being looked up` };
+    const entry = this.entries.get(key) ?? {
+      namespace,
+      ref,
+      problem,
+      readAtMs: -Infinity,
+      askedAtMs: performance.now(),
+    };
+    this.entries.set(key, entry);
+    if (!entry.reading && performance.now() - entry.readAtMs < SOONEST_REREAD_MS) return;
+    entry.reading ??= this.update(key, entry).finally(() => {
+      entry.reading = undefined;
+      entry.readAtMs = performance.now();
+    });
+    await entry.reading;
+  }
+
+  /** Resolves once no read is under way, those that the answers set off included. */
+  async settled(): Promise<void> {
+    const underWay = [...this.entries.values()].flatMap(({ reading }) => reading ?? []);
+    if (underWay.length === 0) return;
+    await Promise.all(underWay);
+    await this.settled();
+  }
+
+  private async refresh(): Promise<void> {
+    this.resources.clear();
+    for (const [key, { namespace, ref, problem, askedAtMs }] of this.entries) {
+      const isForgotten = problem && performance.now() - askedAtMs > UNASKED_LIFETIME_MS;
+      if (this.options.matterIn(namespace) && !isForgotten) {
+        await this.read(namespace, ref);
+      } else {
+        this.entries.delete(key);
+        this.options.store.delete(key);
+      }
+    }
+  }
+
+  private async update(key: string, entry: Entry): Promise<void> {
+    const { store, onProblemChange } = this.options;
+    const before = entry.problem?.message;
+    try {
+      const answer = await this.fetch(entry);
+      entry.problem = 'metadata' in answer ? undefined : answer;
+      if (!('metadata' in answer)) store.delete(key);
+      else if (store.get(key)?.metadata.resourceVersion !== answer.metadata.resourceVersion)
+        store.set(answer);
+    } catch (error) {
+      // A passing failure leaves the last answer in place.
+      if (!store.get(key)) entry.problem = { kind: 'unreadable', message: describeError(error) };
+    }
+    if (entry.problem?.message !== before) onProblemChange(key);
+  }
+
+  private async fetch({ namespace, ref }: Entry): Promise<Workload | OwnerProblem> {
+    const group = groupOf(ref.apiVersion);
+    const resource = this.resources.get(`${group}/${ref.kind}`) ?? (await discover(this.context.kube, ref));
+    if (!resource) {
+      return {
+        kind: 'unknown-kind',
+        message: `The cluster has no kind ${ref.kind} in ${group || 'the core API group'}: check apiVersion and kind`,
+      };
+    }
+    this.resources.set(`${group}/${ref.kind}`, resource);
+    const answer = await readCustomOwner(this.context.kube, resource, { namespace, name: ref.name });
+    if (answer === 'missing') return missingOwner(ref);
+    if (answer === 'forbidden') {
+      return {
+        kind: 'unreadable',
+        message: `Snug may not read ${resource.plural}.${group}: grant its service accounts "get" on them`,
+      };
+    }
+    // A cluster-scoped owner is filed under the namespace of what it owns.
+    return { ...answer, metadata: { ...answer.metadata, namespace } };
+  }
+}
+
+export function missingOwner({ kind, name }: TargetRef): OwnerProblem {
+  return { kind: 'missing', message: `There is no ${kind} ${name} in this namespace` };
+}

@@ -1,0 +1,73 @@
+import { controllerOf, namespaceOf, type Pod, type Vpa } from '@snug/core/api';
+import { Cache } from '../cache/cache.ts';
+import type { Scope, WatchContext } from '../cache/scope.ts';
+import type { Index } from '../cache/store.ts';
+import { slimPod } from '../slim/pod.ts';
+import { API } from '../transport/resources.ts';
+import { builtInController, controllerKey, targetKey } from './owner-key.ts';
+import { hasCustomTarget, Targets } from './targets.ts';
+
+export interface PodOptions {
+  /** In place of `slimPod`, for a process that reads less. */
+  slim?: (raw: Pod) => Pod | undefined;
+  /** `{}` keeps the pods of every namespace, as judging a node's load needs. */
+  scope?: Scope;
+}
+
+/** `Targets` with the pods. A pod belongs to a target by its owner references, never by its labels. */
+export class PodTargets extends Targets {
+  readonly pods: Cache<Pod>;
+  /** By the `ownerKey` of the direct controller. */
+  readonly podsControlledBy: Index<Pod>;
+
+  constructor(context: WatchContext, { slim = slimPod, scope }: PodOptions = {}) {
+    super(context);
+    this.pods = new Cache(context, { resource: API.pods, slim, scope });
+    this.podsControlledBy = this.pods.index(controllerKey);
+
+    this.pods.onChange((after, before) => {
+      const pod = after ?? before;
+      if (!pod) return;
+      const hasMoved = after && before && controllerOf(after)?.uid !== controllerOf(before)?.uid;
+      this.touch([...this.vpasOf(pod), ...(hasMoved ? this.vpasOf(before) : [])], 'pod');
+      if (!after || !before) this.rereadCustomController(pod);
+    });
+    this.vpas.onChange((after, before) => {
+      const isNewTarget = after && targetKey(after) !== (before && targetKey(before));
+      if (isNewTarget && hasCustomTarget(after) && this.pods.isSynced)
+        this.followOwnersIn(namespaceOf(after));
+    });
+  }
+
+  override get problem(): string | undefined {
+    return super.problem ?? this.pods.problem;
+  }
+
+  override async synced(): Promise<void> {
+    await Promise.all([super.synced(), this.pods.synced()]);
+    const namespaces = new Set([...this.vpas.values()].filter(hasCustomTarget).map(namespaceOf));
+    for (const namespace of namespaces) this.followOwnersIn(namespace);
+    await this.owners.settled();
+  }
+
+  /** The target's pods in every phase, whichever VPA wins them. */
+  podsOf(vpa: Vpa): Pod[] {
+    const target = targetKey(vpa);
+    if (!target) return [];
+    const isOwned = (pod: Pod): boolean => this.owners.chainOf(pod).some(({ key }) => key === target);
+    return this.keysFrom(target).flatMap(this.podsControlledBy).filter(isOwned);
+  }
+
+  /** Custom owners are not watched, so the only way to one between a pod and a target is up from the pod. */
+  private followOwnersIn(namespace: string): void {
+    for (const pod of this.pods.values()) if (namespaceOf(pod) === namespace) this.owners.chainOf(pod);
+  }
+
+  /** A pod that comes or goes hints that its controller's replicas have changed. */
+  private rereadCustomController(pod: Pod): void {
+    const controller = controllerOf(pod);
+    if (controller && controller.kind !== 'Node' && !builtInController(controller)) {
+      void this.owners.lookUp(namespaceOf(pod), controller);
+    }
+  }
+}

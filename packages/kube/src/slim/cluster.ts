@@ -1,0 +1,33 @@
+import type { Node, PodDisruptionBudget, Vpa } from '@snug/core/api';
+import { pick, slimCondition, slimMeta } from './meta.ts';
+
+export function slimVpa(raw: Vpa): Vpa {
+  return { metadata: slimMeta(raw), spec: raw.spec ?? {}, status: raw.status };
+}
+
+export function slimNode(raw: Node): Node {
+  const { allocatable, capacity, conditions, nodeInfo } = raw.status ?? {};
+  return {
+    metadata: slimMeta(raw),
+    spec: pick(raw.spec ?? {}, ['taints', 'unschedulable', 'providerID']),
+    status: {
+      allocatable,
+      capacity,
+      conditions: conditions?.filter(({ type }) => type === 'Ready').map(slimCondition),
+      nodeInfo: { systemUUID: nodeInfo?.systemUUID },
+    },
+  };
+}
+
+export function slimBudget(raw: PodDisruptionBudget): PodDisruptionBudget {
+  return {
+    metadata: slimMeta(raw),
+    spec: pick(raw.spec ?? {}, ['selector', 'unhealthyPodEvictionPolicy']),
+    status: pick(raw.status ?? {}, [
+      'disruptionsAllowed',
+      'currentHealthy',
+      'desiredHealthy',
+      'observedGeneration',
+    ]),
+  };
+}

@@ -1,0 +1,68 @@
+import type { KubeObject, LabelSelector, PodTemplate, StringMap, Workload } from '@snug/core/api';
+import type { ApiResource } from '../transport/resources.ts';
+import { slimMeta } from './meta.ts';
+import { slimTemplate } from './pod.ts';
+
+/** The fields of all the built-in controllers; custom ones mostly use the same names. */
+export interface RawWorkload extends KubeObject {
+  spec?: {
+    replicas?: number;
+    parallelism?: number;
+    paused?: boolean;
+    selector?: LabelSelector | StringMap;
+    template?: PodTemplate;
+    jobTemplate?: { spec?: { template?: PodTemplate } };
+    updateStrategy?: { type?: string; rollingUpdate?: { partition?: number } };
+  };
+  status?: {
+    observedGeneration?: number;
+    replicas?: number;
+    updatedReplicas?: number;
+    currentRevision?: string;
+    updateRevision?: string;
+    desiredNumberScheduled?: number;
+    currentNumberScheduled?: number;
+    updatedNumberScheduled?: number;
+  };
+}
+
+export function slimWorkload({ apiVersion, kind }: ApiResource, raw: RawWorkload): Workload {
+  const { spec = {}, status = {} } = raw;
+  const template = spec.template ?? spec.jobTemplate?.spec?.template;
+  // A Deployment keeps ten of these, and nothing reads their templates.
+  const isRetired =
+    kind === 'ReplicaSet' && spec.replicas === 0 && !status.replicas && raw.metadata.ownerReferences;
+  const replicas = spec.replicas ?? spec.parallelism ?? status.desiredNumberScheduled;
+  return {
+    apiVersion,
+    kind,
+    metadata: slimMeta(raw),
+    replicas: typeof replicas === 'number' ? replicas : undefined,
+    selector: selectorOf(spec.selector ?? template?.metadata?.labels),
+    template:
+      template && Array.isArray(template.spec?.containers) && !isRetired ? slimTemplate(template) : undefined,
+    rollingOut: apiVersion === 'apps/v1' && isRollingOut(kind, raw),
+  };
+}
+
+function selectorOf(selector: LabelSelector | StringMap | undefined): LabelSelector | undefined {
+  if (typeof selector !== 'object' || selector === null) return undefined;
+  const isLabelSelector = typeof (selector.matchLabels ?? selector.matchExpressions) === 'object';
+  return isLabelSelector ? selector : { matchLabels: selector as StringMap };
+}
+
+/** Missing pods alone are no rollout: an eviction looks the same. Pods of an older template are. */
+function isRollingOut(kind: string, { metadata, spec = {}, status = {} }: RawWorkload): boolean {
+  if (kind === 'ReplicaSet' || spec.paused || spec.updateStrategy?.type === 'OnDelete') return false;
+  if ((status.observedGeneration ?? 0) < (metadata.generation ?? 0)) return true;
+  const {
+    replicas = 0,
+    updatedReplicas = 0,
+    currentNumberScheduled = 0,
+    updatedNumberScheduled = 0,
+  } = status;
+  if (kind === 'DaemonSet') return updatedNumberScheduled < currentNumberScheduled;
+  if (kind === 'Deployment') return updatedReplicas < replicas;
+  const partition = spec.updateStrategy?.rollingUpdate?.partition ?? 0;
+  return status.currentRevision !== status.updateRevision && updatedReplicas < replicas - partition;
+}

@@ -1,0 +1,230 @@
+import type { IncomingMessage } from 'node:http';
+import { pipeline } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { groupOf, type KubeObject } from '@snug/core/api';
+import { TokenBucket } from '@snug/runtime';
+import { ApiError, hasStatusCode, readStatus } from './api-error.ts';
+import { Connection } from './connection.ts';
+import { loadKubeConfig, type ClusterChoice } from './kubeconfig.ts';
+import { API, pathOf, type ApiResource, type Locator } from './resources.ts';
+
+const DEFAULT_TIMEOUT_MS = 15_000;
+// Small enough that parsing one page never holds up the webhook.
+const PAGE_SIZE = 100;
+
+const PATCH_TYPES = {
+  merge: 'application/merge-patch+json',
+  json: 'application/json-patch+json',
+  strategic: 'application/strategic-merge-patch+json',
+  apply: 'application/apply-patch+yaml',
+};
+
+export type Query = Record<string, string | number | boolean | undefined>;
+
+export interface CallOptions {
+  query?: Query;
+  subresource?: string;
+  timeoutMs?: number;
+  signal?: AbortSignal;
+  /** Skips the client's rate limit, for a call that someone is waiting on. */
+  urgent?: boolean;
+}
+
+export interface RequestOptions extends Omit<CallOptions, 'subresource' | 'urgent'> {
+  body?: unknown;
+  contentType?: string;
+  accept?: string;
+}
+
+export interface Page<T> {
+  metadata: { resourceVersion?: string; continue?: string };
+  items: T[];
+}
+
+export interface ClientLimits {
+  /** Requests a second to each API group, lists and watches aside. Absent or negative is no limit. */
+  qps?: number;
+  burst?: number;
+  /** Asked just before each write: a leader that has lost its Lease must not act. */
+  mayWrite?: () => boolean;
+}
+
+/** Raw JSON in and out. Every call has a deadline and none is retried; a refusal is an `ApiError`. */
+export class KubeClient {
+  private readonly buckets = new Map<string, TokenBucket>();
+
+  constructor(
+    readonly connection: Connection,
+    private readonly limits: ClientLimits = {},
+  ) {}
+
+  static connect(choice: ClusterChoice): KubeClient {
+    return new KubeClient(new Connection(loadKubeConfig(choice)));
+  }
+
+  /** The same connections under other limits. */
+  withLimits(limits: ClientLimits): KubeClient {
+    return new KubeClient(this.connection, limits);
+  }
+
+  get contextName(): string {
+    return this.connection.config.currentContext;
+  }
+
+  get defaultNamespace(): string {
+    return this.connection.config.getContextObject(this.contextName)?.namespace || 'default';
+  }
+
+  get isInCluster(): boolean {
+    return this.contextName === 'inClusterContext';
+  }
+
+  get<T>(resource: ApiResource, where: Locator, options?: CallOptions): Promise<T> {
+    return this.call('GET', resource, where, options);
+  }
+
+  /** Like `get`, but undefined when there is no such object. */
+  find<T>(resource: ApiResource, where: Locator, options?: CallOptions): Promise<T | undefined> {
+    return this.get<T>(resource, where, options).catch(undefinedIfMissing);
+  }
+
+  /** Fills in `apiVersion` and `kind`. */
+  create<T extends { metadata: Locator }>(
+    resource: ApiResource,
+    object: T,
+    options?: CallOptions,
+  ): Promise<T & KubeObject> {
+    const body = { apiVersion: resource.apiVersion, kind: resource.kind, ...object };
+    return this.call('POST', resource, { namespace: object.metadata.namespace }, { ...options, body });
+  }
+
+  /** For actions, such as a pod's `eviction`. */
+  post<T>(resource: ApiResource, where: Locator, body: unknown, options: CallOptions): Promise<T> {
+    return this.call('POST', resource, where, { ...options, body });
+  }
+
+  replace<T extends KubeObject>(resource: ApiResource, object: T, options?: CallOptions): Promise<T> {
+    const body = { apiVersion: resource.apiVersion, kind: resource.kind, ...object };
+    return this.call('PUT', resource, object.metadata, { ...options, body });
+  }
+
+  /** A merge patch unless `type` says otherwise. `apply` takes the fields over from other managers. */
+  patch<T>(
+    resource: ApiResource,
+    where: Locator,
+    body: unknown,
+    options: CallOptions & { type?: keyof typeof PATCH_TYPES } = {},
+  ): Promise<T> {
+    const { type = 'merge' } = options;
+    const query = type === 'apply' ? { fieldManager: 'snug', force: true, ...options.query } : options.query;
+    return this.call('PATCH', resource, where, { ...options, query, body, contentType: PATCH_TYPES[type] });
+  }
+
+  /** False when it was gone already. `body` is a DeleteOptions. */
+  async delete(
+    resource: ApiResource,
+    where: Locator,
+    options?: CallOptions & { body?: unknown },
+  ): Promise<boolean> {
+    return (await this.call('DELETE', resource, where, options).catch(undefinedIfMissing)) !== undefined;
+  }
+
+  async *pages<T>(
+    resource: ApiResource,
+    namespace?: string,
+    options: RequestOptions = {},
+  ): AsyncGenerator<Page<T>> {
+    let next: string | undefined;
+    do {
+      const query = { limit: PAGE_SIZE, ...options.query, continue: next };
+      const page = await this.request<Page<T>>('GET', pathOf(resource, { namespace }), { ...options, query });
+      next = page.metadata.continue || undefined;
+      yield { metadata: page.metadata, items: page.items ?? [] };
+    } while (next);
+  }
+
+  async list<T>(resource: ApiResource, namespace?: string, options?: RequestOptions): Promise<T[]> {
+    const items: T[] = [];
+    for await (const page of this.pages<T>(resource, namespace, options)) {
+      for (const item of page.items) items.push(item);
+    }
+    return items;
+  }
+
+  /** Any path, outside the rate limit. */
+  async request<T>(method: string, path: string, options: RequestOptions = {}): Promise<T> {
+    return JSON.parse((await readText(await this.open(method, path, options))) || '{}') as T;
+  }
+
+  /** Resolves once the server has accepted the request, with the body unread. */
+  async open(method: string, path: string, options: RequestOptions): Promise<IncomingMessage> {
+    const { body, query = {}, timeoutMs = DEFAULT_TIMEOUT_MS, signal } = options;
+    if (method !== 'GET' && this.limits.mayWrite?.() === false) {
+      throw new Error(`${method} ${path}: not sent, because this process no longer holds its Lease`);
+    }
+    const headers = {
+      accept: options.accept ?? 'application/json',
+      'user-agent': 'snug',
+      ...(!query.watch && { 'accept-encoding': 'gzip' }),
+      ...(body !== undefined && { 'content-type': options.contentType ?? 'application/json' }),
+    };
+    const response = await this.connection
+      .send({
+        method,
+        path: path + queryString(query),
+        headers,
+        body: JSON.stringify(body),
+        timeoutMs,
+        signal,
+      })
+      .catch((cause: unknown) => {
+        throw new Error(`Cannot reach the cluster at ${this.connection.server} (${method} ${path})`, {
+          cause,
+        });
+      });
+
+    const code = response.statusCode ?? 0;
+    if (code < 300) return response;
+    const retryAfterMs = Number(response.headers['retry-after']) * 1000 || undefined;
+    throw new ApiError(`${method} ${path}`, code, readStatus(await readText(response)), retryAfterMs);
+  }
+
+  private async call<T>(
+    method: string,
+    resource: ApiResource,
+    where: Locator,
+    options: CallOptions & RequestOptions = {},
+  ): Promise<T> {
+    if (!options.urgent) await this.bucketFor(resource).take(options.signal);
+    return this.request(method, pathOf(resource, where, options.subresource), options);
+  }
+
+  private bucketFor(resource: ApiResource): TokenBucket {
+    // Events have their own bucket, so that telling of an action never delays the next one.
+    const name = resource === API.events ? 'events' : groupOf(resource.apiVersion);
+    const bucket =
+      this.buckets.get(name) ?? new TokenBucket(this.limits.qps ?? 0, Math.max(1, this.limits.burst ?? 1));
+    this.buckets.set(name, bucket);
+    return bucket;
+  }
+}
+
+function undefinedIfMissing(error: unknown): undefined {
+  if (!hasStatusCode(error, 404)) throw error;
+  return undefined;
+}
+
+function queryString(query: Query): string {
+  const pairs = Object.entries(query).filter(([, value]) => value !== undefined);
+  const encoded = pairs.map(([name, value]) => `${name}=${encodeURIComponent(String(value))}`);
+  return encoded.length > 0 ? `?${encoded.join('&')}` : '';
+}
+
+async function readText(response: IncomingMessage): Promise<string> {
+  // A failure destroys the last stream of the pipeline, which the loop below reports.
+  const body =
+    response.headers['content-encoding'] === 'gzip' ? pipeline(response, createGunzip(), () => {}) : response;
+  let text = '';
+  for await (const chunk of body.setEncoding('utf8')) text += chunk as string;
+  return text;
+}

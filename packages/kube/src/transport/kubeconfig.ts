@@ -1,0 +1,60 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+
+export type { KubeConfig };
+
+export interface ClusterChoice {
+  kubeconfig?: string;
+  context?: string;
+}
+
+/** The file given, then `KUBECONFIG`, then the pod's service account, then `~/.kube/config`. */
+export function loadKubeConfig({ kubeconfig, context }: ClusterChoice, env = process.env): KubeConfig {
+  const config = new KubeConfig();
+  const named = kubeconfig ? [kubeconfig] : (env.KUBECONFIG ?? '').split(delimiter).filter(Boolean);
+  if (named.length === 0 && env.KUBERNETES_SERVICE_HOST && !context) {
+    config.loadFromCluster();
+    return config;
+  }
+
+  const candidates = named.length > 0 ? named : [join(homedir(), '.kube', 'config')];
+  const files = candidates.filter((file) => existsSync(file)).map(readKubeConfig);
+  if (files.length === 0) {
+    throw new Error(
+      `There is no kubeconfig at ${candidates.join(' or ')}. ` +
+        'Create a cluster (`kwokctl create cluster`), or name a file with --kubeconfig or KUBECONFIG',
+    );
+  }
+  // As in kubectl, the first file to define a name wins; the library's own merge refuses repeats.
+  config.loadFromOptions({
+    clusters: files.flatMap((file) => file.clusters),
+    users: files.flatMap((file) => file.users),
+    contexts: files.flatMap((file) => file.contexts),
+    currentContext: context || files.find((file) => file.currentContext)?.currentContext || '',
+  });
+  if (!config.getCurrentCluster()) throw missingContext(config);
+  return config;
+}
+
+function readKubeConfig(path: string): KubeConfig {
+  const config = new KubeConfig();
+  try {
+    config.loadFromFile(path, { onInvalidEntry: 'filter' });
+    return config;
+  } catch (error) {
+    // A YAML error goes on to quote the file, which holds keys and tokens.
+    const cause = error instanceof TypeError ? 'it is empty or no kubeconfig' : String(error).split('\n')[0];
+    throw new Error(`Cannot read the kubeconfig ${path}: ${cause}`);
+  }
+}
+
+function missingContext({ currentContext, contexts }: KubeConfig): Error {
+  const problem = currentContext
+    ? `has no cluster for the context ${currentContext}`
+    : 'has no current context';
+  const names = contexts.map(({ name }) => name).join(', ');
+  const cure = names ? `Choose one with --context: ${names}` : 'Create a cluster (`kwokctl create cluster`)';
+  return new Error(`The kubeconfig ${problem}. ${cure}`);
+}
