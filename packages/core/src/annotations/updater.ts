@@ -52,14 +52,6 @@ export const UPDATER_ANNOTATIONS = {
     example: '{"v":1,"reason":"PatchOverwritten","failures":1,…}',
     meaning: 'An eviction did not have its effect: why, and when the next may be tried.',
   },
-  memoryShrinks: {
-    key: 'snug.vpa/memory-shrinks',
-    on: 'VPA',
-    writtenBy: 'Snug',
-    example: '{"v":1,"containers":{"app":{"fromBytes":536870912,"toBytes":268435456,…}}}',
-    meaning:
-      "Each container's latest memory shrink, and whether an OOM kill undid it. Remove it to forget a size that failed.",
-  },
   resizedAt: {
     key: 'snug.vpa/resized-at',
     on: 'Pod',

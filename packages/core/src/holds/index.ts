@@ -1,5 +1,4 @@
 // What a VPA's annotations hold back: set by its user, or remembered by the updater.
 export * from './back-off.ts';
 export * from './change-window.ts';
-export * from './memory-shrinks.ts';
 export * from './user-holds.ts';

@@ -85,8 +85,8 @@ export const WAIT_REASONS = {
   },
   WaitingForNode: { meaning: 'The replacement needs a new node, which has been ordered.' },
   ReplacementWouldBeRefused: {
-    meaning: 'A ResourceQuota would refuse the replacement.',
-    cure: 'Raise the quota, or lower `maxAllowed`.',
+    meaning: 'A ResourceQuota or a LimitRange would refuse the pod at its new size.',
+    cure: 'Loosen the rule that the message names, or lower `maxAllowed`.',
   },
   PatchOverwritten: {
     meaning: "Something changed a container's resources after admission had set them.",

@@ -1,0 +1,74 @@
+import assert from 'node:assert/strict';
+import fc from 'fast-check';
+import { nextOpeningMs, parseChangeWindow, userHoldOf } from './index.ts';
+
+const opening = (text, now) =>
+  new Date(nextOpeningMs(parseChangeWindow(text), Date.parse(now))).toISOString().slice(0, 16);
+
+describe('a change window', () => {
+  // 2027-01-06 is a Wednesday.
+  for (const [name, text, now, expected] of [
+    ['is open from its first minute', '12:00-13:00', '2027-01-06T12:00Z', '2027-01-06T12:00'],
+    ['is closed at its end', '12:00-13:00', '2027-01-06T13:00Z', '2027-01-07T12:00'],
+    [
+      'runs past midnight into a day that is not named',
+      'Fri 22:00-06:00',
+      '2027-01-09T05:00Z',
+      '2027-01-09T05:00',
+    ],
+    ['takes whole days', 'Sat,Sun', '2027-01-06T12:00Z', '2027-01-09T00:00'],
+    ['takes days that wrap round the week', 'Fri-Mon 9-17', '2027-01-10T18:00Z', '2027-01-11T09:00'],
+    [
+      'takes any case, spacing and line end',
+      ' THURSDAY , fri  9:30 – 10 \r\n sun',
+      '2027-01-06T12:00Z',
+      '2027-01-07T09:30',
+    ],
+    ['follows its time zone', 'Mon-Fri 22:00-06:00 europe/berlin', '2027-01-06T12:00Z', '2027-01-06T21:00'],
+    [
+      'opens on time after the clocks go forward',
+      'Sun 09:00-09:30 Europe/Berlin',
+      '2027-03-27T12:00Z',
+      '2027-03-28T07:00',
+    ],
+    [
+      'opens on time after the clocks go back',
+      'Sun 09:00-09:30 Europe/Berlin',
+      '2027-10-30T12:00Z',
+      '2027-10-31T08:00',
+    ],
+  ]) {
+    it(name, () => assert.equal(opening(text, now), expected));
+  }
+
+  for (const [text, cause] of [
+    ['', /no days and no hours/],
+    ['weekends', /"weekends" is not a day/],
+    ['25:00-26:00', /not within/],
+    ['9-9', /closes as it opens/],
+    ['9-17 UTC; Sat Asia/Tokyo', /several time zones/],
+    ['Mon;'.repeat(200), /longer than 512/],
+  ]) {
+    it(`refuses "${text.slice(0, 24)}"`, () => assert.throws(() => parseChangeWindow(text), cause));
+  }
+});
+
+describe("a VPA's own holds", () => {
+  it('never throw, and never end in the past, whatever is written', () => {
+    const key = fc.constantFrom('paused', 'learning-period', 'change-window', 'new-pod-first');
+    const text = fc.oneof(
+      fc.string(),
+      fc.stringMatching(/^(Mon|Sat-Sun)? \d{1,2}(:\d\d)?-\d{1,2}$/),
+      fc.stringMatching(/^\d{1,20}[hdy]$/),
+    );
+    const nowMs = Date.parse('2027-01-06T12:00:30Z');
+    const holds = (name, value) => {
+      const metadata = {
+        creationTimestamp: '2027-01-06T00:00:00Z',
+        annotations: { [`snug.vpa/${name}`]: value },
+      };
+      return (userHoldOf({ metadata }, nowMs)?.untilMs ?? Infinity) > nowMs;
+    };
+    fc.assert(fc.property(key, text, holds), { seed: 1, numRuns: 300 });
+  });
+});

@@ -1,0 +1,96 @@
+import { formatTime, modeOf, type Pod, type Vpa } from '../api/index.ts';
+import { hasOptedOut, type UserHold } from '../holds/index.ts';
+import { boostedContainers, boostEndMs, sizePod, type Occasion, type PodSizing } from '../sizing/index.ts';
+import { changesOf } from './changes.ts';
+import { needOf, type Need } from './need.ts';
+import type { UpdateSettings } from './settings.ts';
+import type { Situation } from './snapshot.ts';
+import type { Obstacle } from './verdict.ts';
+
+// Between growth and a rescue: a boost holds on to CPU that others may be waiting for.
+const UNBOOST_URGENCY = 2.999;
+
+export interface Assessment {
+  pod: Pod;
+  sizing?: PodSizing;
+  need: Need;
+}
+
+/** Why this VPA's recommendation is not applied to running pods at all. */
+export function modeObstacle(vpa: Vpa, { gates }: UpdateSettings): Obstacle | undefined {
+  const mode = modeOf(vpa);
+  if (mode === 'Off') return { reason: 'ModeOff', message: 'The recommendation is shown, and not applied.' };
+  if (mode === 'Initial') return { reason: 'ModeInitial', message: 'Only new pods are sized.' };
+  if (mode === 'InPlace' && !gates.InPlace) {
+    return { reason: 'InPlaceGateOff', message: 'Start the updater with --feature-gates=InPlace=true.' };
+  }
+  if (vpa.status?.recommendation?.containerRecommendations?.length) return undefined;
+  const recommender = vpa.spec.recommenders?.[0]?.name ?? 'default';
+  return {
+    reason: 'AwaitingRecommendation',
+    message: `Recommender "${recommender}" has given no recommendation.`,
+  };
+}
+
+export function resizesInPlace(vpa: Vpa): boolean {
+  return modeOf(vpa) === 'InPlace' || modeOf(vpa) === 'InPlaceOrRecreate';
+}
+
+export function sizeFor(
+  pod: Pod,
+  occasion: Occasion,
+  situation: Situation,
+  vpa = situation.snapshot.vpa,
+): PodSizing {
+  const context = situation.snapshot.sizingContextOf?.(pod) ?? { gates: situation.settings.gates };
+  return sizePod(pod, vpa, context, occasion);
+}
+
+/** Sizes one pod and finds whether it is due. */
+export function assess(pod: Pod, situation: Situation, hold: UserHold | undefined): Assessment {
+  const { snapshot, settings, nowMs } = situation;
+  if (hasOptedOut(pod)) {
+    return leftAlone(pod, {
+      reason: 'PodOptedOut',
+      message: `Pod ${pod.metadata.name} has snug.vpa/skip-updates.`,
+    });
+  }
+  const idle = modeObstacle(snapshot.vpa, settings);
+  const boost = boostedContainers(pod).length > 0 ? assessBoost(pod, situation, hold) : undefined;
+  if (boost?.need.isDue) return boost;
+  if (idle) return boost ?? leftAlone(pod, idle);
+
+  const occasion: Occasion = resizesInPlace(snapshot.vpa)
+    ? { kind: 'resize', nowMs }
+    : { kind: 'replacement' };
+  const sizing = sizeFor(pod, occasion, situation);
+  const need = needOf(pod, sizing, situation);
+  // A pod that never becomes Ready keeps its boost for ever, so its cure cannot wait for the boost to end.
+  return boost && need.reason !== 'OutOfMemory' && need.reason !== 'Unschedulable'
+    ? boost
+    : { pod, sizing, need };
+}
+
+function assessBoost(pod: Pod, situation: Situation, hold: UserHold | undefined): Assessment {
+  const { snapshot, nowMs } = situation;
+  const { vpa } = snapshot;
+  const untilMs = Math.min(...boostedContainers(pod).map((name) => boostEndMs(pod, vpa, name) ?? Infinity));
+  if (nowMs < untilMs) {
+    const isKnown = Number.isFinite(untilMs);
+    const message = `Pod ${pod.metadata.name} keeps its startup boost until ${isKnown ? formatTime(untilMs) : 'it is Ready'}.`;
+    return leftAlone(pod, { reason: 'Boosted', message, untilMs: isKnown ? untilMs : undefined });
+  }
+  const withoutRecommendation = { ...vpa, status: undefined };
+  const sizing = sizeFor(
+    pod,
+    { kind: 'resize', nowMs },
+    situation,
+    hold?.reason === 'Learning' ? withoutRecommendation : vpa,
+  );
+  const changes = changesOf(sizing.containers);
+  return { pod, sizing, need: { isDue: true, reason: 'BoostEnded', changes, urgency: UNBOOST_URGENCY } };
+}
+
+function leftAlone(pod: Pod, why: Obstacle): Assessment {
+  return { pod, need: { isDue: false, changes: [], ...why } };
+}

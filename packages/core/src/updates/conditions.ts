@@ -1,0 +1,78 @@
+import type { Condition } from '../api/index.ts';
+import { SETTLED_REASONS } from '../reasons/updater.ts';
+import { describeCap, type Cap } from '../sizing/index.ts';
+import { describeChanges } from './changes.ts';
+import type { Plan } from './plan.ts';
+import { isAction, type Obstacle } from './verdict.ts';
+
+export const UPDATER_CONDITION_TYPES = ['Capped', 'HeldByHpa', 'Settled'] as const;
+
+const LONGEST_MESSAGE = 1024;
+// Reasons that only say that it is another pod's turn.
+const TURN_TAKING: readonly string[] = ['ToleranceReached', 'AwaitingReplacement'];
+// The status shows the first two already, and a boost is no cap.
+const UNREMARKABLE_CAPS: readonly Cap['reason'][] = [
+  'MinAllowed',
+  'MaxAllowed',
+  'StartupBoost',
+  'MaxAllowedBoost',
+];
+
+export function conditionsOf(plan: Plan): Condition[] {
+  const { reason, message } = headlineOf(plan);
+  const caps = plan.verdicts
+    .flatMap(({ sizing }) => sizing?.containers ?? [])
+    .flatMap(({ name, caps }) => caps.map((cap) => ({ name, cap })));
+  const isHpa = ({ cap }: { cap: Cap }): boolean => cap.reason === 'HeldForHpa';
+  return [
+    ...capCondition(
+      'Capped',
+      caps.filter((entry) => !isHpa(entry) && !UNREMARKABLE_CAPS.includes(entry.cap.reason)),
+    ),
+    ...capCondition('HeldByHpa', caps.filter(isHpa)),
+    {
+      type: 'Settled',
+      status: reason in SETTLED_REASONS ? 'True' : 'False',
+      reason,
+      message: message.slice(0, LONGEST_MESSAGE),
+    },
+  ];
+}
+
+/** The one thing that a user should know: what is being done, else what blocks it, else why nothing is due. */
+export function headlineOf({ verdicts, standing }: Plan): Obstacle {
+  const action = verdicts.find(isAction);
+  if (action)
+    return {
+      reason: 'Updating',
+      message: `Updating pod ${action.pod.metadata.name} (${describeChanges(action.changes) || action.message}).`,
+    };
+  const waits = verdicts.filter(({ kind }) => kind === 'wait');
+  const wait =
+    waits.find(({ reason }) => reason === 'Updating') ??
+    waits.find(({ reason }) => !TURN_TAKING.includes(reason)) ??
+    waits[0];
+  if (wait ?? standing) return (wait ?? standing) as Obstacle;
+  if (verdicts.length === 0) return { reason: 'NoPods', message: 'The VPA has no live pods.' };
+  // Without figures, so that a target that wavers within the threshold costs no write.
+  return (
+    verdicts.find(({ reason }) => reason !== 'UpToDate') ?? {
+      reason: 'UpToDate',
+      message: 'Every pod is at or near its target.',
+    }
+  );
+}
+
+function capCondition(type: string, caps: readonly { name: string; cap: Cap }[]): Condition[] {
+  const [first] = caps;
+  if (!first) return [];
+  const lines = new Set(caps.map(({ name, cap }) => `${name}: ${describeCap(cap)}`));
+  return [
+    {
+      type,
+      status: 'True',
+      reason: first.cap.reason,
+      message: [...lines].sort().join('; ').slice(0, LONGEST_MESSAGE),
+    },
+  ];
+}

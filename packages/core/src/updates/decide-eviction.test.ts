@@ -1,0 +1,234 @@
+import assert from 'node:assert/strict';
+import fc from 'fast-check';
+import { isReady } from '../api/index.ts';
+import { ago, NOW, oomKilled, outcomes, pendingPod, plan, pod, pods, vpa } from './builders.test.ts';
+import { beginAction, conditionsOf, isAction } from './index.ts';
+
+const EVICT = 'evict BelowLowerBound';
+const TOLERANCE = 'wait ToleranceReached';
+const sized = (name) => pod(name, { requests: { cpu: '300m' } });
+const budget = (name, status, spec) => ({
+  metadata: { name },
+  spec: { selector: { matchLabels: { app: 'web' } }, ...spec },
+  status,
+});
+const unfit = () => ({ kind: 'unfit', message: '1 node: too little cpu' });
+const unknown = () => ({ kind: 'unknown', message: 'it has another scheduler' });
+const annotated = (annotations, rest) => vpa({ annotations, ...rest });
+const crashing = pods(2, { requests: { memory: '100Mi' }, ...oomKilled() });
+const moreMemory = { target: { memory: '200Mi' } };
+const night = { 'snug.vpa/change-window': '22:00-06:00' };
+
+describe('evicting', () => {
+  for (const [name, given, expected] of [
+    ['one of two at a time', {}, [EVICT, TOLERANCE]],
+    [
+      'one first, to see how it turns out',
+      { pods: pods(4) },
+      [EVICT, ...Array(3).fill('wait AwaitingReplacement')],
+    ],
+    [
+      'up to the tolerance once one has worked',
+      { pods: [...pods(3), sized('done')] },
+      [EVICT, EVICT, TOLERANCE, 'keep UpToDate'],
+    ],
+    ['one even at tolerance 0', { settings: { evictionTolerance: 0 } }, [EVICT, TOLERANCE]],
+    [
+      'none while a sibling is unready',
+      { pods: [pod('a'), pod('b', { requests: { cpu: '300m' }, ready: false })] },
+      [TOLERANCE, 'keep UpToDate'],
+    ],
+    [
+      'the unready pod rather than the Ready one',
+      { pods: [pod('a'), pod('b', { ready: false })] },
+      [TOLERANCE, EVICT],
+    ],
+    ['none while a sibling is missing', { pods: pods(2), replicas: 3 }, [TOLERANCE, TOLERANCE]],
+    [
+      'none while a sibling terminates, under a controller without a replica count',
+      {
+        pods: [...pods(2), pod('going', { metadata: { deletionTimestamp: ago(0) } })],
+        owner: { replicas: undefined },
+      },
+      [TOLERANCE, TOLERANCE],
+    ],
+    [
+      'crash-looping pods one at a time',
+      { pods: crashing, vpa: vpa(moreMemory) },
+      ['evict OutOfMemory', TOLERANCE],
+    ],
+    ['not a lone replica', { pods: pods(1) }, ['wait BelowMinReplicas']],
+    [
+      'a lone replica when the VPA says so',
+      { pods: pods(1), vpa: vpa({ policy: { minReplicas: 1 } }) },
+      [EVICT],
+    ],
+    [
+      'a lone replica only after its successor, by opt-in',
+      { pods: pods(1), vpa: annotated({ 'snug.vpa/new-pod-first': 'true' }) },
+      ['surge BelowLowerBound'],
+    ],
+    [
+      'not that way for a StatefulSet',
+      {
+        pods: pods(1),
+        vpa: annotated({ 'snug.vpa/new-pod-first': 'true' }),
+        target: { kind: 'StatefulSet', apiVersion: 'apps/v1' },
+      },
+      ['wait NewPodFirstImpossible'],
+    ],
+    [
+      "never a Job's pod",
+      { pods: pods(2, { spec: { restartPolicy: 'OnFailure' } }) },
+      Array(2).fill('keep RunsToCompletion'),
+    ],
+    ['none in a rollout', { owner: { rollingOut: true } }, Array(2).fill('wait RolloutInProgress')],
+    ['none while a node is drained', { isDraining: () => true }, Array(2).fill('wait NodeDraining')],
+    [
+      'none against a budget',
+      { budgets: [budget('web', { disruptionsAllowed: 0 })] },
+      Array(2).fill('wait DisruptionBudget'),
+    ],
+    ['within a budget', { budgets: [budget('web', { disruptionsAllowed: 1 })] }, [EVICT, TOLERANCE]],
+    [
+      'none under two budgets',
+      { budgets: [budget('a', { disruptionsAllowed: 1 }), budget('b', { disruptionsAllowed: 1 })] },
+      Array(2).fill('wait BudgetsOverlap'),
+    ],
+    [
+      'a crash-looping pod past a budget that always allows it',
+      {
+        pods: crashing,
+        vpa: vpa(moreMemory),
+        budgets: [budget('web', { desiredHealthy: 1 }, { unhealthyPodEvictionPolicy: 'AlwaysAllow' })],
+      },
+      ['evict OutOfMemory', TOLERANCE],
+    ],
+    ['none without room', { place: unfit }, Array(2).fill('wait NoRoom')],
+    ['without room when told to', { place: unfit, settings: { requireRoom: false } }, [EVICT, TOLERANCE]],
+    [
+      'none before the new node is there',
+      { place: () => ({ kind: 'needsNode', group: 'large' }) },
+      Array(2).fill('wait WaitingForNode'),
+    ],
+    [
+      'one at a time when the fit is unknown',
+      { pods: [...pods(3), sized('done')], place: unknown },
+      [EVICT, 'wait AwaitingReplacement', 'wait AwaitingReplacement', 'keep UpToDate'],
+    ],
+    [
+      'none of unknown fit beside a Pending sibling',
+      { pods: [...pods(3), pendingPod('stuck', { cpu: '300m' })], place: unknown },
+      [...Array(3).fill('wait NoRoom'), 'keep UpToDate'],
+    ],
+    [
+      'a Pending pod that is within bounds, alone and in a rollout',
+      {
+        pods: [pendingPod('stuck', { cpu: '6' })],
+        vpa: vpa({ upperBound: { cpu: '8' } }),
+        owner: { rollingOut: true },
+      },
+      ['evict Unschedulable'],
+    ],
+    [
+      'not a Pending pod that would stay Pending',
+      { pods: [pendingPod('stuck', { cpu: '6' })], place: unfit },
+      ['wait NoRoom'],
+    ],
+    ['none while paused', { vpa: annotated({ 'snug.vpa/paused': 'true' }) }, Array(2).fill('wait Paused')],
+    [
+      'after a pause has run out',
+      { vpa: annotated({ 'snug.vpa/paused': '2027-01-06' }) },
+      [EVICT, TOLERANCE],
+    ],
+    [
+      'none while learning',
+      { vpa: annotated({ 'snug.vpa/learning-period': '2h' }) },
+      Array(2).fill('wait Learning'),
+    ],
+    ['none outside the change window', { vpa: annotated(night) }, Array(2).fill('wait OutsideChangeWindow')],
+    [
+      'an OOM-killed pod outside the window',
+      { pods: crashing, vpa: annotated(night, moreMemory) },
+      ['evict OutOfMemory', TOLERANCE],
+    ],
+    [
+      'not even that, by choice',
+      { pods: crashing, vpa: annotated({ ...night, 'snug.vpa/oom-bypasses-window': 'false' }, moreMemory) },
+      Array(2).fill('wait OutsideChangeWindow'),
+    ],
+    [
+      'none under an unreadable window',
+      { vpa: annotated({ 'snug.vpa/change-window': 'nights' }) },
+      Array(2).fill('wait UpdateAnnotationInvalid'),
+    ],
+  ]) {
+    it(name, () => assert.deepEqual(outcomes(given), expected));
+  }
+
+  it('never takes a group past its tolerance, however far the caches lag', () => {
+    const scenario = fc.record({
+      readiness: fc.array(fc.boolean(), { minLength: 1, maxLength: 12 }),
+      missing: fc.nat(3),
+      evictionTolerance: fc.constantFrom(0, 0.25, 0.5, 1),
+      mode: fc.constantFrom('Recreate', 'InPlaceOrRecreate'),
+    });
+    const holds = ({ readiness, missing, evictionTolerance, mode }) => {
+      const all = [sized('done'), ...readiness.map((ready, index) => pod(`p${index}`, { ready }))];
+      const replicas = all.length + missing;
+      const inFlight = [];
+      const given = { pods: all, replicas, inFlight, vpa: vpa({ mode }), settings: { evictionTolerance } };
+      for (let action; (action = plan(given).verdicts.find(isAction));) {
+        assert.ok(!inFlight.some(({ podUid }) => podUid === action.pod.metadata.uid), 'acted on a pod twice');
+        inFlight.push(beginAction(action, all, NOW));
+        const up = all.filter(
+          (each) => isReady(each) && !inFlight.some(({ podUid }) => podUid === each.metadata.uid),
+        );
+        if (isReady(action.pod))
+          assert.ok(replicas - up.length <= Math.max(1, Math.floor(replicas * evictionTolerance)));
+      }
+    };
+    fc.assert(fc.property(scenario, holds), { seed: 1, numRuns: 200 });
+  });
+});
+
+describe('the Settled condition', () => {
+  for (const [name, given, status, reason, message] of [
+    ['while updating', {}, 'False', 'Updating', /pod p0 \(app: cpu 100m to 300m\)/],
+    ['at the target', { pods: [sized('a')] }, 'True', 'UpToDate', /target/],
+    [
+      'for one replica',
+      { pods: pods(1) },
+      'False',
+      'BelowMinReplicas',
+      /1 replica, and minReplicas is 2\. Set/,
+    ],
+    [
+      'behind a budget',
+      { pods: crashing, vpa: vpa(moreMemory), budgets: [budget('guard', { desiredHealthy: 1 })] },
+      'False',
+      'DisruptionBudget',
+      /guard.*AlwaysAllow/,
+    ],
+    [
+      'outside the window',
+      { vpa: annotated(night) },
+      'False',
+      'OutsideChangeWindow',
+      /opens at 2027-01-06T22:00:00Z/,
+    ],
+    ['for the loser of two VPAs', { pods: [], overruledBy: 'older' }, 'False', 'Overruled', /VPA older/],
+    ['without pods', { pods: [] }, 'True', 'NoPods', /no live pods/],
+  ]) {
+    it(name, () => {
+      const settled = conditionsOf(plan(given)).find(({ type }) => type === 'Settled');
+      assert.deepEqual([settled.status, settled.reason], [status, reason]);
+      assert.match(settled.message, message);
+      assert.deepEqual(
+        conditionsOf(plan({ ...given, nowMs: NOW + 30_000 })),
+        conditionsOf(plan(given)),
+        'it ticks',
+      );
+    });
+  }
+});

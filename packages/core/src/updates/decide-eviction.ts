@@ -1,0 +1,133 @@
+import { formatTime, groupOf, isReady, type Pod } from '../api/index.ts';
+import { replacementOf } from '../fit/index.ts';
+import { wantsNewPodFirst } from '../holds/index.ts';
+import type { PodSizing } from '../sizing/index.ts';
+import { budgetObstacle } from './budgets.ts';
+import { describeChanges, raisesRequest } from './changes.ts';
+import { needOf, type Due } from './need.ts';
+import { runsToCompletion, uidOf } from './pod-state.ts';
+import type { ReplicaGroup } from './replica-group.ts';
+import type { Situation } from './snapshot.ts';
+import type { Decision, Obstacle } from './verdict.ts';
+
+export interface Candidate {
+  pod: Pod;
+  /** What admission would give its replacement. */
+  sizing: PodSizing;
+  need: Due;
+  group: ReplicaGroup;
+  /** A sibling already runs at its target, so replacements are known to work. */
+  isProven: boolean;
+}
+
+/** Evicts only if the replacement will be patched, accepted and placed, and the workload can spare the pod. */
+export function decideEviction(candidate: Candidate, situation: Situation): Decision {
+  const { pod, sizing, need, group } = candidate;
+  const { snapshot } = situation;
+  if (runsToCompletion(pod)) {
+    const message = `A Job's pod is never evicted; the next one is sized (${describeChanges(need.changes)}).`;
+    return { kind: 'keep', reason: 'RunsToCompletion', message };
+  }
+  const isAlone = wantsNewPodFirst(snapshot.vpa) && group.replicas === 1;
+  const kind = isAlone && isReady(pod) ? 'surge' : 'evict';
+  const obstacle =
+    backOffObstacle(candidate, situation) ??
+    (sizing.refusal && {
+      reason: 'ReplacementWouldBeRefused' as const,
+      message: `The replacement would be refused: ${sizing.refusal.message}.`,
+    }) ??
+    (kind === 'surge' ? surgeObstacle(pod, situation) : disruptionObstacle(candidate, isAlone, situation));
+  return obstacle ? { kind: 'wait', ...obstacle } : decidePlacement(kind, candidate, situation);
+}
+
+function backOffObstacle({ pod, sizing }: Candidate, situation: Situation): Obstacle | undefined {
+  const { backOff, nowMs } = situation;
+  if (!backOff || nowMs >= backOff.untilMs) return undefined;
+  const { reason, containers, untilMs } = backOff;
+  if (reason === 'ReplacementNotReady' && !isReady(pod)) return undefined;
+  if (containers && needOf(pod, sizing, situation, containers).isDue) return undefined;
+  return { reason, message: `${backOff.message} The next attempt is at ${formatTime(untilMs)}.`, untilMs };
+}
+
+function surgeObstacle(pod: Pod, { snapshot }: Situation): Obstacle | undefined {
+  const { target } = snapshot;
+  if (target?.kind !== 'Deployment' || groupOf(target.apiVersion) !== 'apps') {
+    return { reason: 'NewPodFirstImpossible', message: 'Only a Deployment can start its new pod first.' };
+  }
+  const setback = snapshot.memory?.setbacks.get(uidOf(pod));
+  return setback?.reason === 'NewPodFirstImpossible' ? setback : undefined;
+}
+
+function disruptionObstacle(
+  candidate: Candidate,
+  isAlone: boolean,
+  situation: Situation,
+): Obstacle | undefined {
+  const { pod, group, isProven } = candidate;
+  const { snapshot, backOff } = situation;
+  if (!pod.spec.nodeName) return undefined;
+  const draining = group.live.find(({ spec }) => spec.nodeName && snapshot.isDraining?.(spec.nodeName));
+  if (draining)
+    return { reason: 'NodeDraining', message: `Node ${draining.spec.nodeName} is being drained.` };
+  return (
+    (isAlone ? undefined : group.minReplicasObstacle(pod)) ??
+    group.toleranceObstacle(pod) ??
+    (isProven && !backOff ? undefined : awaitedReplacement(candidate, situation)) ??
+    budgetObstacle(pod, snapshot.budgets ?? [])
+  );
+}
+
+/** Holds a pod back while another eviction's outcome is open, so that a doomed change wastes only one. */
+function awaitedReplacement({ pod, group }: Candidate, { snapshot }: Situation): Obstacle | undefined {
+  const isOpen = snapshot.memory?.inFlight.some(
+    ({ kind, replacementUid }) => kind !== 'resize' && replacementUid !== uidOf(pod),
+  );
+  const isReplacement = snapshot.memory?.inFlight.some(({ replacementUid }) => replacementUid === uidOf(pod));
+  if ((!isOpen || isReplacement) && !group.hasPlannedDisruption) return undefined;
+  return {
+    reason: 'AwaitingReplacement',
+    message: 'One replacement must be Ready before the next pod goes.',
+  };
+}
+
+function decidePlacement(kind: 'evict' | 'surge', candidate: Candidate, situation: Situation): Decision {
+  const { pod, need, group } = candidate;
+  const { snapshot, settings } = situation;
+  const replacement = replacementFor(kind, candidate, situation);
+  const placement = snapshot.place?.(replacement);
+  const change = describeChanges(need.changes);
+  const go = { kind, reason: need.reason, message: change, replacement } as const;
+  if (!placement) return go;
+  if (placement.kind === 'fits') return { ...go, nodeName: placement.nodeName };
+  if (placement.kind === 'needsNode') {
+    // A Pending pod has nothing to lose, and its replacement orders the node by itself.
+    if (!pod.spec.nodeName) return go;
+    const message = `Waiting for a new node of group ${placement.group} (${change}).`;
+    return { kind: 'wait', reason: 'WaitingForNode', message, replacement };
+  }
+  const noRoom = (why: string): Decision => {
+    return {
+      kind: 'wait',
+      reason: 'NoRoom',
+      message: `${why} (${change}): ${placement.message}`,
+      replacement,
+    };
+  };
+  if (placement.kind === 'unfit' && settings.requireRoom) {
+    return noRoom(`No node has room for the replacement of pod ${pod.metadata.name}`);
+  }
+  // Without proof of room, risk one pod at a time, and none while a sibling is stuck.
+  if (!pod.spec.nodeName) return go;
+  if (group.hasUnschedulablePod && need.changes.some(raisesRequest)) {
+    return noRoom(`Another pod of ${group.name} is Pending, so a larger one may not be placed either`);
+  }
+  const awaited = awaitedReplacement(candidate, situation);
+  return awaited ? { kind: 'wait', ...awaited } : go;
+}
+
+function replacementFor(kind: 'evict' | 'surge', { pod, sizing }: Candidate, { snapshot }: Situation): Pod {
+  const replacement = replacementOf({ ...pod, spec: sizing.spec }, {}, snapshot.ownersOf?.(pod)[0]?.template);
+  if (kind === 'evict') return replacement;
+  // Under another name, it must fit beside the old pod.
+  return { ...replacement, metadata: { ...replacement.metadata, name: `${pod.metadata.name}-next` } };
+}

@@ -1,0 +1,197 @@
+import assert from 'node:assert/strict';
+import { NO_GATES } from '../api/index.ts';
+import { ago, NOW, oomKilled, outcomes, pendingPod, plan, pod, pods, vpa } from './builders.test.ts';
+
+const RESIZE = 'resize BelowLowerBound';
+const EVICT = 'evict BelowLowerBound';
+const gates = { ...NO_GATES, InPlace: true, CPUStartupBoost: true };
+const restarting = (resourceName) => ({
+  container: { resizePolicy: [{ resourceName, restartPolicy: 'RestartContainer' }] },
+});
+const done = pod('z', { requests: { cpu: '300m' } });
+
+/** A pod that runs at 100m and has asked for `cpu`. */
+function resizing(type, reason, { secondsAgo = 10, cpu = '300m' } = {}) {
+  return pod('a', {
+    requests: { cpu },
+    annotations: { 'snug.vpa/resized-at': ago(secondsAgo) },
+    containerStatus: { resources: { requests: { cpu: '100m' } } },
+    conditions: type ? [{ type, status: 'True', reason, lastTransitionTime: ago(secondsAgo) }] : [],
+  });
+}
+const first = (mode, given) =>
+  outcomes({ ...given, vpa: vpa({ mode, ...given.vpa }), settings: { gates, ...given.settings } })[0];
+
+describe('resizing in place', () => {
+  const setback = (reason) => ({
+    setbacks: [['a', { reason, message: 'no', untilMs: NOW + 1 }]],
+    pods: [pod('a'), done],
+  });
+  for (const [name, given, orRecreate, inPlaceOnly = orRecreate] of [
+    ['a pod that is due', {}, RESIZE],
+    ['a lone replica', { pods: pods(1) }, RESIZE],
+    [
+      'not a lone replica that would restart',
+      { pods: pods(1, restarting('cpu')), settings: { inPlaceSkipsTolerance: true } },
+      'wait BelowMinReplicas',
+    ],
+    [
+      'a lone replica that restarts only for another resource',
+      { pods: pods(1, restarting('memory')) },
+      RESIZE,
+    ],
+    ["a Job's pod", { pods: pods(1, { spec: { restartPolicy: 'Never' } }) }, RESIZE],
+    [
+      'a Pending pod',
+      { pods: [pendingPod('a', { cpu: '6' })] },
+      'evict Unschedulable',
+      'resize Unschedulable',
+    ],
+    ['not again before the kubelet has answered', { pods: [resizing(), done] }, 'wait ResizeInProgress'],
+    ['one under way', { pods: [resizing('PodResizeInProgress'), done] }, 'wait ResizeInProgress'],
+    [
+      'one under way for an hour',
+      { pods: [resizing('PodResizeInProgress', '', { secondsAgo: 3600 }), done] },
+      EVICT,
+      'wait ResizeInProgress',
+    ],
+    [
+      'one that failed',
+      { pods: [resizing('PodResizeInProgress', 'Error'), done] },
+      EVICT,
+      'wait ResizeInfeasible',
+    ],
+    [
+      'one just deferred, in an old pod',
+      { pods: [resizing('PodResizePending', 'Deferred', { secondsAgo: 299 }), done] },
+      'wait ResizeDeferred',
+    ],
+    [
+      'one deferred for five minutes',
+      { pods: [resizing('PodResizePending', 'Deferred', { secondsAgo: 300 }), done] },
+      EVICT,
+      'wait ResizeDeferred',
+    ],
+    [
+      'an infeasible one',
+      { pods: [resizing('PodResizePending', 'Infeasible'), done] },
+      EVICT,
+      'wait ResizeInfeasible',
+    ],
+    [
+      'an infeasible one, once the target is lower',
+      { pods: [resizing('PodResizePending', 'Infeasible', { cpu: '9' }), done] },
+      RESIZE,
+    ],
+    [
+      'an infeasible one that is no longer wanted',
+      { pods: [resizing('PodResizePending', 'Infeasible')], vpa: { target: { cpu: '100m' } } },
+      'resize ResizeWithdrawn',
+    ],
+    [
+      'on a node that cannot',
+      { pods: pods(2, { containerStatus: { resources: undefined } }) },
+      EVICT,
+      'wait ResizeUnsupported',
+    ],
+    [
+      'into another QoS class',
+      { pods: pods(2, { requests: {} }) },
+      'evict RequestMissing',
+      'wait QosClassWouldChange',
+    ],
+    ['after a refusal', setback('ResizeRefused'), EVICT, 'wait ResizeRefused'],
+    ['after a passing error', setback('UpdateFailed'), 'wait UpdateFailed'],
+  ]) {
+    it(name, () => {
+      assert.deepEqual(
+        [first('InPlaceOrRecreate', given), first('InPlace', given)],
+        [orRecreate, inPlaceOnly],
+      );
+    });
+  }
+
+  const inPlace = vpa({ mode: 'InPlaceOrRecreate' });
+
+  it('keeps to the tolerance, counting a resize from before a restart', () => {
+    assert.deepEqual(outcomes({ vpa: inPlace }), [RESIZE, 'wait ToleranceReached']);
+    assert.equal(
+      outcomes({ vpa: inPlace, pods: [resizing('PodResizeInProgress'), pod('b')] })[1],
+      'wait ToleranceReached',
+    );
+  });
+
+  it('skips the tolerance by flag', () => {
+    assert.deepEqual(outcomes({ vpa: inPlace, settings: { inPlaceSkipsTolerance: true } }), [RESIZE, RESIZE]);
+  });
+
+  it('cures every crash-looping pod at once, whatever the budget', () => {
+    const given = {
+      vpa: vpa({ mode: 'InPlaceOrRecreate', target: { memory: '200Mi' } }),
+      pods: pods(3, { requests: { memory: '100Mi' }, limits: { memory: '100Mi' }, ...oomKilled() }),
+      budgets: [{ metadata: { name: 'guard' }, spec: { selector: {} } }],
+    };
+    assert.deepEqual(outcomes(given), Array(3).fill('resize OutOfMemory'));
+    assert.deepEqual(plan(given).verdicts[0].resizes[0].resources, {
+      requests: { memory: '200Mi' },
+      limits: { memory: '200Mi' },
+    });
+  });
+});
+
+describe('a startup boost', () => {
+  const annotations = { 'vpaCpuStartupBoost/app': '{"requests":{"cpu":"100m"},"limits":{}}' };
+  const boosted = (options) =>
+    pod('a', { requests: { cpu: '900m', memory: '1Gi' }, annotations, ...options });
+  const lasting = (durationSeconds) => ({
+    startupBoost: { cpu: { type: 'Factor', factor: 3, durationSeconds } },
+  });
+
+  for (const [name, vpaOptions, cpu] of [
+    ['ends at the recommendation', { spec: lasting(60) }, '300m'],
+    ['ends at the submitted request in mode Off', { mode: 'Off', spec: lasting(0) }, '100m'],
+    [
+      'ends there too when only memory is recommended',
+      { target: { memory: '1Gi' }, spec: lasting(0) },
+      '100m',
+    ],
+    [
+      'ends there too while learning',
+      { annotations: { 'snug.vpa/learning-period': '1d' }, spec: lasting(0) },
+      '100m',
+    ],
+    ['ends when it has been taken off the VPA', {}, '300m'],
+  ]) {
+    it(name, () => {
+      const [verdict] = plan({ pods: [boosted()], vpa: vpa(vpaOptions), settings: { gates } }).verdicts;
+      assert.equal(verdict.reason, 'BoostEnded');
+      assert.equal(verdict.resizes[0].resources.requests.cpu, cpu);
+    });
+  }
+
+  it('lasts its duration, and says until when', () => {
+    const [verdict] = plan({
+      pods: [boosted()],
+      vpa: vpa({ spec: lasting(90) }),
+      settings: { gates },
+    }).verdicts;
+    assert.deepEqual([verdict.reason, verdict.untilMs], ['Boosted', NOW + 30_000]);
+  });
+
+  it("does not lift minReplicas for the pod's siblings", () => {
+    const given = {
+      pods: [boosted(), pod('b')],
+      vpa: vpa({ spec: lasting(90), policy: { minReplicas: 3 } }),
+      settings: { gates },
+    };
+    assert.deepEqual(outcomes(given), ['wait BelowMinReplicas', 'keep Boosted']);
+  });
+
+  it('never leads to an eviction', () => {
+    const given = {
+      pods: [boosted({ containerStatus: { resources: undefined } }), done],
+      vpa: { spec: lasting(0) },
+    };
+    assert.equal(first('InPlaceOrRecreate', given), 'wait ResizeUnsupported');
+  });
+});

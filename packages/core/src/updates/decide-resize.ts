@@ -1,0 +1,119 @@
+import { containerStatus, formatTime, isReady, parseTime, type Pod } from '../api/index.ts';
+import type { PodSizing } from '../sizing/index.ts';
+import { amountsOf, RESOURCES, SECOND_MS } from '../units/index.ts';
+import { changesOf, describeChanges } from './changes.ts';
+import type { Due } from './need.ts';
+import { uidOf } from './pod-state.ts';
+import type { ReplicaGroup } from './replica-group.ts';
+import { resizedAtMs, resizeStateOf, restartsOnResize, supportsResize } from './resize-state.ts';
+import type { ResizeState } from './resize-state.ts';
+import type { Situation } from './snapshot.ts';
+import type { Decision, Obstacle } from './verdict.ts';
+
+// A pod's first status may lack its resources for a moment.
+const FIRST_STATUS_MS = 5 * SECOND_MS;
+
+/** Waiting will not help: only a new pod can have this size. */
+export type CannotResize = Obstacle & { kind: 'cannot' };
+
+export function decideResize(
+  pod: Pod,
+  sizing: PodSizing,
+  need: Due,
+  group: ReplicaGroup,
+  situation: Situation,
+): Decision | CannotResize {
+  const { snapshot, nowMs } = situation;
+  const { name } = pod.metadata;
+  const state = resizeStateOf(pod, nowMs);
+  const mayAskForLess = state?.reason !== 'ResizeInProgress' && asksForLess(pod, sizing);
+  if (state && !mayAskForLess) return awaitResize(pod, state, nowMs);
+  if (!sizing.differs && need.reason !== 'BoostEnded')
+    return awaitResize(pod, { reason: 'ResizeInProgress' }, nowMs);
+
+  if (!supportsResize(pod)) {
+    const message = `Node ${pod.spec.nodeName} cannot resize pod ${name} in place: that needs Kubernetes 1.33 and Linux, or "snug kubelet" on kwok.`;
+    const untilMs = (parseTime(pod.status?.startTime) ?? 0) + FIRST_STATUS_MS;
+    const reason = 'ResizeUnsupported';
+    return nowMs < untilMs ? { kind: 'wait', reason, message, untilMs } : { kind: 'cannot', reason, message };
+  }
+  if (sizing.changesQos) {
+    const message = `The new size would change pod ${name}'s QoS class, which a resize cannot do.`;
+    return { kind: 'cannot', reason: 'QosClassWouldChange', message };
+  }
+  if (sizing.refusal)
+    return {
+      kind: 'wait',
+      reason: 'ReplacementWouldBeRefused',
+      message: `The resize would be refused: ${sizing.refusal.message}.`,
+    };
+  const setback = snapshot.memory?.setbacks.get(uidOf(pod));
+  if (setback?.reason === 'ResizeRefused') return { kind: 'cannot', ...setback };
+
+  const changes = changesOf(sizing.containers);
+  const obstacle = disruptionObstacle(pod, restartsOnResize(pod, changes), need, group, situation);
+  if (obstacle) return { kind: 'wait', ...obstacle };
+  const resizes = sizing.containers
+    .filter(({ write }) => write.requests ?? write.limits)
+    .map(({ name, list, write }) => ({ name, list, resources: write }));
+  return { kind: 'resize', reason: need.reason, message: describeChanges(changes), resizes };
+}
+
+/** Takes back our resize that the node has not granted, once the pod is fine as it is. */
+export function withdrawResize(pod: Pod, sizing: PodSizing, nowMs: number): Decision | undefined {
+  const state = resizeStateOf(pod, nowMs);
+  if (!state || state.reason === 'ResizeInProgress' || resizedAtMs(pod) === undefined) return undefined;
+  const resizes = sizing.containers.flatMap(({ name, list, index, current }) => {
+    const resources = containerStatus(pod, name)?.resources;
+    const asked = amountsOf(pod.spec[list]?.[index]?.resources?.requests);
+    const differs = RESOURCES.some(
+      (resource) => (current.requests[resource] ?? asked[resource]) !== asked[resource],
+    );
+    return resources && differs ? [{ name, list, resources }] : [];
+  });
+  if (resizes.length === 0) return undefined;
+  return { kind: 'resize', reason: 'ResizeWithdrawn', message: 'back to the size that it runs at', resizes };
+}
+
+function disruptionObstacle(
+  pod: Pod,
+  restarts: boolean,
+  need: Due,
+  group: ReplicaGroup,
+  { settings }: Situation,
+): Obstacle | undefined {
+  // Resizing a pod that serves nothing takes nothing away.
+  if (!isReady(pod)) return undefined;
+  if (!restarts) return settings.inPlaceSkipsTolerance ? undefined : group.toleranceObstacle(pod);
+  const tooFew = need.reason === 'BoostEnded' ? undefined : group.minReplicasObstacle(pod);
+  if (tooFew?.reason !== 'BelowMinReplicas') return tooFew ?? group.toleranceObstacle(pod);
+  return {
+    ...tooFew,
+    message: `The resize would restart a container, by its resizePolicy. ${tooFew.message}`,
+  };
+}
+
+function awaitResize(pod: Pod, state: ResizeState, nowMs: number): Decision | CannotResize {
+  const { reason, detail, stuckAtMs, recheckAtMs } = state;
+  const phrase = {
+    ResizeInProgress: 'is under way',
+    ResizeDeferred: 'is deferred',
+    ResizeInfeasible: 'is infeasible',
+  };
+  const message = `The resize of pod ${pod.metadata.name} ${phrase[reason]}${detail ? ` (${detail})` : ''}.`;
+  if (stuckAtMs === undefined) return { kind: 'wait', reason, message, untilMs: recheckAtMs };
+  if (nowMs >= stuckAtMs) return { kind: 'cannot', reason, message };
+  return {
+    kind: 'wait',
+    reason,
+    message: `${message} It counts as stuck from ${formatTime(stuckAtMs)}.`,
+    untilMs: stuckAtMs,
+  };
+}
+
+function asksForLess(pod: Pod, sizing: PodSizing): boolean {
+  return sizing.containers.some(({ list, index, next }) => {
+    const asked = amountsOf(pod.spec[list]?.[index]?.resources?.requests);
+    return RESOURCES.some((resource) => (next.requests[resource] ?? 0) < (asked[resource] ?? 0));
+  });
+}

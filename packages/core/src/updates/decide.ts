@@ -1,0 +1,101 @@
+import { isReady, modeOf, type Pod } from '../api/index.ts';
+import type { UserHold } from '../holds/index.ts';
+import { resizesInPlace, sizeFor, type Assessment } from './assess.ts';
+import { describeChanges } from './changes.ts';
+import { decideEviction } from './decide-eviction.ts';
+import { decideResize, withdrawResize } from './decide-resize.ts';
+import { needOf, type Due } from './need.ts';
+import { runsToCompletion, uidOf } from './pod-state.ts';
+import type { ReplicaGroup } from './replica-group.ts';
+import type { Situation } from './snapshot.ts';
+import type { Decision, Obstacle } from './verdict.ts';
+
+export interface Surroundings {
+  group: ReplicaGroup;
+  hold: UserHold | undefined;
+  isProven: boolean;
+}
+
+/** Chooses between keeping, waiting, resizing and evicting one assessed pod. */
+export function decide(
+  { pod, sizing, need }: Assessment,
+  surroundings: Surroundings,
+  situation: Situation,
+): Decision {
+  const { snapshot, nowMs } = situation;
+  const { group, hold, isProven } = surroundings;
+  const inPlace = resizesInPlace(snapshot.vpa);
+  const ownCall = ownCallObstacle(pod, need.isDue ? need : undefined, situation);
+  if (ownCall) return { kind: 'wait', ...ownCall };
+  if (!need.isDue) {
+    const withdrawal = inPlace && sizing && !hold ? withdrawResize(pod, sizing, nowMs) : undefined;
+    return withdrawal ?? { kind: 'keep', reason: need.reason, message: need.message, untilMs: need.untilMs };
+  }
+  const obstacle = holdObstacle(hold, need) ?? rolloutObstacle(pod, need, group);
+  if (obstacle) return { kind: 'wait', ...obstacle };
+  if (!sizing) throw new Error(`Pod ${pod.metadata.name} is due without having been sized`);
+  if (!inPlace && need.reason !== 'BoostEnded')
+    return decideEviction({ pod, sizing, need, group, isProven }, situation);
+
+  const mayEvict = modeOf(snapshot.vpa) === 'InPlaceOrRecreate' && need.reason !== 'BoostEnded';
+  // A pod without a node loses nothing by an eviction, and the fit check then says whether it helps.
+  const skipsResize = mayEvict && !pod.spec.nodeName && !runsToCompletion(pod);
+  const resize = skipsResize ? undefined : decideResize(pod, sizing, need, group, situation);
+  if (resize && resize.kind !== 'cannot') return resize;
+  if (resize && !mayEvict) return { ...resize, kind: 'wait' };
+
+  const replacement = sizeFor(pod, { kind: 'replacement' }, situation);
+  const replacementNeed = needOf(pod, replacement, situation);
+  if (!replacementNeed.isDue) return { ...(resize ?? replacementNeed), kind: resize ? 'wait' : 'keep' };
+  const eviction = decideEviction(
+    { pod, sizing: replacement, need: replacementNeed, group, isProven },
+    situation,
+  );
+  if (!resize) return eviction;
+  const message =
+    eviction.kind === 'wait' || eviction.kind === 'keep'
+      ? `${resize.message} ${eviction.message}`
+      : `${eviction.message}; not in place: ${resize.reason}`;
+  return { ...eviction, message };
+}
+
+/** Our own latest call for this pod: not yet seen in the caches, awaiting its outcome, or failed. */
+function ownCallObstacle(pod: Pod, need: Due | undefined, { snapshot }: Situation): Obstacle | undefined {
+  const uid = uidOf(pod);
+  const { name } = pod.metadata;
+  for (const { podUid, replacementUid, changes } of snapshot.memory?.inFlight ?? []) {
+    if (podUid === uid)
+      return { reason: 'Updating', message: `Updating pod ${name} (${describeChanges(changes)}).` };
+    if (replacementUid === uid && need?.reason !== 'OutOfMemory' && need?.reason !== 'Unschedulable') {
+      return { reason: 'Updating', message: `Waiting for the new pod ${name} to be Ready.` };
+    }
+  }
+  const setback = need && snapshot.memory?.setbacks.get(uid);
+  return setback?.reason === 'UpdateFailed' || setback?.reason === 'DisruptionBudget' ? setback : undefined;
+}
+
+function holdObstacle(hold: UserHold | undefined, { reason, changes }: Due): Obstacle | undefined {
+  if (!hold) return undefined;
+  const isWindow = hold.reason === 'OutsideChangeWindow';
+  if (reason === 'BoostEnded' && (isWindow || hold.reason === 'Learning')) return undefined;
+  if (isWindow && (reason === 'Unschedulable' || (reason === 'OutOfMemory' && hold.yieldsToOom)))
+    return undefined;
+  return {
+    reason: hold.reason,
+    message: `${hold.message} Due: ${describeChanges(changes)}.`,
+    untilMs: hold.untilMs,
+  };
+}
+
+/** A rollout that is stuck on a Pending or OOM-killed pod would never end without its cure. */
+function rolloutObstacle(pod: Pod, { reason }: Due, group: ReplicaGroup): Obstacle | undefined {
+  if (reason === 'BoostEnded') return undefined;
+  if (group.replicas === 0)
+    return { reason: 'RolloutInProgress', message: `${group.name} is scaling to zero.` };
+  const isCure = !isReady(pod) && (reason === 'OutOfMemory' || reason === 'Unschedulable');
+  if (!group.isRollingOut || isCure) return undefined;
+  return {
+    reason: 'RolloutInProgress',
+    message: 'Waiting for the rollout to end. Its new pods are sized as they start.',
+  };
+}

@@ -1,0 +1,139 @@
+import { isReady, isTerminating, type Pod } from '../api/index.ts';
+import type { Failure } from '../holds/index.ts';
+import { observedContainers } from '../sizing/index.ts';
+import { amountOf, readableDuration, SECOND_MS } from '../units/index.ts';
+import { createdMs, isLive, uidOf } from './pod-state.ts';
+import { groupKeyOf } from './replica-group.ts';
+import { allContainers, resizedAtMs } from './resize-state.ts';
+import type { UpdateSettings } from './settings.ts';
+import type { Action, Change } from './verdict.ts';
+
+// By then a working watch has shown whether a call took effect.
+const CACHE_LAG_MS = 5 * SECOND_MS;
+
+/** An action of ours whose outcome is open. It counts as a disruption even before the caches show it. */
+export interface InFlight {
+  kind: Action['kind'];
+  podUid: string;
+  podName: string;
+  groupKey: string;
+  atMs: number;
+  changes: readonly Change[];
+  /** The VPA's pods at that moment: any other is a replacement. */
+  knownUids: ReadonlySet<string>;
+  replacementUid?: string;
+  /** The call got no answer, so it may or may not have taken effect. */
+  doubtfulSinceMs?: number;
+  /** Admission has reported a pod of this VPA since. */
+  hasReceipt?: boolean;
+}
+
+export interface Followed {
+  open: InFlight[];
+  failure?: Failure;
+}
+
+export function beginAction({ kind, pod, changes }: Action, pods: readonly Pod[], nowMs: number): InFlight {
+  const knownUids = new Set(kind === 'resize' ? [] : pods.map(uidOf));
+  return {
+    kind,
+    podUid: uidOf(pod),
+    podName: pod.metadata.name,
+    groupKey: groupKeyOf(pod),
+    atMs: nowMs,
+    changes,
+    knownUids,
+  };
+}
+
+/** What a newly started updater assumes: every young, sized pod that is not Ready yet replaces one that was evicted. */
+export function adoptReplacements(pods: readonly Pod[], settings: UpdateSettings, nowMs: number): InFlight[] {
+  return pods
+    .filter((pod) => isLive(pod) && !isReady(pod) && observedContainers(pod) !== undefined)
+    .filter((pod) => nowMs < createdMs(pod) + settings.replacementTimeoutMs)
+    .map((pod) => ({
+      kind: 'evict',
+      podUid: `before-${uidOf(pod)}`,
+      podName: pod.metadata.name,
+      groupKey: groupKeyOf(pod),
+      atMs: createdMs(pod),
+      changes: [],
+      knownUids: new Set(),
+      replacementUid: uidOf(pod),
+    }));
+}
+
+/** When an action is given up on, unless a change in its pods settles it first. */
+export function deadlineMs(action: InFlight, { replacementTimeoutMs }: UpdateSettings): number {
+  if (action.doubtfulSinceMs !== undefined) return action.doubtfulSinceMs + CACHE_LAG_MS;
+  return action.atMs + (action.kind === 'resize' ? 6 * CACHE_LAG_MS : replacementTimeoutMs);
+}
+
+/** Matches actions with what the pods now show: drops those that are over, and reports one that went wrong. */
+export function followActions(
+  actions: readonly InFlight[],
+  { pods, replicas }: { pods: readonly Pod[]; replicas?: number },
+  settings: UpdateSettings,
+  nowMs: number,
+): Followed {
+  const byUid = new Map(pods.map((pod) => [uidOf(pod), pod]));
+  const live = pods.filter(isLive);
+  const claimed = new Set(actions.map(({ replacementUid }) => replacementUid));
+  const followed: Followed = { open: [] };
+  for (let action of actions) {
+    const old = byUid.get(action.podUid);
+    const hasLeft = !old || isTerminating(old);
+    if (action.kind === 'resize') {
+      if (!hasLeft && resizedAtMs(old) !== action.atMs && nowMs < deadlineMs(action, settings))
+        followed.open.push(action);
+      continue;
+    }
+    if (hasLeft) action = { ...action, doubtfulSinceMs: undefined };
+    let replacement = byUid.get(action.replacementUid ?? '');
+    if (!action.replacementUid && (hasLeft || action.kind === 'surge')) {
+      replacement = live.find((pod) => !action.knownUids.has(uidOf(pod)) && !claimed.has(uidOf(pod)));
+      if (replacement) {
+        action = { ...action, replacementUid: uidOf(replacement), doubtfulSinceMs: undefined };
+        claimed.add(action.replacementUid);
+        followed.failure ??= judgeReplacement(action, replacement);
+      }
+    }
+    const isOver = action.replacementUid
+      ? !replacement || !isLive(replacement) || (isReady(replacement) && hasLeft)
+      : hasLeft && replicas !== undefined && live.length >= replicas && actions.length === 1;
+    if (isOver) continue;
+    if (nowMs < deadlineMs(action, settings)) followed.open.push(action);
+    else if (action.doubtfulSinceMs === undefined && action.changes.length > 0) {
+      const message = `Pod ${action.podName} had no Ready replacement after ${readableDuration(settings.replacementTimeoutMs)}.`;
+      followed.failure ??= { reason: 'ReplacementNotReady', message };
+    }
+  }
+  return followed;
+}
+
+/** Judged at first sight, because a user may later replace the pod's annotations. */
+function judgeReplacement({ changes, hasReceipt }: InFlight, pod: Pod): Failure | undefined {
+  const { name } = pod.metadata;
+  const actual = ({ container, resource, of }: Change): number | undefined => {
+    const resources = allContainers(pod).find((candidate) => candidate.name === container)?.resources;
+    return amountOf(resource, resources?.[of === 'request' ? 'requests' : 'limits']?.[resource]);
+  };
+  if (observedContainers(pod) !== undefined) {
+    if (changes.some((change) => actual(change) !== change.from)) return undefined;
+    return {
+      reason: 'ReplacementUnchanged',
+      message: `Pod ${name} came through admission at the size of the pod that it replaced.`,
+    };
+  }
+  const containers = [
+    ...new Set(changes.filter((change) => actual(change) !== change.to).map(({ container }) => container)),
+  ];
+  if (containers.length === 0) return undefined;
+  if (!hasReceipt)
+    return { reason: 'WebhookMissed', message: `Pod ${name} was created without passing through admission.` };
+  return {
+    reason: 'PatchOverwritten',
+    message: `Something, probably another webhook, undid admission's patch of container ${containers.join(' and ')} in pod ${name}.`,
+    containers,
+  };
+}

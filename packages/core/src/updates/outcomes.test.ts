@@ -1,0 +1,156 @@
+import assert from 'node:assert/strict';
+import { NO_GATES } from '../api/index.ts';
+import { formatBackOff } from '../holds/index.ts';
+import { formatSizingRecord, sizePod } from '../sizing/index.ts';
+import { ago, NOW, outcomes, plan, pod, pods, vpa } from './builders.test.ts';
+import { adoptReplacements, beginAction, DEFAULT_UPDATE_SETTINGS, followActions } from './index.ts';
+
+const MINUTE = 60_000;
+const admitted = { vpaObservedContainers: 'app' };
+const backingOff = (backOff, options) =>
+  vpa({ annotations: { 'snug.vpa/back-off': formatBackOff(backOff) }, ...options });
+
+/** A pod that admission sized for `target`, and that runs at `options` all the same. */
+function patched(name, target, options) {
+  const result = pod(name, options);
+  const record = formatSizingRecord(
+    target,
+    sizePod(result, target, { gates: NO_GATES }, { kind: 'creation' }),
+  );
+  const vpaObservedContainers = result.spec.containers.map((container) => container.name).join(', ');
+  result.metadata.annotations = { vpaObservedContainers, 'snug.vpa/sized': record };
+  return result;
+}
+
+describe('following an eviction', () => {
+  const before = pods(2);
+  const action = beginAction(plan({ pods: before }).verdicts[0], before, NOW);
+  const fresh = (options) => [
+    before[1],
+    pod('new', { requests: { cpu: '300m' }, annotations: admitted, ...options }),
+  ];
+
+  for (const [name, given, isOpen, failure] of [
+    ['stays open while the cache still shows the pod', { pods: before }, true],
+    ['stays open while the replacement is missing', { pods: [before[1]] }, true],
+    ['stays open until it is Ready', { pods: fresh({ ready: false }) }, true],
+    ['ends when it is', { pods: fresh() }, false],
+    ['ends when the workload has been scaled down', { pods: [before[1]], replicas: 1 }, false],
+    ['ends soon when an unanswered call had no effect', { pods: before, doubtfulSinceMs: NOW - 5000 }, false],
+    [
+      'fails when no replacement comes',
+      { pods: [before[1]], afterMs: 10 * MINUTE },
+      false,
+      'ReplacementNotReady',
+    ],
+    [
+      'fails when the size is the same',
+      { pods: fresh({ requests: { cpu: '100m' } }) },
+      false,
+      'ReplacementUnchanged',
+    ],
+    ['fails when admission never saw it', { pods: [before[1], pod('new')] }, false, 'WebhookMissed'],
+    [
+      "fails when admission's marks are gone too",
+      { pods: [before[1], pod('new')], hasReceipt: true },
+      false,
+      'PatchOverwritten',
+    ],
+  ]) {
+    it(name, () => {
+      const { afterMs = 0, replicas = 2, pods: now, ...rest } = given;
+      const followed = followActions(
+        [{ ...action, ...rest }],
+        { pods: now, replicas },
+        DEFAULT_UPDATE_SETTINGS,
+        NOW + afterMs,
+      );
+      assert.deepEqual([followed.open.length > 0, followed.failure?.reason], [isOpen, failure]);
+    });
+  }
+
+  it('is taken up again after a restart', () => {
+    const adopted = adoptReplacements(fresh({ ready: false }), DEFAULT_UPDATE_SETTINGS, NOW);
+    assert.deepEqual(
+      adopted.map(({ replacementUid }) => replacementUid),
+      ['new'],
+    );
+  });
+});
+
+describe('backing off', () => {
+  const overwritten = (ageSeconds) => [
+    patched('new', vpa(), { ageSeconds }),
+    pod('old', { ageSeconds: 9000 }),
+  ];
+
+  it('names an overwritten container and waits ten minutes, from the pods alone', () => {
+    const { verdicts, backOff } = plan({ pods: overwritten(0) });
+    assert.deepEqual(
+      verdicts.map(({ reason }) => reason),
+      ['PatchOverwritten', 'PatchOverwritten'],
+    );
+    assert.match(verdicts[0].message, /container app in pod new .* 2027-01-06T12:10:00Z/);
+    assert.equal(backOff.untilMs, NOW + 10 * MINUTE);
+  });
+
+  it('then tries one pod, and waits twice as long', () => {
+    const { backOff } = plan({ pods: overwritten(600), nowMs: NOW - 10 * MINUTE });
+    assert.equal(outcomes({ pods: overwritten(600), vpa: backingOff(backOff) })[0], 'evict BelowLowerBound');
+    assert.equal(plan({ pods: overwritten(0), vpa: backingOff(backOff) }).backOff.untilMs, NOW + 20 * MINUTE);
+  });
+
+  it("outlives the loss of the pod's annotations, and ends when a new pod is right", () => {
+    const stored = backingOff(plan({ pods: overwritten(60) }).backOff);
+    assert.equal(outcomes({ vpa: stored })[0], 'wait PatchOverwritten');
+    const right = patched('right', vpa(), { requests: { cpu: '300m' }, ageSeconds: 1 });
+    assert.equal(plan({ vpa: stored, pods: [right, pod('old')] }).backOff, undefined);
+  });
+
+  it('still evicts for the containers that are not overwritten', () => {
+    const target = vpa({
+      recommendations: ['app', 'proxy'].map((containerName) => ({
+        containerName,
+        target: { cpu: '300m' },
+        lowerBound: { cpu: '300m' },
+      })),
+    });
+    const at = (cpu) => [
+      { name: 'app', resources: { requests: { cpu } } },
+      { name: 'proxy', resources: { requests: { cpu: '100m' } } },
+    ];
+    const given = {
+      vpa: target,
+      pods: [
+        patched('new', target, { containers: at('300m'), ageSeconds: 1 }),
+        pod('old', { containers: at('100m') }),
+      ],
+    };
+    assert.deepEqual(outcomes(given), ['evict BelowLowerBound', 'wait PatchOverwritten']);
+  });
+
+  it('gives a missed webhook one quick second chance, if the canary guards it', () => {
+    const failure = { reason: 'WebhookMissed', message: 'Missed.' };
+    const { backOff } = plan({ failure });
+    assert.equal(backOff.untilMs, NOW + 5000);
+    assert.equal(
+      plan({ failure, vpa: backingOff(backOff), nowMs: NOW + 6000 }).backOff.untilMs,
+      NOW + 6000 + 10 * MINUTE,
+    );
+    assert.equal(plan({ failure, settings: { proveAdmission: false } }).backOff.untilMs, NOW + 10 * MINUTE);
+  });
+
+  it('does not take a resize for an overwritten patch', () => {
+    const resized = patched('new', vpa(), { metadata: { generation: 2, creationTimestamp: ago(1) } });
+    assert.equal(plan({ pods: [resized, pod('old')] }).backOff, undefined);
+  });
+
+  it('ignores a damaged note', () => {
+    for (const note of ['{', 'null', '{"v":2}', '{"v":1,"reason":"WebhookMissed","untilMs":"never"}']) {
+      assert.equal(
+        outcomes({ vpa: vpa({ annotations: { 'snug.vpa/back-off': note } }) })[0],
+        'evict BelowLowerBound',
+      );
+    }
+  });
+});

@@ -1,0 +1,85 @@
+import { isReady, type Pod } from '../api/index.ts';
+import { userHoldOf, type BackOff } from '../holds/index.ts';
+import { assess, modeObstacle, type Assessment } from './assess.ts';
+import { currentBackOff } from './back-off.ts';
+import { decide } from './decide.ts';
+import { isLive } from './pod-state.ts';
+import { groupKeyOf, ReplicaGroup } from './replica-group.ts';
+import type { UpdateSettings } from './settings.ts';
+import type { Situation, UpdateSnapshot } from './snapshot.ts';
+import { isAction, type Action, type Obstacle, type Verdict } from './verdict.ts';
+
+export interface Plan {
+  /** One for each live pod, the most urgent first. Carry out one action, then plan afresh. */
+  verdicts: Verdict[];
+  /** What holds for the VPA as a whole, whatever its pods need. */
+  standing?: Obstacle;
+  /** The back-off that the VPA should carry now. */
+  backOff?: BackOff;
+}
+
+export function planUpdates(snapshot: UpdateSnapshot, settings: UpdateSettings, nowMs: number): Plan {
+  const { vpa, pods, overruledBy } = snapshot;
+  const idle = modeObstacle(vpa, settings);
+  const hold = userHoldOf(vpa, nowMs);
+  const backOff = idle ? undefined : currentBackOff(snapshot, settings, nowMs);
+  const situation: Situation = { snapshot, settings, backOff, nowMs };
+
+  const assessments = pods.filter(isLive).map((pod) => assess(pod, situation, hold));
+  assessments.sort(
+    (a, b) => urgencyOf(b) - urgencyOf(a) || (a.pod.metadata.name < b.pod.metadata.name ? -1 : 1),
+  );
+  const isProven = assessments.some(({ pod, need }) => need.reason === 'UpToDate' && isReady(pod));
+  const groups = new Map<string, ReplicaGroup>();
+  const groupOf = (pod: Pod): ReplicaGroup => {
+    const key = groupKeyOf(pod);
+    const isSibling = (other: Pod): boolean => other !== pod && groupKeyOf(other) === key;
+    const group = groups.get(key) ?? new ReplicaGroup([pod, ...pods.filter(isSibling)], situation);
+    groups.set(key, group);
+    return group;
+  };
+
+  const verdicts = assessments.map((assessment): Verdict => {
+    const { pod, sizing, need } = assessment;
+    const group = groupOf(pod);
+    const decision = decide(assessment, { group, hold, isProven }, situation);
+    const verdict = { ...decision, pod, sizing, changes: need.changes, urgency: urgencyOf(assessment) };
+    if (isAction(verdict)) group.disrupt(pod);
+    return verdict;
+  });
+
+  const overruled: Obstacle | undefined =
+    overruledBy === undefined || idle?.reason === 'ModeOff'
+      ? undefined
+      : {
+          reason: 'Overruled',
+          message: `VPA ${overruledBy} controls the same pods, and wins. Delete one of the two.`,
+        };
+  const lastingHold = hold?.reason === 'OutsideChangeWindow' ? undefined : hold;
+  return { verdicts, standing: overruled ?? idle ?? lastingHold, backOff };
+}
+
+/** Turns actions into waits, for what only the acting updater knows: its queue, the canary, its cap. */
+export function holdBack(plan: Plan, obstacleTo: (action: Action) => Obstacle | undefined): Plan {
+  let first: Obstacle | undefined;
+  const verdicts = plan.verdicts.map((verdict): Verdict => {
+    const obstacle = isAction(verdict) ? obstacleTo(verdict) : undefined;
+    first ??= obstacle;
+    const { pod, sizing, changes, urgency } = verdict;
+    return obstacle ? { kind: 'wait', ...obstacle, pod, sizing, changes, urgency } : verdict;
+  });
+  return first ? { ...plan, verdicts } : plan;
+}
+
+/** The next moment at which time alone changes the plan. */
+export function nextChangeMs({ verdicts, standing }: Plan, nowMs: number): number | undefined {
+  let soonestMs = Infinity;
+  for (const { untilMs = Infinity } of standing ? [standing, ...verdicts] : verdicts) {
+    if (untilMs > nowMs) soonestMs = Math.min(soonestMs, untilMs);
+  }
+  return Number.isFinite(soonestMs) ? soonestMs : undefined;
+}
+
+function urgencyOf({ need }: Assessment): number {
+  return need.isDue ? need.urgency : 0;
+}

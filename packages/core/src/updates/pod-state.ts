@@ -1,0 +1,38 @@
+import { containerStatus, isFinished, isTerminating, parseTime, podCondition } from '../api/index.ts';
+import type { Pod } from '../api/index.ts';
+
+export interface OomKill {
+  atMs: number;
+  ranMs: number;
+  /** The container has not run since. */
+  isDown: boolean;
+}
+
+export function uidOf(pod: Pod): string {
+  return pod.metadata.uid ?? pod.metadata.name;
+}
+
+export function createdMs(pod: Pod): number {
+  return parseTime(pod.metadata.creationTimestamp) ?? 0;
+}
+
+export function isLive(pod: Pod): boolean {
+  return !isTerminating(pod) && !isFinished(pod);
+}
+
+export function isUnschedulable(pod: Pod): boolean {
+  return !pod.spec.nodeName && podCondition(pod, 'PodScheduled')?.reason === 'Unschedulable';
+}
+
+/** Judged by the pod, so that a batch controller of any kind counts. */
+export function runsToCompletion(pod: Pod): boolean {
+  return pod.spec.restartPolicy === 'Never' || pod.spec.restartPolicy === 'OnFailure';
+}
+
+export function lastOomKill(pod: Pod, containerName: string): OomKill | undefined {
+  const status = containerStatus(pod, containerName);
+  const ending = status?.state?.terminated ?? status?.lastState?.terminated;
+  const atMs = parseTime(ending?.finishedAt);
+  if (ending?.reason !== 'OOMKilled' || atMs === undefined) return undefined;
+  return { atMs, ranMs: atMs - (parseTime(ending.startedAt) ?? atMs), isDown: !status?.state?.running };
+}

@@ -1,0 +1,111 @@
+import { controllerOf, isReady, isTerminating, type Pod } from '../api/index.ts';
+import { isLive, isUnschedulable, runsToCompletion, uidOf } from './pod-state.ts';
+import { resizeStateOf, restartsOnResize } from './resize-state.ts';
+import type { Situation } from './snapshot.ts';
+import type { Obstacle } from './verdict.ts';
+
+/** How many of a controller's pods may be down at once. Always one at least. */
+export function allowedDisruptions(replicas: number, tolerance: number): number {
+  return Math.max(1, Math.trunc(replicas * tolerance));
+}
+
+export function groupKeyOf(pod: Pod): string {
+  return controllerOf(pod)?.uid ?? '';
+}
+
+/** The pods of one direct controller, and how many more of them may be disrupted. */
+export class ReplicaGroup {
+  /** Such as `ReplicaSet web-5d9c`. */
+  readonly name: string;
+  readonly replicas: number;
+  readonly live: readonly Pod[];
+  readonly isRollingOut: boolean;
+  readonly #situation: Situation;
+  /** Live, and neither being updated nor the awaited result of an update. */
+  readonly #undisturbed: Set<Pod>;
+  #available: number;
+  #planned = 0;
+
+  constructor(pods: readonly [Pod, ...Pod[]], situation: Situation) {
+    const { snapshot, nowMs } = situation;
+    const [first] = pods;
+    const owners = snapshot.ownersOf?.(first) ?? [];
+    const inFlight = snapshot.memory?.inFlight.filter(({ groupKey }) => groupKey === groupKeyOf(first)) ?? [];
+    const evictions = inFlight.filter(({ kind }) => kind === 'evict');
+    const evicted = new Set(evictions.map(({ podUid }) => podUid));
+    const touched = new Set(inFlight.flatMap(({ podUid, replacementUid }) => [podUid, replacementUid]));
+    const controller = controllerOf(first);
+
+    this.#situation = situation;
+    this.name = controller ? `${controller.kind} ${controller.name}` : 'The workload';
+    this.live = pods.filter((pod) => isLive(pod) && !evicted.has(uidOf(pod)));
+    this.isRollingOut = owners.some((owner) => owner.rollingOut) || snapshot.target?.rollingOut === true;
+    // A controller that states no replica count is taken to want back every pod that is leaving.
+    const unreplaced = evictions.filter(({ replacementUid }) => !replacementUid).length;
+    const seen = this.live.length + Math.max(unreplaced, pods.filter(isTerminating).length);
+    this.replicas = (runsToCompletion(first) ? undefined : owners[0]?.replicas) ?? seen;
+    this.#undisturbed = new Set(
+      this.live.filter((pod) => !touched.has(uidOf(pod)) && !isResizing(pod, nowMs)),
+    );
+    this.#available = [...this.#undisturbed].filter(isReady).length;
+  }
+
+  get hasPlannedDisruption(): boolean {
+    return this.#planned > 0;
+  }
+
+  get hasUnschedulablePod(): boolean {
+    return this.live.some(isUnschedulable);
+  }
+
+  minReplicasObstacle(pod: Pod): Obstacle | undefined {
+    const { snapshot, settings } = this.#situation;
+    const own = snapshot.vpa.spec.updatePolicy?.minReplicas ?? 0;
+    const least = own > 0 ? own : settings.minReplicas;
+    // In a rollout the new ReplicaSet is small, and its failing pod still needs its cure.
+    const replicas = this.isRollingOut
+      ? Math.max(this.replicas, snapshot.target?.replicas ?? 0)
+      : this.replicas;
+    if (replicas < least) {
+      const cure =
+        replicas === 1
+          ? 'Set updatePolicy.minReplicas to 1, resize in place, or annotate the VPA with snug.vpa/new-pod-first=true.'
+          : 'Lower updatePolicy.minReplicas, or resize in place.';
+      const count = `${replicas} ${replicas === 1 ? 'replica' : 'replicas'}`;
+      return {
+        reason: 'BelowMinReplicas',
+        message: `${this.name} has ${count}, and minReplicas is ${least}. ${cure}`,
+      };
+    }
+    if (!isReady(pod) || this.live.length - this.#planned >= least) return undefined;
+    return {
+      reason: 'ToleranceReached',
+      message: `${this.name} has fewer live pods than minReplicas, ${least}.`,
+    };
+  }
+
+  /** A Ready pod counts against the Ready ones. An unready pod is down already, but still takes its turn. */
+  toleranceObstacle(pod: Pod): Obstacle | undefined {
+    if (!this.#undisturbed.has(pod) && !isReady(pod)) return undefined;
+    const allowed = allowedDisruptions(this.replicas, this.#situation.settings.evictionTolerance);
+    const up = isReady(pod) ? this.#available : this.#undisturbed.size;
+    const upAfterwards = up - (this.#undisturbed.has(pod) ? 1 : 0);
+    if (upAfterwards >= this.replicas - allowed) return undefined;
+    return {
+      reason: 'ToleranceReached',
+      message: `${this.name} may have ${allowed} of ${this.replicas} pods down at once, and has ${this.replicas - up} missing, unready or being updated.`,
+    };
+  }
+
+  /** Counts a planned action against the pods that are decided after it. */
+  disrupt(pod: Pod): void {
+    this.#planned++;
+    if (this.#undisturbed.delete(pod) && isReady(pod)) this.#available--;
+  }
+}
+
+/** A resize that only waits disturbs nothing, unless it may restart a container at any moment. */
+function isResizing(pod: Pod, nowMs: number): boolean {
+  const reason = resizeStateOf(pod, nowMs)?.reason;
+  return reason === 'ResizeInProgress' || (reason === 'ResizeDeferred' && restartsOnResize(pod));
+}

@@ -1,0 +1,47 @@
+import type { Pod, PodDisruptionBudget, Vpa, Workload } from '../api/index.ts';
+import type { Fit } from '../fit/index.ts';
+import type { BackOff, Failure } from '../holds/index.ts';
+import type { SizingContext } from '../sizing/index.ts';
+import type { InFlight } from './in-flight.ts';
+import type { UpdateSettings } from './settings.ts';
+import type { Obstacle } from './verdict.ts';
+
+/** One VPA and what surrounds it. Only `vpa` and `pods` are required: what is absent holds nothing back. */
+export interface UpdateSnapshot {
+  vpa: Vpa;
+  /** The pods that it controls, terminating ones included. */
+  pods: readonly Pod[];
+  /** The name of the VPA that controls its target's pods instead. */
+  overruledBy?: string;
+  target?: Workload;
+  /** The pod's controllers, nearest first. */
+  ownersOf?: (pod: Pod) => readonly Workload[];
+  sizingContextOf?: (pod: Pod) => SizingContext;
+  budgets?: readonly PodDisruptionBudget[];
+  /** Where a replacement would run, once the pod of the same name has gone. */
+  place?: (replacement: Pod) => Fit;
+  isDraining?: (nodeName: string) => boolean;
+  memory?: UpdaterMemory;
+}
+
+/** What only the acting updater knows. Losing it costs one attempt at most. */
+export interface UpdaterMemory {
+  inFlight: readonly InFlight[];
+  /** By pod UID. */
+  setbacks: ReadonlyMap<string, Setback>;
+  /** A replacement that has just turned out badly. */
+  failure?: Failure;
+}
+
+/** A call for this pod that the API server turned down, and that is not repeated before `untilMs`. */
+export interface Setback extends Obstacle {
+  untilMs: number;
+}
+
+/** The same for every pod of one plan. */
+export interface Situation {
+  snapshot: UpdateSnapshot;
+  settings: UpdateSettings;
+  backOff: BackOff | undefined;
+  nowMs: number;
+}
