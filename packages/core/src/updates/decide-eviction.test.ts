@@ -225,7 +225,7 @@ describe('the Settled condition', () => {
       assert.deepEqual([settled.status, settled.reason], [status, reason]);
       assert.match(settled.message, message);
       assert.deepEqual(
-        conditionsOf(plan({ ...given, nowMs: NOW + 30_000 })),
+        conditionsOf(plan(Object.assign({ nowMs: NOW + 30_000 }, given))),
         conditionsOf(plan(given)),
         'it ticks',
       );
