@@ -1,0 +1,2 @@
+resources:
+  - api-service.yaml

@@ -1,0 +1,143 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, existsSync, openSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtemp, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { basename, delimiter, dirname, join } from 'node:path';
+import { cleanUpOnExit, isListening, lastLines, run, waitUntil } from '../processes/index.ts';
+import type { CleanUp } from '../processes/index.ts';
+import type { ResolveOptions } from '../tools/index.ts';
+import { binaryConfiguration, dockerConfiguration, kwokFile } from './configuration.ts';
+import type { ClusterShape, Component } from './configuration.ts';
+import { clusterTools } from './tools.ts';
+import type { ResolvedClusterTools } from './tools.ts';
+
+// kwokctl detaches what it starts, and leaves their ids in files.
+const REMOVE_CLUSTER = `
+for file in "$1"/clusters/*/pids/*.pid; do kill -s KILL "$(cat "$file")"; done
+if [ -n "$2" ]; then "$2" delete cluster --name "$3" --kubeconfig "$1/kubeconfig"; fi
+rm -rf "$1" || { sleep 1; rm -rf "$1"; }`;
+
+export type ClusterOptions = ClusterShape & ResolveOptions;
+
+/** A throw-away kwok cluster, apart from the user's own. It ends when this process does, however that happens. */
+export class KwokCluster {
+  /** Removed with the cluster. */
+  readonly folder: string;
+  readonly kubeconfig: string;
+  readonly tools: ResolvedClusterTools;
+  readonly #name: string;
+  readonly #env: NodeJS.ProcessEnv;
+  readonly #cleanUp: CleanUp;
+
+  static async start(options: ClusterOptions = {}): Promise<KwokCluster> {
+    const { tools, inDocker } = await clusterTools(options);
+    const configuration = await (inDocker
+      ? dockerConfiguration(options)
+      : binaryConfiguration(tools, options));
+    const cluster = new KwokCluster(await mkdtemp(join(tmpdir(), 'snug-lab-')), tools, inDocker);
+    try {
+      options.progress?.(`Starting a kwok cluster${inDocker ? ' in Docker' : ''}`);
+      await cluster.#create(configuration, options);
+      return cluster;
+    } catch (error) {
+      await cluster.stop();
+      throw error;
+    }
+  }
+
+  private constructor(folder: string, tools: ResolvedClusterTools, inDocker: boolean) {
+    this.folder = folder;
+    this.kubeconfig = join(folder, 'kubeconfig');
+    this.tools = tools;
+    // Containers are named after it, so it must be unique on the host.
+    this.#name = basename(folder).toLowerCase();
+    // kwokctl lets KWOK_* variables override its configuration, and downloads kubectl if PATH has none.
+    const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('KWOK_'));
+    const PATH = `${dirname(tools.kubectl.path)}${delimiter}${process.env.PATH}`;
+    this.#env = {
+      ...Object.fromEntries(inherited),
+      PATH,
+      KWOK_WORKDIR: folder,
+      KUBECACHEDIR: join(folder, 'kubectl'),
+    };
+    this.#cleanUp = cleanUpOnExit(
+      REMOVE_CLUSTER,
+      [folder, inDocker ? tools.kwokctl.path : '', this.#name],
+      this.#env,
+    );
+  }
+
+  /** The API server's URL. */
+  get server(): string {
+    return /server: (\S+)/.exec(readFileSync(this.kubeconfig, 'utf8'))?.[1] ?? '';
+  }
+
+  /** The folder of `ca.crt`, `admin.crt` and `admin.key`. */
+  get pkiFolder(): string {
+    return this.#path('pki');
+  }
+
+  kubectl(args: string[], input?: string): Promise<string> {
+    return run(this.tools.kubectl.path, args, { env: { ...this.#env, KUBECONFIG: this.kubeconfig }, input });
+  }
+
+  pidOf(component: Component): number {
+    return Number(readFileSync(this.#path('pids', `${component}.pid`), 'utf8'));
+  }
+
+  /** Kills the API server, and resolves once it refuses connections. */
+  async stopApiServer(): Promise<void> {
+    const port = Number(new URL(this.server).port);
+    process.kill(this.pidOf('kube-apiserver'), 'SIGKILL');
+    rmSync(this.#path('pids', 'kube-apiserver.pid'));
+    await waitUntil('the API server is gone', async () => !(await isListening(port)));
+  }
+
+  /** Starts it again on the same port, with the same data. */
+  async startApiServer(): Promise<void> {
+    await this.#kwokctl(['start', 'cluster', '--wait=2m']);
+  }
+
+  stop(): Promise<void> {
+    return this.#cleanUp.run();
+  }
+
+  async #create(configuration: object, { metricsServer, signal }: ClusterOptions): Promise<void> {
+    const file = join(this.folder, 'configuration.json');
+    await writeFile(file, JSON.stringify(configuration));
+    const configs = [file, ...(metricsServer ? [kwokFile('metrics.yaml')] : [])];
+    const flags = [
+      `--kubeconfig=${this.kubeconfig}`,
+      '--wait=2m',
+      ...configs.map((path) => `--config=${path}`),
+    ];
+    await this.#kwokctl(['create', 'cluster', ...flags], signal);
+  }
+
+  async #kwokctl(args: string[], signal?: AbortSignal): Promise<void> {
+    const log = openSync(join(this.folder, 'kwokctl.log'), 'a');
+    // It holds up the clean-up, which would otherwise miss a process that kwokctl is just starting.
+    const kwokctl = spawn(this.tools.kwokctl.path, [...args, `--name=${this.#name}`], {
+      env: this.#env,
+      detached: true,
+      stdio: ['ignore', this.#cleanUp.hold, log],
+      signal,
+    });
+    closeSync(log);
+    const [code] = await once(kwokctl, 'exit');
+    if (code !== 0) throw new Error(`kwokctl could not ${args[0]} the cluster.\n${this.#lastLogLines()}`);
+  }
+
+  #lastLogLines(): string {
+    const logs = this.#path('logs');
+    const components = existsSync(logs) ? readdirSync(logs).map((name) => join(logs, name)) : [];
+    return [join(this.folder, 'kwokctl.log'), ...components]
+      .map((path) => `${basename(path)}:\n${lastLines(readFileSync(path, 'utf8'), 5)}`)
+      .join('\n');
+  }
+
+  #path(...parts: string[]): string {
+    return join(this.folder, 'clusters', this.#name, ...parts);
+  }
+}

@@ -1,0 +1,45 @@
+import { randomInt } from 'node:crypto';
+import { createSocket } from 'node:dgram';
+import { connect, createServer } from 'node:net';
+
+export const LOOPBACK = '127.0.0.1';
+
+// Below the range from which the system hands ports to outgoing connections.
+const FIRST_PORT = 20_000;
+const LAST_PORT = 30_000;
+const MOST_TRIES = 200;
+
+/**
+ * A free loopback port, `preferred` if possible, that no other caller in any process gets while this one lives.
+ * The claim is the UDP port of the same number, which leaves the TCP port free for its server to take.
+ */
+export async function freePort(preferred?: number): Promise<number> {
+  for (let attempt = 0; attempt < MOST_TRIES; attempt++) {
+    const port = (attempt === 0 && preferred) || randomInt(FIRST_PORT, LAST_PORT);
+    if ((await claim(port)) && (await listenError(port)) === undefined) return port;
+  }
+  throw new Error(`Found no free port on ${LOOPBACK} between ${FIRST_PORT} and ${LAST_PORT}.`);
+}
+
+function claim(port: number): Promise<boolean> {
+  const socket = createSocket('udp4').unref();
+  return new Promise((resolve) => {
+    socket.once('error', () => socket.close(() => resolve(false)));
+    socket.bind(port, LOOPBACK, () => resolve(true));
+  });
+}
+
+/** Why a server could not listen there now; undefined if it could. */
+export function listenError(port: number, host = LOOPBACK): Promise<NodeJS.ErrnoException | undefined> {
+  const server = createServer();
+  return new Promise((resolve) => {
+    server.once('error', resolve).listen(port, host, () => server.close(() => resolve(undefined)));
+  });
+}
+
+export function isListening(port: number): Promise<boolean> {
+  const socket = connect(port, LOOPBACK);
+  return new Promise<boolean>((resolve) => {
+    socket.once('connect', () => resolve(true)).once('error', () => resolve(false));
+  }).finally(() => socket.destroy());
+}

@@ -1,0 +1,11 @@
+export { Child, freePort, run } from '@snug/lab/processes';
+export * from './api.ts';
+export * from './builders.ts';
+export * from './cluster.ts';
+export * from './concurrently.ts';
+export * from './connection.ts';
+export * from './eventually.ts';
+export * from './namespace.ts';
+export * from './own-network.ts';
+export * from './programs.ts';
+export * from './snug-process.ts';
