@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
@@ -41,11 +41,11 @@ export function loadKubeConfig({ kubeconfig, context }: ClusterChoice, env = pro
 function readKubeConfig(path: string): KubeConfig {
   const config = new KubeConfig();
   try {
-    config.loadFromFile(path, { onInvalidEntry: 'filter' });
+    if (readFileSync(path, 'utf8').trim() !== '') config.loadFromFile(path, { onInvalidEntry: 'filter' });
     return config;
   } catch (error) {
     // A YAML error goes on to quote the file, which holds keys and tokens.
-    const cause = error instanceof TypeError ? 'it is empty or no kubeconfig' : String(error).split('\n')[0];
+    const cause = error instanceof TypeError ? 'it holds something else' : String(error).split('\n')[0];
     throw new Error(`Cannot read the kubeconfig ${path}: ${cause}`);
   }
 }
