@@ -9,6 +9,11 @@ kind: ClusterRole
 metadata:
   name: snug-recommender
 rules:
+  # Its UID keeps this cluster's keys apart in Redis.
+  - apiGroups: [""]
+    resources: [namespaces]
+    resourceNames: [kube-system]
+    verbs: [get]
   - apiGroups: [autoscaling.k8s.io]
     resources: [verticalpodautoscalers]
     verbs: [get, list, watch]

@@ -1,0 +1,1 @@
+export { installCrds, type InstalledCrd } from './install.ts';
