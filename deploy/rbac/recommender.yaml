@@ -37,6 +37,13 @@ rules:
   - apiGroups: [autoscaling.k8s.io]
     resources: [verticalpodautoscalercheckpoints]
     verbs: [get, list, watch, create, patch, update, delete]
+  # Namespaces that are labelled for enrolment get a VPA for each workload.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
+  - apiGroups: [autoscaling.k8s.io]
+    resources: [verticalpodautoscalers]
+    verbs: [create]
   # Usage.
   - apiGroups: [metrics.k8s.io]
     resources: [pods]
