@@ -75,6 +75,11 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, watch, create, update, patch]
+  # The nodes that `snug nodes` can supply.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [snug-node-groups]
+    verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -57,6 +57,19 @@ rules:
   - apiGroups: [infrastructure.cluster.x-k8s.io]
     resources: ["*"]
     verbs: [get]
+  # Where a pod's volumes let it run.
+  - apiGroups: [storage.k8s.io]
+    resources: [csinodes, storageclasses]
+    verbs: [list, watch]
+  # Signs of another node autoscaler, in whichever namespace.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [cluster-autoscaler, karpenter-leader-election]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [cluster-autoscaler-status]
+    verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -80,6 +93,14 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [get, list, watch]
+  # What it shares with the updater and admission. RBAC cannot limit a create by name.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [snug-disruption-budget, snug-node-groups, snug-node-orders]
+    verbs: [patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -70,6 +70,10 @@ rules:
     resources: [mutatingwebhookconfigurations]
     resourceNames: [vpa-webhook-config]
     verbs: [get, list, watch]
+  # Where a pod's volumes let it run.
+  - apiGroups: [storage.k8s.io]
+    resources: [csinodes, storageclasses]
+    verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -89,6 +93,16 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [get, list, watch, create, update, patch]
+  # The nodes that `snug nodes` can supply.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [snug-node-groups]
+    verbs: [list, watch]
+  # Its orders for nodes, and the disruption budget that it shares with `snug nodes`.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [snug-disruption-budget, snug-node-orders]
+    verbs: [get, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

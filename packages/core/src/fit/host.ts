@@ -57,6 +57,8 @@ export interface Host {
   /** Equal for nodes of one make and role, which run the same static pods. */
   make: string;
   load: Load;
+  /** A copy of a template, in a simulation. */
+  isImagined: boolean;
 }
 
 export function hostOf(node: Node, load: Load): Host {
@@ -64,7 +66,15 @@ export function hostOf(node: Node, load: Load): Host {
   const allocatable = requestsOf(node.status?.allocatable);
   const roles = Object.keys(labels).filter((key) => key.startsWith('node-role.kubernetes.io/'));
   const make = [labels['node.kubernetes.io/instance-type'], allocatable.cpu, ...roles.sort()].join();
-  return { name, node, allocatable, createdMs: parseTime(creationTimestamp) ?? 0, make, load };
+  return {
+    name,
+    node,
+    allocatable,
+    createdMs: parseTime(creationTimestamp) ?? 0,
+    make,
+    load,
+    isImagined: false,
+  };
 }
 
 export function domainOf(host: Host | undefined, topologyKey: string): string | undefined {

@@ -1,7 +1,7 @@
+import { NODES_ANNOTATIONS } from '../annotations/index.ts';
 import { controllerOf, type Pod } from '../api/index.ts';
 
 export const MIRROR_POD_ANNOTATION = 'kubernetes.io/config.mirror';
-export const DAEMON_POD_ANNOTATION = 'cluster-autoscaler.kubernetes.io/daemonset-pod';
 
 /** The API's image of a static pod, which its kubelet runs from a file. */
 export function isMirrorPod(pod: Pod): boolean {
@@ -10,7 +10,7 @@ export function isMirrorPod(pod: Pod): boolean {
 
 /** A DaemonSet of any API group counts: other groups' kinds of that name behave alike. */
 export function isDaemonPod(pod: Pod): boolean {
-  const isMarked = pod.metadata.annotations?.[DAEMON_POD_ANNOTATION]?.toLowerCase() === 'true';
+  const isMarked = pod.metadata.annotations?.[NODES_ANNOTATIONS.daemonPod.key]?.toLowerCase() === 'true';
   return isMarked || controllerOf(pod)?.kind === 'DaemonSet';
 }
 

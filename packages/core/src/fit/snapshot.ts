@@ -54,7 +54,7 @@ export class FitSnapshot {
   imagineNode(template: NodeTemplate, name: string): Host {
     const { node, pods } = instantiate(template, name);
     for (const pod of pods) this.setPod(pod);
-    return this.setNode(node);
+    return Object.assign(this.setNode(node), { isImagined: true });
   }
 
   removeNode(name: string): void {
@@ -153,6 +153,7 @@ export class FitSnapshot {
     const before = this.#tenants.get(key);
     if (!before && !tenant) return;
     this.#undoLog?.push(() => this.#putTenant(key, before));
+    if (daemonFootprint(before) !== daemonFootprint(tenant)) this.shapeVersion = ++this.#shapeChanges;
     if (before) this.#count(before, false);
     if (tenant) this.#count(tenant, true);
     if (tenant) this.#tenants.set(key, tenant);
@@ -164,7 +165,6 @@ export class FitSnapshot {
     if (isPresent) load.add(tenant);
     else load.remove(tenant);
     this.index.toggle(tenant, isPresent);
-    if (belongsToNode(tenant.pod)) this.shapeVersion = ++this.#shapeChanges;
     if (isMirrorPod(tenant.pod)) this.#noteMirrors(tenant.nodeName);
     this.#dropUnusedLoad(tenant.nodeName);
   }
@@ -187,4 +187,9 @@ export class FitSnapshot {
 
 function bookingKey(podKey: string): string {
   return `booked:${podKey}`;
+}
+
+function daemonFootprint(tenant: Tenant | undefined): string | undefined {
+  if (!tenant || !belongsToNode(tenant.pod)) return undefined;
+  return JSON.stringify([tenant.nodeName, tenant.isNominated, tenant.requests]);
 }

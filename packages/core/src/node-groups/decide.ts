@@ -1,0 +1,101 @@
+import { keyOf, type Pod } from '../api/index.ts';
+import type { Host, NodeTemplate } from '../fit/index.ts';
+import { clusterTotals, headroomOf } from './cluster-limits.ts';
+import { batchOf, callsForNode, inBatches } from './demand.ts';
+import { dueRemovals } from './due-removals.ts';
+import { stayingMembers } from './group.ts';
+import { isInService, isStarting } from './node-state.ts';
+import { pack } from './packing.ts';
+import { ScaleDownPlanner, type NodeVerdict } from './scale-down.ts';
+import { explainLeftOver, planScaleUp, type Growth } from './scale-up.ts';
+import { optionsOf } from './settings.ts';
+import type { GroupState, Situation } from './situation.ts';
+
+export interface Plan {
+  kind: 'plan';
+  growths: Growth[];
+  /** Pods that no group can take. Only the first so many batches are explained. */
+  unplaced: { pods: Pod[]; message?: string }[];
+  /** Templates of the groups that can supply a node, or have one on its way. */
+  offers: NodeTemplate[];
+  /** Present nodes that an ordered replacement would run on, with the key of its pod. */
+  reservations: Map<string, string>;
+  verdicts: NodeVerdict[];
+  removals: NodeVerdict[];
+}
+
+export type Decision = Plan | { kind: 'paused'; reason: 'TooManyUnreadyNodes'; message: string };
+
+const MOST_EXPLAINED = 200;
+
+/** One whole decision. It leaves the snapshot as it found it. */
+export function decideScaling(situation: Situation): Decision {
+  return situation.snapshot.trial(() => {
+    const comingGroups = new Set(
+      situation.groups.filter((group) => imagineComingNodes(group, situation) > 0),
+    );
+    const message = unhealthiness(situation);
+    return message
+      ? { kind: 'paused', reason: 'TooManyUnreadyNodes', message }
+      : plan(situation, comingGroups);
+  });
+}
+
+function plan(situation: Situation, comingGroups: Set<GroupState>): Plan {
+  const { snapshot, groups, settings, nowMs, removals } = situation;
+  const totals = clusterTotals(snapshot);
+  const offers = groups
+    .filter((group) => comingGroups.has(group) || headroomOf(group, totals, settings).nodes > 0)
+    .flatMap(({ template }) => template ?? []);
+
+  const hosts = [...snapshot.hosts.values()].filter(({ name }) => !removals.has(name));
+  const waiting = pack(
+    snapshot,
+    inBatches(situation.pending.filter((pod) => callsForNode(pod, settings, nowMs))),
+    hosts,
+  );
+  const ordered = pack(
+    snapshot,
+    situation.orders.map(({ pod, replacement }) => batchOf(replacement, pod)),
+    hosts,
+  );
+  const { growths, leftOver, limits } = planScaleUp(situation, [...waiting.leftOver, ...ordered.leftOver]);
+  const unplaced = leftOver.map((batch, index) => ({
+    pods: batch.pods,
+    message: index < MOST_EXPLAINED ? explainLeftOver(snapshot, batch, groups, limits) : undefined,
+  }));
+
+  const keptFor = (placements: { pod: Pod; host: Host }[]): [string, string][] =>
+    placements.filter(({ host }) => !host.isImagined).map(({ pod, host }) => [host.name, keyOf(pod)]);
+  const reservations = new Map([...situation.reservations, ...keptFor(ordered.placements)]);
+  const reserved = new Map([...keptFor(waiting.placements), ...reservations]);
+  const growing = new Set([...comingGroups, ...growths.map(({ group }) => group)]);
+  const verdicts = new ScaleDownPlanner(situation, reserved, growing).plan();
+  const due = dueRemovals(verdicts, situation, growths.length > 0);
+  return { kind: 'plan', growths, unplaced, offers, reservations, verdicts, removals: due };
+}
+
+/** Puts template copies in for the nodes on order, and in the place of those still starting. */
+function imagineComingNodes(group: GroupState, { snapshot, settings, nowMs }: Situation): number {
+  const { provisionMs } = optionsOf(group, settings);
+  const starting = stayingMembers(group).filter(({ nodeName }) => {
+    const node = snapshot.hosts.get(nodeName)?.node;
+    return node && isStarting(node, settings, provisionMs, nowMs);
+  });
+  for (const { nodeName } of starting) snapshot.removeNode(nodeName);
+  const coming = starting.length + group.awaited;
+  for (let index = 0; index < coming && group.template; index++) {
+    snapshot.imagineNode(group.template, `coming:${group.id}:${index}`);
+  }
+  return coming;
+}
+
+function unhealthiness({ snapshot, settings, removals }: Situation): string | undefined {
+  const hosts = [...snapshot.hosts.values()].filter(
+    ({ isImagined, name }) => !isImagined && !removals.has(name),
+  );
+  const unready = hosts.filter(({ node }) => !isInService(node, settings)).length;
+  return unready > settings.okUnreadyCount && unready * 100 > hosts.length * settings.maxUnreadyPercentage
+    ? `${unready} of ${hosts.length} nodes are unready`
+    : undefined;
+}

@@ -1,0 +1,49 @@
+import { NODES_ANNOTATIONS } from '../annotations/index.ts';
+import { isFinished, isTerminating, parseTime, podCondition, type Pod } from '../api/index.ts';
+import { effectiveRequests, type Requests } from '../fit/index.ts';
+import { tryParseDuration } from '../units/index.ts';
+import type { ScalingSettings } from './settings.ts';
+
+/** Pods that need a node and that the filters cannot tell apart, so that one check serves them all. */
+export interface Batch {
+  pods: Pod[];
+  sample: Pod;
+  requests: Requests;
+  /** The running pod that would make way, when the batch is an ordered replacement. */
+  replaces?: Pod;
+}
+
+export function isExpendable(pod: Pod, settings: ScalingSettings): boolean {
+  return (pod.spec.priority ?? 0) < settings.expendablePriorityCutoff;
+}
+
+export function isUnschedulable(pod: Pod): boolean {
+  if (pod.spec.nodeName || isTerminating(pod) || isFinished(pod)) return false;
+  const scheduled = podCondition(pod, 'PodScheduled');
+  return scheduled?.status === 'False' && scheduled.reason === 'Unschedulable';
+}
+
+export function callsForNode(pod: Pod, settings: ScalingSettings, nowMs: number): boolean {
+  if (!isUnschedulable(pod) || pod.status?.nominatedNodeName || isExpendable(pod, settings)) return false;
+  const ownDelayMs = tryParseDuration(pod.metadata.annotations?.[NODES_ANNOTATIONS.scaleUpDelay.key] ?? '');
+  const delayMs = Math.max(settings.newPodDelayMs, ownDelayMs ?? 0);
+  return delayMs === 0 || nowMs - (parseTime(pod.metadata.creationTimestamp) ?? 0) >= delayMs;
+}
+
+export function batchOf(pod: Pod, replaces?: Pod): Batch {
+  return { pods: [pod], sample: pod, requests: effectiveRequests(pod), replaces };
+}
+
+/** Highest priority first, as the scheduler takes them. */
+export function inBatches(pods: readonly Pod[]): Batch[] {
+  const batches = new Map<string, Batch>();
+  for (const pod of pods) {
+    const { namespace, name, labels } = pod.metadata;
+    const hasOwnClaim = pod.spec.volumes?.some(({ ephemeral }) => ephemeral);
+    const likeness = JSON.stringify([namespace, labels, pod.spec, hasOwnClaim && name]);
+    const batch = batches.get(likeness);
+    if (batch) batch.pods.push(pod);
+    else batches.set(likeness, batchOf(pod));
+  }
+  return [...batches.values()].sort((a, b) => (b.sample.spec.priority ?? 0) - (a.sample.spec.priority ?? 0));
+}

@@ -1,0 +1,13 @@
+export * from './decide.ts';
+export { isUnschedulable } from './demand.ts';
+export { annotationSays, fateOf, toleranceObjection } from './drain-rules.ts';
+export * from './expanders.ts';
+export * from './group.ts';
+export * from './group-history.ts';
+export * from './node-state.ts';
+export * from './records.ts';
+export type { NodeVerdict } from './scale-down.ts';
+export type { Growth } from './scale-up.ts';
+export * from './settings.ts';
+export * from './situation.ts';
+export * from './templates.ts';

@@ -1,0 +1,203 @@
+import { NODES_ANNOTATIONS } from '../annotations/index.ts';
+import { keyOf, type Pod, type PodDisruptionBudget } from '../api/index.ts';
+import { findPlace, replacementOf, type Host } from '../fit/index.ts';
+import type { NodesReason } from '../reasons/index.ts';
+import { clusterTotals, type Totals } from './cluster-limits.ts';
+import { inBatches } from './demand.ts';
+import { annotationSays, budgetsOf, fateOf } from './drain-rules.ts';
+import { stayingMembers, type Member } from './group.ts';
+import { isInService, REMOVAL_TAINT } from './node-state.ts';
+import { pack } from './packing.ts';
+import { optionsOf } from './settings.ts';
+import type { GroupState, Situation } from './situation.ts';
+import { utilisationOf } from './utilisation.ts';
+
+interface Finding {
+  reason: NodesReason;
+  message: string;
+}
+
+export interface NodeVerdict extends Finding {
+  host: Host;
+  group: GroupState;
+  /** For an unneeded node: whether it holds more than daemons. */
+  needsDrain?: boolean;
+}
+
+interface Candidate {
+  host: Host;
+  group: GroupState;
+  fraction: number;
+}
+
+/** Judges every node of every group, counting the moves planned for the nodes before it. Run it in a trial. */
+export class ScaleDownPlanner {
+  readonly #spent = new Map<PodDisruptionBudget, number>();
+  readonly #spareNodes = new Map<GroupState, number>();
+  /** Nodes that the plan counts on, with the pod that each is to take. */
+  readonly #receivers = new Map<string, string>();
+  readonly #totals: Totals;
+  #destinations: Host[] = [];
+
+  constructor(
+    private readonly situation: Situation,
+    /** Nodes kept for a pending or ordered pod, with that pod's key. */
+    private readonly reserved: ReadonlyMap<string, string>,
+    private readonly growing: ReadonlySet<GroupState>,
+  ) {
+    this.#totals = clusterTotals(situation.snapshot);
+  }
+
+  plan(): NodeVerdict[] {
+    const { snapshot, groups, removals, unneededSinceMs, settings } = this.situation;
+    const verdicts: NodeVerdict[] = [];
+    const candidates: Candidate[] = [];
+    for (const group of groups) {
+      const members = stayingMembers(group).filter(({ nodeName }) => !removals.has(nodeName));
+      this.#spareNodes.set(group, Math.min(members.length, group.targetSize) - group.minSize);
+      for (const member of members) {
+        const host = snapshot.hosts.get(member.nodeName);
+        if (!host) continue;
+        const finding = this.#reasonToKeep(host, member, group);
+        if (finding) verdicts.push({ host, group, ...finding });
+        else candidates.push({ host, group, fraction: utilisationOf(host, settings).fraction });
+      }
+    }
+    // Those unneeded the longest go first, so that the choice does not flip and restart their clocks.
+    const since = ({ host }: Candidate): number => unneededSinceMs.get(host.name) ?? Number.MAX_VALUE;
+    const tenants = ({ host }: Candidate): number => host.load.tenants.size - host.load.daemons.length;
+    candidates.sort(
+      (a, b) =>
+        since(a) - since(b) || Math.sign(tenants(a)) - Math.sign(tenants(b)) || a.fraction - b.fraction,
+    );
+    this.#chooseDestinations(candidates);
+    this.#finishRemovals();
+    for (const { host, group } of candidates)
+      verdicts.push({ host, group, ...this.#tryRemoving(host, group) });
+    return verdicts;
+  }
+
+  #reasonToKeep(host: Host, { keptBecause }: Member, group: GroupState): Finding | undefined {
+    const { settings, failedRemovals } = this.situation;
+    const protection = protectionOf(host, this.situation) ?? keptBecause;
+    if (protection) return { reason: 'NodeProtected', message: protection };
+    const failure = failedRemovals.get(host.name);
+    if (failure) return { reason: 'ScaleDownFailed', message: failure };
+    const podKey = this.reserved.get(host.name);
+    if (podKey) return { reason: 'NodeReserved', message: `it is kept for pod ${podKey}` };
+    const { resource, fraction, isGpu } = utilisationOf(host, settings);
+    const options = optionsOf(group, settings);
+    const threshold = isGpu ? options.gpuUtilisationThreshold : options.utilisationThreshold;
+    if (fraction > threshold && isInService(host.node, settings)) {
+      return {
+        reason: 'NodeBusy',
+        message: `over ${Math.round(threshold * 100)}% of its ${resource} is requested`,
+      };
+    }
+    return this.growing.has(group) ? { reason: 'NodeStarting', message: 'its group is growing' } : undefined;
+  }
+
+  /** Nodes that stay anyway come first, then the candidates least likely to go. */
+  #chooseDestinations(candidates: Candidate[]): void {
+    const { snapshot, removals } = this.situation;
+    const doubtful = new Set(candidates.map(({ host }) => host).reverse());
+    const staying = [...snapshot.hosts.values()].filter(
+      (host) => !doubtful.has(host) && !host.isImagined && !removals.has(host.name),
+    );
+    this.#destinations = [...staying, ...doubtful];
+  }
+
+  #finishRemovals(): void {
+    for (const name of this.situation.removals.keys()) {
+      const host = this.situation.snapshot.hosts.get(name);
+      if (!host) continue;
+      const staying = podsOn(host).filter((pod) =>
+        ['moves', 'blocks'].includes(fateOf(pod, this.situation).kind),
+      );
+      this.#move(host, staying);
+      this.#subtract(host);
+    }
+  }
+
+  #tryRemoving(host: Host, group: GroupState): Finding & { needsDrain?: boolean } {
+    const minimum = this.#minimumReached(host, group);
+    if (minimum) return { reason: 'NodeAtMinimum', message: minimum };
+    const incoming = this.#receivers.get(host.name);
+    if (incoming)
+      return { reason: 'NodeNeeded', message: `it is to take pod ${incoming} from a node that goes` };
+
+    const moving: Pod[] = [];
+    let needsDrain = false;
+    for (const pod of podsOn(host)) {
+      const fate = fateOf(pod, this.situation, this.#spent);
+      if (fate.kind === 'blocks')
+        return { reason: 'NodeBlockedByPod', message: `pod ${keyOf(pod)}: ${fate.why}` };
+      if (fate.kind === 'moves') moving.push(pod);
+      needsDrain ||= fate.kind === 'moves' || fate.kind === 'ends';
+    }
+    const obstacle = this.situation.snapshot.trial(
+      () => this.#move(host, moving),
+      (found) => !found,
+    );
+    if (obstacle) return { reason: 'NodeNeeded', message: obstacle };
+
+    this.#destinations = this.#destinations.filter((other) => other !== host);
+    this.#spareNodes.set(group, (this.#spareNodes.get(group) ?? 0) - 1);
+    this.#subtract(host);
+    for (const budget of moving.flatMap((pod) => budgetsOf(pod, this.situation))) {
+      this.#spent.set(budget, (this.#spent.get(budget) ?? 0) + 1);
+    }
+    const message = needsDrain ? 'its pods fit on other nodes' : 'it runs nothing but daemons';
+    return { reason: 'NodeUnneeded', message, needsDrain };
+  }
+
+  /** Books the pods elsewhere, or says which one has nowhere to go. */
+  #move({ node, name }: Host, pods: Pod[]): string | undefined {
+    const { snapshot } = this.situation;
+    // Tainted and not removed: while it drains, the scheduler still counts it as a domain to spread over.
+    const taints = [...(node.spec?.taints ?? []), { key: REMOVAL_TAINT, effect: 'NoSchedule' }];
+    snapshot.setNode({ ...node, spec: { ...node.spec, taints } });
+    if (pods.length === 0) return undefined;
+    for (const pod of pods) snapshot.removePod(keyOf(pod));
+    const batches = inBatches(pods.map((pod) => replacementOf(pod)));
+    const { placements, leftOver } = pack(
+      snapshot,
+      batches,
+      this.#destinations.filter((host) => host.name !== name),
+    );
+    const homeless = leftOver[0]?.pods[0];
+    if (homeless) {
+      const fit = findPlace(snapshot, homeless);
+      return `pod ${keyOf(homeless)} has nowhere else to go${fit.kind === 'fits' ? '' : `: ${fit.message}`}`;
+    }
+    for (const { pod, host } of placements) this.#receivers.set(host.name, keyOf(pod));
+    return undefined;
+  }
+
+  #minimumReached({ allocatable }: Host, group: GroupState): string | undefined {
+    const { millicoresTotal, memoryBytesTotal } = this.situation.settings;
+    if ((this.#spareNodes.get(group) ?? 0) < 1) return `group ${group.id} keeps at least ${group.minSize}`;
+    if (this.#totals.cpu - allocatable.cpu < millicoresTotal.min) return 'the cluster is at --cores-total';
+    if (this.#totals.memory - allocatable.memory < memoryBytesTotal.min)
+      return 'the cluster is at --memory-total';
+    return undefined;
+  }
+
+  #subtract({ allocatable }: Host): void {
+    this.#totals.cpu -= allocatable.cpu;
+    this.#totals.memory -= allocatable.memory;
+  }
+}
+
+function podsOn({ load }: Host): Pod[] {
+  return [...load.tenants].map(({ pod }) => pod);
+}
+
+function protectionOf({ node }: Host, { settings }: Situation): string | undefined {
+  if (!settings.scaleDownEnabled) return '--scale-down-enabled is false';
+  if (annotationSays(node, NODES_ANNOTATIONS.scaleDownDisabled.key))
+    return 'it is annotated scale-down-disabled';
+  if (!settings.scaleDownUnready && !isInService(node, settings))
+    return '--scale-down-unready-enabled is false';
+  return undefined;
+}

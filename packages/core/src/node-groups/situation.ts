@@ -1,0 +1,49 @@
+import type { OwnerReference, Pod, PodDisruptionBudget } from '../api/index.ts';
+import type { FitSnapshot, NodeTemplate } from '../fit/index.ts';
+import type { ExpanderContext } from './expanders.ts';
+import type { NodeGroup } from './group.ts';
+import type { ScalingSettings } from './settings.ts';
+
+/** A group, with what Snug has worked out about it. */
+export interface GroupState extends NodeGroup {
+  template?: NodeTemplate;
+  /** Nodes asked for that have not registered, and are still expected. */
+  awaited: number;
+  /** Why it must not grow for now. */
+  growthHold?: string;
+  /** Why no removal may start in it for now. */
+  removalHold?: string;
+}
+
+export interface ControllerHealth {
+  /** Absent for a kind that keeps no set number of pods. */
+  replicas?: number;
+  /** Its pods that are Ready, and neither terminating nor just evicted. */
+  healthy: number;
+}
+
+/** What the rules about evicting a pod need to know. */
+export interface DrainContext {
+  settings: ScalingSettings;
+  nowMs: number;
+  /** A built-in controller, by UID. Undefined when it no longer exists. */
+  controller(reference: OwnerReference): ControllerHealth | undefined;
+  budgetsIn(namespace: string): readonly PodDisruptionBudget[];
+}
+
+/** Everything that one decision is made from. */
+export interface Situation extends DrainContext, ExpanderContext {
+  snapshot: FitSnapshot;
+  groups: readonly GroupState[];
+  /** Pods without a node. */
+  pending: readonly Pod[];
+  /** Replacements that the updater wants room for. */
+  orders: readonly { pod: Pod; replacement: Pod }[];
+  /** Nodes kept for an ordered replacement whose pod is on its way out, with that pod's key. */
+  reservations: ReadonlyMap<string, string>;
+  /** Nodes whose removal is under way. */
+  removals: ReadonlyMap<string, { needsDrain: boolean }>;
+  unneededSinceMs: ReadonlyMap<string, number>;
+  /** Nodes whose removal failed lately, with the cause. */
+  failedRemovals: ReadonlyMap<string, string>;
+}

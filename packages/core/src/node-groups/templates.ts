@@ -1,0 +1,116 @@
+import { controllerOf, isTerminating } from '../api/index.ts';
+import type { Node, Pod, Workload } from '../api/index.ts';
+import { HOSTNAME_LABEL, MIRROR_POD_ANNOTATION, nodeRefusal } from '../fit/index.ts';
+import type { FitSnapshot, Host, NodeTemplate } from '../fit/index.ts';
+import { MINUTE_MS } from '../units/index.ts';
+import { stayingMembers, type NodeGroup } from './group.ts';
+import { isInService, lastingTaints, readySinceMs } from './node-state.ts';
+import type { ScalingSettings } from './settings.ts';
+
+export interface TemplateSources {
+  snapshot: FitSnapshot;
+  daemonSets: readonly Workload[];
+  settings: ScalingSettings;
+  nowMs: number;
+}
+
+export interface FoundTemplate {
+  template: NodeTemplate;
+  /** Copied from a node in service, and so worth remembering for when the group is empty. */
+  isFromLiveNode: boolean;
+}
+
+/** After this long, a node has every daemon that it is going to get. */
+const SETTLING_MS = MINUTE_MS;
+const ASSUMED_KUBE_PROXY: Pod = {
+  metadata: { name: 'kube-proxy', namespace: 'kube-system', annotations: { [MIRROR_POD_ANNOTATION]: '' } },
+  spec: { containers: [{ name: 'kube-proxy', resources: { requests: { cpu: '100m' } } }] },
+};
+
+/** The next node of a group. Undefined when nothing shows what it would be. */
+export function templateOf(
+  group: NodeGroup,
+  remembered: NodeTemplate | undefined,
+  sources: TemplateSources,
+): FoundTemplate | undefined {
+  const { snapshot, settings, nowMs } = sources;
+  const hosts = stayingMembers(group)
+    .flatMap(({ nodeName }) => snapshot.hosts.get(nodeName) ?? [])
+    .sort(
+      (a, b) => readySinceMs(a.node) - readySinceMs(b.node) || b.load.daemons.length - a.load.daemons.length,
+    );
+  const live = hosts.find(({ node }) => isInService(node, settings) && !node.spec?.unschedulable);
+  const build = (node: Node, residents: Pod[], isComplete = false): FoundTemplate => ({
+    template: preloaded(group.id, cleaned(node, settings), residents, isComplete, sources),
+    isFromLiveNode: node === live?.node,
+  });
+
+  const { description } = group;
+  if (description.kind === 'exact') return build(description.node, live ? residentsOf(live, snapshot) : []);
+  // Even a young node beats an estimate: where the two differ, more such nodes would be added in vain.
+  if (live)
+    return build(live.node, residentsOf(live, snapshot), nowMs - readySinceMs(live.node) >= SETTLING_MS);
+  if (remembered) return build(remembered.node, remembered.residents);
+  if (description.kind === 'estimate') return build(description.node, [ASSUMED_KUBE_PROXY]);
+  return hosts[0] && build(hosts[0].node, residentsOf(hosts[0], snapshot));
+}
+
+function cleaned(node: Node, settings: ScalingSettings): Node {
+  const { [HOSTNAME_LABEL]: _hostname, ...labels } = node.metadata.labels ?? {};
+  return {
+    metadata: { name: '', labels },
+    spec: { taints: lastingTaints(node, settings) },
+    status: { allocatable: node.status?.allocatable },
+  };
+}
+
+function residentsOf(host: Host, snapshot: FitSnapshot): Pod[] {
+  return [...host.load.daemons, ...snapshot.lateMirrors(host)]
+    .map(({ pod }) => pod)
+    .filter((pod) => !isTerminating(pod));
+}
+
+function preloaded(
+  group: string,
+  node: Node,
+  residents: Pod[],
+  isComplete: boolean,
+  { daemonSets, settings }: TemplateSources,
+): NodeTemplate {
+  const present = new Set(residents.map((pod) => controllerOf(pod)?.uid));
+  const named = {
+    ...node,
+    metadata: { name: group, labels: { ...node.metadata.labels, [HOSTNAME_LABEL]: group } },
+  };
+  const missing = daemonSets
+    .filter(({ metadata }) => !present.has(metadata.uid))
+    .flatMap(podOfDaemonSet)
+    .filter(
+      ({ spec }) =>
+        !isComplete || settings.forceDaemonSets || spec.priorityClassName === 'system-node-critical',
+    )
+    .filter(({ spec }) => !nodeRefusal(spec, named));
+  return { group, node, residents: [...residents, ...missing].map(resident) };
+}
+
+function podOfDaemonSet({ apiVersion, kind, metadata, template }: Workload): Pod | [] {
+  if (!template || metadata.deletionTimestamp) return [];
+  const { name, namespace, uid = '' } = metadata;
+  const ownerReferences = [{ apiVersion, kind, name, uid, controller: true }];
+  return {
+    metadata: { name, namespace, labels: template.metadata?.labels, ownerReferences },
+    spec: template.spec,
+  };
+}
+
+/** Only what other pods can notice of it, since templates are published. */
+function resident({ metadata, spec }: Pod): Pod {
+  const { name, namespace, labels, ownerReferences, annotations = {} } = metadata;
+  const { containers, initContainers, resources, overhead, hostNetwork, affinity } = spec;
+  const mirror = MIRROR_POD_ANNOTATION in annotations ? { [MIRROR_POD_ANNOTATION]: '' } : undefined;
+  const podAntiAffinity = affinity?.podAntiAffinity;
+  return {
+    metadata: { name, namespace, labels, ownerReferences, annotations: mirror },
+    spec: { containers, initContainers, resources, overhead, hostNetwork, affinity: { podAntiAffinity } },
+  };
+}

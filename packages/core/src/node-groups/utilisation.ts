@@ -1,0 +1,25 @@
+import { isMirrorPod, totalRequests, type Host } from '../fit/index.ts';
+import type { ScalingSettings } from './settings.ts';
+
+export interface Utilisation {
+  resource: string;
+  fraction: number;
+  isGpu: boolean;
+}
+
+/** The larger of requested CPU and memory over allocatable; on a GPU node, the GPUs alone. */
+export function utilisationOf({ allocatable, load }: Host, settings: ScalingSettings): Utilisation {
+  const ignored = totalRequests(
+    load.daemons.filter(({ pod }) =>
+      isMirrorPod(pod) ? settings.ignoreMirrorUtilisation : settings.ignoreDaemonUtilisation,
+    ),
+  );
+  const gpus = Object.keys(allocatable).filter((name) => name.endsWith('/gpu') && allocatable[name]);
+  return (gpus.length > 0 ? gpus : ['cpu', 'memory'])
+    .map((resource) => {
+      const used = (load.requested[resource] ?? 0) - (ignored[resource] ?? 0);
+      const available = (allocatable[resource] ?? 0) - (ignored[resource] ?? 0);
+      return { resource, fraction: used > 0 ? used / Math.max(1, available) : 0, isGpu: gpus.length > 0 };
+    })
+    .reduce((highest, each) => (each.fraction > highest.fraction ? each : highest));
+}
