@@ -1,4 +1,5 @@
 import type { FeatureGates, KubeObject, PodSpec, ResourceList } from '../api/index.ts';
+import type { NodeRoom } from '../fit/index.ts';
 import type { Amounts, Resource } from '../units/index.ts';
 
 export interface LimitRangeItem {
@@ -34,15 +35,8 @@ export interface Allocation {
 export interface QuotaClaim {
   /** The most pods that it has at once: its replicas, and the extra ones of a rollout. */
   mostPods: number;
-  /** What its present pods are charged, together. */
-  charged: Allocation;
-}
-
-/** What one pod can have on a node: allocatable, less the daemons. */
-export interface NodeRoom {
-  name: string;
-  cpu: number;
-  memory: number;
+  /** What other workloads' pods are charged, by the quota's name. */
+  takenByOthers: ReadonlyMap<string, Allocation>;
 }
 
 /** A HorizontalPodAutoscaler's utilisation metric, whose denominator is the request. */

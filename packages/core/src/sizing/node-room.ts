@@ -1,9 +1,9 @@
 import type { PodSpec } from '../api/index.ts';
+import type { NodeRoom } from '../fit/index.ts';
 import { RESOURCES, type Resource } from '../units/index.ts';
-import type { NodeRoom } from './context.ts';
+import { overheadOf } from './charge.ts';
 import { totalOf, type Draft } from './draft.ts';
 import { withoutGrowth, type Ceiling } from './pod-caps.ts';
-import { overheadOf } from './quota.ts';
 
 /**
  * CPU and memory must fit on one node, so this picks the node that gives most of what is wanted.

@@ -1,7 +1,7 @@
 import type { PodSpec } from '../api/index.ts';
 import { amountOf, readableAmount, RESOURCES, type Resource } from '../units/index.ts';
+import { chargeOf, overheadOf } from './charge.ts';
 import type { Allocation, Occasion, ResourceQuota, SizingContext } from './context.ts';
-import { placesOf, sumAsPod } from './places.ts';
 import type { Ceiling } from './pod-caps.ts';
 import { qosClassOf } from './qos.ts';
 import { isInScope } from './quota-scopes.ts';
@@ -20,24 +20,6 @@ export function limitsCompute(quota: ResourceQuota): boolean {
   return QUOTA_KEYS.some(({ key }) => quota.status?.hard?.[key] !== undefined);
 }
 
-/** What a quota charges for a pod. */
-export function chargeOf(spec: PodSpec): Allocation {
-  const charge: Allocation = { requests: {}, limits: {} };
-  for (const side of ['requests', 'limits'] as const) {
-    for (const resource of RESOURCES) {
-      const total =
-        amountOf(resource, spec.resources?.[side]?.[resource]) ?? containersTotal(spec, side, resource);
-      const hasOverhead = side === 'requests' || total > 0;
-      charge[side][resource] = total + (hasOverhead ? overheadOf(spec, resource) : 0);
-    }
-  }
-  return charge;
-}
-
-export function overheadOf(spec: PodSpec, resource: Resource): number {
-  return amountOf(resource, spec.overhead?.[resource]) ?? 0;
-}
-
 /** The pod may have what the quota has free, and no more than an even share among its workload's pods. */
 export function quotaCeilings(
   spec: PodSpec,
@@ -51,10 +33,9 @@ export function quotaCeilings(
     .flatMap((quota) =>
       linesOf(quota, spec, occasion)
         .filter((line) => line.resource === resource)
-        .map(({ side, free, released }): Ceiling => {
-          const share = quotaClaim
-            ? Math.floor((free + (quotaClaim.charged[side][resource] ?? 0)) / quotaClaim.mostPods)
-            : Infinity;
+        .map(({ side, hard, free, released }): Ceiling => {
+          const taken = quotaClaim?.takenByOthers.get(quota.metadata.name)?.[side][resource] ?? 0;
+          const share = quotaClaim ? Math.floor((hard - taken) / quotaClaim.mostPods) : Infinity;
           const most = Math.min(free + released, share) - overheadOf(spec, resource);
           const of = side === 'requests' ? 'request' : 'limit';
           return { reason: 'ResourceQuota', by: `ResourceQuota ${quota.metadata.name}`, of, most };
@@ -95,6 +76,7 @@ interface Line {
   key: string;
   resource: Resource;
   side: Side;
+  hard: number;
   free: number;
   /** What the present pod gives back. */
   released: number;
@@ -104,6 +86,7 @@ function linesOf(quota: ResourceQuota, present: PodSpec, occasion: Occasion): Li
   const charge = isReleased(quota, present, occasion) ? chargeOf(present) : undefined;
   return QUOTA_KEYS.filter(({ key }) => quota.status?.hard?.[key] !== undefined).map((line) => ({
     ...line,
+    hard: hardIn(quota, line.key, line.resource),
     free: freeIn(quota, line.key, line.resource),
     released: charge?.[line.side][line.resource] ?? 0,
   }));
@@ -113,21 +96,16 @@ function isReleased(quota: ResourceQuota, present: PodSpec, occasion: Occasion):
   return occasion.kind !== 'creation' && isInScope(quota, present, qosClassOf(present) === 'BestEffort');
 }
 
-function freeIn({ status }: ResourceQuota, key: string, countedLike: Resource): number {
-  const hard = readCeiling(countedLike, status?.hard?.[key])?.amount ?? Infinity;
-  return hard - (amountOf(countedLike, status?.used?.[key]) ?? 0);
+function hardIn({ status }: ResourceQuota, key: string, countedLike: Resource): number {
+  return readCeiling(countedLike, status?.hard?.[key])?.amount ?? Infinity;
+}
+
+function freeIn(quota: ResourceQuota, key: string, countedLike: Resource): number {
+  return hardIn(quota, key, countedLike) - (amountOf(countedLike, quota.status?.used?.[key]) ?? 0);
 }
 
 function statesEverywhere(spec: PodSpec, side: Side, resource: Resource): boolean {
   if (spec.resources?.requests ?? spec.resources?.limits) return true;
   const containers = [...spec.containers, ...(spec.initContainers ?? [])];
   return containers.every(({ resources }) => resources?.[side]?.[resource] !== undefined);
-}
-
-function containersTotal(spec: PodSpec, side: Side, resource: Resource): number {
-  return sumAsPod(
-    placesOf(spec),
-    ({ role }) => role,
-    ({ container }) => amountOf(resource, container.resources?.[side]?.[resource]) ?? 0,
-  );
 }

@@ -1,0 +1,113 @@
+import { ADMISSION_ANNOTATIONS } from '@snug/core/annotations';
+import type { KubeObject, StringMap, Vpa } from '@snug/core/api';
+import { describeError } from '@snug/runtime';
+import { hasStatusCode } from '../transport/api-error.ts';
+import type { CallOptions, KubeClient } from '../transport/client.ts';
+import { API } from '../transport/resources.ts';
+import {
+  addressOf,
+  excludingSelector,
+  REGISTRATION_NAME,
+  seesCreationOf,
+  WEBHOOK_NAME,
+} from './registration.ts';
+import type { Registration, Webhook } from './registration.ts';
+
+// Upstream registers a timeout of 30 s, and nobody should wait that long to learn of a frozen webhook.
+const DEFAULT_TIMEOUT_MS = 5000;
+
+export interface CanaryRequest {
+  namespace: string;
+  /** Snug's webhook answers only once it has seen this version of this VPA. */
+  vpa?: Vpa;
+  /** The labels of the pods in question, for the registration's `objectSelector`. */
+  podLabels?: StringMap;
+  timeoutMs?: number;
+  signal?: AbortSignal;
+}
+
+export type CanaryFault = 'unregistered' | 'excluded' | 'unreached' | 'failed';
+
+/** A failure's message names its cause and the cure. */
+export type CanaryResult = { ok: true } | { ok: false; fault: CanaryFault; message: string };
+
+/**
+ * Proves that the API server would send the namespace's new pods to a working webhook, ours or upstream's.
+ * It dry-runs a VPA without an `updatePolicy`, which the webhook fills in. It never rejects.
+ */
+export async function runCanary(kube: KubeClient, request: CanaryRequest): Promise<CanaryResult> {
+  try {
+    const [isDefaulted, webhooks] = await Promise.all([dryRun(kube, request), readWebhooks(kube, request)]);
+    return await judge(kube, request, isDefaulted, webhooks);
+  } catch (error) {
+    const cure = hasStatusCode(error, 403)
+      ? 'The test needs the rights to create VPAs and to read the registration'
+      : 'Check that `snug admission` runs and answers';
+    return failure('failed', `The webhook could not be tested: ${describeError(error)}. ${cure}.`);
+  }
+}
+
+async function dryRun(kube: KubeClient, request: CanaryRequest): Promise<boolean> {
+  const { namespace, vpa, podLabels } = request;
+  const annotations = vpa && {
+    [ADMISSION_ANNOTATIONS.canary.key]: `${vpa.metadata.name}@${vpa.metadata.resourceVersion}`,
+  };
+  const spec: Vpa['spec'] = { targetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'snug-canary' } };
+  const canary = {
+    metadata: { generateName: 'snug-canary-', namespace, labels: podLabels, annotations },
+    spec,
+  };
+  const answer = await kube.create(API.vpas, canary, { ...callOptions(request), query: { dryRun: 'All' } });
+  return answer.spec.updatePolicy !== undefined;
+}
+
+/** Charts give the registration other names, but keep the webhook's. */
+async function readWebhooks(kube: KubeClient, request: CanaryRequest): Promise<Webhook[]> {
+  const options = callOptions(request);
+  const named = await kube.find<Registration>(API.mutatingWebhooks, { name: REGISTRATION_NAME }, options);
+  if (named) return named.webhooks ?? [];
+  const all = await kube.list<Registration>(API.mutatingWebhooks, undefined, options).catch(() => []);
+  return all.flatMap(({ webhooks = [] }) => webhooks).filter(({ name }) => name === WEBHOOK_NAME);
+}
+
+async function judge(
+  kube: KubeClient,
+  request: CanaryRequest,
+  isDefaulted: boolean,
+  webhooks: Webhook[],
+): Promise<CanaryResult> {
+  const webhook = webhooks.find((each) => seesCreationOf(each, '', 'pods'));
+  if (!webhook) {
+    const problem = webhooks.length > 0 ? 'has no rule for new pods' : 'is missing';
+    return failure(
+      'unregistered',
+      `The MutatingWebhookConfiguration ${REGISTRATION_NAME} ${problem}. Start \`snug admission\`, which restores it.`,
+    );
+  }
+  // A canary that came back has passed the selectors of the webhook that saw it.
+  if (isDefaulted && seesCreationOf(webhook, 'autoscaling.k8s.io', API.vpas.plural)) return { ok: true };
+
+  const namespace = await kube
+    .find<KubeObject>(API.namespaces, { name: request.namespace }, callOptions(request))
+    .catch(() => undefined);
+  const selector = excludingSelector(webhook, namespace?.metadata.labels, request.podLabels);
+  if (selector) {
+    return failure(
+      'excluded',
+      `The ${selector} of ${REGISTRATION_NAME} leaves out these pods of ${request.namespace}. Widen it, or the webhook's namespace flags.`,
+    );
+  }
+  if (isDefaulted) return { ok: true };
+  return failure(
+    'unreached',
+    `The API server gets no answer from the webhook at ${addressOf(webhook.clientConfig)}. Check that \`snug admission\` runs and can be reached there; the API server's log has the error.`,
+  );
+}
+
+function callOptions({ timeoutMs = DEFAULT_TIMEOUT_MS, signal }: CanaryRequest): CallOptions {
+  return { urgent: true, timeoutMs, signal };
+}
+
+function failure(fault: CanaryFault, message: string): CanaryResult {
+  return { ok: false, fault, message };
+}

@@ -1,0 +1,62 @@
+import { selects, type KubeObject, type LabelSelector, type StringMap } from '@snug/core/api';
+
+export const REGISTRATION_NAME = 'vpa-webhook-config';
+export const WEBHOOK_NAME = 'vpa.k8s.io';
+export const NAMESPACE_NAME_LABEL = 'kubernetes.io/metadata.name';
+
+export interface WebhookRule {
+  operations?: string[];
+  apiGroups?: string[];
+  apiVersions?: string[];
+  resources?: string[];
+  scope?: string;
+}
+
+export interface ClientConfig {
+  url?: string;
+  service?: { namespace: string; name: string; port?: number; path?: string };
+  caBundle?: string;
+}
+
+export interface Webhook {
+  name: string;
+  clientConfig: ClientConfig;
+  rules?: WebhookRule[];
+  admissionReviewVersions?: string[];
+  sideEffects?: string;
+  failurePolicy?: string;
+  timeoutSeconds?: number;
+  namespaceSelector?: LabelSelector;
+  objectSelector?: LabelSelector;
+}
+
+export interface Registration extends KubeObject {
+  webhooks?: Webhook[];
+}
+
+export function addressOf({ url, service }: ClientConfig): string {
+  return url ?? `the Service ${service?.namespace}/${service?.name}`;
+}
+
+export function seesCreationOf({ rules = [] }: Webhook, group: string, resource: string): boolean {
+  const has = (list: string[] = [], wanted: string): boolean =>
+    list.some((each) => each === wanted || each === '*' || each === '*/*');
+  return rules.some(
+    (rule) =>
+      has(rule.operations, 'CREATE') &&
+      has(rule.apiGroups, group) &&
+      has(rule.apiVersions, 'v1') &&
+      has(rule.resources, resource) &&
+      rule.scope !== 'Cluster',
+  );
+}
+
+/** Which of the webhook's selectors leaves a pod out. Labels that are not known leave nothing out. */
+export function excludingSelector(
+  { namespaceSelector, objectSelector }: Webhook,
+  namespaceLabels: StringMap | undefined,
+  podLabels: StringMap | undefined,
+): 'namespaceSelector' | 'objectSelector' | undefined {
+  if (namespaceLabels && !selects(namespaceSelector ?? {}, namespaceLabels)) return 'namespaceSelector';
+  return podLabels && !selects(objectSelector ?? {}, podLabels) ? 'objectSelector' : undefined;
+}

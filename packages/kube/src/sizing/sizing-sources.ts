@@ -1,0 +1,113 @@
+import { namespaceOf, type FeatureGates, type KubeObject, type Pod, type Workload } from '@snug/core/api';
+import { largestRooms, replacementOf, type FitSnapshot } from '@snug/core/fit';
+import { limitsCompute, type LimitRange, type ResourceQuota, type SizingContext } from '@snug/core/sizing';
+import { Cache } from '../cache/cache.ts';
+import type { WatchContext } from '../cache/scope.ts';
+import type { Index } from '../cache/store.ts';
+import type { OwnerLink, Owners } from '../owners/owners.ts';
+import { API } from '../transport/resources.ts';
+import { slimHpa, type RawHpa, type UtilisationHpa } from './hpas.ts';
+import { identityOf } from './identity.ts';
+import { QuotaClaims } from './quota-claims.ts';
+
+export interface SizingSourcesOptions {
+  owners: Owners;
+  gates: FeatureGates;
+  maxBoostMillicores?: number;
+  /** Without it, nothing is capped to a node. */
+  snapshot?: FitSnapshot;
+  /** The caller's pods, if it keeps them. Otherwise they are watched here, once some quota limits CPU or memory. */
+  pods?: Cache<Pod>;
+}
+
+/** Supplies `sizePod` with everything around a pod, from caches. A kind that may not be read bounds nothing. */
+export class SizingSources {
+  private readonly limitRanges: Cache<LimitRange>;
+  private readonly quotas: Cache<ResourceQuota>;
+  private readonly hpas: Cache<UtilisationHpa, RawHpa>;
+  private readonly limitRangesIn: Index<LimitRange>;
+  private readonly quotasIn: Index<ResourceQuota>;
+  private readonly hpasAimedAt: Index<UtilisationHpa>;
+  private readonly claims: QuotaClaims;
+
+  constructor(
+    context: WatchContext,
+    private readonly options: SizingSourcesOptions,
+  ) {
+    this.limitRanges = new Cache(context, { resource: API.limitRanges, slim: slimLimitRange });
+    this.quotas = new Cache(context, { resource: API.resourceQuotas, slim: slimQuota, optional: true });
+    this.hpas = new Cache(context, { resource: API.hpas, slim: slimHpa, optional: true });
+    this.limitRangesIn = this.limitRanges.index(namespaceOf);
+    this.quotasIn = this.quotas.index(namespaceOf);
+    this.hpasAimedAt = this.hpas.index(({ targetKey }) => targetKey);
+    this.claims = new QuotaClaims(context, options.owners, options.pods);
+    this.quotas.onChange(byNamespace((namespace) => this.claims.noteQuotaChange(namespace)));
+  }
+
+  async synced(): Promise<void> {
+    await Promise.all([this.limitRanges.synced(), this.quotas.synced(), this.hpas.synced()]);
+    await this.claims.synced();
+  }
+
+  /** Hears of each namespace whose LimitRanges, quotas or HPAs have changed. */
+  onChange(listener: (namespace: string) => void): void {
+    this.limitRanges.onChange(byNamespace(listener));
+    this.quotas.onChange(byNamespace(listener));
+    this.hpas.onChange((after, before) => {
+      // An HPA writes its status every few seconds.
+      const bearing = (hpa: UtilisationHpa | undefined): string =>
+        JSON.stringify([hpa?.targetKey, hpa?.metrics]);
+      if (bearing(after) !== bearing(before)) byNamespace(listener)(after, before);
+    });
+  }
+
+  /** For a pod that exists, to resize or replace it. */
+  contextFor(pod: Pod): SizingContext {
+    const chain = this.options.owners.chainOf(pod);
+    const template = chain[0]?.workload?.template;
+    return { ...this.contextForNew(replacementOf(pod, {}, template), chain), template: template?.spec };
+  }
+
+  /** For a pod under admission, with its controllers, nearest first. */
+  contextForNew(pod: Pod, chain: readonly OwnerLink[]): SizingContext {
+    const { gates, maxBoostMillicores, snapshot } = this.options;
+    const quotas = this.quotasIn(namespaceOf(pod));
+    const workload = quotas.length > 0 ? replicatorOf(chain) : undefined;
+    return {
+      gates,
+      maxBoostMillicores,
+      limitRanges: this.limitRangesIn(namespaceOf(pod)).sort(byName),
+      quotas: quotas.sort(byName),
+      quotaClaim: workload && this.claims.claimOf(workload, quotas),
+      nodeRooms: snapshot && largestRooms(snapshot, pod),
+      utilisationMetrics: chain.flatMap(({ key }) => this.hpasAimedAt(key)).flatMap(({ metrics }) => metrics),
+    };
+  }
+}
+
+/** The controller whose replicas count the pod: a ReplicaSet's owner spans the ReplicaSets of a rollout. */
+function replicatorOf([direct, above]: readonly OwnerLink[]): Workload | undefined {
+  const isSpanned = direct?.ref.kind === 'ReplicaSet' && above?.workload?.replicas !== undefined;
+  return (isSpanned ? above : direct)?.workload;
+}
+
+function byNamespace(
+  listener: (namespace: string) => void,
+): (after?: KubeObject, before?: KubeObject) => void {
+  return (after, before) => listener((after ?? before)?.metadata.namespace ?? '');
+}
+
+function byName(a: KubeObject, b: KubeObject): number {
+  return a.metadata.name < b.metadata.name ? -1 : 1;
+}
+
+function slimLimitRange(raw: LimitRange): LimitRange {
+  return { metadata: identityOf(raw), spec: raw.spec };
+}
+
+/** Keeps a quota that limits CPU or memory, or one that a pod could enter by being given requests. */
+function slimQuota(raw: ResourceQuota): ResourceQuota | undefined {
+  const { scopes, scopeSelector } = raw.spec ?? {};
+  if (!limitsCompute(raw) && !scopes?.length && !scopeSelector) return undefined;
+  return { metadata: identityOf(raw), spec: { scopes, scopeSelector }, status: raw.status };
+}
