@@ -31,8 +31,12 @@ export class Bus {
 
   constructor(private readonly options: BusOptions) {
     this.problem = `Not yet connected to Redis at ${options.redis.label}`;
-    this.client = connectRedis(options.redis, 'producer').setMaxListeners(0);
-    this.client.on('error', (error: unknown) => (this.connectionError = error));
+    // Not 0, for no limit: BullMQ adds its own share to the figure.
+    this.client = connectRedis(options.redis, 'producer').setMaxListeners(50);
+    // A Cluster's own error says only that no member answered.
+    this.client.on('error', (error: Error & { lastNodeError?: Error }) => {
+      this.connectionError = error.lastNodeError ?? error;
+    });
     // The braces keep all keys in one slot of a Redis Cluster.
     this.prefix = options.clusterId.then((id) => `{snug-${id}}`);
     this.prefix.then(
