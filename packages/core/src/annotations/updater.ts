@@ -52,6 +52,14 @@ export const UPDATER_ANNOTATIONS = {
     example: '{"v":1,"reason":"PatchOverwritten","failures":1,…}',
     meaning: 'An eviction did not have its effect: why, and when the next may be tried.',
   },
+  settings: {
+    key: 'snug.vpa/updater-settings',
+    on: 'Lease',
+    writtenBy: 'Snug',
+    example: '{"v":1,"minReplicas":2,…}',
+    meaning:
+      "The updater's flags, on the Lease `snug-updater-settings`, so that `snug explain` reaches the same verdicts.",
+  },
   resizedAt: {
     key: 'snug.vpa/resized-at',
     on: 'Pod',

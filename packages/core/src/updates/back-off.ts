@@ -21,29 +21,35 @@ export function currentBackOff(
   const newestMs = live.reduce((latestMs, pod) => Math.max(latestMs, createdMs(pod)), 0);
   const newest = live.filter((pod) => createdMs(pod) === newestMs);
 
-  // The pod is the evidence, so this needs no memory of an eviction, and can spare even the first.
-  const overwritten = newest.map(overwriteOf).find((failure) => failure !== undefined);
-  if (overwritten) {
-    const isNews = stored?.reason === 'PatchOverwritten' ? newestMs >= stored.untilMs - SECOND_MS : true;
-    const renewed = isNews ? renew(stored, overwritten, newestMs, settings) : stored;
-    return renewed && nowMs < renewed.untilMs ? renewed : stored;
-  }
   const failure = snapshot.memory?.failure;
-  if (failure && (!stored || nowMs >= stored.untilMs)) return renew(stored, failure, nowMs, settings);
+  // An overwritten pod is its own evidence, which outlives a restart and can spare even the first eviction.
+  const overwritten = newest.filter(isAsCreated).map(overwriteOf).find(Boolean);
+  if (stored && nowMs < stored.untilMs) {
+    const news = failure ?? overwritten;
+    if (news) return widen(stored, news);
+  } else if (failure) {
+    return renew(stored, failure, nowMs, settings);
+  } else if (overwritten) {
+    const renewed = renew(stored, overwritten, newestMs, settings);
+    // Creation times are in whole seconds.
+    const isNews = !stored || newestMs >= stored.untilMs - SECOND_MS;
+    return isNews && nowMs < renewed.untilMs ? renewed : stored;
+  }
   if (!stored || nowMs >= stored.untilMs + LONGEST_BACK_OFF_MS) return undefined;
   const hasRecovered =
     stored.reason === 'ReplacementNotReady'
       ? live.length >= (snapshot.target?.replicas ?? 1) && live.every(isReady)
-      : !failure &&
-        newestMs > stored.sinceMs &&
-        newest.every((pod) => observedContainers(pod) && isReady(pod));
+      : newestMs > stored.sinceMs && newest.every((pod) => observedContainers(pod) && isReady(pod));
   return hasRecovered ? undefined : stored;
 }
 
-function overwriteOf(pod: Pod): Failure | undefined {
-  // After a resize, the spec differs from what admission wrote for a good reason.
-  const { generation = 1, annotations, name } = pod.metadata;
-  if (generation > 1 || annotations?.[UPDATER_ANNOTATIONS.inPlaceUpdated.key]) return undefined;
+/** After a resize, the spec differs from what admission wrote for a good reason. */
+function isAsCreated({ metadata: { generation = 1, annotations } }: Pod): boolean {
+  return generation <= 1 && !annotations?.[UPDATER_ANNOTATIONS.inPlaceUpdated.key];
+}
+
+export function overwriteOf(pod: Pod): Failure | undefined {
+  const { name } = pod.metadata;
   const containers = overwrittenContainers(pod);
   if (containers.length === 0) return undefined;
   return {
@@ -53,13 +59,21 @@ function overwriteOf(pod: Pod): Failure | undefined {
   };
 }
 
+/** A failure during a back-off adds to what is held back, and not to its length. */
+function widen(stored: BackOff, failure: Failure): BackOff {
+  const held = stored.containers;
+  if (!held || failure.containers?.every((name) => held.includes(name))) return stored;
+  const containers = failure.containers && [...new Set([...held, ...failure.containers])];
+  return { ...stored, ...failure, containers };
+}
+
 function renew(
   stored: BackOff | undefined,
   failure: Failure,
   sinceMs: number,
   settings: UpdateSettings,
 ): BackOff {
-  const failures = stored?.reason === failure.reason ? stored.failures + 1 : 1;
+  const failures = (stored?.failures ?? 0) + 1;
   // Admission may have been restarting, or a moment behind. The canary guards the second try.
   const mayBePassing =
     settings.proveAdmission &&

@@ -24,7 +24,7 @@ const first = (mode, given) =>
 
 describe('resizing in place', () => {
   const setback = (reason) => ({
-    setbacks: [['a', { reason, message: 'no', untilMs: NOW + 1 }]],
+    setbacks: [['a', { reason, message: 'no', change: 'app: cpu 100m to 300m', untilMs: NOW + 1 }]],
     pods: [pod('a'), done],
   });
   for (const [name, given, orRecreate, inPlaceOnly = orRecreate] of [
@@ -101,6 +101,11 @@ describe('resizing in place', () => {
       'wait QosClassWouldChange',
     ],
     ['after a refusal', setback('ResizeRefused'), EVICT, 'wait ResizeRefused'],
+    [
+      'after the refusal of another size',
+      { ...setback('ResizeRefused'), vpa: { target: { cpu: '200m' } } },
+      RESIZE,
+    ],
     ['after a passing error', setback('UpdateFailed'), 'wait UpdateFailed'],
   ]) {
     it(name, () => {

@@ -47,10 +47,11 @@ export function decideResize(
       reason: 'ReplacementWouldBeRefused',
       message: `The resize would be refused: ${sizing.refusal.message}.`,
     };
-  const setback = snapshot.memory?.setbacks.get(uidOf(pod));
-  if (setback?.reason === 'ResizeRefused') return { kind: 'cannot', ...setback };
-
   const changes = changesOf(sizing.containers);
+  const setback = snapshot.memory?.setbacks.get(uidOf(pod));
+  if (setback?.reason === 'ResizeRefused' && setback.change === describeChanges(need.changes)) {
+    return { kind: 'cannot', ...setback };
+  }
   const obstacle = disruptionObstacle(pod, restartsOnResize(pod, changes), need, group, situation);
   if (obstacle) return { kind: 'wait', ...obstacle };
   const resizes = sizing.containers

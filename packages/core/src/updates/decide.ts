@@ -71,7 +71,10 @@ function ownCallObstacle(pod: Pod, need: Due | undefined, { snapshot }: Situatio
     }
   }
   const setback = need && snapshot.memory?.setbacks.get(uid);
-  return setback?.reason === 'UpdateFailed' || setback?.reason === 'DisruptionBudget' ? setback : undefined;
+  // These two rule out one way of making the change, and another may be left.
+  return setback?.reason === 'ResizeRefused' || setback?.reason === 'NewPodFirstImpossible'
+    ? undefined
+    : setback;
 }
 
 function holdObstacle(hold: UserHold | undefined, { reason, changes }: Due): Obstacle | undefined {

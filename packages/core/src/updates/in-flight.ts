@@ -2,6 +2,7 @@ import { isReady, isTerminating, type Pod } from '../api/index.ts';
 import type { Failure } from '../holds/index.ts';
 import { observedContainers } from '../sizing/index.ts';
 import { amountOf, readableDuration, SECOND_MS } from '../units/index.ts';
+import { overwriteOf } from './back-off.ts';
 import { createdMs, isLive, uidOf } from './pod-state.ts';
 import { groupKeyOf } from './replica-group.ts';
 import { allContainers, resizedAtMs } from './resize-state.ts';
@@ -118,6 +119,8 @@ function judgeReplacement({ changes, hasReceipt }: InFlight, pod: Pod): Failure 
     const resources = allContainers(pod).find((candidate) => candidate.name === container)?.resources;
     return amountOf(resource, resources?.[of === 'request' ? 'requests' : 'limits']?.[resource]);
   };
+  const overwritten = overwriteOf(pod);
+  if (overwritten) return overwritten;
   if (observedContainers(pod) !== undefined) {
     if (changes.some((change) => actual(change) !== change.from)) return undefined;
     return {

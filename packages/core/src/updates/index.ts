@@ -1,7 +1,9 @@
+export { modeObstacle, resizesInPlace } from './assess.ts';
 export * from './conditions.ts';
 export { describeChanges } from './changes.ts';
 export * from './in-flight.ts';
 export * from './plan.ts';
+export { uidOf } from './pod-state.ts';
 export { allowedDisruptions } from './replica-group.ts';
 export * from './settings.ts';
 export type * from './snapshot.ts';

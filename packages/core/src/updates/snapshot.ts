@@ -21,6 +21,8 @@ export interface UpdateSnapshot {
   /** Where a replacement would run, once the pod of the same name has gone. */
   place?: (replacement: Pod) => Fit;
   isDraining?: (nodeName: string) => boolean;
+  /** The pod is on a kwok node, where usage annotations count. */
+  isSimulated?: (pod: Pod) => boolean;
   memory?: UpdaterMemory;
 }
 
@@ -36,6 +38,8 @@ export interface UpdaterMemory {
 /** A call for this pod that the API server turned down, and that is not repeated before `untilMs`. */
 export interface Setback extends Obstacle {
   untilMs: number;
+  /** The change that was asked for, as `describeChanges` puts it. */
+  change: string;
 }
 
 /** The same for every pod of one plan. */

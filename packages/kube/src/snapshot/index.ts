@@ -1,0 +1,2 @@
+export * from './published-settings.ts';
+export * from './update-sources.ts';

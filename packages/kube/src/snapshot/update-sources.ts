@@ -1,0 +1,68 @@
+import { isKwokNode, keyOf, namespaceOf } from '@snug/core/api';
+import type { FeatureGates, Node, Pod, PodDisruptionBudget, Vpa } from '@snug/core/api';
+import { findPlace } from '@snug/core/fit';
+import { hasTaint, REMOVAL_TAINT } from '@snug/core/node-groups';
+import type { UpdateSnapshot } from '@snug/core/updates';
+import { Cache } from '../cache/cache.ts';
+import type { Index } from '../cache/store.ts';
+import { FitFeed, type LinkContext } from '../fit/index.ts';
+import { PodTargets } from '../owners/pod-targets.ts';
+import { SizingSources } from '../sizing/index.ts';
+import { slimBudget } from '../slim/cluster.ts';
+import { API } from '../transport/resources.ts';
+
+/** The caches behind `planUpdates`, for the updater and for every explanation of it. They start at once. */
+export class UpdateSources {
+  readonly targets: PodTargets;
+  readonly fit: FitFeed;
+  readonly sizing: SizingSources;
+  readonly budgets: Cache<PodDisruptionBudget>;
+  private readonly budgetsIn: Index<PodDisruptionBudget>;
+
+  constructor(context: LinkContext, gates: FeatureGates) {
+    this.targets = new PodTargets(context);
+    const { owners, pods } = this.targets;
+    this.fit = new FitFeed(context, { pods });
+    this.sizing = new SizingSources(context, { owners, gates, pods, snapshot: this.fit.snapshot });
+    this.budgets = new Cache(context, { resource: API.podDisruptionBudgets, slim: slimBudget });
+    this.budgetsIn = this.budgets.index(namespaceOf);
+  }
+
+  /** Why a snapshot may be stale, or undefined while every watch is live. */
+  get problem(): string | undefined {
+    return this.targets.problem ?? this.fit.problem ?? this.budgets.problem;
+  }
+
+  async synced(): Promise<void> {
+    await Promise.all([this.targets, this.fit, this.sizing, this.budgets].map((source) => source.synced()));
+  }
+
+  snapshotOf(vpa: Vpa): UpdateSnapshot {
+    const { targets, fit, sizing } = this;
+    const pods: Pod[] = [];
+    let winner: Vpa | undefined;
+    for (const pod of targets.podsOf(vpa)) {
+      const claimant = targets.winnerFor(pod);
+      if (claimant && keyOf(claimant) === keyOf(vpa)) pods.push(pod);
+      else winner ??= claimant;
+    }
+    const target = targets.targetOf(vpa);
+    const isNode = (name: string | undefined, test: (node: Node) => boolean): boolean => {
+      const node = fit.nodes.get(name ?? '');
+      return node !== undefined && test(node);
+    };
+    return {
+      vpa,
+      pods,
+      overruledBy: pods.length === 0 ? winner?.metadata.name : undefined,
+      target: 'metadata' in target ? target : undefined,
+      ownersOf: (pod) => targets.owners.chainOf(pod).flatMap(({ workload }) => workload ?? []),
+      sizingContextOf: (pod) => sizing.contextFor(pod),
+      budgets: this.budgetsIn(namespaceOf(vpa)),
+      place: (replacement) => findPlace(fit.snapshot, replacement),
+      isDraining: (nodeName) => isNode(nodeName, (node) => hasTaint(node, REMOVAL_TAINT)),
+      // A pod without a node has inherited its usage, and must pass it on.
+      isSimulated: ({ spec: { nodeName } }) => !nodeName || isNode(nodeName, isKwokNode),
+    };
+  }
+}

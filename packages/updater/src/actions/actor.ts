@@ -1,0 +1,131 @@
+import type { Vpa } from '@snug/core/api';
+import { describeChanges, uidOf, type Action } from '@snug/core/updates';
+import type { KubeClient } from '@snug/kube';
+import type { SharedBudget } from '@snug/kube/fit';
+import type { UpdateSources } from '@snug/kube/snapshot';
+import type { AdmissionProof } from '../admission-proof.ts';
+import { annotateVpa } from '../annotate-vpa.ts';
+import type { UpdaterConfig } from '../config.ts';
+import type { Ledger } from '../ledger.ts';
+import { needsSlot, type Planner, type Review } from '../planner.ts';
+import type { UpdaterEvents } from '../reporting/events.ts';
+import type { UpdaterMetrics } from '../reporting/metrics.ts';
+import type { Lanes } from '../scheduling/turns.ts';
+import { evict, markResized, resize, surge } from './calls.ts';
+import { setbackOf, wasRefused } from './setbacks.ts';
+import { USAGE_NOTE, usageNoteChange } from './usage-note.ts';
+
+const SHARED_BUDGET_RETRY_MS = 1000;
+
+export interface ActorParts {
+  kube: KubeClient;
+  config: UpdaterConfig;
+  sources: UpdateSources;
+  planner: Planner;
+  ledger: Ledger;
+  lanes: Lanes;
+  proof: AdmissionProof;
+  sharedBudget: SharedBudget;
+  events: UpdaterEvents;
+  metrics: UpdaterMetrics;
+}
+
+/** The worker of the actions queue: decides afresh, and makes at most one change to one pod. */
+export class Actor {
+  constructor(private readonly parts: ActorParts) {}
+
+  async act(key: string): Promise<void> {
+    const { planner, lanes } = this.parts;
+    const review = planner.review(key);
+    const lane = review?.next?.kind === 'resize' ? lanes.resizes : lanes.evictions;
+    try {
+      // A job without a turn is stale or forged.
+      if (!review?.next || !lane.isGranted(key)) return;
+      const rechecked =
+        review.next.kind === 'resize' ? review : await this.prepareEviction(key, review, review.next);
+      if (rechecked?.next) await this.carryOut(key, rechecked, rechecked.next);
+    } finally {
+      lanes.evictions.end(key);
+      lanes.resizes.end(key);
+    }
+  }
+
+  /** Notes the pod's usage and proves admission. Both take time, so it ends by planning again. */
+  private async prepareEviction(
+    key: string,
+    { vpa, snapshot }: Review,
+    action: Action,
+  ): Promise<Review | undefined> {
+    const { kube, sources, planner, proof, metrics } = this.parts;
+    const note = usageNoteChange(action, snapshot);
+    try {
+      if (note !== undefined) await annotateVpa(kube, sources.targets.vpas, vpa, { [USAGE_NOTE]: note });
+    } catch (error) {
+      this.fail(key, vpa, action, error);
+      return undefined;
+    }
+    const stopTimer = metrics.steps.startTimer({ step: 'AdmissionInit' });
+    const noted = sources.targets.vpas.get(key) ?? vpa;
+    const isProved = await proof.prove({ vpa: noted, podLabels: action.pod.metadata.labels });
+    stopTimer();
+    const again = isProved ? planner.review(key) : undefined;
+    const isSame = again?.next?.kind === action.kind && uidOf(again.next.pod) === uidOf(action.pod);
+    return isSame && usageNoteChange(action, again.snapshot) === undefined ? again : undefined;
+  }
+
+  private async carryOut(key: string, { vpa, snapshot }: Review, action: Action): Promise<void> {
+    const { config, sources, ledger, lanes, sharedBudget, events, metrics } = this.parts;
+    const isCrowded =
+      needsSlot(action, snapshot) && ledger.pendingReplacements >= config.maxPendingReplacements;
+    if (sources.problem || isCrowded) return;
+    const atMs = Date.now();
+    ledger.begin(key, action, snapshot.pods, atMs);
+    lanes.evictions.freeSlotOf(key);
+    if (action.kind !== 'resize' && !(await sharedBudget.covers().catch(() => false))) {
+      const message = 'Pods that "snug nodes" is moving use up --max-pending-replacements.';
+      const change = describeChanges(action.changes);
+      ledger.fail(key, action.pod, true, () => ({
+        reason: 'ClusterBusy',
+        message,
+        change,
+        untilMs: atMs + SHARED_BUDGET_RETRY_MS,
+      }));
+      return;
+    }
+    const stopTimer = metrics.steps.startTimer({ step: 'EvictPods' });
+    try {
+      await this.call(vpa, action, snapshot.target, atMs);
+      ledger.succeed(key, action.pod);
+      events.acted(vpa, action);
+      metrics.noteCall(key, vpa, action, 'accepted');
+    } catch (error) {
+      this.fail(key, vpa, action, error);
+    } finally {
+      stopTimer();
+    }
+  }
+
+  private async call(
+    vpa: Vpa,
+    action: Action,
+    target: Review['snapshot']['target'],
+    atMs: number,
+  ): Promise<void> {
+    const { kube, events } = this.parts;
+    if (action.kind === 'resize') {
+      await resize(kube, action);
+      // The resize has happened, so this failure must not count as its refusal.
+      await markResized(kube, vpa, action, atMs).catch((error: unknown) => events.failed(vpa, action, error));
+    } else if (action.kind === 'evict') await evict(kube, action);
+    else if (target) await surge(kube, target, atMs);
+  }
+
+  private fail(key: string, vpa: Vpa, action: Action, error: unknown): void {
+    const { ledger, events, metrics } = this.parts;
+    ledger.fail(key, action.pod, wasRefused(error), (attempts) =>
+      setbackOf(action, error, attempts, Date.now()),
+    );
+    events.failed(vpa, action, error);
+    metrics.noteCall(key, vpa, action, 'failed');
+  }
+}

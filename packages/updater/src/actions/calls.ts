@@ -1,0 +1,78 @@
+import { UPDATER_ANNOTATIONS } from '@snug/core/annotations';
+import { isReady, type Vpa, type Workload } from '@snug/core/api';
+import { annotationsAfterResize } from '@snug/core/sizing';
+import type { Action } from '@snug/core/updates';
+import { API, type KubeClient } from '@snug/kube';
+
+// Long enough for a slow webhook, and short enough that a frozen API server holds no worker for long.
+const CALL = { timeoutMs: 10_000 };
+
+/** The workload's own settings rule out a new pod before the old one goes. */
+export class CannotSurge extends Error {}
+
+interface RolloutSettings {
+  spec?: {
+    paused?: boolean;
+    strategy?: { type?: string; rollingUpdate?: { maxUnavailable?: number | string } };
+  };
+}
+
+/** The UID keeps a successor of the same name from being hit. */
+export async function evict(kube: KubeClient, { pod }: Action): Promise<void> {
+  const { name, namespace, uid, resourceVersion } = pod.metadata;
+  // An unready pod was spared the usual checks, so it must not have become Ready since.
+  const preconditions = isReady(pod) ? { uid } : { uid, resourceVersion };
+  const eviction = {
+    apiVersion: 'policy/v1',
+    kind: 'Eviction',
+    metadata: { name, namespace },
+    deleteOptions: { preconditions },
+  };
+  await kube.post(API.pods, pod.metadata, eviction, { ...CALL, subresource: 'eviction' });
+}
+
+export async function resize(kube: KubeClient, { pod, resizes }: Action & { kind: 'resize' }): Promise<void> {
+  const operations = resizes.map(({ name, list, resources: { requests, limits } }) => {
+    const index = pod.spec[list]?.findIndex((container) => container.name === name) ?? -1;
+    const present = pod.spec[list]?.[index]?.resources;
+    const value = {
+      ...present,
+      requests: { ...present?.requests, ...requests },
+      limits: { ...present?.limits, ...limits },
+    };
+    return { op: 'add', path: `/spec/${list}/${index}/resources`, value };
+  });
+  if (operations.length === 0) return;
+  const patch = [{ op: 'test', path: '/metadata/uid', value: pod.metadata.uid }, ...operations];
+  await kube.patch(API.pods, pod.metadata, patch, { ...CALL, type: 'json', subresource: 'resize' });
+}
+
+/** The resize subresource takes no annotations, so they follow in a call of their own. */
+export async function markResized(
+  kube: KubeClient,
+  vpa: Vpa,
+  { pod, sizing, reason }: Action,
+  atMs: number,
+): Promise<void> {
+  const annotations = {
+    ...(sizing && reason !== 'ResizeWithdrawn' && annotationsAfterResize(vpa, sizing)),
+    [UPDATER_ANNOTATIONS.resizedAt.key]: new Date(atMs).toISOString(),
+  };
+  await kube.patch(API.pods, pod.metadata, { metadata: { uid: pod.metadata.uid, annotations } }, CALL);
+}
+
+/** A rolling restart: the Deployment's own controller starts the new pod, waits for it, and removes the old. */
+export async function surge(kube: KubeClient, { metadata }: Workload, atMs: number): Promise<void> {
+  const { spec } = await kube.get<RolloutSettings>(API.deployments, metadata, CALL);
+  const most = spec?.strategy?.rollingUpdate?.maxUnavailable ?? 0;
+  const dropsOldPod = typeof most === 'number' ? most >= 1 : Number.parseFloat(most) >= 100;
+  if (spec?.paused) throw new CannotSurge(`Deployment ${metadata.name} is paused.`);
+  if (spec?.strategy?.type === 'Recreate' || dropsOldPod) {
+    throw new CannotSurge(
+      `Deployment ${metadata.name} stops its old pod first. Give it a RollingUpdate strategy with maxUnavailable 0.`,
+    );
+  }
+  const annotations = { [UPDATER_ANNOTATIONS.restartedAt.key]: new Date(atMs).toISOString() };
+  const patch = { metadata: { uid: metadata.uid }, spec: { template: { metadata: { annotations } } } };
+  await kube.patch(API.deployments, metadata, patch, CALL);
+}

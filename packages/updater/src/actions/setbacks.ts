@@ -1,0 +1,41 @@
+import { MINUTE_MS, SECOND_MS } from '@snug/core/units';
+import { describeChanges, type Action, type Setback } from '@snug/core/updates';
+import { ApiError } from '@snug/kube';
+import { backoffMs, describeError } from '@snug/runtime';
+import { CannotSurge } from './calls.ts';
+
+const REFUSED_RESIZE_MS = 10 * MINUTE_MS;
+const LONGEST_PASSING_MS = 4 * SECOND_MS;
+// Throttling, a conflict, and credentials that a restarting API server has not loaded yet.
+const PASSING_CODES = [401, 408, 409, 429];
+
+/** False when the call may have taken effect all the same. */
+export function wasRefused(error: unknown): boolean {
+  return error instanceof CannotSurge || (error instanceof ApiError && error.code < 500);
+}
+
+/** Sorts a failed call: wait for a budget, try again, or give up on this way of making the change. */
+export function setbackOf(action: Action, error: unknown, attempts: number, nowMs: number): Setback {
+  const { kind, pod, changes } = action;
+  const setback = (reason: Setback['reason'], message: string, waitMs: number): Setback => {
+    return { reason, message, untilMs: Math.round(nowMs + waitMs), change: describeChanges(changes) };
+  };
+  if (error instanceof CannotSurge) return setback('NewPodFirstImpossible', error.message, MINUTE_MS / 2);
+
+  const refusal = error instanceof ApiError ? error : undefined;
+  const answer = refusal?.status.message ?? describeError(error);
+  const budget = refusal?.status.details?.causes?.find(({ reason }) => reason === 'DisruptionBudget');
+  const isLasting = refusal !== undefined && refusal.code < 500 && !PASSING_CODES.includes(refusal.code);
+  const waitMs = backoffMs(attempts, SECOND_MS / 2, isLasting ? MINUTE_MS : LONGEST_PASSING_MS);
+  if (budget) return setback('DisruptionBudget', `${budget.message ?? answer}.`, waitMs);
+  // A missing permission says nothing against the resize itself, so it is no ground for an eviction.
+  const lacksPermission = refusal?.code === 403 && answer.includes('cannot patch resource');
+  if (kind === 'resize' && isLasting && !lacksPermission) {
+    return setback(
+      'ResizeRefused',
+      `The API server refused to resize pod ${pod.metadata.name}: ${answer}.`,
+      REFUSED_RESIZE_MS,
+    );
+  }
+  return setback('UpdateFailed', `Could not update pod ${pod.metadata.name}: ${answer}.`, waitMs);
+}

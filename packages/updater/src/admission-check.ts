@@ -1,0 +1,26 @@
+import { namespaceOf, parseTime } from '@snug/core/api';
+import { readableDuration } from '@snug/core/units';
+import { API, type KubeClient, type Lease } from '@snug/kube';
+import { runCanary } from '@snug/kube/canary';
+import type { AdmissionCheck } from './admission-proof.ts';
+import type { UpdaterConfig } from './config.ts';
+
+/** The canary, which also waits until admission has seen this version of the VPA; or else upstream's Lease. */
+export function admissionCheck(
+  kube: KubeClient,
+  { settings, admissionLease }: UpdaterConfig,
+): AdmissionCheck {
+  return async ({ vpa, podLabels }) => {
+    if (settings.proveAdmission) {
+      const result = await runCanary(kube, { namespace: namespaceOf(vpa), vpa, podLabels });
+      return result.ok ? undefined : result.message;
+    }
+    if (!admissionLease) return undefined;
+    const { namespace, name, timeoutMs } = admissionLease;
+    const lease = await kube.find<Lease>(API.leases, { namespace, name });
+    const renewedMs = parseTime(lease?.spec?.renewTime) ?? parseTime(lease?.metadata.creationTimestamp) ?? 0;
+    if (Date.now() - renewedMs < timeoutMs) return undefined;
+    const state = lease ? `has not been renewed for ${readableDuration(timeoutMs)}` : 'does not exist';
+    return `The Lease ${namespace}/${name} ${state}. Start \`snug admission\` with the same NAMESPACE.`;
+  };
+}

@@ -1,0 +1,95 @@
+import { conditionsOf } from '@snug/core/updates';
+import { NodeOrders, SharedBudget } from '@snug/kube/fit';
+import type { UpdateSources } from '@snug/kube/snapshot';
+import { Actor } from './actions/actor.ts';
+import { admissionCheck } from './admission-check.ts';
+import { AdmissionProof } from './admission-proof.ts';
+import type { UpdaterConfig, UpdaterContext } from './config.ts';
+import { Ledger } from './ledger.ts';
+import { Planner } from './planner.ts';
+import { Reconciler } from './reconciler.ts';
+import { UpdaterEvents } from './reporting/events.ts';
+import { UpdaterMetrics } from './reporting/metrics.ts';
+import { StatusWriter } from './reporting/status-writer.ts';
+import { Turns } from './scheduling/turns.ts';
+import { UsagePatches } from './scheduling/usage-patches.ts';
+import { WakeUps } from './scheduling/wake-ups.ts';
+
+// A watch that has just come back may still be catching up.
+const CATCH_UP_MS = 1000;
+
+export interface Updater {
+  reconciler: Reconciler;
+  actor: Actor;
+  ledger: Ledger;
+  wakeUps: WakeUps;
+  events: UpdaterEvents;
+  metrics: UpdaterMetrics;
+}
+
+export function assemble(
+  context: UpdaterContext,
+  config: UpdaterConfig,
+  sources: UpdateSources,
+  isStarting: () => boolean,
+): Updater {
+  const { kube, bus, registry, signal } = context;
+  const { settings, rate, sweepIntervalMs, maxPendingReplacements } = config;
+  const ledger = new Ledger(sources.fit.snapshot, settings);
+  const pendingReplacements = (): number => ledger.pendingReplacements;
+  const events = new UpdaterEvents(context);
+  const metrics = new UpdaterMetrics(registry, { settings, sweepIntervalMs, pendingReplacements });
+  const wakeUps = new WakeUps(bus.queue('drift'), 2 * sweepIntervalMs);
+  const usagePatches = new UsagePatches(sources.targets);
+
+  let staleAtMs = 0;
+  const isOpen = (): boolean => {
+    if (sources.problem) staleAtMs = Date.now();
+    return !isStarting() && Date.now() - staleAtMs > CATCH_UP_MS;
+  };
+  const lane = { queue: bus.queue('actions'), rate, isOpen, signal };
+  const lanes = {
+    evictions: new Turns({ ...lane, freeSlots: () => maxPendingReplacements - pendingReplacements() }),
+    resizes: new Turns({ ...lane, freeSlots: () => Infinity }),
+  };
+  const proof = new AdmissionProof({
+    check: admissionCheck(kube, config),
+    isAwaited: (key) => wakeUps.waitersFor('admission').has(key),
+    onRecovered: () => wakeUps.announce('admission'),
+    signal,
+  });
+  const sharedBudget = new SharedBudget(context, {
+    holder: 'updater',
+    limit: Number.isFinite(maxPendingReplacements) ? maxPendingReplacements : 0,
+    inUse: pendingReplacements,
+    isShared: () => sources.fit.isNodeScalerRunning && !settings.dryRun,
+  });
+
+  const shared = { kube, config, sources, ledger, lanes, proof, usagePatches, events, metrics };
+  const planner = new Planner({ ...shared, evictionTurns: lanes.evictions, queueProblem: () => bus.problem });
+  const status = new StatusWriter(context, {
+    vpas: sources.targets.vpas,
+    events,
+    conditionsFor(key) {
+      const review = planner.review(key);
+      return review && conditionsOf(review.shown);
+    },
+  });
+  const orders = new NodeOrders(context);
+  const reconciler = new Reconciler({
+    ...shared,
+    planner,
+    wakeUps,
+    status,
+    orders,
+    capacity: bus.queue('capacity'),
+  });
+  return {
+    reconciler,
+    actor: new Actor({ ...shared, planner, sharedBudget }),
+    ledger,
+    wakeUps,
+    events,
+    metrics,
+  };
+}

@@ -1,0 +1,140 @@
+import { keyOf, type Pod } from '@snug/core/api';
+import type { FitSnapshot } from '@snug/core/fit';
+import type { Failure } from '@snug/core/holds';
+import { adoptReplacements, beginAction, deadlineMs, followActions, uidOf } from '@snug/core/updates';
+import type {
+  Action,
+  InFlight,
+  Setback,
+  UpdaterMemory,
+  UpdateSettings,
+  UpdateSnapshot,
+} from '@snug/core/updates';
+
+interface Booking {
+  /** The pod under whose key the room is held: the planned replacement, and then the real one. */
+  holder: Pod;
+  nodeName: string;
+}
+
+interface Page {
+  inFlight: InFlight[];
+  /** By pod UID. They stay past their time, to count the failures in a row. */
+  setbacks: Map<string, Setback & { attempts: number }>;
+  /** By the UID of the evicted pod. */
+  bookings: Map<string, Booking>;
+  failure?: Failure;
+}
+
+/** The updater's own recent actions, which count until the caches show their outcome. Idle VPAs take no room. */
+export class Ledger {
+  private readonly pages = new Map<string, Page>();
+
+  constructor(
+    private readonly fit: Pick<FitSnapshot, 'book' | 'release'>,
+    private readonly settings: UpdateSettings,
+  ) {}
+
+  /** Evicted pods, in the whole cluster, whose replacement is not Ready yet. */
+  get pendingReplacements(): number {
+    let count = 0;
+    for (const { inFlight } of this.pages.values())
+      for (const { kind } of inFlight) if (kind !== 'resize') count++;
+    return count;
+  }
+
+  /** Brings a VPA's page up to date with its pods, and returns what a plan must know of it. */
+  follow(key: string, { pods, target }: UpdateSnapshot, nowMs: number): UpdaterMemory | undefined {
+    const page = this.pages.get(key);
+    if (!page) return undefined;
+    const byUid = new Map(pods.map((pod) => [uidOf(pod), pod]));
+    const { open, failure } = followActions(
+      page.inFlight,
+      { pods, replicas: target?.replicas },
+      this.settings,
+      nowMs,
+    );
+    page.inFlight = open;
+    page.failure ??= failure;
+    this.followBookings(page, byUid);
+    for (const uid of page.setbacks.keys()) if (!byUid.has(uid)) page.setbacks.delete(uid);
+    if (open.length === 0 && page.setbacks.size === 0 && !page.failure) this.pages.delete(key);
+    const setbacks = new Map([...page.setbacks].filter(([, { untilMs }]) => nowMs < untilMs));
+    return { inFlight: open, setbacks, failure: page.failure };
+  }
+
+  /** When the VPA's earliest open action times out. */
+  nextDeadlineMs(key: string): number {
+    return Math.min(
+      ...(this.pages.get(key)?.inFlight.map((action) => deadlineMs(action, this.settings)) ?? []),
+    );
+  }
+
+  /** Called before the call is made, so that no other decision can count on the same pod or the same room. */
+  begin(key: string, action: Action, pods: readonly Pod[], nowMs: number): void {
+    const page = this.pageOf(key);
+    const uid = uidOf(action.pod);
+    if (action.kind === 'evict')
+      page.inFlight = page.inFlight.filter(({ replacementUid }) => replacementUid !== uid);
+    page.inFlight.push(beginAction(action, pods, nowMs));
+    if (action.kind === 'resize' || !action.nodeName) return;
+    this.followBookings(page, new Map(pods.map((pod) => [uidOf(pod), pod])));
+    page.bookings.set(uid, { holder: action.replacement, nodeName: action.nodeName });
+    this.fit.book(action.replacement, action.nodeName);
+  }
+
+  succeed(key: string, pod: Pod): void {
+    this.pages.get(key)?.setbacks.delete(uidOf(pod));
+  }
+
+  /** A call that was refused had no effect. One without an answer may have had, and stays open a little longer. */
+  fail(key: string, pod: Pod, wasRefused: boolean, setbackFor: (attempts: number) => Setback): void {
+    const page = this.pageOf(key);
+    const uid = uidOf(pod);
+    const attempts = (page.setbacks.get(uid)?.attempts ?? 0) + 1;
+    page.setbacks.set(uid, { ...setbackFor(attempts), attempts });
+    page.inFlight = page.inFlight.flatMap((action) => {
+      if (action.podUid !== uid) return [action];
+      return wasRefused ? [] : [{ ...action, doubtfulSinceMs: Date.now() }];
+    });
+  }
+
+  noteReceipt(key: string): void {
+    for (const action of this.pages.get(key)?.inFlight ?? []) action.hasReceipt = true;
+  }
+
+  /** The VPA's back-off now covers the failure. */
+  clearFailure(key: string): void {
+    const page = this.pages.get(key);
+    if (page) page.failure = undefined;
+  }
+
+  /** Takes over the replacements that an earlier updater was waiting for. */
+  adopt(key: string, pods: readonly Pod[], nowMs: number): void {
+    const adopted = adoptReplacements(pods, this.settings, nowMs);
+    if (adopted.length > 0) this.pageOf(key).inFlight.push(...adopted);
+  }
+
+  forget(key: string): void {
+    for (const { holder } of this.pages.get(key)?.bookings.values() ?? []) this.fit.release(keyOf(holder));
+    this.pages.delete(key);
+  }
+
+  private followBookings({ bookings, inFlight }: Page, byUid: ReadonlyMap<string, Pod>): void {
+    for (const [podUid, booking] of bookings) {
+      const action = inFlight.find((open) => open.podUid === podUid);
+      const replacement = byUid.get(action?.replacementUid ?? '');
+      if (action && !replacement) continue;
+      this.fit.release(keyOf(booking.holder));
+      if (replacement && !replacement.spec.nodeName)
+        this.fit.book((booking.holder = replacement), booking.nodeName);
+      else bookings.delete(podUid);
+    }
+  }
+
+  private pageOf(key: string): Page {
+    const page = this.pages.get(key) ?? { inFlight: [], setbacks: new Map(), bookings: new Map() };
+    this.pages.set(key, page);
+    return page;
+  }
+}

@@ -1,0 +1,101 @@
+import { modeOf, type Vpa } from '@snug/core/api';
+import { holdBack, isAction, planUpdates, uidOf } from '@snug/core/updates';
+import type { Action, Obstacle, Plan, UpdateSettings, UpdateSnapshot } from '@snug/core/updates';
+import type { UpdateSources } from '@snug/kube/snapshot';
+import { isUsageNoteInUse } from './actions/usage-note.ts';
+import type { AdmissionProof } from './admission-proof.ts';
+import type { UpdaterConfig } from './config.ts';
+import type { Ledger } from './ledger.ts';
+import { describeAction } from './reporting/events.ts';
+import type { Turns } from './scheduling/turns.ts';
+import type { UsagePatches } from './scheduling/usage-patches.ts';
+
+export interface Review {
+  vpa: Vpa;
+  snapshot: UpdateSnapshot;
+  /** What the pods need and allow. */
+  plan: Plan;
+  /** The same, less what this process cannot do now. Conditions are made from it. */
+  shown: Plan;
+  /** The one to carry out next, once it has its turn. */
+  next?: Action;
+  nowMs: number;
+}
+
+export interface PlannerParts {
+  config: UpdaterConfig;
+  sources: UpdateSources;
+  ledger: Ledger;
+  proof: AdmissionProof;
+  usagePatches: UsagePatches;
+  evictionTurns: Turns;
+  queueProblem: () => string | undefined;
+}
+
+/** An eviction of a pod that is itself an awaited replacement adds none. */
+export function needsSlot({ kind, pod }: Action, { memory }: UpdateSnapshot): boolean {
+  return kind !== 'resize' && !memory?.inFlight.some(({ replacementUid }) => replacementUid === uidOf(pod));
+}
+
+/** Plans one VPA from the caches and from what only this process knows. It makes no call. */
+export class Planner {
+  private readonly settings: UpdateSettings;
+
+  constructor(private readonly parts: PlannerParts) {
+    this.settings = parts.config.settings;
+  }
+
+  review(key: string): Review | undefined {
+    const { sources, ledger } = this.parts;
+    const vpa = sources.targets.vpas.get(key);
+    if (!vpa) return undefined;
+    const nowMs = Date.now();
+    const snapshot = sources.snapshotOf(vpa);
+    snapshot.memory = ledger.follow(key, snapshot, nowMs);
+    const plan = planUpdates(snapshot, this.settings, nowMs);
+    const possible = holdBack(plan, (action) => this.obstacleTo(action, key, snapshot, nowMs));
+    const shown = holdBack(possible, (action) => this.crowding(action, key, snapshot));
+    return { vpa, snapshot, plan, shown, next: possible.verdicts.find(isAction), nowMs };
+  }
+
+  private obstacleTo(
+    action: Action,
+    key: string,
+    snapshot: UpdateSnapshot,
+    nowMs: number,
+  ): Obstacle | undefined {
+    const { proof, usagePatches, queueProblem } = this.parts;
+    if (this.settings.dryRun) {
+      return {
+        reason: 'DryRun',
+        message: `In mode ${modeOf(snapshot.vpa)}, Snug would ${describeAction(action, 'verb')}.`,
+      };
+    }
+    const problem = queueProblem();
+    if (problem) return { reason: 'QueueUnavailable', message: `The updater is paused. ${problem}.` };
+    if (action.kind === 'resize') return undefined;
+    const doubt = proof.problemOf(key);
+    if (doubt)
+      return {
+        reason: 'AdmissionUnavailable',
+        message: `Nothing is evicted while admission is unproved. ${doubt}`,
+      };
+    if (isUsageNoteInUse(action, snapshot)) {
+      return {
+        reason: 'AwaitingReplacement',
+        message: "The previous pod's replacement must inherit its usage first.",
+      };
+    }
+    return usagePatches.obstacleFor(key, nowMs);
+  }
+
+  private crowding(action: Action, key: string, snapshot: UpdateSnapshot): Obstacle | undefined {
+    const { evictionTurns, config } = this.parts;
+    if (!needsSlot(action, snapshot) || evictionTurns.isGranted(key) || evictionTurns.hasFreeSlot)
+      return undefined;
+    return {
+      reason: 'ClusterBusy',
+      message: `${config.maxPendingReplacements} evicted pods in the cluster await a Ready replacement. The most starved go next.`,
+    };
+  }
+}

@@ -1,0 +1,95 @@
+import { mergeConditions, sameConditions, vpaCondition, type Condition, type Vpa } from '@snug/core/api';
+import { UPDATER_CONDITION_TYPES } from '@snug/core/updates';
+import { writeVpaStatus, type Cache, type WatchContext } from '@snug/kube';
+import { pause, TokenBucket } from '@snug/runtime';
+import type { UpdaterEvents } from './events.ts';
+import { statusDelayMs } from './status-pace.ts';
+
+// Well under the client's own limit, so that canaries and notes never queue behind conditions.
+const WRITES_PER_SECOND = 20;
+const POLL_MS = 100;
+const RETRY_MS = 2000;
+
+export interface StatusWriterOptions {
+  vpas: Cache<Vpa>;
+  events: UpdaterEvents;
+  /** Asked at the moment of writing, so that what is written is never stale. */
+  conditionsFor: (key: string) => Condition[] | undefined;
+}
+
+/** Writes the updater's conditions, one VPA at a time, and keeps everyone else's. */
+export class StatusWriter {
+  private readonly pending = new Map<string, { dueMs: number; delayMs: number }>();
+  private readonly bucket = new TokenBucket(WRITES_PER_SECOND, WRITES_PER_SECOND);
+  private isRunning = false;
+
+  constructor(
+    private readonly context: WatchContext,
+    private readonly options: StatusWriterOptions,
+  ) {}
+
+  want(key: string, vpa: Vpa, conditions: readonly Condition[]): void {
+    const delayMs = statusDelayMs(vpa.status?.conditions ?? [], conditions, this.options.vpas.size);
+    if (delayMs === undefined) this.pending.delete(key);
+    else this.schedule(key, delayMs);
+  }
+
+  forget(key: string): void {
+    this.pending.delete(key);
+  }
+
+  private schedule(key: string, delayMs: number): void {
+    if (this.pending.get(key)?.delayMs !== delayMs)
+      this.pending.set(key, { dueMs: Date.now() + delayMs, delayMs });
+    if (!this.isRunning) void this.run();
+  }
+
+  private async run(): Promise<void> {
+    const { signal } = this.context;
+    this.isRunning = true;
+    while (!signal.aborted && this.pending.size > 0) {
+      const key = this.mostPressing();
+      if (key === undefined) {
+        await pause(POLL_MS, signal);
+        continue;
+      }
+      this.pending.delete(key);
+      await this.write(key);
+      await this.bucket.take(signal);
+    }
+    this.isRunning = false;
+  }
+
+  private mostPressing(): string | undefined {
+    const nowMs = Date.now();
+    let best: { key: string; delayMs: number } | undefined;
+    for (const [key, { dueMs, delayMs }] of this.pending) {
+      if (dueMs <= nowMs && delayMs < (best?.delayMs ?? Infinity)) best = { key, delayMs };
+    }
+    return best?.key;
+  }
+
+  private async write(key: string): Promise<void> {
+    const { kube, log, signal } = this.context;
+    const { vpas, events, conditionsFor } = this.options;
+    const vpa = vpas.get(key);
+    if (!vpa) return;
+    let settled: Condition | undefined;
+    try {
+      const isWritten = await writeVpaStatus({ kube, vpas }, vpa, ({ status }) => {
+        const wanted = conditionsFor(key);
+        if (!wanted) return undefined;
+        settled = wanted.find(({ type }) => type === 'Settled');
+        const conditions = mergeConditions(status?.conditions, UPDATER_CONDITION_TYPES, wanted, Date.now());
+        return sameConditions(conditions, status?.conditions) ? undefined : { ...status, conditions };
+      });
+      if (isWritten && settled && settled.reason !== vpaCondition(vpa, 'Settled')?.reason)
+        events.settledChanged(vpa, settled);
+    } catch (err) {
+      if (signal.aborted) return;
+      log.warn({ err, vpa: key }, 'Could not write conditions; trying again');
+      this.schedule(key, RETRY_MS);
+      await pause(RETRY_MS / 4, signal);
+    }
+  }
+}

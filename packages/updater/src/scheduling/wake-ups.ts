@@ -1,0 +1,106 @@
+import type { KeyQueue } from '@snug/bus';
+import type { Plan } from '@snug/core/updates';
+import type { UpdaterReason } from '@snug/core/reasons';
+
+// A pod's start is several events in quick succession; they share one job.
+const GATHER_MS = 25;
+const LEAST_GROUP_PAUSE_MS = 100;
+const LONGEST_GROUP_PAUSE_MS = 3000;
+const PAUSE_PER_MEMBER_MS = 5;
+
+/** Something outside a VPA and its pods, whose change can unblock it. */
+export type Topic = 'room' | 'budget' | 'admission';
+
+const TOPICS: Partial<Record<UpdaterReason, Topic>> = {
+  NoRoom: 'room',
+  WaitingForNode: 'room',
+  NodeDraining: 'room',
+  DisruptionBudget: 'budget',
+  BudgetsOverlap: 'budget',
+
+  AdmissionUnavailable: 'admission',
+};
+
+/** Adds VPAs to the drift queue: when they change, when what they wait for does, and when their time comes. */
+export class WakeUps {
+  /** Hears of each VPA that could not be queued. */
+  onUnsent: (key: string) => void = () => {};
+  private readonly touched = new Set<string>();
+  private readonly waiters = new Map<Topic, Set<string>>();
+  private readonly announced = new Set<string>();
+  private readonly timersMs = new Map<string, number>();
+
+  /** A time beyond `horizonMs` gets no timer yet: a later sweep sets it. */
+  constructor(
+    private readonly drift: KeyQueue,
+    private readonly horizonMs: number,
+  ) {}
+
+  wake(key: string): void {
+    if (this.touched.size === 0) setTimeout(() => this.sendTouched(), GATHER_MS).unref();
+    this.touched.add(key);
+  }
+
+  announce(topic: Topic): void {
+    this.wakeGroup(topic, () => [...this.waitersFor(topic)]);
+  }
+
+  /** However often a group is called for, the larger it is, the less often it wakes. */
+  wakeGroup(name: string, members: () => string[]): void {
+    if (this.announced.has(name)) return;
+    this.announced.add(name);
+    const wakeAll = (): void => {
+      this.announced.delete(name);
+      for (const key of members()) this.wake(key);
+    };
+    setTimeout(
+      wakeAll,
+      Math.min(LONGEST_GROUP_PAUSE_MS, LEAST_GROUP_PAUSE_MS + members().length * PAUSE_PER_MEMBER_MS),
+    ).unref();
+  }
+
+  waitersFor(topic: Topic): Set<string> {
+    const waiters = this.waiters.get(topic) ?? new Set();
+    this.waiters.set(topic, waiters);
+    return waiters;
+  }
+
+  /** Notes what a VPA's latest plan waits for. */
+  expect(key: string, plan: Plan, atMs: number, nowMs: number): void {
+    for (const waiters of this.waiters.values()) waiters.delete(key);
+    for (const { reason, sizing } of plan.verdicts) {
+      const topic = TOPICS[reason];
+      if (topic) this.waitersFor(topic).add(key);
+      const isCapped = sizing?.containers.some(({ caps }) =>
+        caps.some((cap) => cap.reason === 'LargestNode'),
+      );
+      if (isCapped) this.waitersFor('room').add(key);
+    }
+    const setMs = this.timersMs.get(key) ?? 0;
+    if (setMs <= nowMs) this.timersMs.delete(key);
+    if (atMs - nowMs > this.horizonMs || (setMs > nowMs && setMs <= atMs)) return;
+    this.timersMs.set(key, atMs);
+    // A little late, so that the time has surely come when the job runs.
+    void this.drift
+      .addLater(key, atMs - nowMs + GATHER_MS)
+      .then((isSet) => isSet || this.timersMs.delete(key));
+  }
+
+  forget(key: string): void {
+    for (const waiters of this.waiters.values()) waiters.delete(key);
+    this.timersMs.delete(key);
+  }
+
+  /** Redis has lost them. */
+  forgetTimers(): void {
+    this.timersMs.clear();
+  }
+
+  private sendTouched(): void {
+    const keys = [...this.touched];
+    this.touched.clear();
+    for (const key of keys) {
+      void this.drift.add(key).then((isAdded) => isAdded || this.onUnsent(key));
+    }
+  }
+}
