@@ -34,7 +34,7 @@ export interface TestClusterOptions extends ClusterShape {
 
 export interface StartOptions {
   env?: NodeJS.ProcessEnv;
-  /** `false` does not wait for its health check. */
+  /** `false` does not wait until it has started. */
   healthy?: boolean;
   /** For admission: `false` leaves it to find its address. Only in a network of the test's own. */
   loopbackWebhook?: boolean;
@@ -98,7 +98,7 @@ export class TestCluster {
     const account = SERVICE_ACCOUNTS[role];
     const env = { KUBECONFIG: account ? await this.kubeconfigOf(account) : this.kubeconfig, ...options.env };
     const process = Object.assign(this.spawn([role, ...flags, ...args], env), { port, webhookPort });
-    if (options.healthy !== false) await process.waitUntilHealthy();
+    if (options.healthy !== false) await process.waitUntilStarted();
     return process;
   }
 

@@ -45,13 +45,15 @@ export class SnugProcess extends Child {
     return find()!;
   }
 
+  /** Waits until its caches are filled and it works, or stands by for a Lease. */
+  waitUntilStarted(): Promise<void> {
+    const hasStarted = async () => !/^Starting$/m.test(await (await this.get('/readyz')).text());
+    return this.#waitFor('started', () => hasStarted().catch(() => false));
+  }
+
   waitUntilHealthy(): Promise<void> {
-    return this.#waitFor('became healthy', () =>
-      this.get('/health-check').then(
-        ({ ok }) => ok,
-        () => false,
-      ),
-    );
+    const isHealthy = async () => (await this.get('/health-check')).ok;
+    return this.#waitFor('became healthy', () => isHealthy().catch(() => false));
   }
 
   get(path: string): Promise<Response> {

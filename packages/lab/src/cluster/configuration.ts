@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { packageRoot } from '@snug/runtime';
 import { freePort, LOOPBACK } from '../processes/index.ts';
 import type { ResolvedTool, ToolName } from '../tools/index.ts';
 
@@ -35,7 +36,7 @@ const BINARY_FLAGS: ComponentFlags = {
 };
 
 export function kwokFile(name: string): string {
-  return join(import.meta.dirname, '../../../../deploy/kwok', name);
+  return join(packageRoot(), 'deploy', 'kwok', name);
 }
 
 /** kwokctl's configuration for a control plane of local programs that listens on loopback only. */
