@@ -6,6 +6,20 @@ import { build } from 'esbuild';
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 rmSync('dist', { recursive: true, force: true });
 
+// KubeConfig imports the generated API client and node-fetch for two methods that Snug never calls.
+// Left in, they cost every process several MiB.
+const withoutGeneratedClient = {
+  name: 'without-generated-client',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^(node-fetch|\.\/gen\/index\.js)$/ }, ({ path, importer }) =>
+      /client-node.dist.config\.js$/.test(importer) ? { path, namespace: 'unused' } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'unused' }, () => ({
+      contents: 'export let Headers, createConfiguration, ServerConfiguration;',
+    }));
+  },
+};
+
 await build({
   entryPoints: { snug: 'packages/cli/src/main.ts' },
   outdir: 'dist',
@@ -14,6 +28,9 @@ await build({
   format: 'esm',
   platform: 'node',
   target: 'node20',
+  // ES modules first, so that unused parts of a library drop out.
+  mainFields: ['module', 'main'],
+  plugins: [withoutGeneratedClient],
   // V8 keeps the source text in memory. Names stay, so that stack traces can be read.
   minifyWhitespace: true,
   minifySyntax: true,
