@@ -95,7 +95,8 @@ export class LeaseLock {
     return { urgent: true, timeoutMs: this.timing.renewDeadlineMs / 2 };
   }
 
-  private observe(lease: Lease | undefined): void {
+  /** Takes in the Lease as read or watched. */
+  observe(lease: Lease | undefined): void {
     if (lease?.metadata.resourceVersion !== this.lease?.metadata.resourceVersion)
       this.changedAtMs = performance.now();
     this.lease = lease;
