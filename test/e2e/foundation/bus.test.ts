@@ -1,0 +1,117 @@
+import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
+import { Bus, readRedisSettings } from '@snug/bus';
+import { LocalRedis } from '@snug/lab/redis';
+import { createLogger } from '@snug/runtime';
+import { Queue } from 'bullmq';
+import { Redis } from 'ioredis';
+import { eventually } from '../../support/index.ts';
+
+describe('the queues', () => {
+  let redis, bus, clusterId, seen;
+  const opened = [];
+
+  function open(id = clusterId) {
+    opened.push(
+      new Bus({
+        redis: readRedisSettings({ REDIS_URL: redis.url }),
+        clusterId: Promise.resolve(id),
+        log: createLogger('test', 'silent'),
+      }),
+    );
+    return opened.at(-1);
+  }
+  const isUp = (some = bus) => eventually(() => assert.equal(some.problem, undefined));
+  const record = (key) => void seen.push(key);
+
+  before(async () => (redis = await LocalRedis.start()));
+  beforeEach(async () => {
+    [clusterId, seen] = [randomUUID(), []];
+    bus = open();
+    await isUp();
+  });
+  afterEach(() => Promise.all(opened.splice(0).map((some) => some.close())));
+  after(() => redis.stop());
+
+  it('keeps one job a key, and runs the most urgent first', async () => {
+    for (const [key, priority] of [
+      ['calm', 9],
+      ['calm', 9],
+      ['starved', 1],
+    ])
+      await bus.queue('actions').add(key, priority);
+    assert.equal((await bus.queue('actions').depth()).waiting, 2);
+    bus.work('actions', 1, record);
+    await eventually(() => assert.deepEqual(seen, ['starved', 'calm']));
+  });
+
+  it('runs a key again, afterwards, when it is added while it runs', async () => {
+    bus.work('drift', 4, async (key) => {
+      seen.push('start');
+      if (seen.length === 1) for (const _ of [1, 2]) await bus.queue('drift').add(key);
+      seen.push('end');
+    });
+    await bus.queue('drift').add('a/web');
+    await eventually(() => assert.deepEqual(seen, ['start', 'end', 'start', 'end']));
+  });
+
+  it('lets no timer hold up an add, and keeps the newest timer', async () => {
+    bus.work('drift', 1, record);
+    await bus.queue('drift').addLater('a/web', 3_600_000);
+    await bus.queue('drift').add('a/web');
+    await eventually(() => seen.length === 1);
+    await bus.queue('drift').addLater('a/web', 10);
+    await eventually(() => seen.length === 2);
+    assert.equal((await bus.queue('drift').depth()).timers, 0);
+  });
+
+  it('tries a failed job again, and drops a corrupt one alone', async () => {
+    const connection = new Redis(redis.url);
+    await new Queue('drift', { connection, prefix: `{snug-${clusterId}}` }).add('key', {
+      key: { forged: true },
+    });
+    connection.disconnect();
+    bus.work('drift', 1, (key) => assert.ok(seen.push(key) > 1));
+    await bus.queue('drift').add('a/web');
+    await eventually(() => assert.deepEqual(seen, ['a/web', 'a/web']));
+  });
+
+  it('keeps two clusters apart', async () => {
+    const other = open(randomUUID());
+    await isUp(other);
+    await other.queue('drift').add('a/web');
+    assert.deepEqual(
+      [(await bus.queue('drift').depth()).waiting, (await other.queue('drift').depth()).waiting],
+      [0, 1],
+    );
+  });
+
+  for (const [fault, inflict] of Object.entries({
+    async flushed() {
+      const connection = new Redis(redis.url);
+      await connection.flushall();
+      connection.disconnect();
+    },
+    async frozen() {
+      redis.signal('SIGSTOP');
+      await eventually(() => assert.match(bus.problem ?? '', /Cannot use Redis/)).finally(() =>
+        redis.signal('SIGCONT'),
+      );
+    },
+    async killed() {
+      await redis.stop();
+      await eventually(() => assert.match(bus.problem ?? '', /Cannot use Redis.*REDIS_URL/));
+      assert.equal(await bus.queue('drift').add('lost'), false);
+      await redis.start();
+    },
+  })) {
+    it(`asks to be refilled, and works on, after Redis was ${fault}`, async () => {
+      bus.work('drift', 1, record);
+      await bus.queue('drift').add('before');
+      await eventually(() => seen.includes('before'));
+      bus.onRecovered(() => void bus.queue('drift').add('refilled'));
+      await inflict();
+      await eventually(() => seen.includes('refilled'));
+    });
+  }
+});

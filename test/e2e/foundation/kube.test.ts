@@ -1,0 +1,220 @@
+import assert from 'node:assert/strict';
+import { setMaxListeners } from 'node:events';
+import {
+  API,
+  Cache,
+  EventRecorder,
+  hasStatusCode,
+  KubeClient,
+  LeaseLock,
+  PodTargets,
+  slimMeta,
+  Targets,
+  writeVpaStatus,
+} from '@snug/kube';
+import { createLogger } from '@snug/runtime';
+import { concurrently, deployment, eventually, pod, useCluster, vpa } from '../../support/index.ts';
+
+function customKind(kind, group, subresources = {}) {
+  const plural = `${kind.toLowerCase()}s`;
+  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${plural}.${group}` },
+    spec: {
+      group,
+      scope: 'Namespaced',
+      names: { kind, plural },
+      versions: [{ name: 'v1', served: true, storage: true, schema, subresources }],
+    },
+  };
+}
+
+function ownedBy({ apiVersion, kind, metadata: { name, uid } }, object) {
+  object.metadata.ownerReferences = [{ apiVersion, kind, name, uid, controller: true }];
+  return object;
+}
+
+const configMap = (name) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name } });
+const names = (objects) =>
+  [...objects].map(({ metadata }) => metadata.name).sort((a, b) => a.localeCompare(b));
+
+describe('the Kubernetes layer', () => {
+  const cluster = useCluster();
+  const stopped = new AbortController();
+  let context, targets;
+
+  before(async () => {
+    setMaxListeners(0);
+    const scale = { specReplicasPath: '.spec.replicas', statusReplicasPath: '.status.replicas' };
+    await cluster.api.create(
+      customKind('DaemonSet', 'apps.example.com'),
+      customKind('Shop', 'apps.example.com'),
+      customKind('Shelf', 'apps.example.com', { scale }),
+    );
+    context = {
+      kube: KubeClient.connect({ kubeconfig: cluster.kubeconfig }),
+      log: createLogger('test', 'silent'),
+      signal: stopped.signal,
+    };
+    targets = new PodTargets(context);
+    await targets.synced();
+  });
+  after(() => stopped.abort());
+
+  const cached = (ns, name) => eventually(() => targets.vpas.get(`${ns.name}/${name}`) ?? false);
+  const custom = (kind, name, spec = {}) => ({
+    apiVersion: 'apps.example.com/v1',
+    kind,
+    metadata: { name },
+    spec,
+  });
+
+  concurrently({
+    async 'gives a target its own pods, and none that only share its labels'() {
+      const ns = await cluster.namespace();
+      await ns.create(deployment('web'), vpa('web', { target: { apiVersion: undefined } }));
+      const own = await ns.readyPods('web');
+      await ns.create(pod('web'));
+      await eventually(() => Boolean(targets.pods.get(`${ns.name}/web`)));
+      await eventually(async () =>
+        assert.deepEqual(names(targets.podsOf(await cached(ns, 'web'))), names(own)),
+      );
+    },
+
+    async 'tells a custom DaemonSet from its built-in namesake'() {
+      const ns = await cluster.namespace();
+      const owner = await ns.create(custom('DaemonSet', 'agent'));
+      await ns.create(
+        ownedBy(owner, pod('agent-0')),
+        vpa('built-in', { target: { kind: 'DaemonSet', name: 'agent' } }),
+        vpa('custom', { target: { apiVersion: owner.apiVersion, kind: 'DaemonSet', name: 'agent' } }),
+      );
+      await eventually(async () =>
+        assert.deepEqual(names(targets.podsOf(await cached(ns, 'custom'))), ['agent-0']),
+      );
+      assert.deepEqual(targets.podsOf(await cached(ns, 'built-in')), []);
+      assert.equal(targets.targetOf(await cached(ns, 'built-in')).kind, 'missing');
+    },
+
+    async 'follows a chain of custom owners, and reads replicas from /scale'() {
+      const ns = await cluster.namespace();
+      const shop = await ns.create(custom('Shop', 'shop'));
+      const shelf = await ns.create(ownedBy(shop, custom('Shelf', 'shelf', { replicas: 7 })));
+      await ns.create(
+        ownedBy(shelf, pod('item')),
+        vpa('shop', { target: { apiVersion: shop.apiVersion, kind: 'Shop' } }),
+      );
+      await eventually(async () =>
+        assert.deepEqual(names(targets.podsOf(await cached(ns, 'shop'))), ['item']),
+      );
+      assert.equal(targets.owners.chainOf(targets.pods.get(`${ns.name}/item`))[0].workload.replicas, 7);
+    },
+
+    async 'says that a kind does not exist'() {
+      const ns = await cluster.namespace();
+      await ns.create(vpa('web', { target: { kind: 'Deploymint' } }));
+      await eventually(async () =>
+        assert.match(targets.targetOf(await cached(ns, 'web')).message, /no kind Deploymint in apps/),
+      );
+    },
+
+    async 'looks up owners that its caches have not seen'() {
+      const ns = await cluster.namespace();
+      await ns.create(vpa('web'));
+      const freeze = new AbortController();
+      const stale = new Targets({ ...context, signal: freeze.signal });
+      await stale.synced();
+      freeze.abort();
+      await ns.create(deployment('web'));
+      const [newPod] = await ns.readyPods('web');
+      assert.equal(stale.winnerFor(newPod), undefined);
+      assert.equal((await stale.findWinner(newPod, 30_000)).vpa.metadata.name, 'web');
+    },
+
+    async "decides again when another writer got to a VPA's status first"() {
+      const ns = await cluster.namespace();
+      const created = await ns.create(vpa('web'));
+      const freeze = new AbortController();
+      const vpas = new Cache(
+        { ...context, signal: freeze.signal },
+        { resource: API.vpas, slim: (raw) => raw },
+      );
+      await vpas.synced();
+      freeze.abort();
+      await ns.recommend('web', { target: { cpu: '1' } });
+      assert.ok(
+        await writeVpaStatus({ kube: context.kube, vpas }, created, ({ status }) => ({
+          ...status,
+          observedGeneration: 9,
+        })),
+      );
+      const { status } = await ns.get('VPA', 'web');
+      assert.deepEqual(
+        [status.observedGeneration, status.recommendation.containerRecommendations.length],
+        [9, 1],
+      );
+    },
+
+    async 'gives a Lease to one holder at a time, and to the next on silence or release'() {
+      const ns = await cluster.namespace();
+      const lock = (durationMs) =>
+        new LeaseLock(
+          context.kube,
+          { namespace: ns.name, name: 'lock' },
+          { durationMs, renewDeadlineMs: durationMs * 0.8, retryPeriodMs: 100 },
+        );
+      const [silent, second, third] = [lock(3000), lock(600_000), lock(600_000)];
+      await eventually(() => silent.tryHold());
+      await eventually(() => second.tryHold());
+      assert.deepEqual([silent.isHeld, await silent.tryHold(), await third.tryHold()], [false, false, false]);
+      const fenced = context.kube.withLimits({ mayWrite: () => silent.isHeld });
+      await assert.rejects(
+        fenced.create(API.configMaps, { metadata: { namespace: ns.name, name: 'late' } }),
+        /no longer holds its Lease/,
+      );
+      await second.release();
+      assert.ok(await third.tryHold());
+    },
+
+    async 'sends a repeated event once'() {
+      const ns = await cluster.namespace();
+      const subject = await ns.create(configMap('subject'));
+      const events = new EventRecorder(context, 'test');
+      for (const message of ['one', 'one', 'two'])
+        events.record(API.configMaps, subject, { type: 'Normal', reason: 'Told', message });
+      await events.flush();
+      assert.equal((await ns.events('Told')).length, 2);
+    },
+
+    async 'reports a refusal with its code'() {
+      await assert.rejects(
+        context.kube.get(API.pods, { namespace: 'default', name: '../secrets' }),
+        (error) => hasStatusCode(error, 400, 404),
+      );
+    },
+  });
+
+  it('lists in pages, skips an unreadable object, and catches up after the API server was killed', async () => {
+    const ns = await cluster.namespace();
+    await Promise.all(Array.from({ length: 150 }, (_, index) => ns.create(configMap(`map-${index}`))));
+    const slim = (raw) =>
+      raw.metadata.name === 'map-0' ? assert.fail('unreadable') : { metadata: slimMeta(raw) };
+    const cache = new Cache(context, { resource: API.configMaps, slim, scope: { namespace: ns.name } });
+    await cache.synced();
+    assert.equal(names(cache.values()).filter((name) => name.startsWith('map-')).length, 149);
+
+    await cluster.kwok.stopApiServer();
+    await eventually(() => assert.match(cache.problem ?? '', /Cannot watch configmaps/));
+    await cluster.kwok.startApiServer();
+    await eventually(() => ns.delete('ConfigMap', 'map-1'));
+    await ns.create(configMap('later'));
+    await eventually(() =>
+      assert.deepEqual(
+        [cache.problem, cache.get(`${ns.name}/map-1`), Boolean(cache.get(`${ns.name}/later`))],
+        [undefined, undefined, true],
+      ),
+    );
+  }).timeout(180_000);
+});
