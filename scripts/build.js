@@ -21,7 +21,10 @@ const withoutGeneratedClient = {
 };
 
 await build({
-  entryPoints: { snug: 'packages/cli/src/main.ts' },
+  entryPoints: {
+    snug: 'packages/cli/src/main.ts',
+    complete: 'packages/cli/src/completion/kubectl-plugin.ts',
+  },
   outdir: 'dist',
   bundle: true,
   splitting: true,

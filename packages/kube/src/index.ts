@@ -18,4 +18,4 @@ export * from './transport/client.ts';
 export * from './transport/kubeconfig.ts';
 export * from './transport/resources.ts';
 export type { OwnerProblem } from './owners/custom-owners.ts';
-export type { OwnerLink, Owners } from './owners/owners.ts';
+export { Owners, type OwnerLink } from './owners/owners.ts';

@@ -1,7 +1,15 @@
 import { setMaxListeners } from 'node:events';
 import type { Bus } from '@snug/bus';
 import type { FeatureGates } from '@snug/core/api';
-import { becomeLeader, KubeClient, LeaseLock, stayLeader, type Scope, type WatchContext } from '@snug/kube';
+import {
+  becomeLeader,
+  KubeClient,
+  LeaseLock,
+  ownNamespace,
+  stayLeader,
+  type Scope,
+  type WatchContext,
+} from '@snug/kube';
 import { aborted, createLogger, listen, stopSignal, within, type Logger } from '@snug/runtime';
 import { createRegistry, createStatusServer, Gauge, Health, type Registry } from '@snug/runtime/monitoring';
 import type { ExitCode, FlagTable } from '../syntax/index.ts';
@@ -72,7 +80,7 @@ async function serve(log: Logger, { flags }: RoleInvocation, start: StartRole): 
     health: new Health(),
     gates: flags['feature-gates'],
     timeScale: flags['time-scale'],
-    ownNamespace: process.env.NAMESPACE || 'kube-system',
+    ownNamespace: ownNamespace(),
   };
 
   let role: RunningRole | undefined;

@@ -4,8 +4,10 @@ import type { Amounts, Resource } from '@snug/core/units';
 /** One link of the chain from usage to request. */
 export interface Step {
   label: string;
-  /** The amount after this step. */
+  /** The amounts after this step. A bound is absent where the step has none. */
   amount: number;
+  lowerBound?: number;
+  upperBound?: number;
   detail: string;
 }
 
@@ -18,10 +20,6 @@ export interface HistogramView {
 export interface ResourceExplanation {
   resource: Resource;
   steps: Step[];
-  /** As in the VPA's status. */
-  target: number;
-  lowerBound?: number;
-  upperBound?: number;
   notes: string[];
   histogram?: HistogramView;
 }

@@ -1,5 +1,5 @@
 import { readableAmount, type Resource } from '@snug/core/units';
-import { counted, type Column } from '../terminal/index.ts';
+import { counted, type Column } from '@snug/runtime/terminal';
 import type { Footprint } from './footprint.ts';
 import { moneyFormatter, type Prices } from './prices.ts';
 import { marksOf, wastedShare, type NamespaceRow, type Report } from './report.ts';

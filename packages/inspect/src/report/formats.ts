@@ -1,5 +1,5 @@
 import { stringify } from 'csv-stringify/sync';
-import { paint, printable, tableLines, type Column } from '../terminal/index.ts';
+import { paint, printable, tableLines, type Column } from '@snug/runtime/terminal';
 import { namespaceColumns, summaryLines, workloadColumns } from './columns.ts';
 import type { Report } from './report.ts';
 import type { WorkloadRow } from './row.ts';

@@ -1,3 +1,4 @@
+import { UsageError } from '@snug/runtime';
 import { moneyFormatter } from './prices.ts';
 import { wastedShare, type Report } from './report.ts';
 
@@ -6,7 +7,7 @@ export type WasteLimit = { percent: number } | { monthly: number };
 export function parseWasteLimit(text: string): WasteLimit {
   const [, digits, percentSign] = /^\s*(\d+(?:\.\d+)?)\s*(%?)\s*$/.exec(text) ?? [];
   if (digits === undefined || (percentSign && Number(digits) > 100)) {
-    throw new RangeError(
+    throw new UsageError(
       `${JSON.stringify(text)} is no limit: write a share like 30%, or a monthly cost like 500`,
     );
   }

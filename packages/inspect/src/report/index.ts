@@ -4,3 +4,6 @@ export * from './gate.ts';
 export * from './prices.ts';
 export * from './report.ts';
 export * from './row.ts';
+export * from './from-prometheus.ts';
+export * from './from-vpas.ts';
+export * from './patches.ts';

@@ -9,9 +9,6 @@ export interface Prices {
   currency: string;
 }
 
-/** Round figures near the large clouds' on-demand prices. */
-export const DEFAULT_PRICES: Prices = { cpuPerCoreHour: 0.03, memoryPerGibHour: 0.004, currency: 'USD' };
-
 const HOURS_PER_MONTH = 730;
 
 export function monthlyCost({ cpu, memory }: Totals, prices: Prices): number {

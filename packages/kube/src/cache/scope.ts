@@ -19,3 +19,8 @@ export interface WatchContext {
   signal: AbortSignal;
   scope?: Scope;
 }
+
+/** Where Snug keeps its own objects. */
+export function ownNamespace(): string {
+  return process.env.NAMESPACE || 'kube-system';
+}

@@ -33,8 +33,12 @@ export function keepEnrolled(context: WatchContext, targets: Targets): void {
   };
   const unscanned = new Set<string>();
 
-  namespaces.onChange((after, before) => void (after && !before && unscanned.add(after.metadata.name)));
-  workloads.onChange((after, before) => void (after && !before && consider(after)));
+  namespaces.onChange((after, before) => {
+    if (after && !before) unscanned.add(after.metadata.name);
+  });
+  workloads.onChange((after, before) => {
+    if (after && !before) consider(after);
+  });
   targets.vpas.onChange((after, before) => {
     const hasLeftTarget = before && after?.metadata.generation !== before.metadata.generation;
     if (hasLeftTarget && namespaces.get(namespaceOf(before))) unscanned.add(namespaceOf(before));

@@ -1,0 +1,85 @@
+import { readFile } from 'node:fs/promises';
+import { DEFAULT_SETTINGS } from '@snug/core/estimation';
+import { commandContext } from '@snug/inspect/cluster';
+import {
+  asCsv,
+  asMarkdown,
+  asPatches,
+  asTable,
+  breachOf,
+  buildReport,
+  parseWasteLimit,
+} from '@snug/inspect/report';
+import { surveyPrometheus, surveyVpas, workloadRow, type HistorySource } from '@snug/inspect/report';
+import { KubeClient } from '@snug/kube';
+import { PrometheusClient } from '@snug/kube/prometheus';
+import { asJson, formatOf } from '../flags/output.ts';
+import { pricesOf } from '../flags/prices.ts';
+import type { REPORT_FLAGS } from '../flags/report.ts';
+import type { ExitCode, FlagValues, Invocation } from '../syntax/index.ts';
+
+type Flags = FlagValues<typeof REPORT_FLAGS>;
+
+const FORMATS = { table: asTable, json: asJson, csv: asCsv, markdown: asMarkdown };
+
+export async function runReport({ flags, given }: Invocation<typeof REPORT_FLAGS>): Promise<ExitCode> {
+  // An unset variable in a pipeline gives an empty limit, which must not switch the gate off.
+  const limit = given.has('fail-over') ? parseWasteLimit(flags['fail-over']) : undefined;
+  const kube = KubeClient.connect(flags);
+  const namespace = flags['all-namespaces'] ? undefined : flags.namespace || kube.defaultNamespace;
+  const context = commandContext(kube, namespace);
+  const nowMs = Date.now();
+  const survey = flags['prometheus-address']
+    ? await surveyPrometheus(context, historySourceOf(flags, nowMs))
+    : await surveyVpas(context, nowMs);
+
+  const prices = pricesOf(flags);
+  const report = buildReport(
+    survey.subjects.map((subject) => workloadRow(subject, prices, nowMs)),
+    prices,
+  );
+  const format = formatOf(flags);
+  const warnings = [...survey.warnings];
+  const isEmpty = report.workloads.length === 0;
+  if (isEmpty)
+    warnings.unshift(
+      namespace ? `Nothing to report in namespace ${namespace}; -A looks in all.` : 'Nothing to report.',
+    );
+  if (format === 'yaml') {
+    const patches = await asPatches(context, survey);
+    process.stdout.write(patches.text);
+    warnings.push(...patches.warnings);
+  } else if (!isEmpty || format !== 'table') {
+    process.stdout.write(FORMATS[format](report));
+  }
+
+  const breach = limit && breachOf(report, limit);
+  for (const line of breach ? [...warnings, breach] : warnings) console.error(line);
+  return breach ? 1 : 0;
+}
+
+function historySourceOf(flags: Flags, nowMs: number): HistorySource {
+  const tokenFile = flags['prometheus-bearer-token-file'];
+  const { PROMETHEUS_USERNAME: username, PROMETHEUS_PASSWORD: password } = process.env;
+  const client = new PrometheusClient({
+    address: flags['prometheus-address'],
+    insecure: flags['prometheus-insecure'],
+    bearerToken: tokenFile ? async () => (await readFile(tokenFile, 'utf8')).trim() : undefined,
+    basicAuth: username && password ? { username, password } : undefined,
+  });
+  const schema = {
+    cpuMetric: flags['history-cpu-metric'],
+    memoryMetric: flags['history-memory-metric'],
+    job: flags['prometheus-cadvisor-job-name'],
+    namespaceLabel: flags['container-namespace-label'],
+    podLabel: flags['container-pod-name-label'],
+    containerLabel: flags['container-name-label'],
+  };
+  const query = {
+    schema,
+    startMs: nowMs - flags['history-length'],
+    endMs: nowMs,
+    stepMs: flags['history-resolution'],
+  };
+  return { client, query, settings: DEFAULT_SETTINGS };
+}

@@ -1,0 +1,3 @@
+export * from './names.ts';
+export * from './watching.ts';
+export * from './usage-gauge.ts';

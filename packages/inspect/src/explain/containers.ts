@@ -1,0 +1,173 @@
+import type { ContainerRecommendation, Vpa, VpaCheckpoint } from '@snug/core/api';
+import {
+  DEFAULT_SETTINGS,
+  explainCheckpoint,
+  parseCheckpoint,
+  rulesFor,
+  type ContainerDerivation,
+  type EstimationSettings,
+  type ResourceDerivation,
+  type StepKind,
+  type Strategy,
+} from '@snug/core/estimation';
+import { describeCap, type ContainerSizing } from '@snug/core/sizing';
+import {
+  amountsOf,
+  readableAmount,
+  readableDuration,
+  RESOURCES,
+  type Amounts,
+  type Resource,
+} from '@snug/core/units';
+import type { ContainerExplanation, ResourceExplanation, Step } from '../explanation/index.ts';
+import { counted } from '@snug/runtime/terminal';
+import { histogramOf } from './histogram.ts';
+
+export interface ContainerFacts {
+  recommendation: ContainerRecommendation;
+  checkpoint?: VpaCheckpoint;
+  /** One for each pod that has a reading. */
+  usage: readonly Amounts[];
+  /** What a pod would get. Absent when there is no pod to size. */
+  sizing?: ContainerSizing;
+}
+
+type History = { derivation: ContainerDerivation; settings: EstimationSettings } | { problem: string };
+
+const LABELS: Partial<Record<StepKind, string>> = { usage: 'percentile', oom: 'OOM kill' };
+
+export function explainContainer(
+  vpa: Vpa,
+  facts: ContainerFacts,
+  strategies: readonly Strategy[],
+  nowMs: number,
+): ContainerExplanation {
+  const history = historyOf(vpa, facts.checkpoint, strategies, nowMs);
+  return {
+    name: facts.recommendation.containerName,
+    history: 'problem' in history ? history.problem : describeHistory(history.derivation),
+    resources: RESOURCES.flatMap((resource) => explainResource(resource, facts, history) ?? []),
+  };
+}
+
+function explainResource(
+  resource: Resource,
+  facts: ContainerFacts,
+  history: History,
+): ResourceExplanation | undefined {
+  const { recommendation, usage, sizing } = facts;
+  const amount = amountsOf(recommendation.target)[resource];
+  if (amount === undefined) return undefined;
+  const known = 'derivation' in history ? history : undefined;
+  const derived = known?.derivation.resources.find((each) => each.resource === resource);
+  const inStatus: Step = {
+    label: 'recommended',
+    amount,
+    lowerBound: amountsOf(recommendation.lowerBound)[resource],
+    upperBound: amountsOf(recommendation.upperBound)[resource],
+    detail: "in the VPA's status",
+  };
+  const notes = [];
+  if (derived && derived.result.target !== amount) {
+    const cause = known?.derivation.knowsSettings
+      ? 'one of the two is about to be written again'
+      : 'the recommender that wrote it has other flags, or history that it has not saved';
+    notes.push(
+      `The checkpoint gives ${readableAmount(resource, derived.result.target)} and the status does not: ${cause}.`,
+    );
+  }
+  return {
+    resource,
+    steps: [
+      ...usageSteps(usage.flatMap((reading) => reading[resource] ?? [])),
+      ...(derived
+        ? derivedSteps(derived)
+        : uncappedSteps(amountsOf(recommendation.uncappedTarget)[resource], amount)),
+      inStatus,
+      ...(sizing ? capSteps(resource, sizing) : []),
+    ],
+    notes,
+    histogram: derived && known && histogramOf(derived, known.settings[resource]),
+  };
+}
+
+function usageSteps(readings: number[]): Step[] {
+  if (readings.length === 0) return [];
+  const detail = readings.length === 1 ? 'now' : `now, in the busiest of ${readings.length} pods`;
+  return [{ label: 'usage', amount: Math.max(...readings), detail }];
+}
+
+function derivedSteps({ steps }: ResourceDerivation): Step[] {
+  // Another strategy starts afresh, so the steps before it only show what classic would have said.
+  const takeover = steps.findIndex(({ kind }) => kind === 'strategy');
+  return steps.slice(Math.max(0, takeover - 1)).map(({ kind, text, band }, index) => ({
+    label: takeover > 0 && index === 0 ? 'classic' : (LABELS[kind] ?? kind),
+    amount: band.target,
+    lowerBound: band.lower,
+    upperBound: band.upper,
+    detail: takeover > 0 && index === 0 ? 'what the default strategy would give, for comparison' : text,
+  }));
+}
+
+function uncappedSteps(uncapped: number | undefined, target: number): Step[] {
+  if (uncapped === undefined || uncapped === target) return [];
+  return [
+    {
+      label: 'uncapped',
+      amount: uncapped,
+      detail: `before ${uncapped > target ? 'maxAllowed' : 'minAllowed'}`,
+    },
+  ];
+}
+
+/** The caps that depend on the pod and its surroundings, which the status leaves out. */
+function capSteps(resource: Resource, sizing: ContainerSizing): Step[] {
+  let amount = sizing.recommended[resource] ?? 0;
+  const steps = sizing.caps
+    .filter((cap) => cap.resource === resource)
+    .map((cap): Step => {
+      if (cap.of === 'request') amount = cap.to;
+      return { label: cap.reason, amount, detail: describeCap(cap) };
+    });
+  const target = sizing.target[resource];
+  if (steps.length === 0 || target === undefined) return steps;
+  const { lowerBound, upperBound } = sizing;
+  const detail = 'what a pod settles on';
+  return [
+    ...steps,
+    {
+      label: 'request',
+      amount: target,
+      lowerBound: lowerBound[resource],
+      upperBound: upperBound[resource],
+      detail,
+    },
+  ];
+}
+
+function historyOf(
+  vpa: Vpa,
+  checkpoint: VpaCheckpoint | undefined,
+  strategies: readonly Strategy[],
+  nowMs: number,
+): History {
+  if (!checkpoint) return { problem: 'no checkpoint, so the steps before the status are unknown' };
+  try {
+    const derivation = explainCheckpoint(vpa, checkpoint, nowMs, strategies);
+    const flags = parseCheckpoint(checkpoint).state?.settings ?? DEFAULT_SETTINGS;
+    return { derivation, settings: rulesFor(vpa, derivation.containerName, flags).settings };
+  } catch (error) {
+    return { problem: `checkpoint ${checkpoint.metadata.name} cannot be used: ${(error as Error).message}` };
+  }
+}
+
+function describeHistory(derivation: ContainerDerivation): string {
+  const { strategy, sampleCount, firstSampleMs = 0, lastSampleMs = 0, timeScale, knowsSettings } = derivation;
+  const span = readableDuration(Math.round((lastSampleMs - firstSampleMs) * timeScale));
+  return [
+    `${strategy} strategy`,
+    `${counted(Math.round(sampleCount), 'sample')} over ${span}`,
+    ...(timeScale === 1 ? [] : [`time scale ${timeScale}`]),
+    ...(knowsSettings ? [] : ['default flags assumed']),
+  ].join(', ');
+}

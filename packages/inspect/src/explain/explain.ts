@@ -1,0 +1,114 @@
+import {
+  currentResources,
+  formatTime,
+  managedContainers,
+  modeOf,
+  namespaceOf,
+  vpaCondition,
+  type Pod,
+  type UpdateMode,
+  type Vpa,
+  type VpaCheckpoint,
+} from '@snug/core/api';
+import { targetOf, type Strategy } from '@snug/core/estimation';
+import { REASONS, type ReasonTable, type UpdaterReason } from '@snug/core/reasons';
+import { sizePod, type PodSizing } from '@snug/core/sizing';
+import { amountsOf, type Amounts } from '@snug/core/units';
+import { describeChanges, holdBack, isAction, planUpdates } from '@snug/core/updates';
+import type { Obstacle, UpdateSettings, UpdateSnapshot, Verdict } from '@snug/core/updates';
+import type { Explanation, Finding, PodExplanation } from '../explanation/index.ts';
+import { explainContainer } from './containers.ts';
+
+export interface VpaFacts {
+  snapshot: UpdateSnapshot;
+  settings: UpdateSettings;
+  checkpoints: readonly VpaCheckpoint[];
+  strategies: readonly Strategy[];
+  usageOf: (pod: Pod, container: string) => Amounts | undefined;
+  notes: readonly string[];
+}
+
+// What only the acting updater knows. It says so in the VPA's Settled condition.
+const UPDATERS_OWN_REASONS: readonly UpdaterReason[] = [
+  'AdmissionUnavailable',
+  'ClusterBusy',
+  'DisruptionBudget',
+  'DryRun',
+  'QueueUnavailable',
+  'ResizeRefused',
+  'UpdateFailed',
+];
+
+export function explainVpa(facts: VpaFacts, nowMs: number): Explanation {
+  const { snapshot, settings, checkpoints, strategies, usageOf } = facts;
+  const { vpa } = snapshot;
+  const { verdicts } = holdBack(planUpdates(snapshot, settings, nowMs), () => updatersObstacle(vpa));
+  // Mode Off sizes no pod, but its users want to know what switching it on would give.
+  const active = modeOf(vpa) === 'Off' ? inMode(vpa, 'Recreate') : vpa;
+  const sizings = verdicts.map(({ pod, sizing }) => {
+    const context = (): Parameters<typeof sizePod>[2] =>
+      snapshot.sizingContextOf?.(pod) ?? { gates: settings.gates };
+    return sizing ?? sizePod(pod, active, context(), { kind: 'replacement' });
+  });
+
+  const containers = (vpa.status?.recommendation?.containerRecommendations ?? []).map((recommendation) => {
+    const name = recommendation.containerName;
+    const containerFacts = {
+      recommendation,
+      checkpoint: checkpoints.find(({ spec }) => spec?.containerName === name),
+      usage: verdicts.flatMap(({ pod }) => usageOf(pod, name) ?? []),
+      sizing: sizings.flatMap((sizing) => sizing.containers).find((sized) => sized.name === name),
+    };
+    return explainContainer(vpa, containerFacts, strategies, nowMs);
+  });
+
+  return {
+    version: 1,
+    namespace: namespaceOf(vpa),
+    name: vpa.metadata.name,
+    target: targetOf(vpa),
+    mode: modeOf(vpa),
+    conditions: (vpa.status?.conditions ?? []).map(({ type, status, reason = '', message = '' }) => ({
+      type,
+      status,
+      ...finding(reason, message),
+    })),
+    containers,
+    pods: verdicts.map((verdict, index) => explainPod(verdict, sizings[index], facts)),
+    notes: [...facts.notes],
+  };
+}
+
+export function inMode(vpa: Vpa, updateMode: UpdateMode): Vpa {
+  return { ...vpa, spec: { ...vpa.spec, updatePolicy: { ...vpa.spec.updatePolicy, updateMode } } };
+}
+
+function explainPod(
+  verdict: Verdict,
+  sizing: PodSizing | undefined,
+  { snapshot, settings }: VpaFacts,
+): PodExplanation {
+  const { pod, kind, reason, message, untilMs, changes } = verdict;
+  return {
+    name: pod.metadata.name,
+    verdict: kind,
+    ...finding(reason, isAction(verdict) ? message || describeChanges(changes) : message),
+    ...(untilMs !== undefined && { until: formatTime(untilMs) }),
+    containers: managedContainers(pod.spec, snapshot.vpa, settings.gates).map((container) => ({
+      name: container.name,
+      request: amountsOf(currentResources(pod, container).requests),
+      target: sizing?.containers.find(({ name }) => name === container.name)?.target ?? {},
+    })),
+  };
+}
+
+function updatersObstacle(vpa: Vpa): Obstacle | undefined {
+  const settled = vpaCondition(vpa, 'Settled');
+  const reason = UPDATERS_OWN_REASONS.find((own) => own === settled?.reason);
+  return reason && { reason, message: settled?.message ?? '' };
+}
+
+function finding(reason: string, message: string): Finding {
+  const info = Object.hasOwn(REASONS, reason) ? (REASONS as ReasonTable)[reason] : undefined;
+  return { reason, message: message || (info?.meaning ?? ''), ...(info?.cure && { cure: info.cure }) };
+}

@@ -1,0 +1,3 @@
+export * from './explain.ts';
+export * from './read.ts';
+export * from './text.ts';

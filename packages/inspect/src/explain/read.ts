@@ -1,0 +1,72 @@
+import { namespaceOf, type Node, type UpdateMode, type Vpa, type VpaCheckpoint } from '@snug/core/api';
+import type { Strategy } from '@snug/core/estimation';
+import type { UpdateSettings, UpdateSnapshot } from '@snug/core/updates';
+import { API, hasStatusCode, PodTargets, Store, type WatchContext } from '@snug/kube';
+import type { LinkContext } from '@snug/kube/fit';
+import { SizingSources } from '@snug/kube/sizing';
+import { readUpdateSettings, UpdateSources } from '@snug/kube/snapshot';
+import { findVpa, ForbiddenError, loaded, UsageGauge, type WantedName } from '../cluster/index.ts';
+import type { Explanation } from '../explanation/index.ts';
+import { explainVpa, inMode } from './explain.ts';
+
+export interface ExplainRequest {
+  namespace: string;
+  wanted: WantedName;
+  /** Answers as if the VPA were in this mode. */
+  mode?: UpdateMode;
+  strategies: readonly Strategy[];
+}
+
+interface Surroundings {
+  targets: PodTargets;
+  nodes: Store<Node>;
+  snapshotOf: (vpa: Vpa) => UpdateSnapshot;
+  notes: string[];
+}
+
+export async function readExplanation(context: LinkContext, request: ExplainRequest): Promise<Explanation> {
+  const { namespace, wanted, mode, strategies } = request;
+  const settings = await readUpdateSettings(context.kube, context.ownNamespace);
+  const { targets, nodes, snapshotOf, notes } = await readSurroundings(context, settings);
+  const vpa = findVpa(targets, namespace, wanted);
+  const gauge = new UsageGauge(context, nodes);
+  const [checkpoints] = await Promise.all([readCheckpoints(context, vpa), gauge.refresh()]);
+  if (mode)
+    notes.unshift(`The pods' verdicts are those that mode ${mode} would give. Nothing has been changed.`);
+  const snapshot = { ...snapshotOf(vpa), vpa: mode ? inMode(vpa, mode) : vpa };
+  const usageOf = gauge.usageOf.bind(gauge);
+  return explainVpa({ snapshot, settings, checkpoints, strategies, usageOf, notes }, Date.now());
+}
+
+/** The updater's own view, or as much of it as someone confined to one namespace may read. */
+async function readSurroundings(context: LinkContext, { gates }: UpdateSettings): Promise<Surroundings> {
+  try {
+    const sources = await loaded(new UpdateSources(context, gates));
+    const { targets, fit } = sources;
+    return { targets, nodes: fit.nodes, snapshotOf: (vpa) => sources.snapshotOf(vpa), notes: [] };
+  } catch (error) {
+    if (!(error instanceof ForbiddenError)) throw error;
+  }
+  const targets = await loaded(new PodTargets(context));
+  const sizing = await loaded(
+    new SizingSources(context, { owners: targets.owners, pods: targets.pods, gates }),
+  );
+  const snapshotOf = (vpa: Vpa): UpdateSnapshot => ({
+    vpa,
+    pods: targets.podsOf(vpa).filter((pod) => targets.winnerFor(pod) === vpa),
+    ownersOf: (pod) => targets.owners.chainOf(pod).flatMap(({ workload }) => workload ?? []),
+    sizingContextOf: (pod) => sizing.contextFor(pod),
+  });
+  const note =
+    "You may not read the whole cluster, so these verdicts leave out nodes, disruption budgets and the updater's " +
+    'flags. The Settled condition has them all.';
+  return { targets, nodes: new Store(context.log), snapshotOf, notes: [note] };
+}
+
+async function readCheckpoints({ kube }: WatchContext, vpa: Vpa): Promise<VpaCheckpoint[]> {
+  const all = await kube.list<VpaCheckpoint>(API.checkpoints, namespaceOf(vpa)).catch((error: unknown) => {
+    if (!hasStatusCode(error, 403, 404)) throw error;
+    return [];
+  });
+  return all.filter(({ spec }) => spec?.vpaObjectName === vpa.metadata.name);
+}

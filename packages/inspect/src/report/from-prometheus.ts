@@ -1,0 +1,96 @@
+import { managedContainers, namespaceOf, NO_GATES } from '@snug/core/api';
+import type { OwnerReference, Pod, Vpa, Workload } from '@snug/core/api';
+import { toRecommendation, VpaModel, type EstimationSettings } from '@snug/core/estimation';
+import { API, builtInController, Cache, ownerKey, Owners, slimPod, type WatchContext } from '@snug/kube';
+import { lastingOwnerOf } from '@snug/kube/enrolment';
+import { podNamePattern, readUsageHistory } from '@snug/kube/prometheus';
+import type { HistoryQuery, PrometheusClient } from '@snug/kube/prometheus';
+import { loaded } from '../cluster/index.ts';
+import { confidenceOf } from './confidence.ts';
+import type { Survey } from './from-vpas.ts';
+import type { Subject } from './row.ts';
+
+export interface HistorySource {
+  client: PrometheusClient;
+  query: HistoryQuery;
+  settings: EstimationSettings;
+}
+
+interface Candidate {
+  namespace: string;
+  owner: OwnerReference;
+  workload?: Workload;
+  pods: Pod[];
+}
+
+const QUERIES_AT_ONCE = 4;
+
+/** Feeds the recommender's model from Prometheus. It needs no CRD, and writes nothing. */
+export async function surveyPrometheus(context: WatchContext, source: HistorySource): Promise<Survey> {
+  const owners = new Owners(context, { matterIn: () => false, onProblemChange: () => {} });
+  const candidates = (await readCandidates(context, owners)).values();
+  const subjects: Subject[] = [];
+  // One workload at a time bounds the answers' size. The loops share one iterator.
+  const work = async (): Promise<void> => {
+    for (const candidate of candidates) subjects.push(await subjectFromHistory(candidate, source));
+  };
+  await Promise.all(Array.from({ length: QUERIES_AT_ONCE }, work));
+  if (subjects.length > 0 && subjects.every(({ confidence }) => confidence === 'none')) {
+    throw new Error(
+      `Prometheus at ${source.client.name} has no usage for any of these workloads. ` +
+        'Check that it scrapes cAdvisor, and the flags that name its metrics and labels',
+    );
+  }
+  return { subjects, owners, warnings: [] };
+}
+
+async function readCandidates(context: WatchContext, owners: Owners): Promise<Map<string, Candidate>> {
+  const [pods] = await Promise.all([
+    loaded(new Cache(context, { resource: API.pods, slim: slimPod })),
+    loaded(owners),
+  ]);
+  const candidates = new Map<string, Candidate>();
+  for (const workload of owners.workloads.values()) {
+    const [namespace, owner] = [namespaceOf(workload), lastingOwnerOf(workload)];
+    if (!owner) continue;
+    const key = ownerKey(namespace, owner);
+    candidates.set(key, { namespace, owner, workload: owners.workloads.get(key), pods: [] });
+  }
+  for (const pod of pods.values()) {
+    const nearest = owners.chainOf(pod).find(({ key }) => candidates.has(key));
+    if (nearest) candidates.get(nearest.key)?.pods.push(pod);
+  }
+  return candidates;
+}
+
+async function subjectFromHistory(
+  candidate: Candidate,
+  { client, query, settings }: HistorySource,
+): Promise<Subject> {
+  const { namespace, owner, workload, pods } = candidate;
+  const { apiVersion, kind, name } = owner;
+  const vpa: Vpa = { metadata: { name, namespace }, spec: { targetRef: { apiVersion, kind, name } } };
+  // A custom owner of ReplicaSets names its pods as a Deployment does.
+  const podPattern = podNamePattern(builtInController(owner) ? kind : 'Deployment', name);
+  const model = new VpaModel(vpa, settings);
+  for (const { container, samples } of await readUsageHistory(client, { ...query, namespace, podPattern })) {
+    for (const sample of samples) model.addSample(container, sample);
+  }
+
+  const specs = [workload?.template, ...pods].flatMap((source) => source?.spec ?? []);
+  const names = specs
+    .flatMap((spec) => managedContainers(spec, vpa, NO_GATES))
+    .map((container) => container.name);
+  const estimates = model.recommend(query.endMs, { containerNames: [...new Set(names)] });
+  const lengths = estimates.map(({ containerName }) =>
+    model.container(containerName).usage.confidence('cpu', settings),
+  );
+  const containerRecommendations = estimates.map((estimate) => toRecommendation(estimate));
+  return {
+    vpa: { ...vpa, status: { recommendation: { containerRecommendations } } },
+    isVpaInCluster: false,
+    workload,
+    pods,
+    confidence: estimates.length === 0 ? 'none' : confidenceOf(Math.min(...lengths)),
+  };
+}

@@ -1,0 +1,3 @@
+export * from './frames.ts';
+export * from './play.ts';
+export * from './set-usage.ts';
