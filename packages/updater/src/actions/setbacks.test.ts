@@ -1,0 +1,40 @@
+import assert from 'node:assert/strict';
+import { ApiError } from '@snug/kube';
+import { setbackOf, wasRefused } from './setbacks.ts';
+
+const answer = (code, message = 'no', causes = []) =>
+  new ApiError('call', code, { message, details: { causes } });
+
+describe('a failed call', () => {
+  for (const [name, kind, error, reason, isRefusal, longestWaitMs] of [
+    [
+      'an eviction against a budget',
+      'evict',
+      answer(429, 'no', [{ reason: 'DisruptionBudget', message: 'guard' }]),
+      'DisruptionBudget',
+      true,
+      4000,
+    ],
+    ['a throttled eviction', 'evict', answer(429), 'UpdateFailed', true, 4000],
+    ['an eviction of a pod whose name has passed on', 'evict', answer(409), 'UpdateFailed', true, 4000],
+    ['an eviction that a policy denies', 'evict', answer(400), 'UpdateFailed', true, 60_000],
+    ['an eviction without an answer', 'evict', new Error('timed out'), 'UpdateFailed', false, 4000],
+    ['an invalid resize', 'resize', answer(422), 'ResizeRefused', true, 600_000],
+    ['a resize on a server that lacks it', 'resize', answer(404), 'ResizeRefused', true, 600_000],
+    ['a resize in an outage', 'resize', answer(503), 'UpdateFailed', false, 4000],
+    [
+      'a resize without the permission',
+      'resize',
+      answer(403, 'User "x" cannot patch resource "pods/resize"'),
+      'UpdateFailed',
+      true,
+      60_000,
+    ],
+  ]) {
+    it(name, () => {
+      const setback = setbackOf({ kind, pod: { metadata: { name: 'web-0' } }, changes: [] }, error, 30, 0);
+      assert.deepEqual([setback.reason, wasRefused(error)], [reason, isRefusal]);
+      assert.ok(setback.untilMs > longestWaitMs / 2 && setback.untilMs <= longestWaitMs);
+    });
+  }
+});
