@@ -1,21 +1,5 @@
-# Makes kwok serve the usage annotations to metrics-server, as a kubelet would. Snug needs none of this:
-# it reads the annotations itself. Pass this file to `kwokctl create cluster --config`.
-apiVersion: kwok.x-k8s.io/v1alpha1
-kind: ClusterResourceUsage
-metadata:
-  name: annotations
-spec:
-  usages:
-    - usage:
-        cpu:
-          expression: >-
-            Quantity('kwok.x-k8s.io/usage-cpu' in pod.metadata.annotations
-            ? pod.metadata.annotations['kwok.x-k8s.io/usage-cpu'] : '1m')
-        memory:
-          expression: >-
-            Quantity('kwok.x-k8s.io/usage-memory' in pod.metadata.annotations
-            ? pod.metadata.annotations['kwok.x-k8s.io/usage-memory'] : '1Mi')
----
+# Makes kwok serve usage to metrics-server, as a kubelet would. Snug does not need it: it reads the
+# annotations itself. Pass this file and usage.yaml to `kwokctl create cluster --config`.
 apiVersion: kwok.x-k8s.io/v1alpha1
 kind: Metric
 metadata:

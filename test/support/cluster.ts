@@ -93,7 +93,7 @@ export class TestCluster {
     const flags = [`--address=127.0.0.1:${port}`];
     if (webhookPort) flags.push(`--port=${webhookPort}`);
     if (webhookPort && options.loopbackWebhook !== false) {
-      flags.push('--register-by-url', '--webhook-address=https://127.0.0.1', `--webhook-port=${webhookPort}`);
+      flags.push('--listen-host=127.0.0.1');
     }
     const account = SERVICE_ACCOUNTS[role];
     const env = { KUBECONFIG: account ? await this.kubeconfigOf(account) : this.kubeconfig, ...options.env };

@@ -17,6 +17,10 @@ export type ComponentFlags = Partial<Record<Component, Record<string, string>>>;
 export interface ClusterShape {
   /** Serves metrics.k8s.io from the usage annotations. */
   metricsServer?: boolean;
+  /** A file with another ClusterResourceUsage for it to serve. */
+  usageConfig?: string;
+  /** Further files for kwokctl's `--config`, such as stages. */
+  kwokConfigs?: string[];
   flags?: ComponentFlags;
 }
 

@@ -103,10 +103,11 @@ export class KwokCluster {
     return this.#cleanUp.run();
   }
 
-  async #create(configuration: object, { metricsServer, signal }: ClusterOptions): Promise<void> {
+  async #create(configuration: object, options: ClusterOptions): Promise<void> {
+    const { metricsServer, usageConfig = kwokFile('usage.yaml'), kwokConfigs = [], signal } = options;
     const file = join(this.folder, 'configuration.json');
     await writeFile(file, JSON.stringify(configuration));
-    const configs = [file, ...(metricsServer ? [kwokFile('metrics.yaml')] : [])];
+    const configs = [file, ...(metricsServer ? [kwokFile('metrics.yaml'), usageConfig] : []), ...kwokConfigs];
     const flags = [
       `--kubeconfig=${this.kubeconfig}`,
       '--wait=2m',
