@@ -15,10 +15,10 @@ const PASSES: Record<Filter, (row: RowView) => boolean> = {
 /** The page gets one page of rows, so its work does not grow with the cluster. */
 export function overviewOf(
   { workloads, namespaces, total, prices }: Report,
-  viewOf: (row: WorkloadRow) => RowView,
+  viewOf: (row: WorkloadRow) => RowView | undefined,
   query: URLSearchParams,
 ): OverviewView {
-  const rows = workloads.map(viewOf);
+  const rows = workloads.flatMap((row) => viewOf(row) ?? []);
   const filter = FILTERS.find((known) => known === query.get('filter')) ?? 'all';
   const words = (query.get('search') ?? '').toLowerCase().split(/\s+/).filter(Boolean);
   const matches = rows.filter((row) => PASSES[filter](row) && words.every((word) => mentions(row, word)));

@@ -62,9 +62,6 @@ describe("the dashboard's server", () => {
 
   it('names the cure for a taken port', async () => {
     const port = Number(new URL(server.url).port);
-    await assert.rejects(
-      serveDashboard(source, port, PAGE_FOLDER),
-      /it is taken. Choose another with --port/,
-    );
+    await assert.rejects(serveDashboard(source, port, PAGE_FOLDER), /is taken.*--port/);
   });
 });

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { createServer, type IncomingMessage } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import type { Amounts } from '@snug/core/units';
+import { describeError, listen } from '@snug/runtime';
 import type { HealthView, OverviewView, WorkloadView } from '../views.ts';
 import { Refusal, requireLoopbackHost, requireOwnPage, SAFETY_HEADERS } from './guard.ts';
 import { readUsageRequest } from './usage-request.ts';
@@ -44,17 +44,16 @@ export async function serveDashboard(
 ): Promise<DashboardServer> {
   const server = createServer({ requestTimeout: REQUEST_DEADLINE_MS }, (request, response) => {
     void answer(request, source, pageFolder)
-      .catch((error: Error) => json({ error: error.message }, error instanceof Refusal ? error.status : 500))
+      .catch((error: unknown) =>
+        json({ error: describeError(error) }, error instanceof Refusal ? error.status : 500),
+      )
       .then(({ status, type, body }) => {
         response.writeHead(status, { ...SAFETY_HEADERS, 'content-type': `${type}; charset=utf-8` }).end(body);
       });
   });
-  await once(server.listen(port, LOOPBACK), 'listening').catch((cause: NodeJS.ErrnoException) => {
-    const why = cause.code === 'EADDRINUSE' ? 'it is taken' : cause.message;
-    throw new Error(`Cannot listen on port ${port}: ${why}. Choose another with --port.`, { cause });
-  });
+  const boundPort = await listen(server, { host: LOOPBACK, port }, '--port');
   return {
-    url: `http://${LOOPBACK}:${(server.address() as AddressInfo).port}`,
+    url: `http://${LOOPBACK}:${boundPort}`,
     async close() {
       server.close().closeAllConnections();
       await once(server, 'close');
@@ -73,6 +72,7 @@ async function answer(request: IncomingMessage, source: DashboardSource, pageFol
   if (file) return { status: 200, type: file.type, body: await readFile(join(pageFolder, file.name)) };
 
   requireOwnPage(request.headers);
+  if (path === '/health-check') return { status: 200, type: 'text/plain', body: 'ok' };
   if (path === '/api/health') return json(await source.health());
   if (path === '/api/overview') return json(source.overview(new URLSearchParams(search)));
   if (!vpaKey) throw new Refusal(404, 'There is no such page.');
