@@ -61,12 +61,12 @@ export async function startUpdater(
   return { stop: () => updater.events.flush() };
 }
 
-function followChanges(sources: UpdateSources, { reconciler, wakeUps }: Updater): void {
+function followChanges(sources: UpdateSources, { reconciler, ledger, wakeUps }: Updater): void {
   const { targets } = sources;
   targets.vpas.onChange((after, before) => !after && before && reconciler.forget(keyOf(before)));
   targets.onTouched((key, cause) => {
     const vpa = targets.vpas.get(key);
-    if (vpa && (cause === 'vpa' || !isIdle(vpa))) wakeUps.wake(key);
+    if (vpa && (cause === 'vpa' || !isIdle(vpa) || ledger.has(key))) wakeUps.wake(key);
   });
   sources.fit.onRoom(() => wakeUps.announce('room'));
   sources.budgets.onChange(() => wakeUps.announce('budget'));

@@ -5,6 +5,7 @@ import { adoptReplacements, beginAction, deadlineMs, followActions, uidOf } from
 import type {
   Action,
   InFlight,
+  Population,
   Setback,
   UpdaterMemory,
   UpdateSettings,
@@ -43,17 +44,16 @@ export class Ledger {
     return count;
   }
 
+  has(key: string): boolean {
+    return this.pages.has(key);
+  }
+
   /** Brings a VPA's page up to date with its pods, and returns what a plan must know of it. */
-  follow(key: string, { pods, target }: UpdateSnapshot, nowMs: number): UpdaterMemory | undefined {
+  follow(key: string, snapshot: UpdateSnapshot, nowMs: number): UpdaterMemory | undefined {
     const page = this.pages.get(key);
     if (!page) return undefined;
-    const byUid = new Map(pods.map((pod) => [uidOf(pod), pod]));
-    const { open, failure } = followActions(
-      page.inFlight,
-      { pods, replicas: target?.replicas },
-      this.settings,
-      nowMs,
-    );
+    const byUid = podsByUid(snapshot);
+    const { open, failure } = followActions(page.inFlight, populationOf(snapshot), this.settings, nowMs);
     page.inFlight = open;
     page.failure ??= failure;
     this.followBookings(page, byUid);
@@ -71,14 +71,14 @@ export class Ledger {
   }
 
   /** Called before the call is made, so that no other decision can count on the same pod or the same room. */
-  begin(key: string, action: Action, pods: readonly Pod[], nowMs: number): void {
+  begin(key: string, action: Action, snapshot: UpdateSnapshot, nowMs: number): void {
     const page = this.pageOf(key);
     const uid = uidOf(action.pod);
     if (action.kind === 'evict')
       page.inFlight = page.inFlight.filter(({ replacementUid }) => replacementUid !== uid);
-    page.inFlight.push(beginAction(action, pods, nowMs));
+    page.inFlight.push(beginAction(action, populationOf(snapshot), nowMs));
     if (action.kind === 'resize' || !action.nodeName) return;
-    this.followBookings(page, new Map(pods.map((pod) => [uidOf(pod), pod])));
+    this.followBookings(page, podsByUid(snapshot));
     page.bookings.set(uid, { holder: action.replacement, nodeName: action.nodeName });
     this.fit.book(action.replacement, action.nodeName);
   }
@@ -137,4 +137,12 @@ export class Ledger {
     this.pages.set(key, page);
     return page;
   }
+}
+
+function populationOf({ pods, target, overruledBy }: UpdateSnapshot): Population {
+  return { pods, replicas: overruledBy ? 0 : target?.replicas };
+}
+
+function podsByUid({ pods }: UpdateSnapshot): Map<string, Pod> {
+  return new Map(pods.map((pod) => [uidOf(pod), pod]));
 }

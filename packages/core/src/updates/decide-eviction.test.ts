@@ -180,7 +180,7 @@ describe('evicting', () => {
       const given = { pods: all, replicas, inFlight, vpa: vpa({ mode }), settings: { evictionTolerance } };
       for (let action; (action = plan(given).verdicts.find(isAction));) {
         assert.ok(!inFlight.some(({ podUid }) => podUid === action.pod.metadata.uid), 'acted on a pod twice');
-        inFlight.push(beginAction(action, all, NOW));
+        inFlight.push(beginAction(action, { pods: all }, NOW));
         const up = all.filter(
           (each) => isReady(each) && !inFlight.some(({ podUid }) => podUid === each.metadata.uid),
         );

@@ -66,9 +66,8 @@ function disruptionObstacle(
   const { pod, group, isProven } = candidate;
   const { snapshot, backOff } = situation;
   if (!pod.spec.nodeName) return undefined;
-  const draining = group.live.find(({ spec }) => spec.nodeName && snapshot.isDraining?.(spec.nodeName));
-  if (draining)
-    return { reason: 'NodeDraining', message: `Node ${draining.spec.nodeName} is being drained.` };
+  if (group.drainingNode)
+    return { reason: 'NodeDraining', message: `Node ${group.drainingNode} is being drained.` };
   return (
     (isAlone ? undefined : group.minReplicasObstacle(pod)) ??
     group.toleranceObstacle(pod) ??

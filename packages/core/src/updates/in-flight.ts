@@ -22,6 +22,8 @@ export interface InFlight {
   changes: readonly Change[];
   /** The VPA's pods at that moment: any other is a replacement. */
   knownUids: ReadonlySet<string>;
+  /** The target's replicas at that moment. */
+  replicas?: number;
   replacementUid?: string;
   /** The call got no answer, so it may or may not have taken effect. */
   doubtfulSinceMs?: number;
@@ -29,12 +31,22 @@ export interface InFlight {
   hasReceipt?: boolean;
 }
 
+/** A VPA's pods, and how many its target wants. */
+export interface Population {
+  pods: readonly Pod[];
+  replicas?: number;
+}
+
 export interface Followed {
   open: InFlight[];
   failure?: Failure;
 }
 
-export function beginAction({ kind, pod, changes }: Action, pods: readonly Pod[], nowMs: number): InFlight {
+export function beginAction(
+  { kind, pod, changes }: Action,
+  { pods, replicas }: Population,
+  nowMs: number,
+): InFlight {
   const knownUids = new Set(kind === 'resize' ? [] : pods.map(uidOf));
   return {
     kind,
@@ -44,6 +56,7 @@ export function beginAction({ kind, pod, changes }: Action, pods: readonly Pod[]
     atMs: nowMs,
     changes,
     knownUids,
+    replicas,
   };
 }
 
@@ -73,13 +86,16 @@ export function deadlineMs(action: InFlight, { replacementTimeoutMs }: UpdateSet
 /** Matches actions with what the pods now show: drops those that are over, and reports one that went wrong. */
 export function followActions(
   actions: readonly InFlight[],
-  { pods, replicas }: { pods: readonly Pod[]; replicas?: number },
+  { pods, replicas }: Population,
   settings: UpdateSettings,
   nowMs: number,
 ): Followed {
   const byUid = new Map(pods.map((pod) => [uidOf(pod), pod]));
   const live = pods.filter(isLive);
   const claimed = new Set(actions.map(({ replacementUid }) => replacementUid));
+  // A workload that has been scaled down or deleted owes no replacement.
+  const isNoLongerWanted = (action: InFlight): boolean =>
+    (replicas ?? 0) < (action.replicas ?? 0) && live.length >= (replicas ?? 0);
   const followed: Followed = { open: [] };
   for (let action of actions) {
     const old = byUid.get(action.podUid);
@@ -101,7 +117,7 @@ export function followActions(
     }
     const isOver = action.replacementUid
       ? !replacement || !isLive(replacement) || (isReady(replacement) && hasLeft)
-      : hasLeft && replicas !== undefined && live.length >= replicas && actions.length === 1;
+      : hasLeft && isNoLongerWanted(action);
     if (isOver) continue;
     if (nowMs < deadlineMs(action, settings)) followed.open.push(action);
     else if (action.doubtfulSinceMs === undefined && action.changes.length > 0) {

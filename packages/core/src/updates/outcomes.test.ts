@@ -24,7 +24,7 @@ function patched(name, target, options) {
 
 describe('following an eviction', () => {
   const before = pods(2);
-  const action = beginAction(plan({ pods: before }).verdicts[0], before, NOW);
+  const action = beginAction(plan({ pods: before }).verdicts[0], { pods: before, replicas: 2 }, NOW);
   const fresh = (options) => [
     before[1],
     pod('new', { requests: { cpu: '300m' }, annotations: admitted, ...options }),
@@ -36,6 +36,7 @@ describe('following an eviction', () => {
     ['stays open until it is Ready', { pods: fresh({ ready: false }) }, true],
     ['ends when it is', { pods: fresh() }, false],
     ['ends when the workload has been scaled down', { pods: [before[1]], replicas: 1 }, false],
+    ['ends when it has been deleted', { pods: [], replicas: null }, false],
     ['ends soon when an unanswered call had no effect', { pods: before, doubtfulSinceMs: NOW - 5000 }, false],
     [
       'fails when no replacement comes',

@@ -20,6 +20,9 @@ export class ReplicaGroup {
   readonly replicas: number;
   readonly live: readonly Pod[];
   readonly isRollingOut: boolean;
+  readonly hasUnschedulablePod: boolean;
+  /** A node of one of its pods that a node autoscaler is draining. */
+  readonly drainingNode: string | undefined;
   readonly #situation: Situation;
   /** Live, and neither being updated nor the awaited result of an update. */
   readonly #undisturbed: Set<Pod>;
@@ -40,6 +43,10 @@ export class ReplicaGroup {
     this.name = controller ? `${controller.kind} ${controller.name}` : 'The workload';
     this.live = pods.filter((pod) => isLive(pod) && !evicted.has(uidOf(pod)));
     this.isRollingOut = owners.some((owner) => owner.rollingOut) || snapshot.target?.rollingOut === true;
+    this.hasUnschedulablePod = this.live.some(isUnschedulable);
+    this.drainingNode = this.live
+      .map(({ spec }) => spec.nodeName)
+      .find((name) => name && snapshot.isDraining?.(name));
     // A controller that states no replica count is taken to want back every pod that is leaving.
     const unreplaced = evictions.filter(({ replacementUid }) => !replacementUid).length;
     const seen = this.live.length + Math.max(unreplaced, pods.filter(isTerminating).length);
@@ -52,10 +59,6 @@ export class ReplicaGroup {
 
   get hasPlannedDisruption(): boolean {
     return this.#planned > 0;
-  }
-
-  get hasUnschedulablePod(): boolean {
-    return this.live.some(isUnschedulable);
   }
 
   minReplicasObstacle(pod: Pod): Obstacle | undefined {

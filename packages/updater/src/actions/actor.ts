@@ -79,7 +79,7 @@ export class Actor {
       needsSlot(action, snapshot) && ledger.pendingReplacements >= config.maxPendingReplacements;
     if (sources.problem || isCrowded) return;
     const atMs = Date.now();
-    ledger.begin(key, action, snapshot.pods, atMs);
+    ledger.begin(key, action, snapshot, atMs);
     lanes.evictions.freeSlotOf(key);
     if (action.kind !== 'resize' && !(await sharedBudget.covers().catch(() => false))) {
       const message = 'Pods that "snug nodes" is moving use up --max-pending-replacements.';
