@@ -1,0 +1,89 @@
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: snug
+spec:
+  # The chart leaves out the group of a process that is not enabled.
+  groups:
+    - name: snug-redis
+      rules:
+        - alert: SnugRedisUnavailable
+          expr: min by (job) (snug_redis_up) == 0
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $labels.job }} cannot use Redis, and the updater needs it to act."
+            description: Nothing is lost. The process's log names the cause.
+    - name: snug-recommender
+      rules:
+        - alert: SnugRecommenderDown
+          expr: absent(snug_active{job="vpa-recommender"} == 1)
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: No recommender is at work, so recommendations no longer follow usage.
+            description: Run `snug doctor`.
+        - alert: SnugUsageUnavailable
+          expr: >-
+            sum(rate(vpa_recommender_metric_server_responses{is_error="true"}[10m])) > 0
+            unless sum(rate(vpa_recommender_metric_server_responses{is_error="false"}[10m])) > 0
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: The metrics API does not answer, so recommendations stand still.
+            description: Check metrics-server, or run `snug doctor`.
+        - alert: SnugVpaUnsupported
+          expr: sum(vpa_recommender_vpa_objects_count{unsupported_config="true"}) > 0
+          for: 1h
+          labels: {severity: info}
+          annotations:
+            summary: "{{ $value }} VPAs have a target or a setting that cannot be used."
+            description: Their condition ConfigUnsupported gives the cause.
+    - name: snug-updater
+      rules:
+        - alert: SnugUpdaterDown
+          expr: absent(snug_active{job="vpa-updater"} == 1)
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: No updater is at work, so running pods keep their size, even after an OOM kill.
+            description: Run `snug doctor`.
+        - alert: SnugWebhookUnreachable
+          expr: sum(snug_updater_vpas{reason="AdmissionUnavailable"}) > 0
+          for: 10m
+          labels: {severity: critical}
+          annotations:
+            summary: The API server does not reach the webhook, so new pods are not sized and none is evicted.
+            description: Run `snug doctor`.
+        - alert: SnugUpdatesBlocked
+          expr: >-
+            sum by (reason) (snug_updater_vpas{reason=~"PatchOverwritten|WebhookMissed|ReplacementUnchanged|ReplacementNotReady|ReplacementWouldBeRefused|BudgetsOverlap|NoRoom|ResizeInfeasible|ResizeRefused|UpdateFailed"}) > 0
+          for: 1h
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $value }} VPAs are held up by {{ $labels.reason }}, which will not pass by itself."
+            description: Find them with `kubectl get vpa -A -o wide`. `snug explain` gives the cure.
+    - name: snug-admission
+      rules:
+        - alert: SnugAdmissionDown
+          expr: absent(up{job="vpa-admission-controller"} == 1)
+          for: 5m
+          labels: {severity: critical}
+          annotations:
+            summary: No webhook is running, so new pods get their template's requests.
+            description: Run `snug doctor`.
+        - alert: SnugAdmissionSlow
+          expr: >-
+            histogram_quantile(0.99, sum by (le) (rate(vpa_admission_controller_admission_latency_seconds_bucket[10m]))) > 1
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: The webhook keeps new pods waiting for over a second.
+            description: Take off its CPU limit if it has one, or add replicas.
+        - alert: SnugAdmissionFailing
+          expr: sum(rate(vpa_admission_controller_admission_latency_seconds_count{status="error"}[10m])) > 0
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: The webhook fails on some requests, and lets those pods through as they are.
+            description: Its log names each pod and the cause.

@@ -1,0 +1,58 @@
+{{- define "snug.labels" -}}
+app: {{ . }}
+app.kubernetes.io/name: {{ . }}
+app.kubernetes.io/part-of: snug
+{{- end }}
+
+{{/* Takes the root and a section of the values. Gives podDefaults with that section's keys in place of theirs. */}}
+{{- define "snug.podSettings" -}}
+{{- $settings := deepCopy .root.Values.podDefaults -}}
+{{- range $key, $value := index .root.Values .section }}
+{{- $_ := set $settings $key $value }}
+{{- end }}
+{{- toYaml $settings }}
+{{- end }}
+
+{{/* Takes a name and pod settings. */}}
+{{- define "snug.podMetadata" -}}
+labels:
+  {{- include "snug.labels" .name | nindent 2 }}
+  {{- with .settings.podLabels }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+annotations:
+  kubernetes.io/description: >-
+    Part of Snug. Pending on a kwok cluster? Nothing runs on fake nodes. Start Snug beside the
+    cluster instead, with `snug up` or `docker compose up`.
+  {{- with .settings.podAnnotations }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+{{- end }}
+
+{{/* Takes the root and pod settings. */}}
+{{- define "snug.podSpec" -}}
+securityContext:
+  runAsNonRoot: true
+  runAsUser: 65534
+  runAsGroup: 65534
+  seccompProfile: {type: RuntimeDefault}
+enableServiceLinks: false
+{{- with .root.Values.image.pullSecrets }}
+imagePullSecrets:
+  {{- range . }}
+  - name: {{ quote . }}
+  {{- end }}
+{{- end }}
+{{- range $key := list "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
+{{- with index $.settings $key }}
+{{ toYaml (dict $key .) }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "snug.containerSecurity" -}}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+{{- end }}

@@ -1,0 +1,102 @@
+{{- range $command, $process := include "snug.processes" . | fromYaml }}
+{{- $settings := include "snug.podSettings" (dict "root" $ "section" $command) | fromYaml }}
+{{- $volumes := $settings.volumes | default list }}
+{{- $mounts := $settings.volumeMounts | default list }}
+{{- range $volume, $secret := dict "tls" $settings.tlsSecret "redis-ca" $.Values.redis.caSecret }}
+{{- if $secret }}
+{{- $volumes = append $volumes (dict "name" $volume "secret" (dict "secretName" $secret)) }}
+{{- $mounts = append $mounts (dict "name" $volume "mountPath" (print "/etc/snug/" $volume) "readOnly" true) }}
+{{- end }}
+{{- end }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ $process.name }}
+  namespace: {{ $.Release.Namespace }}
+  labels:
+    {{- include "snug.labels" $process.name | nindent 4 }}
+spec:
+  replicas: {{ $settings.replicas }}
+  selector:
+    matchLabels: {app: {{ $process.name }}}
+  template:
+    metadata:
+      {{- include "snug.podMetadata" (dict "name" $process.name "settings" $settings) | nindent 6 }}
+    spec:
+      serviceAccountName: {{ $process.name }}
+      {{- include "snug.podSpec" (dict "root" $ "settings" $settings) | nindent 6 }}
+      {{- if $settings.hostNetwork }}
+      hostNetwork: true
+      dnsPolicy: ClusterFirstWithHostNet
+      {{- end }}
+      {{- if gt (int $settings.replicas) 1 }}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {app: {{ $process.name }}}
+      {{- end }}
+      containers:
+        - name: {{ $process.container }}
+          image: {{ printf "%s:%v" $.Values.image.repository ($.Values.image.tag | default $.Chart.AppVersion) }}
+          imagePullPolicy: {{ $.Values.image.pullPolicy }}
+          args:
+            {{- include "snug.args" (dict "root" $ "command" $command) | nindent 12 }}
+          env:
+            - name: NAMESPACE
+              valueFrom:
+                fieldRef: {fieldPath: metadata.namespace}
+            {{- if eq $command "nodes" }}
+            - name: POD_NAMESPACE
+              value: $(NAMESPACE)
+            {{- end }}
+            - name: REDIS_URL
+              value: {{ $.Values.redis.url | default "redis://snug-redis.$(NAMESPACE).svc:6379" | quote }}
+            {{- if include "snug.redisPasswordSecret" $ }}
+            {{- include "snug.redisPasswordEnv" $ | nindent 12 }}
+            {{- end }}
+            {{- with $.Values.redis.sentinelPasswordSecret }}
+            - name: REDIS_SENTINEL_PASSWORD
+              valueFrom:
+                secretKeyRef: {name: {{ quote . }}, key: password}
+            {{- end }}
+            {{- if $.Values.redis.caSecret }}
+            - name: REDIS_CA_FILE
+              value: /etc/snug/redis-ca/ca.crt
+            {{- end }}
+            {{- with $settings.env }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+          ports:
+            - {name: prometheus, containerPort: {{ $process.metricsPort }}}
+            {{- if eq $command "admission" }}
+            - {name: webhook, containerPort: {{ $settings.port }}}
+            {{- end }}
+          livenessProbe:
+            httpGet: {path: /health-check, port: prometheus}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: prometheus}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          {{- if eq $command "admission" }}
+          # The API server keeps calling for a moment after the pod has left the Service.
+          lifecycle:
+            preStop:
+              sleep: {seconds: 5}
+          {{- end }}
+          resources:
+            {{- toYaml $settings.resources | nindent 12 }}
+          {{- include "snug.containerSecurity" . | nindent 10 }}
+          {{- with $mounts }}
+          volumeMounts:
+            {{- toYaml . | nindent 12 }}
+          {{- end }}
+      {{- with $volumes }}
+      volumes:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+{{- end }}

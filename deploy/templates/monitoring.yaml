@@ -1,0 +1,29 @@
+{{- $metadata := dict "metadata" (dict "namespace" .Release.Namespace "labels" .Values.monitoring.labels) }}
+{{- if .Values.monitoring.serviceMonitor }}
+---
+{{ merge (.Files.Get "monitoring/service-monitor.yaml" | fromYaml) $metadata | toYaml }}
+{{- end }}
+{{- if .Values.monitoring.alerts }}
+{{- $rule := merge (.Files.Get "monitoring/alerts.yaml" | fromYaml) $metadata }}
+{{- $groups := list }}
+{{- range $rule.spec.groups }}
+{{- if dig "enabled" true (index $.Values (trimPrefix "snug-" .name)) }}
+{{- $groups = append $groups . }}
+{{- end }}
+{{- end }}
+{{- $_ := set $rule.spec "groups" $groups }}
+---
+{{ toYaml $rule }}
+{{- end }}
+{{- if .Values.monitoring.dashboard }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: snug-dashboard
+  namespace: {{ .Release.Namespace }}
+  labels:
+    {{- merge (dict) .Values.monitoring.labels (dict "grafana_dashboard" "1") | toYaml | nindent 4 }}
+data:
+  snug.json: {{ .Files.Get "monitoring/dashboard.json" | quote }}
+{{- end }}

@@ -1,0 +1,437 @@
+# Generated from ../templates by scripts/render-workloads.js. Change it with a kustomize overlay.
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: vpa-admission-controller
+  namespace: kube-system
+  labels:
+    app: vpa-admission-controller
+    app.kubernetes.io/name: vpa-admission-controller
+    app.kubernetes.io/part-of: snug
+spec:
+  replicas: 2
+  selector:
+    matchLabels: {app: vpa-admission-controller}
+  template:
+    metadata:
+      labels:
+        app: vpa-admission-controller
+        app.kubernetes.io/name: vpa-admission-controller
+        app.kubernetes.io/part-of: snug
+      annotations:
+        kubernetes.io/description: >-
+          Part of Snug. Pending on a kwok cluster? Nothing runs on fake nodes. Start Snug beside the
+          cluster instead, with `snug up` or `docker compose up`.
+    spec:
+      serviceAccountName: vpa-admission-controller
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65534
+        runAsGroup: 65534
+        seccompProfile: {type: RuntimeDefault}
+      enableServiceLinks: false
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+            - matchExpressions:
+              - key: type
+                operator: NotIn
+                values:
+                - kwok
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {app: vpa-admission-controller}
+      containers:
+        - name: admission-controller
+          image: snug-vpa:0.1.0
+          imagePullPolicy: IfNotPresent
+          args:
+            - admission
+            - --port=8000
+          env:
+            - name: NAMESPACE
+              valueFrom:
+                fieldRef: {fieldPath: metadata.namespace}
+            - name: REDIS_URL
+              value: "redis://snug-redis.$(NAMESPACE).svc:6379"
+            - name: REDIS_PASSWORD
+              valueFrom:
+                secretKeyRef: {name: "snug-redis", key: password}
+          ports:
+            - {name: prometheus, containerPort: 8944}
+            - {name: webhook, containerPort: 8000}
+          livenessProbe:
+            httpGet: {path: /health-check, port: prometheus}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: prometheus}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          # The API server keeps calling for a moment after the pod has left the Service.
+          lifecycle:
+            preStop:
+              sleep: {seconds: 5}
+          resources:
+            limits:
+              memory: 1000Mi
+            requests:
+              cpu: 50m
+              memory: 200Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: vpa-recommender
+  namespace: kube-system
+  labels:
+    app: vpa-recommender
+    app.kubernetes.io/name: vpa-recommender
+    app.kubernetes.io/part-of: snug
+spec:
+  replicas: 1
+  selector:
+    matchLabels: {app: vpa-recommender}
+  template:
+    metadata:
+      labels:
+        app: vpa-recommender
+        app.kubernetes.io/name: vpa-recommender
+        app.kubernetes.io/part-of: snug
+      annotations:
+        kubernetes.io/description: >-
+          Part of Snug. Pending on a kwok cluster? Nothing runs on fake nodes. Start Snug beside the
+          cluster instead, with `snug up` or `docker compose up`.
+    spec:
+      serviceAccountName: vpa-recommender
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65534
+        runAsGroup: 65534
+        seccompProfile: {type: RuntimeDefault}
+      enableServiceLinks: false
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+            - matchExpressions:
+              - key: type
+                operator: NotIn
+                values:
+                - kwok
+      containers:
+        - name: recommender
+          image: snug-vpa:0.1.0
+          imagePullPolicy: IfNotPresent
+          args:
+            - recommender
+            - --leader-elect
+            - --leader-elect-resource-namespace=$(NAMESPACE)
+          env:
+            - name: NAMESPACE
+              valueFrom:
+                fieldRef: {fieldPath: metadata.namespace}
+            - name: REDIS_URL
+              value: "redis://snug-redis.$(NAMESPACE).svc:6379"
+            - name: REDIS_PASSWORD
+              valueFrom:
+                secretKeyRef: {name: "snug-redis", key: password}
+          ports:
+            - {name: prometheus, containerPort: 8942}
+          livenessProbe:
+            httpGet: {path: /health-check, port: prometheus}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: prometheus}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          resources:
+            limits:
+              memory: 1000Mi
+            requests:
+              cpu: 50m
+              memory: 200Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: vpa-updater
+  namespace: kube-system
+  labels:
+    app: vpa-updater
+    app.kubernetes.io/name: vpa-updater
+    app.kubernetes.io/part-of: snug
+spec:
+  replicas: 1
+  selector:
+    matchLabels: {app: vpa-updater}
+  template:
+    metadata:
+      labels:
+        app: vpa-updater
+        app.kubernetes.io/name: vpa-updater
+        app.kubernetes.io/part-of: snug
+      annotations:
+        kubernetes.io/description: >-
+          Part of Snug. Pending on a kwok cluster? Nothing runs on fake nodes. Start Snug beside the
+          cluster instead, with `snug up` or `docker compose up`.
+    spec:
+      serviceAccountName: vpa-updater
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65534
+        runAsGroup: 65534
+        seccompProfile: {type: RuntimeDefault}
+      enableServiceLinks: false
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+            - matchExpressions:
+              - key: type
+                operator: NotIn
+                values:
+                - kwok
+      containers:
+        - name: updater
+          image: snug-vpa:0.1.0
+          imagePullPolicy: IfNotPresent
+          args:
+            - updater
+            - --leader-elect
+            - --leader-elect-resource-namespace=$(NAMESPACE)
+          env:
+            - name: NAMESPACE
+              valueFrom:
+                fieldRef: {fieldPath: metadata.namespace}
+            - name: REDIS_URL
+              value: "redis://snug-redis.$(NAMESPACE).svc:6379"
+            - name: REDIS_PASSWORD
+              valueFrom:
+                secretKeyRef: {name: "snug-redis", key: password}
+          ports:
+            - {name: prometheus, containerPort: 8943}
+          livenessProbe:
+            httpGet: {path: /health-check, port: prometheus}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: prometheus}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          resources:
+            limits:
+              memory: 1000Mi
+            requests:
+              cpu: 50m
+              memory: 200Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: vpa-admission-controller
+  namespace: kube-system
+  labels:
+    app: vpa-admission-controller
+    app.kubernetes.io/name: vpa-admission-controller
+    app.kubernetes.io/part-of: snug
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {app: vpa-admission-controller}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: vpa-webhook
+  namespace: kube-system
+  labels:
+    app: vpa-admission-controller
+    app.kubernetes.io/name: vpa-admission-controller
+    app.kubernetes.io/part-of: snug
+spec:
+  selector: {app: vpa-admission-controller}
+  ports:
+    - {port: 443, targetPort: 8000}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: vpa-admission-controller-metrics
+  namespace: kube-system
+  labels:
+    app: vpa-admission-controller
+    app.kubernetes.io/name: vpa-admission-controller
+    app.kubernetes.io/part-of: snug
+spec:
+  clusterIP: None
+  # A process that is not Ready has the most to tell.
+  publishNotReadyAddresses: true
+  selector: {app: vpa-admission-controller}
+  ports:
+    - {name: prometheus, port: 8944, targetPort: prometheus}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: vpa-recommender-metrics
+  namespace: kube-system
+  labels:
+    app: vpa-recommender
+    app.kubernetes.io/name: vpa-recommender
+    app.kubernetes.io/part-of: snug
+spec:
+  clusterIP: None
+  # A process that is not Ready has the most to tell.
+  publishNotReadyAddresses: true
+  selector: {app: vpa-recommender}
+  ports:
+    - {name: prometheus, port: 8942, targetPort: prometheus}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: vpa-updater-metrics
+  namespace: kube-system
+  labels:
+    app: vpa-updater
+    app.kubernetes.io/name: vpa-updater
+    app.kubernetes.io/part-of: snug
+spec:
+  clusterIP: None
+  # A process that is not Ready has the most to tell.
+  publishNotReadyAddresses: true
+  selector: {app: vpa-updater}
+  ports:
+    - {name: prometheus, port: 8943, targetPort: prometheus}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: snug-redis
+  namespace: kube-system
+  labels:
+    app: snug-redis
+    app.kubernetes.io/name: snug-redis
+    app.kubernetes.io/part-of: snug
+spec:
+  podSelector:
+    matchLabels: {app: snug-redis}
+  policyTypes: [Ingress, Egress]
+  ingress:
+    - from:
+        - podSelector:
+            matchLabels: {app.kubernetes.io/part-of: snug}
+      ports:
+        - {port: 6379, protocol: TCP}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: snug-redis
+  namespace: kube-system
+  labels:
+    app: snug-redis
+    app.kubernetes.io/name: snug-redis
+    app.kubernetes.io/part-of: snug
+spec:
+  selector: {app: snug-redis}
+  ports:
+    - {name: redis, port: 6379, targetPort: redis}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: snug-redis
+  namespace: kube-system
+  labels:
+    app: snug-redis
+    app.kubernetes.io/name: snug-redis
+    app.kubernetes.io/part-of: snug
+spec:
+  replicas: 1
+  # Two at once would split the queues between them.
+  strategy: {type: Recreate}
+  selector:
+    matchLabels: {app: snug-redis}
+  template:
+    metadata:
+      labels:
+        app: snug-redis
+        app.kubernetes.io/name: snug-redis
+        app.kubernetes.io/part-of: snug
+      annotations:
+        kubernetes.io/description: >-
+          Part of Snug. Pending on a kwok cluster? Nothing runs on fake nodes. Start Snug beside the
+          cluster instead, with `snug up` or `docker compose up`.
+    spec:
+      automountServiceAccountToken: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65534
+        runAsGroup: 65534
+        seccompProfile: {type: RuntimeDefault}
+      enableServiceLinks: false
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+            - matchExpressions:
+              - key: type
+                operator: NotIn
+                values:
+                - kwok
+      containers:
+        - name: redis
+          image: redis:8-alpine
+          command: [redis-server]
+          # Nothing in it needs to last, so it has no volume.
+          args:
+            - --requirepass
+            - $(REDIS_PASSWORD)
+            - --save
+            - ""
+            - --maxmemory
+            - "192mb"
+            - --maxmemory-policy
+            - noeviction
+          env:
+            - name: REDIS_PASSWORD
+              valueFrom:
+                secretKeyRef: {name: "snug-redis", key: password}
+          ports:
+            - {name: redis, containerPort: 6379}
+          livenessProbe:
+            tcpSocket: {port: redis}
+          readinessProbe:
+            tcpSocket: {port: redis}
+            periodSeconds: 2
+          resources:
+            limits:
+              memory: 256Mi
+            requests:
+              cpu: 25m
+              memory: 64Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}

@@ -1,0 +1,86 @@
+// The recommender and the updater are judged by what they leave in the cluster, since they may run anywhere.
+import { keyOf, modeOf, parseTime, vpaCondition, type Vpa } from '@snug/core/api';
+import { MINUTE_MS, readableDuration } from '@snug/core/units';
+import type { Lease } from '@snug/kube';
+import { isLive, silenceMs } from '../leases.ts';
+import { ok, orElse, problem, someOf, type Finding } from './finding.ts';
+import type { Check } from './survey.ts';
+
+// Upstream's recommender, which may be the one in use, takes a minute over a new VPA.
+const GRACE_MS = 2 * MINUTE_MS;
+
+export interface Traces {
+  vpas: Vpa[];
+  lease: Lease | undefined;
+  nowMs: number;
+}
+
+export const checkRecommender: Check = async ({ vpas, leaseOf, nowMs }) =>
+  judgeRecommender({ vpas: (await vpas()) ?? [], lease: await leaseOf('recommender'), nowMs });
+
+export const checkUpdater: Check = async ({ vpas, leaseOf, processes, nowMs }) => {
+  const updaters = (await processes()).filter(({ role }) => role === 'updater');
+  if (updaters.length > 0 && updaters.every(({ maker }) => maker === 'upstream')) {
+    return [ok("Upstream's is installed, which gives no account of itself.")];
+  }
+  return judgeUpdater({ vpas: (await vpas()) ?? [], lease: await leaseOf('updater'), nowMs });
+};
+
+export function judgeRecommender(traces: Traces): Finding[] {
+  const { vpas } = traces;
+  const unserved = overdue(traces, 'RecommendationProvided');
+  const findings = [...new Set(unserved.map(recommenderOf))].map((name) =>
+    problem(
+      `No recommender has looked at ${someOf(unserved.filter((vpa) => recommenderOf(vpa) === name).map(keyOf))}.`,
+      `Start \`snug recommender${name === 'default' ? '' : ` --recommender-name=${name}`}\`, or check its namespace flags.`,
+    ),
+  );
+  const unsupported = vpas.filter((vpa) => isTrue(vpa, 'ConfigUnsupported')).map(keyOf);
+  if (unsupported.length > 0) {
+    findings.push(
+      problem(`It cannot work on ${someOf(unsupported)}.`, '`snug explain` gives the cause for each.'),
+    );
+  }
+  const provided = vpas.filter((vpa) => isTrue(vpa, 'RecommendationProvided'));
+  return orElse(
+    [...judgeLease('recommender', traces), ...findings],
+    `VPAs with a recommendation: ${provided.length} of ${vpas.length}.`,
+  );
+}
+
+export function judgeUpdater(traces: Traces): Finding[] {
+  const findings = judgeLease('updater', traces);
+  const unseen = overdue(traces, 'Settled').filter((vpa) => !['Off', 'Initial'].includes(modeOf(vpa)));
+  if (unseen.length > 0) {
+    const cure = 'Start `snug updater`, or check its namespace flags.';
+    findings.push(problem(`No updater has looked at ${someOf(unseen.map(keyOf))}.`, cure));
+  }
+  const settled = traces.vpas.filter((vpa) => isTrue(vpa, 'Settled'));
+  return orElse(findings, `VPAs with nothing left to do: ${settled.length} of ${traces.vpas.length}.`);
+}
+
+function judgeLease(role: string, { lease, nowMs }: Traces): Finding[] {
+  if (lease === undefined) return [];
+  const [name, silence] = [keyOf(lease), readableDuration(Math.max(0, silenceMs(lease, nowMs)))];
+  if (isLive(lease, nowMs)) return [];
+  return [
+    problem(
+      `It has stopped: nobody holds the Lease ${name}, last renewed ${silence} ago.`,
+      `Start \`snug ${role}\`. If it now runs without --leader-elect, delete that Lease.`,
+    ),
+  ];
+}
+
+function overdue({ vpas, nowMs }: Traces, conditionType: string): Vpa[] {
+  return vpas
+    .filter(({ metadata }) => nowMs - (parseTime(metadata.creationTimestamp) ?? 0) > GRACE_MS)
+    .filter((vpa) => !vpaCondition(vpa, conditionType));
+}
+
+function isTrue(vpa: Vpa, conditionType: string): boolean {
+  return vpaCondition(vpa, conditionType)?.status === 'True';
+}
+
+export function recommenderOf({ spec }: Vpa): string {
+  return spec.recommenders?.[0]?.name || 'default';
+}

@@ -1,0 +1,34 @@
+import { API } from '@snug/kube';
+import { missingFields, shippedCrds, type Crd } from '../crds.ts';
+import { note, orElse, problem, someOf, type Finding } from './finding.ts';
+import type { Check } from './survey.ts';
+
+const CURE = 'Run `snug install`. It changes no VPA.';
+
+export const checkCrds: Check = async ({ kube }) => {
+  const findings = await Promise.all(
+    shippedCrds().map(async (crd) => judgeCrd(await kube.find<Crd>(API.crds, crd.metadata), crd) ?? []),
+  );
+  return orElse(findings.flat(), 'Both are installed and current.');
+};
+
+function judgeCrd(installed: Crd | undefined, shipped: Crd): Finding | undefined {
+  const { name } = shipped.metadata;
+  if (!installed) return problem(`${name} is not installed.`, CURE);
+
+  const wanted = shipped.spec.versions.find(({ served }) => served);
+  const found = installed.spec.versions.find((version) => version.served && version.name === wanted?.name);
+  if (!found || !wanted?.schema) return problem(`${name} does not serve ${wanted?.name}.`, CURE);
+  if (wanted.subresources?.status && !found.subresources?.status) {
+    return problem(`${name} has no status subresource, so no recommendation can be written.`, CURE);
+  }
+  const dropped = missingFields(found.schema?.openAPIV3Schema, wanted.schema.openAPIV3Schema);
+  if (dropped.length > 0) return problem(`${name} is out of date, and drops ${someOf(dropped)}.`, CURE);
+
+  const hasColumns = (wanted.additionalPrinterColumns ?? []).every((column) =>
+    found.additionalPrinterColumns?.some((present) => present.name === column.name),
+  );
+  return hasColumns
+    ? undefined
+    : note(`${name} works, but \`kubectl get vpa -o wide\` shows no reason.`, CURE);
+}

@@ -1,0 +1,3 @@
+export { diagnose, type Diagnosis } from './doctor.ts';
+export { warnOfFakeNodes } from './pods.ts';
+export { diagnosisText } from './text.ts';

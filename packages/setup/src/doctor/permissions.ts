@@ -1,0 +1,59 @@
+import type { KubeClient } from '@snug/kube';
+import { describePermission, permissionsOf, type Permission } from '../permissions.ts';
+import type { InstalledProcess, Role } from '../processes.ts';
+import { orElse, problem, someOf, type Finding } from './finding.ts';
+import type { Check } from './survey.ts';
+
+const REVIEWS_AT_ONCE = 20;
+const CORE_ROLES = ['recommender', 'updater', 'admission'] as const;
+
+interface Subject {
+  role: Role;
+  namespace: string;
+  /** Absent for whoever runs this command. */
+  serviceAccount?: string;
+}
+
+export const checkPermissions: Check = async ({ kube, processes, ownNamespace }) => {
+  const inCluster = (await processes()).filter(
+    (process): process is InstalledProcess & Subject => process.maker === 'Snug' && process.role !== 'redis',
+  );
+  const namespace = await ownNamespace();
+  const subjects = inCluster.length > 0 ? inCluster : CORE_ROLES.map((role) => ({ role, namespace }));
+  const findings = await Promise.all(subjects.map((subject) => judge(kube, subject)));
+  const who = inCluster.length > 0 ? "Each process's service account has" : 'This kubeconfig has';
+  return orElse(findings.flat(), `${who} the rights that Snug needs.`);
+};
+
+async function judge(kube: KubeClient, subject: Subject): Promise<Finding[]> {
+  const { role, namespace, serviceAccount } = subject;
+  const unreviewed = permissionsOf(role, namespace);
+  const refused: string[] = [];
+  while (unreviewed.length > 0) {
+    const batch = unreviewed.splice(0, REVIEWS_AT_ONCE);
+    const answers = await Promise.all(batch.map((permission) => isAllowed(kube, subject, permission)));
+    refused.push(...batch.filter((_, index) => !answers[index]).map(describePermission));
+  }
+  if (refused.length === 0) return [];
+  const who = serviceAccount ? `the service account ${namespace}/${serviceAccount}` : 'this kubeconfig';
+  return [
+    problem(
+      `\`snug ${role}\` needs rights that ${who} lacks: ${someOf(refused, 6)}.`,
+      `Apply deploy/rbac/${role}.yaml, and see that its roles are bound to ${who}.`,
+    ),
+  ];
+}
+
+async function isAllowed(
+  kube: KubeClient,
+  { namespace, serviceAccount }: Subject,
+  resourceAttributes: Permission,
+): Promise<boolean> {
+  const who = serviceAccount && {
+    user: `system:serviceaccount:${namespace}:${serviceAccount}`,
+    groups: ['system:authenticated', 'system:serviceaccounts', `system:serviceaccounts:${namespace}`],
+  };
+  const path = `/apis/authorization.k8s.io/v1/${who ? '' : 'self'}subjectaccessreviews`;
+  const body = { spec: { resourceAttributes, ...who } };
+  return (await kube.request<{ status: { allowed: boolean } }>('POST', path, { body })).status.allowed;
+}

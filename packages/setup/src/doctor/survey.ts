@@ -1,0 +1,62 @@
+import { isKwokNode, type Node, type Vpa } from '@snug/core/api';
+import { API, hasStatusCode, type KubeClient, type Lease } from '@snug/kube';
+import { LEASE_NAMES } from '../leases.ts';
+import { findProcesses, type InstalledProcess } from '../processes.ts';
+import type { Finding } from './finding.ts';
+
+export interface NodeCensus {
+  fakeNames: Set<string>;
+  realCount: number;
+}
+
+/** What several checks need. Each part is read once, and a part that is refused fails only its own checks. */
+export interface Survey {
+  kube: KubeClient;
+  nowMs: number;
+  nodes: () => Promise<NodeCensus>;
+  processes: () => Promise<InstalledProcess[]>;
+  /** Undefined without the CRD. */
+  vpas: () => Promise<Vpa[] | undefined>;
+  /** Where the autoscaler keeps its Leases. */
+  ownNamespace: () => Promise<string>;
+  leaseOf: (role: keyof typeof LEASE_NAMES) => Promise<Lease | undefined>;
+}
+
+export type Check = (survey: Survey) => Promise<Finding[]>;
+
+export function startSurvey(kube: KubeClient, givenNamespace?: string): Survey {
+  const processes = once(() => findProcesses(kube));
+  const ownNamespace = async (): Promise<string> =>
+    givenNamespace || ((await processes()).find(({ maker }) => maker === 'Snug')?.namespace ?? 'kube-system');
+  return {
+    kube,
+    nowMs: Date.now(),
+    processes,
+    nodes: once(() => countNodes(kube)),
+    vpas: once(() =>
+      kube.list<Vpa>(API.vpas).catch((error: unknown) => {
+        if (!hasStatusCode(error, 404)) throw error;
+        return undefined;
+      }),
+    ),
+    ownNamespace,
+    leaseOf: async (role) =>
+      kube.find(API.leases, { namespace: await ownNamespace(), name: LEASE_NAMES[role] }),
+  };
+}
+
+async function countNodes(kube: KubeClient): Promise<NodeCensus> {
+  const census: NodeCensus = { fakeNames: new Set(), realCount: 0 };
+  for await (const { items } of kube.pages<Node>(API.nodes)) {
+    for (const node of items) {
+      if (isKwokNode(node)) census.fakeNames.add(node.metadata.name);
+      else census.realCount++;
+    }
+  }
+  return census;
+}
+
+function once<T>(read: () => Promise<T>): () => Promise<T> {
+  let result: Promise<T> | undefined;
+  return () => (result ??= read());
+}

@@ -1,0 +1,40 @@
+import { namespaceOf } from '@snug/core/api';
+import { runCanary, type CanaryFault } from '@snug/kube/canary';
+import { isLive, LEASE_NAMES } from '../leases.ts';
+import { note, ok, problem, someOf, type Finding } from './finding.ts';
+import type { Check, Survey } from './survey.ts';
+
+const MOST_NAMESPACES = 50;
+
+export const checkWebhook: Check = async (survey) => {
+  const vpas = await survey.vpas();
+  if (!vpas) return [note('It cannot be tested without the CRDs.', 'Run `snug install`.')];
+  const namespaces = [...new Set(vpas.map(namespaceOf))].slice(0, MOST_NAMESPACES);
+  if (namespaces.length === 0) namespaces.push(survey.kube.defaultNamespace);
+
+  const failures = new Map<CanaryFault, { message: string; namespaces: string[] }>();
+  const results = await Promise.all(namespaces.map((namespace) => runCanary(survey.kube, { namespace })));
+  for (const [index, result] of results.entries()) {
+    if (result.ok) continue;
+    const failure = failures.get(result.fault) ?? { message: result.message, namespaces: [] };
+    failure.namespaces.push(namespaces[index] ?? '');
+    failures.set(result.fault, failure);
+  }
+  if (failures.size > 0) return [...failures.values()].map(toFinding);
+  return [(await judgeHeartbeat(survey)) ?? ok(`The API server reaches it, for ${someOf(namespaces)}.`)];
+};
+
+/** A canary's message ends with its cure. */
+function toFinding({ message, namespaces }: { message: string; namespaces: string[] }): Finding {
+  const cureAt = message.lastIndexOf('. ');
+  const effect = `In ${someOf(namespaces)}, new pods are not sized and none is evicted.`;
+  return problem(`${message.slice(0, cureAt)}. ${effect}`, message.slice(cureAt + 2));
+}
+
+async function judgeHeartbeat({ leaseOf, ownNamespace, nowMs }: Survey): Promise<Finding | undefined> {
+  if (isLive(await leaseOf('admission'), nowMs)) return undefined;
+  return note(
+    `The API server reaches it, but nobody renews the Lease ${await ownNamespace()}/${LEASE_NAMES.admission}, which upstream's updater waits for.`,
+    'Give admission, the updater and this command the same NAMESPACE.',
+  );
+}

@@ -1,0 +1,91 @@
+import { isTerminating, type KubeObject, type Pod, type StringMap } from '@snug/core/api';
+import { API, type KubeClient } from '@snug/kube';
+
+export const ROLES = ['recommender', 'updater', 'admission', 'nodes'] as const;
+export type Role = (typeof ROLES)[number];
+
+const UPSTREAM_IMAGE = /(?:^|\/)vpa-(recommender|updater|admission)(?:-controller)?(?:-\w+)?(?:[:@]|$)/;
+
+interface ContainerSpec {
+  image?: string;
+  command?: string[];
+  args?: string[];
+}
+
+export interface Deployment extends KubeObject {
+  spec: {
+    replicas?: number;
+    selector: { matchLabels?: StringMap };
+    template: {
+      metadata?: { labels?: StringMap };
+      spec: { serviceAccountName?: string; containers: ContainerSpec[] };
+    };
+  };
+}
+
+export interface Identity {
+  maker: 'Snug' | 'upstream';
+  role: Role | 'redis';
+  args: string[];
+}
+
+/** A Deployment of a vertical autoscaler, ours or upstream's, that is not scaled to zero. */
+export interface InstalledProcess extends Identity {
+  namespace: string;
+  name: string;
+  serviceAccount: string;
+  pods: Pod[];
+}
+
+/** By image and arguments, since names and labels stay as they were when someone only swaps the images. */
+export function identify({ spec: { template } }: Deployment): Identity | undefined {
+  const isLabelledOurs = template.metadata?.labels?.['app.kubernetes.io/part-of'] === 'snug';
+  for (const { image = '', command = [], args = [] } of template.spec.containers) {
+    const words = [...command, ...args];
+    const role = ROLES.find((name) => words.includes(name));
+    if (role && (isLabelledOurs || /snug/.test(image))) return { maker: 'Snug', role, args };
+    if (isLabelledOurs && command[0] === 'redis-server') return { maker: 'Snug', role: 'redis', args: [] };
+    const upstreamRole = UPSTREAM_IMAGE.exec(image)?.[1] as Role | undefined;
+    if (upstreamRole) return { maker: 'upstream', role: upstreamRole, args: words };
+  }
+  return undefined;
+}
+
+export async function findProcesses(kube: KubeClient): Promise<InstalledProcess[]> {
+  const found: InstalledProcess[] = [];
+  for await (const { items } of kube.pages<Deployment>(API.deployments)) {
+    for (const deployment of items) {
+      const identity = identify(deployment);
+      if (!identity || deployment.spec.replicas === 0) continue;
+      const { namespace = '', name } = deployment.metadata;
+      const serviceAccount = deployment.spec.template.spec.serviceAccountName ?? 'default';
+      found.push({ ...identity, namespace, name, serviceAccount, pods: await podsOf(kube, deployment) });
+    }
+  }
+  return found;
+}
+
+async function podsOf(kube: KubeClient, { metadata, spec }: Deployment): Promise<Pod[]> {
+  const labels = Object.entries(spec.selector.matchLabels ?? spec.template.metadata?.labels ?? {});
+  const labelSelector = labels.map(([key, value]) => `${key}=${value}`).join(',');
+  const pods = await kube.list<Pod>(API.pods, metadata.namespace, { query: { labelSelector } });
+  return pods.filter((pod) => !isTerminating(pod));
+}
+
+/** The last value of a flag that takes one. */
+export function flagValue({ args }: Identity, name: string): string | undefined {
+  const values = args.map((arg, index) => {
+    if (arg === `--${name}`) return args[index + 1];
+    return arg.startsWith(`--${name}=`) ? arg.slice(name.length + 3) : undefined;
+  });
+  return values.findLast((value) => value !== undefined);
+}
+
+export function isSwitchedOn({ args }: Identity, name: string): boolean {
+  const last = args.findLast((arg) => arg === `--${name}` || arg.startsWith(`--${name}=`));
+  return last !== undefined && !/=(0|f|false)$/i.test(last);
+}
+
+export function labelOf({ namespace, name }: InstalledProcess): string {
+  return `${namespace}/${name}`;
+}

@@ -1,0 +1,29 @@
+import { parseTime, type KubeObject } from '@snug/core/api';
+
+/** The API server names a writer after its user agent. */
+const OUR_MANAGER = 'snug';
+
+interface ManagedFields {
+  manager?: string;
+  time?: string;
+}
+
+export interface Write {
+  manager: string;
+  isOurs: boolean;
+  atMs: number;
+}
+
+/** Who wrote the fields that an object holds now, and when. */
+export function writesOf({ metadata }: KubeObject): Write[] {
+  const { managedFields = [] } = metadata as { managedFields?: ManagedFields[] };
+  return managedFields.map(({ manager = '', time }) => ({
+    manager,
+    isOurs: manager === OUR_MANAGER,
+    atMs: parseTime(time) ?? 0,
+  }));
+}
+
+export function isWrittenByUs(object: KubeObject): boolean {
+  return writesOf(object).some(({ isOurs }) => isOurs);
+}
