@@ -12,7 +12,7 @@ function run(...args) {
 
 const named = process.argv.slice(2);
 // Fetched here, so that a first build does not compete with running tests.
-run('dist/snug.js', 'tools');
+run('dist/snug.js', 'tools', '--all');
 run(
   'node_modules/mocha/bin/mocha.js',
   '--parallel',

@@ -1,0 +1,33 @@
+import { sum } from 'simple-statistics';
+import { printTable } from '../support/output.ts';
+import type { Result } from './steps.ts';
+
+const total = (byProcess: Record<string, number>): number => sum(Object.values(byProcess));
+
+const MEASURES: Record<string, (result: Result) => number | undefined> = {
+  'Start until every VPA has a recommendation (s)': ({ allRecommendedMs }) => allRecommendedMs / 1000,
+  'VPA and checkpoint writes a minute': ({ window }) => window.writesPerMinute,
+  'The same, later': ({ settled }) => settled?.writesPerMinute,
+  'CPU (s a minute)': ({ window }) => total(window.cpuSecondsPerMinute),
+  'Resident memory (MiB)': ({ window }) => total(window.residentMiB),
+  'Admission on one connection, p50 (ms)': ({ reviewInSeries }) => reviewInSeries.p50Ms,
+  'Admission on one connection, p99 (ms)': ({ reviewInSeries }) => reviewInSeries.p99Ms,
+  'Admission at 1,000 a second, p99 (ms)': ({ reviewAt1000 }) => reviewAt1000.p99Ms,
+  'One VPA switched, until its first eviction (s)': ({ firstEvictionMs }) => firstEvictionMs / 1000,
+  'All switched, until every pod is replaced (s)': ({ allReplacedMs }) =>
+    allReplacedMs && allReplacedMs / 1000,
+};
+
+function shown(value: number | undefined): string {
+  if (value === undefined) return '';
+  return value >= 100 ? value.toFixed(0) : value.toPrecision(2);
+}
+
+export function printResults(snug: Result, peer: Result | undefined): void {
+  const rows = Object.entries(MEASURES).flatMap(([name, read]) => {
+    const [ours, theirs] = [read(snug), peer && read(peer)];
+    if (ours === undefined) return [];
+    return [[name, shown(ours), ...(peer ? [shown(theirs), shown(theirs && ours / theirs)] : [])]];
+  });
+  printTable(['Measure', 'Snug', ...(peer ? ['Upstream', 'Ratio'] : [])], rows);
+}

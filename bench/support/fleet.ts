@@ -1,0 +1,95 @@
+import { join } from 'node:path';
+import {
+  deployment,
+  eventually,
+  node,
+  vpa,
+  type TestCluster,
+  type TestClusterOptions,
+} from '../../test/support/index.ts';
+import { progress } from './output.ts';
+
+export const PODS_PER_WORKLOAD = 2;
+export const AN_HOUR = { timeoutMs: 3_600_000, intervalMs: 100 };
+const NAMESPACES = 10;
+const PODS_PER_NODE = 100;
+const CALLS_AT_ONCE = 16;
+
+export interface Member {
+  namespace: string;
+  name: string;
+}
+
+export function fleetOf(size: number): Member[] {
+  return Array.from({ length: size }, (_, index) => ({
+    namespace: `fleet-${index % NAMESPACES}`,
+    name: `app-${index}`,
+  }));
+}
+
+export function fleetCluster(size: number): TestClusterOptions {
+  const length = Math.ceil((size * PODS_PER_WORKLOAD) / PODS_PER_NODE) + 1;
+  return {
+    nodes: Array.from({ length }, (_, index) =>
+      node(`node-${index}`, { cpu: '128', memory: '512Gi', pods: 110 }),
+    ),
+    metricsServer: true,
+    usageConfig: join(import.meta.dirname, 'usage.yaml'),
+    flags: { 'metrics-server': { 'metric-resolution': '30s', 'kubelet-request-timeout': '25s' } },
+  };
+}
+
+export async function forEach<T>(
+  items: T[],
+  work: (item: T, index: number) => Promise<unknown>,
+): Promise<void> {
+  const queue = items.entries();
+  const worker = async (): Promise<void> => {
+    for (const [index, item] of queue) await work(item, index);
+  };
+  await Promise.all(Array.from({ length: CALLS_AT_ONCE }, worker));
+}
+
+/** The pods request CPU alone, so each is due as soon as its VPA leaves mode Off. */
+export function manifestsOf({ namespace, name }: Member, index: number, mode = 'Off'): object[] {
+  const annotations = {
+    'bench/cpu': `${50 + ((index * 37) % 600)}m`,
+    'bench/memory': `${100 + ((index * 53) % 900)}Mi`,
+  };
+  return [deployment(name, { replicas: PODS_PER_WORKLOAD, annotations }), vpa(name, { mode })].map(
+    (manifest) => ({
+      ...manifest,
+      metadata: { ...manifest.metadata, namespace },
+    }),
+  );
+}
+
+export async function createFleet(cluster: TestCluster, fleet: Member[]): Promise<void> {
+  progress(`Creating ${fleet.length} Deployments and VPAs`);
+  const namespaces = await Promise.all(
+    [...new Set(fleet.map(({ namespace }) => namespace))].map((name) => cluster.namespace(name)),
+  );
+  await forEach(fleet, (member, index) => cluster.api.create(...manifestsOf(member, index)));
+  progress('Waiting until metrics-server has figures for every pod');
+  for (const namespace of namespaces) {
+    const pods = fleet.filter((member) => member.namespace === namespace.name).length * PODS_PER_WORKLOAD;
+    await eventually(async () => (await namespace.list('PodMetrics')).length === pods, {
+      ...AN_HOUR,
+      intervalMs: 5000,
+    });
+  }
+}
+
+export async function setMode(
+  cluster: TestCluster,
+  { namespace, name }: Member,
+  updateMode: string,
+): Promise<void> {
+  const path = await cluster.api.path('VPA', name, namespace);
+  await cluster.api.connection.send(
+    'PATCH',
+    path,
+    { spec: { updatePolicy: { updateMode } } },
+    { 'content-type': 'application/merge-patch+json' },
+  );
+}

@@ -1,0 +1,30 @@
+import { readFileSync } from 'node:fs';
+import { sum } from 'simple-statistics';
+import type { TestCluster } from '../../test/support/index.ts';
+
+// Linux reports CPU time in hundredths of a second on every architecture.
+const TICKS_PER_SECOND = 100;
+const VPA_WRITE =
+  /^apiserver_request_total\{.*dry_run="".*resource="verticalpodautoscaler(checkpoint)?s".*verb="(POST|PUT|PATCH|APPLY|DELETE)"/;
+
+export function cpuSeconds(pid: number): number {
+  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1)?.split(' ') ?? [];
+  return (Number(fields[11]) + Number(fields[12])) / TICKS_PER_SECOND;
+}
+
+export function residentMiB(pid: number): number {
+  return Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
+}
+
+export function eachProcess(
+  pids: Record<string, number>,
+  read: (pid: number, name: string) => number,
+): Record<string, number> {
+  return Object.fromEntries(Object.entries(pids).map(([name, pid]) => [name, read(pid, name)]));
+}
+
+/** Writes to VPAs and checkpoints so far, refused ones included, as the API server counts them. */
+export async function vpaWrites({ api }: TestCluster): Promise<number> {
+  const lines = ((await api.connection.send('GET', '/metrics')) as string).split('\n');
+  return sum(lines.filter((line) => VPA_WRITE.test(line)).map((line) => Number(line.split(' ').at(-1))));
+}
