@@ -14,7 +14,7 @@ import { targetOf, type Strategy } from '@snug/core/estimation';
 import { REASONS, type ReasonTable, type UpdaterReason } from '@snug/core/reasons';
 import { sizePod, type PodSizing } from '@snug/core/sizing';
 import { amountsOf, type Amounts } from '@snug/core/units';
-import { describeChanges, holdBack, isAction, planUpdates } from '@snug/core/updates';
+import { describeChanges, holdBack, planUpdates } from '@snug/core/updates';
 import type { Obstacle, UpdateSettings, UpdateSnapshot, Verdict } from '@snug/core/updates';
 import type { Explanation, Finding, PodExplanation } from '../explanation/index.ts';
 import { explainContainer } from './containers.ts';
@@ -88,11 +88,11 @@ function explainPod(
   sizing: PodSizing | undefined,
   { snapshot, settings }: VpaFacts,
 ): PodExplanation {
-  const { pod, kind, reason, message, untilMs, changes } = verdict;
+  const { pod, kind, reason, untilMs } = verdict;
   return {
     name: pod.metadata.name,
     verdict: kind,
-    ...finding(reason, isAction(verdict) ? message || describeChanges(changes) : message),
+    ...finding(reason, messageOf(verdict)),
     ...(untilMs !== undefined && { until: formatTime(untilMs) }),
     containers: managedContainers(pod.spec, snapshot.vpa, settings.gates).map((container) => ({
       name: container.name,
@@ -100,6 +100,13 @@ function explainPod(
       target: sizing?.containers.find(({ name }) => name === container.name)?.target ?? {},
     })),
   };
+}
+
+/** An action's message is often just its changes, and the requests among those are shown beside it. */
+function messageOf({ reason, message, changes }: Verdict): string {
+  if (message !== describeChanges(changes)) return message;
+  const limits = describeChanges(changes.filter((change) => change.of === 'limit'));
+  return REASONS[reason].meaning + (limits && ` Also ${limits}.`);
 }
 
 function updatersObstacle(vpa: Vpa): Obstacle | undefined {

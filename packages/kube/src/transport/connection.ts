@@ -35,11 +35,13 @@ export class Connection {
 
   async send({ method, path, headers, body, timeoutMs, signal }: RawRequest): Promise<IncomingMessage> {
     const credentials = await this.currentCredentials();
+    // Node gives a DELETE's body no length of its own accord.
+    const length = body === undefined ? {} : { 'content-length': Buffer.byteLength(body) };
     const options = {
       ...credentials,
       method,
       path: this.url.pathname.replace(/\/$/, '') + path,
-      headers: { ...(credentials.headers as OutgoingHttpHeaders), ...headers },
+      headers: { ...(credentials.headers as OutgoingHttpHeaders), ...headers, ...length },
       signal,
     };
     return new Promise((resolve, reject) => {
