@@ -18,3 +18,4 @@ export {
 } from './record.ts';
 export type * from './result.ts';
 export { sizePod } from './size-pod.ts';
+export { sizingProblems } from './settings.ts';

@@ -1,7 +1,10 @@
 import { ADMISSION_ANNOTATIONS } from '../annotations/index.ts';
 import { resourceNamed, type QuantityText, type Vpa } from '../api/index.ts';
+import { switchOf } from '../holds/index.ts';
 import type { Resource } from '../units/index.ts';
 import { readValue } from './value.ts';
+
+const MOST_PROBLEMS = 3;
 
 interface MaxLimit {
   /** Absent for every container. */
@@ -18,7 +21,7 @@ export function parseMaxLimits(text: string): { limits: MaxLimit[]; unreadable: 
     if (entry === '') continue;
     const [, container, name = '', quantity = ''] = /^(?:([-\w]+)\.)?(\w+)\s*[=:]\s*(\S+)$/.exec(entry) ?? [];
     const resource = resourceNamed(name);
-    if (resource && readValue(resource, quantity)) limits.push({ container, resource, quantity });
+    if (resource && readValue(resource, quantity)) limits.push({ container: container?.toLowerCase(), resource, quantity });
     else unreadable.push(entry);
   }
   return { limits, unreadable };
@@ -33,5 +36,18 @@ export function maxLimitFor(vpa: Vpa, containerName: string, resource: Resource)
 }
 
 export function ignoresHpa(vpa: Vpa): boolean {
-  return vpa.metadata.annotations?.[ADMISSION_ANNOTATIONS.ignoreHpa.key]?.trim().toLowerCase() === 'true';
+  return switchOf(vpa.metadata.annotations?.[ADMISSION_ANNOTATIONS.ignoreHpa.key]) === true;
+}
+
+/** One sentence for each sizing annotation that cannot be read. */
+export function sizingProblems({ metadata: { annotations = {} } }: Vpa): string[] {
+  const { maxLimits, ignoreHpa } = ADMISSION_ANNOTATIONS;
+  const problems = parseMaxLimits(annotations[maxLimits.key] ?? '')
+    .unreadable.slice(0, MOST_PROBLEMS)
+    .map((entry) => `${maxLimits.key} ignores ${JSON.stringify(entry.slice(0, 64))}: write it like ${maxLimits.example}.`);
+  const switchText = annotations[ignoreHpa.key];
+  if (switchText !== undefined && switchOf(switchText) === undefined) {
+    problems.push(`${ignoreHpa.key} cannot be read: write true or false.`);
+  }
+  return problems;
 }

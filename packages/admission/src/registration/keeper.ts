@@ -1,0 +1,97 @@
+import { MINUTE_MS, SECOND_MS } from '@snug/core/units';
+import { API, Cache, hasStatusCode, type WatchContext } from '@snug/kube';
+import { REGISTRATION_NAME, WEBHOOK_NAME, type ClientConfig, type Registration } from '@snug/kube/canary';
+import { persist } from '@snug/runtime';
+import type { Counter } from '@snug/runtime/monitoring';
+import { keepUp } from '../upkeep.ts';
+import { restored, type Intent } from './desired.ts';
+
+export interface KeeperOptions extends Omit<Intent, 'clientConfig'> {
+  writes: Counter;
+  /** Whether the API server gets an answer at the registered address. */
+  isAnswered: () => Promise<boolean>;
+}
+
+/** Writes the registration in place, and puts it right whenever it is edited or deleted. */
+export class RegistrationKeeper {
+  private readonly cache: Cache<Registration>;
+  private readonly chore;
+  private address?: Omit<ClientConfig, 'caBundle'>;
+  private caBundle?: string;
+  private wake?: () => void;
+
+  constructor(
+    private readonly context: WatchContext,
+    private readonly options: KeeperOptions,
+  ) {
+    this.chore = { action: 'register the webhook', log: context.log, signal: context.signal };
+    this.cache = new Cache(context, {
+      resource: API.mutatingWebhooks,
+      query: { fieldSelector: `metadata.name=${REGISTRATION_NAME}` },
+      slim: (registration: Registration) => registration,
+    });
+    this.cache.onChange(() => this.wake?.());
+  }
+
+  get registeredUrl(): string | undefined {
+    return urlIn(this.cache.get(REGISTRATION_NAME));
+  }
+
+  trust(caPem: string | undefined): void {
+    this.caBundle = caPem && Buffer.from(caPem).toString('base64');
+    this.wake?.();
+  }
+
+  /** Resolves once the registration names this address. */
+  async register(address: Omit<ClientConfig, 'caBundle'>): Promise<void> {
+    this.address = address;
+    await persist(this.chore, async () => {
+      while (!(await this.write(await this.read()))) this.context.signal.throwIfAborted();
+    });
+    this.wake ??= keepUp(this.chore, () => this.repair());
+  }
+
+  private async repair(): Promise<number> {
+    const stored = await this.read();
+    const url = urlIn(stored);
+    // A URL names one process. While a peer with the same settings answers there, this one stands by.
+    const differsByUrlAlone =
+      this.address?.url && url && url !== this.address.url && restored(stored, this.intent({ url })) === stored;
+    if (differsByUrlAlone && (await this.options.isAnswered())) return SECOND_MS;
+    return (await this.write(stored)) ? MINUTE_MS : 0;
+  }
+
+  /** Not from the cache, so that the minute's check goes on under a role that may not watch registrations. */
+  private read(): Promise<Registration | undefined> {
+    return this.context.kube.find(API.mutatingWebhooks, { name: REGISTRATION_NAME });
+  }
+
+  /** False when somebody else wrote first. */
+  private async write(stored: Registration | undefined): Promise<boolean> {
+    const { kube, log } = this.context;
+    const wanted = restored(stored, this.intent(this.address));
+    if (wanted === stored) return true;
+    const { resourceVersion, labels } = wanted.metadata;
+    try {
+      if (!stored) await kube.create(API.mutatingWebhooks, wanted);
+      else {
+        const patch = { metadata: { resourceVersion, labels }, webhooks: wanted.webhooks };
+        await kube.patch(API.mutatingWebhooks, { name: REGISTRATION_NAME }, patch);
+      }
+    } catch (error) {
+      if (hasStatusCode(error, 409)) return false;
+      throw error;
+    }
+    this.options.writes.inc();
+    log.info(this.address, stored ? 'Updated the registration' : 'Created the registration');
+    return true;
+  }
+
+  private intent(address: ClientConfig | undefined): Intent {
+    return { ...this.options, clientConfig: { ...address, caBundle: this.caBundle } };
+  }
+}
+
+function urlIn(registration: Registration | undefined): string | undefined {
+  return registration?.webhooks?.find(({ name }) => name === WEBHOOK_NAME)?.clientConfig.url;
+}

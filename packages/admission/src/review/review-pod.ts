@@ -1,0 +1,43 @@
+import { hasStartupBoost, keyOf, modeOf, type FeatureGates, type Pod, type Vpa } from '@snug/core/api';
+import { learningEndsMs } from '@snug/core/holds';
+import { sizePod } from '@snug/core/sizing';
+import type { Targets } from '@snug/kube';
+import type { SizingSources } from '@snug/kube/sizing';
+import type { AdmissionMetrics } from '../metrics.ts';
+import { podPatch } from './pod-patch.ts';
+import type { ReviewRequest, Verdict } from './protocol.ts';
+
+// Half of the shortest timeout that a registration can have.
+const OWNER_LOOK_UP_MS = 500;
+
+export interface PodReviewTools {
+  targets: Targets;
+  sources: SizingSources;
+  gates: FeatureGates;
+  metrics: AdmissionMetrics;
+  sendReceipt: (vpaKey: string) => void;
+}
+
+export async function reviewPod(request: ReviewRequest, tools: PodReviewTools): Promise<Verdict> {
+  // An update that changed resources would be refused.
+  if ((request.operation ?? 'CREATE') !== 'CREATE') return {};
+  const pod = request.object as Pod;
+  pod.metadata.namespace ||= request.namespace;
+  const found = await tools.targets.findWinner(pod, OWNER_LOOK_UP_MS);
+  if (!found) return {};
+  const vpa = asOfNow(found.vpa);
+  if (modeOf(vpa) === 'Off' && !(tools.gates.CPUStartupBoost && hasStartupBoost(vpa))) return {};
+
+  const sizing = sizePod(pod, vpa, tools.sources.contextForNew(pod, found.chain), { kind: 'creation' });
+  if (!request.dryRun) {
+    for (const { caps } of sizing.containers) for (const { reason } of caps) tools.metrics.caps.inc({ reason });
+    tools.sendReceipt(keyOf(vpa));
+  }
+  return { patch: podPatch(pod, vpa, sizing) };
+}
+
+/** While it learns, a VPA is as good as `Off`. */
+function asOfNow(vpa: Vpa): Vpa {
+  const isLearning = Date.now() < (learningEndsMs(vpa) ?? 0);
+  return isLearning ? { ...vpa, spec: { ...vpa.spec, updatePolicy: { updateMode: 'Off' } } } : vpa;
+}

@@ -1,0 +1,2 @@
+export type { Cause } from './findings.ts';
+export * from './validate-vpa.ts';
