@@ -14,7 +14,9 @@ export async function renewStatusLease(
     renewTime: microTime(Date.now()),
   };
   try {
-    await (stored ? kube.replace(API.leases, { ...stored, spec }) : kube.create(API.leases, { metadata, spec }));
+    await (stored
+      ? kube.replace(API.leases, { ...stored, spec })
+      : kube.create(API.leases, { metadata, spec }));
   } catch (error) {
     // A conflict means that another replica has just renewed it.
     if (!hasStatusCode(error, 409)) throw error;

@@ -1,4 +1,10 @@
-import { CALL_SECONDS_BUCKETS, Counter, Gauge, Histogram, STEP_SECONDS_BUCKETS } from '@snug/runtime/monitoring';
+import {
+  CALL_SECONDS_BUCKETS,
+  Counter,
+  Gauge,
+  Histogram,
+  STEP_SECONDS_BUCKETS,
+} from '@snug/runtime/monitoring';
 import type { Registry } from '@snug/runtime/monitoring';
 
 export interface AdmissionMetrics {

@@ -24,7 +24,10 @@ import { WebhookServer } from './server/webhook-server.ts';
 // A Service goes on sending to a pod for a moment after that pod was told to stop.
 const SERVICE_LAG_MS = 3000;
 
-export async function startAdmission(context: AdmissionContext, config: AdmissionConfig): Promise<{ stop(): Promise<void> }> {
+export async function startAdmission(
+  context: AdmissionContext,
+  config: AdmissionConfig,
+): Promise<{ stop(): Promise<void> }> {
   const { kube, log, signal, health, ownNamespace } = context;
   let state: 'starting' | 'serving' | 'stopping' = 'starting';
   health.addLivenessCheck(() => (state === 'starting' ? 'The webhook is not serving yet' : undefined));
@@ -51,7 +54,11 @@ export async function startAdmission(context: AdmissionContext, config: Admissio
     const expiry = new Date(expiryMs(new X509Certificate(certificates.cert)));
     metrics.certificateExpiry.set(expiry.getTime() / 1000);
     if (expiry.getTime() > Date.now()) log.info({ port: server.port, expiry }, 'Serving the webhook');
-    else log.error({ expiry }, 'The certificate in --tls-cert-file has expired: replace it, or let Snug issue its own');
+    else
+      log.error(
+        { expiry },
+        'The certificate in --tls-cert-file has expired: replace it, or let Snug issue its own',
+      );
   };
   const hosts = [...new Set(candidates.map(({ host }) => host))];
   await ('certFile' in config.certificates
@@ -86,14 +93,23 @@ function startReviewer(
   const { gates, bus, log } = context;
   const targets = new Targets(context);
   const fit = new FitFeed(context, { roomsOnly: true });
-  const sources = new SizingSources(context, { owners: targets.owners, gates, maxBoostMillicores, snapshot: fit.snapshot });
+  const sources = new SizingSources(context, {
+    owners: targets.owners,
+    gates,
+    maxBoostMillicores,
+    snapshot: fit.snapshot,
+  });
   return {
     review: createReviewer({ targets, sources, gates, metrics, sendReceipt: receiptSender(bus) }, log),
     synced: () => Promise.all([targets.synced(), fit.synced(), sources.synced()]),
   };
 }
 
-function startKeeper(context: AdmissionContext, settings: RegistrationSettings, metrics: AdmissionMetrics): RegistrationKeeper {
+function startKeeper(
+  context: AdmissionContext,
+  settings: RegistrationSettings,
+  metrics: AdmissionMetrics,
+): RegistrationKeeper {
   const labels = parseLabels(settings.labels);
   if (!labels) context.log.warn('Ignored --webhook-labels: write them as key:value,key:value');
   return new RegistrationKeeper(context, {

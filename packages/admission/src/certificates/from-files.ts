@@ -16,7 +16,10 @@ export async function followCertificateFiles(
 ): Promise<void> {
   let current = usable(await read(files), files);
   if (!current.caBundle) {
-    log.warn({ file: files.caFile }, "No CA certificate in --client-ca-file; leaving the registration's caBundle alone");
+    log.warn(
+      { file: files.caFile },
+      "No CA certificate in --client-ca-file; leaving the registration's caBundle alone",
+    );
   }
   onChange(current);
   if (!files.reloads) return;
@@ -40,7 +43,9 @@ async function read({ certFile, keyFile, caFile }: CertificateFiles): Promise<Ce
     try {
       return (await readFile(file, 'utf8')).replace(/^\uFEFF/, '');
     } catch (cause) {
-      throw new Error(`Cannot read ${flag}. Without the file flags, Snug issues its own certificate`, { cause });
+      throw new Error(`Cannot read ${flag}. Without the file flags, Snug issues its own certificate`, {
+        cause,
+      });
     }
   };
   const [cert, key] = [await text(certFile, '--tls-cert-file'), await text(keyFile, '--tls-private-key')];
@@ -52,7 +57,8 @@ function usable(certificates: Certificates, { certFile, keyFile }: CertificateFi
   const { cert, key } = certificates;
   try {
     // An empty text would pass, and so would a key of another type.
-    if (!new X509Certificate(cert).checkPrivateKey(createPrivateKey(key))) throw new Error('they do not match');
+    if (!new X509Certificate(cert).checkPrivateKey(createPrivateKey(key)))
+      throw new Error('they do not match');
     createSecureContext({ cert, key });
     return certificates;
   } catch (cause) {

@@ -45,7 +45,10 @@ export async function keepOwnCertificates(
         if (hasStatusCode(error, 409)) return false;
         throw error;
       }
-      log.info({ secret: keyOf({ metadata }) }, keyring === basis ? 'Restored the Secret' : 'Issued a certificate');
+      log.info(
+        { secret: keyOf({ metadata }) },
+        keyring === basis ? 'Restored the Secret' : 'Issued a certificate',
+      );
     }
     if (!sameCertificates(served(keyring), held && served(held))) onChange(served(keyring));
     held = keyring;
@@ -68,9 +71,16 @@ function served(keyring: Keyring): Certificates {
 
 function keyringOf(secret: Secret | undefined): Keyring {
   const text = (key: keyof Keyring): string => Buffer.from(secret?.data?.[key] ?? '', 'base64').toString();
-  return { 'tls.crt': text('tls.crt'), 'tls.key': text('tls.key'), 'ca.crt': text('ca.crt'), 'ca.key': text('ca.key') };
+  return {
+    'tls.crt': text('tls.crt'),
+    'tls.key': text('tls.key'),
+    'ca.crt': text('ca.crt'),
+    'ca.key': text('ca.key'),
+  };
 }
 
 function encoded(keyring: Keyring): StringMap {
-  return Object.fromEntries(Object.entries(keyring).map(([key, pem]) => [key, Buffer.from(pem).toString('base64')]));
+  return Object.fromEntries(
+    Object.entries(keyring).map(([key, pem]) => [key, Buffer.from(pem).toString('base64')]),
+  );
 }

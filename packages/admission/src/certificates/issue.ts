@@ -45,7 +45,9 @@ export async function issueServing(
       new x509.BasicConstraintsExtension(false, undefined, true),
       new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
       new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth]),
-      new x509.SubjectAlternativeNameExtension(hosts.map((value) => ({ type: isIP(value) ? 'ip' : 'dns', value }))),
+      new x509.SubjectAlternativeNameExtension(
+        hosts.map((value) => ({ type: isIP(value) ? 'ip' : 'dns', value })),
+      ),
       await x509.AuthorityKeyIdentifierExtension.create(issuer.publicKey),
     ],
   });
@@ -56,8 +58,15 @@ function newKeys(): Promise<webcrypto.CryptoKeyPair> {
   return webcrypto.subtle.generateKey(ALGORITHM, true, ['sign', 'verify']);
 }
 
-function validity(nowMs: number, lifetimeMs: number): { notBefore: Date; notAfter: Date; signingAlgorithm: typeof ALGORITHM } {
-  return { notBefore: new Date(nowMs - BACKDATED_MS), notAfter: new Date(nowMs + lifetimeMs), signingAlgorithm: ALGORITHM };
+function validity(
+  nowMs: number,
+  lifetimeMs: number,
+): { notBefore: Date; notAfter: Date; signingAlgorithm: typeof ALGORITHM } {
+  return {
+    notBefore: new Date(nowMs - BACKDATED_MS),
+    notAfter: new Date(nowMs + lifetimeMs),
+    signingAlgorithm: ALGORITHM,
+  };
 }
 
 function pemOf(certificate: x509.X509Certificate, privateKey: webcrypto.CryptoKey): KeyPair {

@@ -40,7 +40,8 @@ export async function renewed(keyring: Keyring, { hosts, lifetimeMs, nowMs }: Ne
     hasKey(serving, keyring['tls.key']) &&
     trusted.some((authority) => serving.checkIssued(authority) && serving.verify(authority.publicKey));
   const isServingFit = isServingSound && hosts.every((host) => covers(serving, host));
-  const isSignerFit = signer !== undefined && expiryMs(signer) - nowMs > lifetimeMs * AUTHORITY_SPARE_LIFETIMES;
+  const isSignerFit =
+    signer !== undefined && expiryMs(signer) - nowMs > lifetimeMs * AUTHORITY_SPARE_LIFETIMES;
   if (isServingFit && isSignerFit) return keyring;
 
   const { issueAuthority, issueServing } = await import('./issue.ts');
@@ -53,7 +54,12 @@ export async function renewed(keyring: Keyring, { hosts, lifetimeMs, nowMs }: Ne
     ? { cert: keyring['tls.crt'], key: keyring['tls.key'] }
     : await issueServing(authority, allHosts, nowMs, lifetimeMs);
   const bundle = new Set([authority.cert, ...trusted.map(String)]);
-  return { 'tls.crt': pair.cert, 'tls.key': pair.key, 'ca.crt': [...bundle].join(''), 'ca.key': authority.key };
+  return {
+    'tls.crt': pair.cert,
+    'tls.key': pair.key,
+    'ca.crt': [...bundle].join(''),
+    'ca.key': authority.key,
+  };
 }
 
 export function expiryMs(certificate: X509Certificate): number {
@@ -93,7 +99,9 @@ function isInDate(certificate: X509Certificate, nowMs: number): boolean {
 }
 
 function covers(certificate: X509Certificate, host: string): boolean {
-  return (isIP(host) ? certificate.checkIP(host) : certificate.checkHost(host, { subject: 'never' })) !== undefined;
+  return (
+    (isIP(host) ? certificate.checkIP(host) : certificate.checkHost(host, { subject: 'never' })) !== undefined
+  );
 }
 
 function hostsOf({ subjectAltName = '' }: X509Certificate): string[] {

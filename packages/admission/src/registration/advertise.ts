@@ -14,7 +14,9 @@ const SEARCH_AGAIN_MS = 20_000;
 type Context = WatchContext & { scope: Scope; ownNamespace: string };
 
 export function selfTest({ kube, signal, scope, ownNamespace }: Context): Promise<CanaryResult> {
-  const watched = [ownNamespace, 'default', 'kube-system', 'kube-public'].find((each) => isInScope(scope, each));
+  const watched = [ownNamespace, 'default', 'kube-system', 'kube-public'].find((each) =>
+    isInScope(scope, each),
+  );
   return runCanary(kube, { namespace: scope.namespace ?? watched ?? ownNamespace, signal });
 }
 
@@ -40,14 +42,21 @@ export async function advertise(
     // A Service leads here only once this pod is ready, which is after this.
     if (!url) return;
     tried.push(url);
-    result = await prove(context, () => server.lastHost === new URL(url).host || keeper.registeredUrl !== url);
+    result = await prove(
+      context,
+      () => server.lastHost === new URL(url).host || keeper.registeredUrl !== url,
+    );
     if (result.ok) return log.info({ url }, 'The API server reaches the webhook');
     // Only silence speaks against an address. A test that could not be run is no reason to listen more widely.
     if (result.fault !== 'unreached') break;
   }
 
-  const cure = 'If it cannot reach this host there, give --register-by-url and a --webhook-address that it can';
-  log.error({ tried, problem: result?.ok ? undefined : result?.message, cure }, 'The webhook is not known to be reachable');
+  const cure =
+    'If it cannot reach this host there, give --register-by-url and a --webhook-address that it can';
+  log.error(
+    { tried, problem: result?.ok ? undefined : result?.message, cure },
+    'The webhook is not known to be reachable',
+  );
   if (candidates.length < 2 || !candidates[0]) return;
   await offer(candidates[0]);
   void pause(SEARCH_AGAIN_MS, signal)

@@ -48,13 +48,19 @@ export function candidatesFor(
 
 function atUrl(host: string, listenHost: string | undefined, givenPort: string, path = ''): Candidate {
   const authority = isIPv6(host) ? `[${host}]` : host;
-  return { host, listenHost, address: (port) => ({ url: `https://${authority}:${givenPort || port}${path}` }) };
+  return {
+    host,
+    listenHost,
+    address: (port) => ({ url: `https://${authority}:${givenPort || port}${path}` }),
+  };
 }
 
 function parseWebhookAddress(address: string): URL {
   const text = address.includes('://') ? address.trim() : `https://${address.trim()}`;
   if (URL.canParse(text) && /^https:/i.test(text)) return new URL(text);
-  throw new Error('--webhook-address must be like https://host: the API server calls webhooks over HTTPS only');
+  throw new Error(
+    '--webhook-address must be like https://host: the API server calls webhooks over HTTPS only',
+  );
 }
 
 /** Container bridges come first: an API server in a container reaches them, and the rest of the network does not. */

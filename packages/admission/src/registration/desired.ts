@@ -20,10 +20,14 @@ export function restored(stored: Registration | undefined, intent: Intent): Regi
   const present = stored?.webhooks?.find(({ name }) => name === WEBHOOK_NAME);
   const webhook = { ...present, ...ownFields(intent, present) };
   const labels = { ...stored?.metadata.labels, ...intent.labels };
-  const isRight = isDeepStrictEqual(webhook, present) && isDeepStrictEqual(labels, stored?.metadata.labels ?? {});
+  const isRight =
+    isDeepStrictEqual(webhook, present) && isDeepStrictEqual(labels, stored?.metadata.labels ?? {});
   if (stored && isRight) return stored;
   const others = stored?.webhooks?.filter((each) => each !== present) ?? [];
-  return { metadata: { ...stored?.metadata, name: REGISTRATION_NAME, labels }, webhooks: [webhook, ...others] };
+  return {
+    metadata: { ...stored?.metadata, name: REGISTRATION_NAME, labels },
+    webhooks: [webhook, ...others],
+  };
 }
 
 /** Spelled with the API server's defaults, so that what is read back compares equal. */
@@ -51,7 +55,10 @@ function ownFields(intent: Intent, present: Webhook | undefined): Webhook {
   };
 }
 
-function namespaceSelector({ namespace, ignoredNamespaces = [] }: Scope, present?: LabelSelector): LabelSelector {
+function namespaceSelector(
+  { namespace, ignoredNamespaces = [] }: Scope,
+  present?: LabelSelector,
+): LabelSelector {
   const own: Requirement[] = [];
   if (namespace) own.push({ key: NAMESPACE_NAME_LABEL, operator: 'In', values: [namespace] });
   else if (ignoredNamespaces.length > 0) {

@@ -1,7 +1,7 @@
 import { MINUTE_MS, SECOND_MS } from '@snug/core/units';
 import { API, Cache, hasStatusCode, type WatchContext } from '@snug/kube';
 import { REGISTRATION_NAME, WEBHOOK_NAME, type ClientConfig, type Registration } from '@snug/kube/canary';
-import { persist } from '@snug/runtime';
+import { persist, type Chore } from '@snug/runtime';
 import type { Counter } from '@snug/runtime/monitoring';
 import { keepUp } from '../upkeep.ts';
 import { restored, type Intent } from './desired.ts';
@@ -14,8 +14,9 @@ export interface KeeperOptions extends Omit<Intent, 'clientConfig'> {
 
 /** Writes the registration in place, and puts it right whenever it is edited or deleted. */
 export class RegistrationKeeper {
-  private readonly cache: Cache<Registration>;
-  private readonly chore;
+  /** As last read or written. */
+  registeredUrl?: string;
+  private readonly chore: Chore;
   private address?: Omit<ClientConfig, 'caBundle'>;
   private caBundle?: string;
   private wake?: () => void;
@@ -25,16 +26,12 @@ export class RegistrationKeeper {
     private readonly options: KeeperOptions,
   ) {
     this.chore = { action: 'register the webhook', log: context.log, signal: context.signal };
-    this.cache = new Cache(context, {
+    const watch = new Cache(context, {
       resource: API.mutatingWebhooks,
       query: { fieldSelector: `metadata.name=${REGISTRATION_NAME}` },
       slim: (registration: Registration) => registration,
     });
-    this.cache.onChange(() => this.wake?.());
-  }
-
-  get registeredUrl(): string | undefined {
-    return urlIn(this.cache.get(REGISTRATION_NAME));
+    watch.onChange(() => this.wake?.());
   }
 
   trust(caPem: string | undefined): void {
@@ -48,17 +45,23 @@ export class RegistrationKeeper {
     await persist(this.chore, async () => {
       while (!(await this.write(await this.read()))) this.context.signal.throwIfAborted();
     });
+    this.registeredUrl = address.url;
     this.wake ??= keepUp(this.chore, () => this.repair());
   }
 
   private async repair(): Promise<number> {
     const stored = await this.read();
-    const url = urlIn(stored);
+    const url = (this.registeredUrl = urlIn(stored));
     // A URL names one process. While a peer with the same settings answers there, this one stands by.
     const differsByUrlAlone =
-      this.address?.url && url && url !== this.address.url && restored(stored, this.intent({ url })) === stored;
+      this.address?.url &&
+      url &&
+      url !== this.address.url &&
+      restored(stored, this.intent({ url })) === stored;
     if (differsByUrlAlone && (await this.options.isAnswered())) return SECOND_MS;
-    return (await this.write(stored)) ? MINUTE_MS : 0;
+    if (!(await this.write(stored))) return 0;
+    this.registeredUrl = this.address?.url;
+    return MINUTE_MS;
   }
 
   /** Not from the cache, so that the minute's check goes on under a role that may not watch registrations. */

@@ -30,7 +30,8 @@ export async function reviewPod(request: ReviewRequest, tools: PodReviewTools): 
 
   const sizing = sizePod(pod, vpa, tools.sources.contextForNew(pod, found.chain), { kind: 'creation' });
   if (!request.dryRun) {
-    for (const { caps } of sizing.containers) for (const { reason } of caps) tools.metrics.caps.inc({ reason });
+    for (const { caps } of sizing.containers)
+      for (const { reason } of caps) tools.metrics.caps.inc({ reason });
     tools.sendReceipt(keyOf(vpa));
   }
   return { patch: podPatch(pod, vpa, sizing) };

@@ -9,7 +9,11 @@ const CATCH_UP_MS = 800;
 const CATCH_UP_POLL_MS = 5;
 const MOST_FINDINGS = 50;
 
-export async function reviewVpa(request: ReviewRequest, targets: Targets, gates: FeatureGates): Promise<Verdict> {
+export async function reviewVpa(
+  request: ReviewRequest,
+  targets: Targets,
+  gates: FeatureGates,
+): Promise<Verdict> {
   if (request.operation === 'DELETE') return {};
   const validation = validateVpa(request.object, {
     gates,
@@ -24,7 +28,9 @@ export async function reviewVpa(request: ReviewRequest, targets: Targets, gates:
   const awaited = request.dryRun ? vpa.metadata?.annotations?.[ADMISSION_ANNOTATIONS.canary.key] : undefined;
   if (awaited && !(await catchesUp(targets, request.namespace ?? '', awaited))) {
     const why = targets.vpas.problem ?? 'its cache is behind, or it does not watch this namespace';
-    return { denial: { code: 409, reason: 'Conflict', message: `the webhook has not seen VPA ${awaited}: ${why}` } };
+    return {
+      denial: { code: 409, reason: 'Conflict', message: `the webhook has not seen VPA ${awaited}: ${why}` },
+    };
   }
   return { warnings, patch: defaults(vpa) };
 }

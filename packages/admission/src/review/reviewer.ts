@@ -18,7 +18,10 @@ export function createReviewer(tools: PodReviewTools, log: Logger): Reviewer {
     } catch (err) {
       if (performance.now() - loggedAtMs >= LOG_GAP_MS) {
         loggedAtMs = performance.now();
-        log.error({ err, subject, namespace: request.namespace }, 'Could not review an object; let it through');
+        log.error(
+          { err, subject, namespace: request.namespace },
+          'Could not review an object; let it through',
+        );
       }
       return { hasFailed: true };
     }

@@ -28,7 +28,10 @@ export function createHandler(review: Reviewer, metrics: AdmissionMetrics): Hand
     const admittedMs = performance.now();
     const text = formatReview(request.uid, verdict);
     const builtMs = performance.now();
-    response.writeHead(200, { 'content-type': 'application/json', 'content-length': Buffer.byteLength(text) });
+    response.writeHead(200, {
+      'content-type': 'application/json',
+      'content-length': Buffer.byteLength(text),
+    });
     response.end(text);
     const endMs = performance.now();
 
@@ -56,7 +59,8 @@ export function createHandler(review: Reviewer, metrics: AdmissionMetrics): Hand
       bytes += chunk.length;
       bufferedBytes += chunk.length;
       if (bytes > LARGEST_BODY_BYTES) refuse(response, ...TOO_LARGE, startMs);
-      else if (chunks.length > 0 && bufferedBytes > MOST_BUFFERED_BYTES) refuse(response, ...TOO_BUSY, startMs);
+      else if (chunks.length > 0 && bufferedBytes > MOST_BUFFERED_BYTES)
+        refuse(response, ...TOO_BUSY, startMs);
       else chunks.push(chunk);
     });
     response.once('close', () => (bufferedBytes -= bytes));

@@ -1,7 +1,7 @@
 import type { SecureContextOptions } from 'node:tls';
 import type { TlsSettings } from '../config.ts';
 
-const OPENSSL_NAMES = new Map(
+const OPENSSL_NAMES = new Map<string, string>(
   ['ECDSA', 'RSA'].flatMap((key) =>
     [
       ['AES_128_GCM_SHA256', 'AES128-GCM-SHA256'],
@@ -23,7 +23,10 @@ export interface TlsPolicy {
 
 /** As in Go, the list chooses among TLS 1.2's suites only, and an empty one means the defaults. */
 export function tlsPolicy({ minVersion, ciphers }: TlsSettings): TlsPolicy {
-  const names = ciphers.toUpperCase().split(/[,:\s]+/).filter(Boolean);
+  const names = ciphers
+    .toUpperCase()
+    .split(/[,:\s]+/)
+    .filter(Boolean);
   const chosen = names.flatMap((name) => OPENSSL_NAMES.get(name) ?? []);
   return {
     options: {

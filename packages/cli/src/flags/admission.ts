@@ -29,8 +29,15 @@ export const ADMISSION_FLAGS = {
     'How long a certificate that Snug issues lasts. It is renewed with a third of that left',
     { min: 5000, max: 3650 * 86_400_000 },
   ),
-  'min-tls-version': flag.choice(['tls1_2', 'tls1_3', ''], 'tls1_2', 'The oldest TLS version that is accepted'),
-  'tls-ciphers': flag.string('', 'The TLS 1.2 suites that are accepted, by IANA name, split on commas or colons'),
+  'min-tls-version': flag.choice(
+    ['tls1_2', 'tls1_3', ''],
+    'tls1_2',
+    'The oldest TLS version that is accepted',
+  ),
+  'tls-ciphers': flag.string(
+    '',
+    'The TLS 1.2 suites that are accepted, by IANA name, split on commas or colons',
+  ),
 
   'register-webhook': flag.bool(true, 'Create the MutatingWebhookConfiguration, and keep it right'),
   'register-by-url': flag.bool(
@@ -43,16 +50,27 @@ export const ADMISSION_FLAGS = {
     'The scheme and host of the URL. By default Snug finds an address that the API server can reach',
   ),
   'webhook-port': flag.string('', 'The port of the URL, when it is not --port'),
-  'webhook-timeout-seconds': flag.int(3, 'How long the API server waits for the webhook', { min: 1, max: 30 }),
+  'webhook-timeout-seconds': flag.int(3, 'How long the API server waits for the webhook', {
+    min: 1,
+    max: 30,
+  }),
   'webhook-failure-policy-fail': flag.bool(
     false,
     'Have the API server refuse pods and VPAs while the webhook does not answer',
   ),
   'webhook-labels': flag.string('', 'Labels for the registration, as key:value,key:value'),
 
-  'max-allowed-cpu-boost': flag.quantity('', "The most CPU that a startup boost raises a container's request to"),
+  'max-allowed-cpu-boost': flag.quantity(
+    '',
+    "The most CPU that a startup boost raises a container's request to",
+  ),
 
-  'status-lease-name': flag.string('vpa-admission-controller', 'The Lease by which an updater sees that the webhook runs'),
+  'status-lease-name': flag.string(
+    'vpa-admission-controller',
+    'The Lease by which an updater sees that the webhook runs',
+  ),
   'status-lease-namespace': flag.string('', "That Lease's namespace; by default NAMESPACE"),
-  'status-lease-update-interval': flag.duration('10s', 'The time between renewals of that Lease', { min: 100 }),
+  'status-lease-update-interval': flag.duration('10s', 'The time between renewals of that Lease', {
+    min: 100,
+  }),
 };

@@ -10,8 +10,13 @@ interface Given {
 }
 
 export function admissionConfig({ flags, given }: Given, isInCluster: boolean): AdmissionConfig {
-  const [certFile, keyFile, caFile] = [flags['tls-cert-file'], flags['tls-private-key'], flags['client-ca-file']];
-  const hasFiles = certFile !== '' && (given.has('tls-cert-file') || given.has('tls-private-key') || existsSync(certFile));
+  const [certFile, keyFile, caFile] = [
+    flags['tls-cert-file'],
+    flags['tls-private-key'],
+    flags['client-ca-file'],
+  ];
+  const hasFiles =
+    certFile !== '' && (given.has('tls-cert-file') || given.has('tls-private-key') || existsSync(certFile));
   return {
     port: flags.port,
     listenHost: flags['listen-host'] || undefined,
@@ -39,7 +44,8 @@ export function admissionConfig({ flags, given }: Given, isInCluster: boolean): 
 function routeOf({ flags, given }: Given, isInCluster: boolean): Route {
   const [address, port] = [flags['webhook-address'].trim(), flags['webhook-port'].trim()];
   // Whoever keeps the registration themselves has pointed it at a Service, unless they name an address.
-  const expectsService = isInCluster || given.has('webhook-service') || (!flags['register-webhook'] && !address);
+  const expectsService =
+    isInCluster || given.has('webhook-service') || (!flags['register-webhook'] && !address);
   const isByUrl = given.has('register-by-url') ? flags['register-by-url'] : !expectsService;
   if (!isByUrl) return { kind: 'service', name: flags['webhook-service'] };
   if (port && !(/^\d+$/.test(port) && Number(port) >= 1 && Number(port) <= 65_535)) {

@@ -1,6 +1,5 @@
 import { ADMISSION_ANNOTATIONS } from '../annotations/index.ts';
 import { resourceNamed, type QuantityText, type Vpa } from '../api/index.ts';
-import { switchOf } from '../holds/index.ts';
 import type { Resource } from '../units/index.ts';
 import { readValue } from './value.ts';
 
@@ -21,7 +20,8 @@ export function parseMaxLimits(text: string): { limits: MaxLimit[]; unreadable: 
     if (entry === '') continue;
     const [, container, name = '', quantity = ''] = /^(?:([-\w]+)\.)?(\w+)\s*[=:]\s*(\S+)$/.exec(entry) ?? [];
     const resource = resourceNamed(name);
-    if (resource && readValue(resource, quantity)) limits.push({ container: container?.toLowerCase(), resource, quantity });
+    if (resource && readValue(resource, quantity))
+      limits.push({ container: container?.toLowerCase(), resource, quantity });
     else unreadable.push(entry);
   }
   return { limits, unreadable };
@@ -36,7 +36,7 @@ export function maxLimitFor(vpa: Vpa, containerName: string, resource: Resource)
 }
 
 export function ignoresHpa(vpa: Vpa): boolean {
-  return switchOf(vpa.metadata.annotations?.[ADMISSION_ANNOTATIONS.ignoreHpa.key]) === true;
+  return /^\s*true\s*$/i.test(vpa.metadata.annotations?.[ADMISSION_ANNOTATIONS.ignoreHpa.key] ?? '');
 }
 
 /** One sentence for each sizing annotation that cannot be read. */
@@ -44,9 +44,12 @@ export function sizingProblems({ metadata: { annotations = {} } }: Vpa): string[
   const { maxLimits, ignoreHpa } = ADMISSION_ANNOTATIONS;
   const problems = parseMaxLimits(annotations[maxLimits.key] ?? '')
     .unreadable.slice(0, MOST_PROBLEMS)
-    .map((entry) => `${maxLimits.key} ignores ${JSON.stringify(entry.slice(0, 64))}: write it like ${maxLimits.example}.`);
+    .map(
+      (entry) =>
+        `${maxLimits.key} ignores ${JSON.stringify(entry.slice(0, 64))}: write it like ${maxLimits.example}.`,
+    );
   const switchText = annotations[ignoreHpa.key];
-  if (switchText !== undefined && switchOf(switchText) === undefined) {
+  if (switchText !== undefined && !/^\s*(true|false)\s*$/i.test(switchText)) {
     problems.push(`${ignoreHpa.key} cannot be read: write true or false.`);
   }
   return problems;

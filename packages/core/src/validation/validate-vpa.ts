@@ -24,7 +24,10 @@ export interface Validation {
  * A fault that the stored object already has is only a warning. It got in while no webhook was there,
  * and refusing it now would block every other change, down to a label or a finalizer.
  */
-export function validateVpa(object: unknown, { gates, old, containerNamesOf }: ValidationContext): Validation {
+export function validateVpa(
+  object: unknown,
+  { gates, old, containerNamesOf }: ValidationContext,
+): Validation {
   const before = old == null ? undefined : examine(old, gates);
   const { findings, vpa } = examine(object, gates, before?.vpa?.spec, containerNamesOf);
   const lineOf = ({ field, message }: Cause): string => `${field}: ${message}`;
@@ -67,7 +70,8 @@ function examine(
 function checkTarget(findings: Findings, { targetRef }: VpaSpec): void {
   if (!targetRef) return findings.refuse('FieldValueRequired', 'spec.targetRef', 'name the workload to size');
   for (const field of ['kind', 'name'] as const) {
-    if (!targetRef[field]) findings.refuse('FieldValueRequired', `spec.targetRef.${field}`, 'must not be empty');
+    if (!targetRef[field])
+      findings.refuse('FieldValueRequired', `spec.targetRef.${field}`, 'must not be empty');
   }
 }
 
@@ -75,7 +79,10 @@ function checkUpdatePolicy(findings: Findings, policy: NonNullable<VpaSpec['upda
   const path = 'spec.updatePolicy';
   findings.expectOneOf(`${path}.updateMode`, policy.updateMode, UPDATE_MODES);
   if (policy.updateMode === 'Auto') {
-    findings.warn(`${path}.updateMode`, '"Auto" is deprecated; write "Recreate" (the same), "InPlaceOrRecreate" or "Initial"');
+    findings.warn(
+      `${path}.updateMode`,
+      '"Auto" is deprecated; write "Recreate" (the same), "InPlaceOrRecreate" or "Initial"',
+    );
   }
   findings.expectAtLeast(`${path}.minReplicas`, policy.minReplicas, 1);
   findings.expectAtLeast(`${path}.evictAfterOOMSeconds`, policy.evictAfterOOMSeconds, 1);

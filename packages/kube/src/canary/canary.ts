@@ -43,7 +43,10 @@ export async function runCanary(kube: KubeClient, request: CanaryRequest): Promi
     const cure = hasStatusCode(error, 403)
       ? 'The test needs the rights to create VPAs and to read the registration'
       : 'Check that `snug admission` runs and answers';
-    return failure('failed', `The webhook could not be tested: ${describeError(error)}. ${cure}.`);
+    // With `failurePolicy: Fail`, silence comes back as an error.
+    const cause = describeError(error);
+    const fault = cause.includes(`failed calling webhook "${WEBHOOK_NAME}"`) ? 'unreached' : 'failed';
+    return failure(fault, `The test of the webhook failed: ${cause}. ${cure}.`);
   }
 }
 

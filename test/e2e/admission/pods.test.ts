@@ -1,0 +1,266 @@
+import assert from 'node:assert/strict';
+import { USAGE_ANNOTATIONS } from '@snug/core/annotations';
+import { readSizingRecord } from '@snug/core/sizing';
+import {
+  concurrently,
+  container,
+  deployment,
+  eventually,
+  node,
+  useCluster,
+  vpa,
+  workload,
+} from '../../support/index.ts';
+import { canary, dryRunPod, untilSeen } from './probes.ts';
+
+const RESERVED = { key: 'reserved', effect: 'NoSchedule' };
+const SMALL = { nodeSelector: { size: 'small' }, tolerations: [RESERVED] };
+
+function quota(hard, spec = {}) {
+  return { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'compute' }, spec: { hard, ...spec } };
+}
+
+describe('the webhook in a cluster', () => {
+  const cluster = useCluster({
+    nodes: [
+      node('large'),
+      node('small', { cpu: '4', memory: '8Gi', labels: { size: 'small' }, taints: [RESERVED] }),
+    ],
+  });
+  let admission;
+  before(async () => {
+    const flags = [
+      '--feature-gates=CPUStartupBoost=true',
+      '--max-allowed-cpu-boost=2',
+      '--webhook-timeout-seconds=30',
+    ];
+    admission = await cluster.start('admission', flags);
+  });
+
+  /** A Deployment without pods, whose VPA the webhook has seen. */
+  async function prepare({ target = { cpu: '300m' }, pod = {}, policy = {}, before = [] } = {}) {
+    const ns = await cluster.namespace();
+    const owner = await ns.create(...before, vpa('web', policy), deployment('web', { replicas: 0, ...pod }));
+    await ns.recommend('web', { target });
+    await untilSeen(cluster, ns, 'web');
+    const admit = (metadata?) => dryRunPod(ns, owner, owner.spec.template.spec, metadata);
+    const scale = (replicas) => ns.patch('Deployment', 'web', { spec: { replicas } });
+    return { ns, owner, admit, scale };
+  }
+
+  const resourcesOf = (pod) => pod.spec.containers[0].resources;
+
+  async function rollOut(ns, replicas) {
+    await ns.patch('Deployment', 'web', {
+      spec: { template: { metadata: { labels: { release: 'next' } } } },
+    });
+    return eventually(async () => {
+      const pods = await ns.readyPods('web', replicas);
+      assert.ok(pods.every(({ metadata }) => metadata.labels.release === 'next'));
+      return pods;
+    });
+  }
+
+  concurrently({
+    async 'patches requests and limits, and says what it did'() {
+      const { ns, scale } = await prepare({
+        target: { cpu: '333m', memory: '262144k' },
+        pod: { requests: { cpu: '100m', memory: '100Mi' }, limits: { cpu: '150m', memory: '300Mi' } },
+        policy: { containerPolicies: [{ containerName: '*', maxAllowed: { cpu: '200m' } }] },
+      });
+      await scale(1);
+      const [pod] = await ns.readyPods('web', 1);
+      const written = {
+        requests: { cpu: '200m', memory: '262144k' },
+        limits: { cpu: '300m', memory: '750Mi' },
+      };
+      assert.deepEqual(resourcesOf(pod), written);
+      assert.equal(pod.metadata.annotations.vpaObservedContainers, 'app');
+      assert.equal(
+        pod.metadata.annotations.vpaUpdates,
+        'Pod resources updated by web: container 0: cpu capped to maxAllowed, cpu request, memory request, cpu limit, memory limit',
+      );
+      const submitted = {
+        requests: { cpu: '100m', memory: '100Mi' },
+        limits: { cpu: '150m', memory: '300Mi' },
+      };
+      assert.deepEqual(readSizingRecord(pod).containers.get('app'), { submitted, written });
+      assert.ok(
+        (await admission.metric('vpa_admission_controller_admission_pods_total', { applied: 'true' })) > 0,
+      );
+      assert.ok((await admission.metric('snug_admission_caps_total', { reason: 'MaxAllowed' })) > 0);
+    },
+
+    async 'sizes the first pod of a ReplicaSet that is a moment old'() {
+      const ns = await cluster.namespace();
+      await ns.create(vpa('web'));
+      await ns.recommend('web', { target: { cpu: '300m' } });
+      await untilSeen(cluster, ns, 'web');
+      await ns.create(deployment('web', { replicas: 3 }));
+      await ns.readyPods('web', 3);
+      assert.deepEqual(await ns.requests('web'), Array(3).fill({ cpu: '300m' }));
+    },
+
+    async 'leaves alone pods without a VPA, in mode Off, or while the VPA learns'() {
+      for (const policy of [{ mode: 'Off' }, { annotations: { 'snug.vpa/learning-period': '1d' } }]) {
+        const { ns, owner, admit } = await prepare({ policy });
+        for (const pod of [await admit(), await dryRunPod(ns, undefined, owner.spec.template.spec)]) {
+          assert.deepEqual(resourcesOf(pod), { requests: { cpu: '100m' } });
+          assert.equal(pod.metadata.annotations, undefined);
+        }
+      }
+    },
+
+    async 'hands patched usage on to a replacement'() {
+      const note = JSON.stringify({ version: 1, cpu: { template: '1m', pod: '800m' } });
+      const { admit } = await prepare({ policy: { annotations: { [USAGE_ANNOTATIONS.note.key]: note } } });
+      const pod = await admit({ annotations: { 'kwok.x-k8s.io/usage-cpu': '1m' } });
+      assert.equal(pod.metadata.annotations['kwok.x-k8s.io/usage-cpu'], '800m');
+    },
+
+    async 'boosts CPU up to the flag, and saves what was submitted'() {
+      const startupBoost = { cpu: { type: 'Factor', factor: 10 } };
+      const { admit } = await prepare({
+        policy: { spec: { startupBoost } },
+        pod: { limits: { cpu: '200m' } },
+      });
+      const pod = await admit();
+      assert.deepEqual(resourcesOf(pod), { requests: { cpu: '2' }, limits: { cpu: '4' } });
+      assert.equal(
+        pod.metadata.annotations['vpaCpuStartupBoost/app'],
+        '{"requests":{"cpu":"100m"},"limits":{"cpu":"200m"}}',
+      );
+    },
+
+    async 'sizes a native sidecar that a policy names'() {
+      const initContainers = [container('setup'), { ...container('proxy'), restartPolicy: 'Always' }];
+      const { ns, admit } = await prepare({
+        pod: { podSpec: { initContainers } },
+        policy: { containerPolicies: [{ containerName: 'proxy' }] },
+      });
+      await ns.recommend('web', { containerName: 'proxy', target: { cpu: '40m' } });
+      await untilSeen(cluster, ns, 'web');
+      const { spec } = await admit();
+      assert.deepEqual(
+        spec.initContainers.map(({ resources }) => resources),
+        [{}, { requests: { cpu: '40m' } }],
+      );
+    },
+
+    async 'keeps every replica, and a rollout, within a quota on requests'() {
+      const { ns, scale } = await prepare({ before: [quota({ 'requests.cpu': '450m' })] });
+      await eventually(async () => (await ns.get('ResourceQuota', 'compute')).status?.used !== undefined);
+      await eventually(async () => {
+        const { spec } = await dryRunPod(ns, await ns.get('Deployment', 'web'), {
+          containers: [container('app', { cpu: '100m' })],
+        });
+        assert.equal(spec.containers[0].resources.requests.cpu, '300m');
+      });
+      await scale(2);
+      await ns.readyPods('web');
+      const pods = await rollOut(ns, 2);
+      const millicores = pods.map((pod) => Number.parseInt(resourcesOf(pod).requests.cpu));
+      assert.ok(
+        millicores.every((each) => each >= 100 && each <= 150),
+        `${millicores}`,
+      );
+    },
+
+    async 'gives the request in full where only the scaled limit breaks a quota'() {
+      const { admit } = await prepare({
+        before: [quota({ 'limits.memory': '4Gi' })],
+        pod: { requests: { memory: '100Mi' }, limits: { memory: '1200Mi' } },
+        target: { memory: '1Gi' },
+      });
+      await eventually(async () => {
+        assert.deepEqual(resourcesOf(await admit()), {
+          requests: { memory: '1Gi' },
+          limits: { memory: '4Gi' },
+        });
+      });
+    },
+
+    async 'caps a pod to the largest node that it may run on, less its daemons'() {
+      const { ns, admit, scale } = await prepare({ target: { cpu: '6' }, pod: { podSpec: SMALL } });
+      await ns.create(workload('DaemonSet', 'agent', { requests: { cpu: '250m' }, podSpec: SMALL }));
+      await eventually(async () => assert.equal(resourcesOf(await admit()).requests.cpu, '3750m'));
+      await scale(1);
+      await ns.readyPods('web', 1);
+      const anywhere = await prepare({ target: { cpu: '6' } });
+      assert.equal(resourcesOf(await anywhere.admit()).requests.cpu, '6');
+    },
+
+    async 'holds the CPU that an HPA scales on, unless told otherwise'() {
+      const { ns, admit } = await prepare({ target: { cpu: '300m', memory: '1Gi' } });
+      const metrics = [
+        {
+          type: 'Resource',
+          resource: { name: 'cpu', target: { type: 'Utilization', averageUtilization: 70 } },
+        },
+      ];
+      await ns.create({
+        apiVersion: 'autoscaling/v2',
+        kind: 'HorizontalPodAutoscaler',
+        metadata: { name: 'web' },
+        spec: {
+          scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' },
+          maxReplicas: 5,
+          metrics,
+        },
+      });
+      await eventually(async () =>
+        assert.deepEqual(resourcesOf(await admit()).requests, { cpu: '100m', memory: '1Gi' }),
+      );
+      await ns.patch('VPA', 'web', { metadata: { annotations: { 'snug.vpa/ignore-hpa': 'true' } } });
+      await untilSeen(cluster, ns, 'web');
+      assert.deepEqual(resourcesOf(await admit()).requests, { cpu: '300m', memory: '1Gi' });
+    },
+
+    async 'fills in the mode of a VPA'() {
+      const ns = await cluster.namespace();
+      const withPolicy = (name, updatePolicy) => ns.create(vpa(name, { spec: { updatePolicy } }));
+      assert.deepEqual((await withPolicy('a', undefined)).spec.updatePolicy, { updateMode: 'Recreate' });
+      assert.deepEqual((await withPolicy('b', { minReplicas: 1 })).spec.updatePolicy, {
+        minReplicas: 1,
+        updateMode: 'Recreate',
+      });
+    },
+
+    async 'warns kubectl of a resource in capitals, and refuses an unknown one'() {
+      const ns = await cluster.namespace();
+      await ns.create(vpa('web'));
+      const control = (name) => ({
+        spec: {
+          resourcePolicy: { containerPolicies: [{ containerName: '*', controlledResources: [name] }] },
+        },
+      });
+      await assert.rejects(
+        cluster.kwok.kubectl([
+          'patch',
+          'vpa',
+          'web',
+          '-n',
+          ns.name,
+          '--type=merge',
+          '--warnings-as-errors',
+          '-p',
+          JSON.stringify(control('CPU')),
+        ]),
+        /"CPU" is read as "cpu"/,
+      );
+      assert.deepEqual((await ns.get('VPA', 'web')).spec.resourcePolicy, control('CPU').spec.resourcePolicy);
+      await assert.rejects(ns.patch('VPA', 'web', control('gpu')), {
+        status: 422,
+        message:
+          /"web" is invalid: spec.resourcePolicy.containerPolicies\[0\].controlledResources\[0\]: Unsupported value: "gpu"/,
+      });
+    },
+
+    async 'fails a canary for a version of the VPA that it has not seen'() {
+      const { ns } = await prepare();
+      const future = { metadata: { name: 'web', resourceVersion: '999999999' } };
+      const result = await canary(cluster, { namespace: ns.name, vpa: future });
+      assert.match(result.message, /has not seen VPA web@999999999/);
+    },
+  });
+});
