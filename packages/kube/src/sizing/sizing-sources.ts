@@ -20,7 +20,7 @@ export interface SizingSourcesOptions {
   pods?: Cache<Pod>;
 }
 
-/** Supplies `sizePod` with everything around a pod, from caches. A kind that may not be read bounds nothing. */
+/** Supplies `sizePod` with everything around a pod, from caches. Quotas and HPAs that may not be read bound nothing. */
 export class SizingSources {
   private readonly limitRanges: Cache<LimitRange>;
   private readonly quotas: Cache<ResourceQuota>;
@@ -42,6 +42,11 @@ export class SizingSources {
     this.hpasAimedAt = this.hpas.index(({ targetKey }) => targetKey);
     this.claims = new QuotaClaims(context, options.owners, options.pods);
     this.quotas.onChange(byNamespace((namespace) => this.claims.noteQuotaChange(namespace)));
+  }
+
+  /** Why the view may be stale. */
+  get problem(): string | undefined {
+    return this.limitRanges.problem;
   }
 
   async synced(): Promise<void> {
