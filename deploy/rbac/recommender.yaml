@@ -45,8 +45,9 @@ rules:
     resources: [verticalpodautoscalers]
     verbs: [create]
   # Usage.
+  # Nodes tell a kwok node that has no metrics from a pod that has none yet.
   - apiGroups: [metrics.k8s.io]
-    resources: [pods]
+    resources: [nodes, pods]
     verbs: [list]
   - apiGroups: [external.metrics.k8s.io]
     resources: ["*"]

@@ -64,4 +64,12 @@ export const RECOMMENDER_ANNOTATIONS = {
     example: '{"version":1,…}',
     meaning: 'The history of each node group, for a VPA with `snug.vpa/size-by-node-label`.',
   },
+  shardingGroup: {
+    key: 'snug.vpa/sharding-group',
+    on: 'Lease',
+    isLabel: true,
+    writtenBy: 'Snug',
+    example: 'vpa-recommender-lease-default',
+    meaning: 'Marks the Leases by which recommenders of one name share the namespaces under `--sharding`.',
+  },
 } satisfies AnnotationTable;

@@ -3,6 +3,7 @@ export * from './cluster.ts';
 export * from './conditions.ts';
 export * from './feature-gates.ts';
 export * from './meta.ts';
+export * from './on-node.ts';
 export * from './pod.ts';
 export * from './policy.ts';
 export * from './selector.ts';

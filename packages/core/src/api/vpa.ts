@@ -54,9 +54,16 @@ export interface ContainerRecommendation {
   uncappedTarget?: ResourceList;
 }
 
+/** A DaemonSet's recommendation for each value of one node label. Upstream's CRD has no such field. */
+export interface NodeGroupRecommendations {
+  label: string;
+  groups: { value: string; containerRecommendations: ContainerRecommendation[] }[];
+}
+
 export interface VpaStatus {
   observedGeneration?: number;
   recommendation?: { containerRecommendations?: ContainerRecommendation[] };
+  nodeGroups?: NodeGroupRecommendations;
   conditions?: Condition[];
 }
 

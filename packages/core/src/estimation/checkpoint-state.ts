@@ -11,12 +11,13 @@ export interface CheckpointState {
   version: typeof STATE_VERSION;
   /** The status that this was written with. A writer that knows nothing of the annotation leaves it behind. */
   lastUpdateTime: string;
-  /** `Kind/name` of the workload whose history this is. */
-  target: string;
+  /** The workload whose history this is. */
+  targetName: string;
   /** With these two, a reader that lacks the recommender's flags gets the same figures. */
   settings: EstimationSettings;
   floorShare: number;
   wasInTemplate: boolean;
+  restartsOnResize: boolean;
   openIntervals: OpenInterval[];
   oom: OomEvidence;
   strategy?: { name: string; state: unknown };
@@ -86,7 +87,10 @@ export function parseCheckpointState(text: string | undefined): CheckpointState 
   const isState =
     isShape(value) &&
     value.version === STATE_VERSION &&
-    isLike({ lastUpdateTime: '', target: '', floorShare: 1, wasInTemplate: true }, value) &&
+    isLike(
+      { lastUpdateTime: '', targetName: '', floorShare: 1, wasInTemplate: true, restartsOnResize: true },
+      value,
+    ) &&
     Number(value.floorShare) >= 1 &&
     isSettings(value.settings) &&
     Array.isArray(value.openIntervals) &&

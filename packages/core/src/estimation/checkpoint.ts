@@ -1,5 +1,5 @@
 import { RECOMMENDER_ANNOTATIONS } from '../annotations/index.ts';
-import { formatTime, type CheckpointStatus, type StringMap, type Vpa } from '../api/index.ts';
+import { formatTime, type CheckpointStatus, type StringMap } from '../api/index.ts';
 import { RESOURCES, SECOND_MS, type Resource } from '../units/index.ts';
 import { parseCheckpointState, STATE_VERSION } from './checkpoint-state.ts';
 import type { CheckpointState, OpenInterval } from './checkpoint-state.ts';
@@ -24,10 +24,6 @@ export interface StoredHistory extends StoredUsage {
   state: CheckpointState | undefined;
 }
 
-export function targetOf({ spec }: Vpa): string {
-  return `${spec.targetRef?.kind}/${spec.targetRef?.name}`;
-}
-
 /** The open memory intervals are in the saved histogram, so a restart forgets no peak. */
 export function saveCheckpoint(
   model: VpaModel,
@@ -35,7 +31,7 @@ export function saveCheckpoint(
   nowMs: number,
   floorShare = 1,
 ): CheckpointContent {
-  const { usage, oom, strategy, wasInTemplate } = model.container(name);
+  const { usage, oom, strategy, wasInTemplate, restartsOnResize } = model.container(name);
   const weightsOf = (resource: Resource): HistogramWeights => {
     const weights = usage[resource].export();
     if (model.settings.timeScale === 1 && (weights.referenceMs ?? 0) % SECOND_MS === 0) return weights;
@@ -55,10 +51,11 @@ export function saveCheckpoint(
   const state: CheckpointState = {
     version: STATE_VERSION,
     lastUpdateTime: formatTime(nowMs),
-    target: targetOf(model.vpa),
+    targetName: model.targetName,
     settings: model.settings,
     floorShare,
     wasInTemplate,
+    restartsOnResize,
     openIntervals,
     oom,
     strategy: strategy && { name: strategy.name, state: strategy.state.save() },
@@ -113,6 +110,7 @@ export function restoreCheckpoint(model: VpaModel, name: string, stored: StoredH
   if (!state) return;
 
   container.wasInTemplate ||= state.wasInTemplate;
+  container.restartsOnResize ||= state.restartsOnResize;
   container.oom = mergeEvidence(container.oom, state.oom, writer.timeScale / model.settings.timeScale, nowMs);
   if (writer.timeScale !== model.settings.timeScale) return;
   if (isFresh && isSameDecay)

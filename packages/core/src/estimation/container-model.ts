@@ -12,6 +12,8 @@ export class ContainerModel {
   strategy: { name: string; state: StrategyState } | undefined;
   /** Tells a container that has left the pod template from one that a webhook injects. */
   wasInTemplate = false;
+  /** Its resize policy restarts it when its CPU changes. */
+  restartsOnResize = false;
 
   constructor(name: string, rules: ContainerRules, strategy: Strategy | undefined) {
     this.name = name;

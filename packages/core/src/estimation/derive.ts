@@ -30,21 +30,29 @@ export function deriveResource(
 ): ResourceEstimate {
   const { rules } = container;
   const { floorShare, holdAt = 0, nowMs } = context;
-  let band = estimate(container, resource, context, steps);
+  const { podMinimum } = rules.settings[resource];
+  const floor = wholeAmount(podMinimum * (1 / floorShare));
+  const oomFloor = resource === 'memory' ? floorAt(container.oom, nowMs) : undefined;
+  const least = policyBound(resource, rules.policy?.minAllowed?.[resource]) ?? 0;
+  const most = maxAllowedOf(rules, resource);
+
+  const clamp = {
+    least: Math.max(floor, oomFloor?.bytes ?? 0, least),
+    most: most ?? Number.POSITIVE_INFINITY,
+  };
+  let band = estimate(container, resource, context, clamp, steps);
   const apply = (kind: Step['kind'], next: Band, text: () => string): void => {
     if (next !== band) steps?.push({ kind, text: text(), band: next });
     band = next;
   };
   const show = (amount: number): string => readableAmount(resource, amount);
 
-  const { podMinimum } = rules.settings[resource];
-  apply('floor', raisedTo(band, wholeAmount(podMinimum * (1 / floorShare))), () => {
+  apply('floor', raisedTo(band, floor), () => {
     const shared = floorShare > 1 ? `, shared by ${floorShare} containers` : '';
     return `raised to the floor of ${show(podMinimum)} per pod${shared}`;
   });
 
   // The lower bound rises too, since that is what makes a pod due for an update.
-  const oomFloor = resource === 'memory' ? floorAt(container.oom, nowMs) : undefined;
   if (oomFloor) apply('oom', raisedTo(band, oomFloor.bytes), () => describeFloor(oomFloor));
 
   if (holdAt > band.target) {
@@ -58,9 +66,7 @@ export function deriveResource(
   const uncappedTarget = band.target;
 
   // The caps keep to the rounding where they leave room for it. The maximum beats everything.
-  const least = policyBound(resource, rules.policy?.minAllowed?.[resource]) ?? 0;
   apply('minAllowed', raisedTo(band, roundUp(least)), () => `raised to minAllowed, ${show(least)}`);
-  const most = maxAllowedOf(rules, resource);
   if (most !== undefined) {
     const roundedMost = Math.floor(most / step) * step;
     const cap = roundedMost >= Math.max(least, 1) ? roundedMost : most;
@@ -70,15 +76,17 @@ export function deriveResource(
 }
 
 function estimate(
-  { name, usage, rules: { settings }, strategy }: ContainerModel,
+  { name, usage, rules: { settings }, strategy, restartsOnResize }: ContainerModel,
   resource: Resource,
   { vpa, nowMs }: DerivationContext,
+  { least, most }: { least: number; most: number },
   steps?: Step[],
 ): Band {
   const classic = estimateClassic(usage, resource, settings, steps);
   if (!strategy) return classic;
   const modelNowMs = nowMs * settings.timeScale;
-  const context = { nowMs: modelNowMs, vpa, containerName: name, mode: modeOf(vpa), settings, classic };
+  const mode = restartsOnResize && modeOf(vpa).startsWith('InPlace') ? 'Recreate' : modeOf(vpa);
+  const context = { nowMs: modelNowMs, vpa, containerName: name, mode, settings, classic, least, most };
   const own = strategy.state.estimate(resource, context);
   const band = own ? mapBand(own, wholeAmount) : classic;
   steps?.push({

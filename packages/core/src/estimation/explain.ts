@@ -78,3 +78,8 @@ export function explainCheckpoint(
     resources,
   };
 }
+
+/** `Kind/name` of the VPA's workload, for people. */
+export function targetOf({ spec }: Vpa): string {
+  return `${spec.targetRef?.kind}/${spec.targetRef?.name}`;
+}

@@ -21,10 +21,14 @@ export interface StrategyContext {
   nowMs: number;
   vpa: Vpa;
   containerName: string;
+  /** `Recreate` for a container that a CPU resize restarts, since changing it is then as costly. */
   mode: UpdateMode;
   settings: EstimationSettings;
   /** What `classic` makes of the same history, before the floor. */
   classic: Band;
+  /** What the band is clamped to afterwards. `most` may be Infinity. */
+  least: number;
+  most: number;
 }
 
 /**

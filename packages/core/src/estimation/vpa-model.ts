@@ -20,11 +20,14 @@ export class VpaModel {
   readonly settings: EstimationSettings;
   readonly containers = new Map<string, ContainerModel>();
   vpa: Vpa;
+  /** The workload whose history this is, which `configure` does not change. */
+  targetName: string;
   /** Undefined for `classic`. */
   strategy: Strategy | undefined;
 
   constructor(vpa: Vpa, settings: EstimationSettings, strategy?: Strategy) {
     this.vpa = vpa;
+    this.targetName = vpa.spec.targetRef?.name ?? '';
     this.settings = settings;
     this.strategy = strategy;
   }

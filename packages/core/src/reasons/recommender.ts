@@ -1,3 +1,71 @@
 import type { ReasonTable } from './reason-info.ts';
 
-export const RECOMMENDER_REASONS = {} satisfies ReasonTable;
+export const RECOMMENDER_REASONS = {
+  NoPodsMatched: {
+    meaning: 'The target has no pods, or only Pending ones. Any history and recommendation are kept.',
+  },
+  NoUsageYet: {
+    meaning: 'No usage has been seen for the pods, so there is nothing to recommend from.',
+    cure: 'Wait for the first sample. If none comes, see the condition UsageUnavailable.',
+  },
+  NothingControlled: {
+    meaning: 'The policies leave no resource of any container to recommend.',
+    cure: 'Check `mode` and `controlledResources` in the container policies.',
+  },
+  TargetNotFound: {
+    meaning: '`spec.targetRef` names no workload in this namespace. Any history and recommendation are kept.',
+    cure: 'Correct its apiVersion, kind and name.',
+  },
+  TargetUnreadable: {
+    meaning: "The target's kind is unknown to the cluster, or Snug may not read it.",
+    cure: 'Install its CRD, or let the three service accounts get that resource.',
+  },
+  SettingIgnored: {
+    meaning: 'A policy field or an annotation has no effect. The rest of the VPA works.',
+    cure: 'The message names each one, and why.',
+  },
+  ShortHistory: {
+    meaning:
+      'There is less than a confidence interval (a day) of usage. New pods get the target, but the bounds ' +
+      'are wide, so running pods may stay as they are.',
+    cure: 'Wait, or restart the workload to apply the target now.',
+  },
+  EnoughHistory: { meaning: 'There is at least a confidence interval (a day) of usage.' },
+  HistoryNotLoaded: {
+    meaning: 'History has not been read from Prometheus yet. Until it is, pods may grow but not shrink.',
+    cure: "Check `--prometheus-address` and the credentials; the recommender's log has the error.",
+  },
+  NoMetricsApi: {
+    meaning: 'The cluster does not serve the metrics API. Any history and recommendation are kept.',
+    cure: 'Install metrics-server, or the adapter for external metrics.',
+  },
+  MetricsApiFailing: {
+    meaning: 'The metrics API answers with errors, or not at all. Any history and recommendation are kept.',
+    cure: 'Check `kubectl top pods` and `kubectl get apiservices`.',
+  },
+  NoMetricsForPods: {
+    meaning: 'The metrics API answers, but has had nothing on these pods for minutes.',
+    cure: 'Check that metrics-server can reach the kubelets, and that the containers run.',
+  },
+  RaisedAfterOOM: {
+    meaning: 'A container was OOM-killed, so its memory is kept above the size that failed.',
+  },
+  ShrinkUndone: {
+    meaning: 'A container was OOM-killed soon after it shrank. It gets its memory back.',
+  },
+  MaxAllowedCausesOOM: {
+    meaning: 'A container is OOM-killed while `maxAllowed` keeps it from getting more memory.',
+    cure: 'Raise `maxAllowed.memory`, or `--container-recommendation-max-allowed-memory`.',
+  },
+  OOMLimitNotManaged: {
+    meaning: 'A container was OOM-killed, and the policy does not let Snug raise its memory limit.',
+    cure: 'Raise the limit in the workload, or let the policy control memory with `RequestsAndLimits`.',
+  },
+  UsageAnnotationInvalid: {
+    meaning: "A pod's usage annotation is not a quantity, or is negative, and is not sampled.",
+    cure: 'Write one like `800m` or `380Mi`.',
+  },
+  CheckpointUnreadable: {
+    meaning: 'A checkpoint is damaged or of an unknown version. Its container starts a new history.',
+  },
+} satisfies ReasonTable;

@@ -1,0 +1,63 @@
+import type { PrometheusHistoryOptions, RecommenderOptions } from '@snug/recommender';
+import { settingsFrom } from '../flags/estimation.ts';
+import { prometheusOptionsFrom, usageSchemaFrom } from '../flags/prometheus.ts';
+import type { RECOMMENDER_FLAGS } from '../flags/recommender.ts';
+import type { FlagValues } from '../syntax/index.ts';
+import { leaseTimingOf } from './role-settings.ts';
+
+type Flags = FlagValues<typeof RECOMMENDER_FLAGS>;
+
+/** Throws for flags that contradict one another. */
+export function recommenderOptionsFrom(flags: Flags): RecommenderOptions {
+  const metrics = {
+    cpu: flags['external-metrics-cpu-metric'],
+    memory: flags['external-metrics-memory-metric'],
+  };
+  if (flags['use-external-metrics'] && !metrics.cpu && !metrics.memory) {
+    throw new Error(
+      '--use-external-metrics needs --external-metrics-cpu-metric, --external-metrics-memory-metric or both',
+    );
+  }
+  const leasePrefix = `${flags['leader-elect-resource-name']}-${flags['recommender-name']}`.toLowerCase();
+  if (flags.sharding && !/^[a-z\d][a-z\d-]{0,61}[a-z\d]$/.test(leasePrefix)) {
+    throw new Error(
+      '--sharding names its Leases after --leader-elect-resource-name and --recommender-name: keep them to letters, digits and dashes, 62 in all',
+    );
+  }
+  return {
+    name: flags['recommender-name'],
+    intervalMs: flags['recommender-interval'],
+    settings: settingsFrom(flags),
+    strategies: [],
+    defaultStrategy: flags.strategy,
+    writerCount: flags['update-worker-count'],
+    checkpointsGcIntervalMs: flags['checkpoints-gc-interval'],
+    externalMetrics: flags['use-external-metrics']
+      ? { metrics, containerLabel: flags['container-name-label'] }
+      : undefined,
+    prometheus:
+      flags.storage.trim().toLowerCase() === 'prometheus' ? prometheusHistoryFrom(flags) : undefined,
+    sharding: flags.sharding
+      ? {
+          leaseNamespace: flags['leader-elect-resource-namespace'],
+          leasePrefix,
+          timing: leaseTimingOf(flags),
+        }
+      : undefined,
+  };
+}
+
+function prometheusHistoryFrom(flags: Flags): PrometheusHistoryOptions {
+  return {
+    server: prometheusOptionsFrom(flags['prometheus-address'], flags),
+    schema: usageSchemaFrom(flags),
+    lengthMs: flags['history-length'],
+    resolutionMs: flags['history-resolution'],
+    podLabels: {
+      query: flags['metric-for-pod-labels'],
+      prefix: flags['pod-label-prefix'],
+      namespaceLabel: flags['pod-namespace-label'],
+      podLabel: flags['pod-name-label'],
+    },
+  };
+}

@@ -1,0 +1,72 @@
+import { RECOMMENDER_ANNOTATIONS } from '@snug/core/annotations';
+import { parseCheckpoint, restoreCheckpoint, saveCheckpoint } from '@snug/core/estimation';
+import type { CheckpointContent, StoredHistory, VpaModel } from '@snug/core/estimation';
+import { SECOND_MS } from '@snug/core/units';
+import type { Subject } from '../tracking/subject.ts';
+
+const GROUPS_KEY = RECOMMENDER_ANNOTATIONS.nodeGroupHistory.key;
+// An object's annotations may hold 256 KiB in all.
+const MOST_GROUP_BYTES = 200_000;
+
+interface GroupHistories {
+  version: 1;
+  label: string;
+  groups: [value: string, content: CheckpointContent][];
+}
+
+export function contentOf(subject: Subject, container: string, nowMs: number): CheckpointContent {
+  const { model, nodeGroups } = subject;
+  const floorShare = model.floorShare(subject.containerNames);
+  const content = saveCheckpoint(model, container, nowMs, floorShare);
+  if (!nodeGroups) return content;
+
+  const stored: GroupHistories = { version: 1, label: nodeGroups.label, groups: [] };
+  let bytes = 0;
+  for (const [value, group] of nodeGroups.models) {
+    if (!group.containers.get(container)?.hasEvidence) continue;
+    const own = saveCheckpoint(group, container, nowMs, floorShare);
+    bytes += JSON.stringify(own).length;
+    if (bytes <= MOST_GROUP_BYTES) stored.groups.push([value, own]);
+  }
+  return {
+    ...content,
+    metadata: { annotations: { ...content.metadata.annotations, [GROUPS_KEY]: JSON.stringify(stored) } },
+  };
+}
+
+/** Takes in what a checkpoint knows and the subject does not. Throws for one that cannot be used. */
+export function adopt(subject: Subject, container: string, content: CheckpointContent, nowMs: number): void {
+  const stored = parseCheckpoint(content);
+  const { model, workload } = subject;
+  const targetName = stored.state?.targetName ?? model.targetName;
+  if (targetName !== model.targetName) {
+    // The history is another workload's. It is kept only for as long as the new target may be a slip.
+    if (workload) return;
+    model.targetName = targetName;
+  }
+  // Upstream's checkpoints do not say whose they are, and those of a VPA that was just redirected are the old target's.
+  if (!stored.state && !subject.trustsStatus) return;
+  adoptInto(model, container, stored, nowMs);
+
+  const groups = JSON.parse(content.metadata.annotations?.[GROUPS_KEY] ?? 'null') as GroupHistories | null;
+  if (groups?.version !== 1 || groups.label !== subject.nodeGroups?.label) return;
+  for (const [value, own] of groups.groups) {
+    const group = subject.groupModel(value);
+    if (group) adoptInto(group, container, parseCheckpoint(own), nowMs);
+  }
+}
+
+function adoptInto(model: VpaModel, name: string, stored: StoredHistory, nowMs: number): void {
+  const { usage, hasEvidence } = model.container(name);
+  const ownFirstMs = Math.floor((usage.firstSampleMs ?? Number.POSITIVE_INFINITY) / SECOND_MS) * SECOND_MS;
+  // A backup that is restored late reaches further back, and is added.
+  const isEarlier = stored.firstSampleMs !== undefined && stored.firstSampleMs < ownFirstMs;
+  // The last write of the recommender before this one is the same history, further on, and replaces it.
+  const isFurtherOn = stored.firstSampleMs === ownFirstMs && stored.sampleCount > usage.sampleCount + 1;
+  if (isFurtherOn) model.containers.delete(name);
+  if (!hasEvidence || isEarlier || isFurtherOn) restoreCheckpoint(model, name, stored, nowMs);
+}
+
+export function isOwnAnnotation(key: string): boolean {
+  return key === GROUPS_KEY || key === RECOMMENDER_ANNOTATIONS.checkpointState.key;
+}

@@ -1,0 +1,149 @@
+import { keyOf, namespaceOf, type KubeObject, type StringMap, type VpaCheckpoint } from '@snug/core/api';
+import type { CheckpointContent } from '@snug/core/estimation';
+import { API, Cache, hasStatusCode, type EventRecorder, type Index, type WatchContext } from '@snug/kube';
+import { describeError, persist } from '@snug/runtime';
+import type { Subject } from '../tracking/subject.ts';
+import { adopt, contentOf, isOwnAnnotation } from './checkpoint-content.ts';
+import { checkpointName } from './checkpoint-name.ts';
+
+/** A checkpoint without its history, which is held as text only until a subject has taken it in. */
+export interface CheckpointEntry extends KubeObject {
+  vpaKey: string;
+  container: string;
+  unread: string | undefined;
+}
+
+export interface CheckpointStoreParts {
+  context: WatchContext;
+  events: EventRecorder;
+  onWrite(): void;
+}
+
+/** Checkpoints are watched, so that none is ever overwritten unread, whenever it appears. */
+export class CheckpointStore {
+  readonly cache: Cache<CheckpointEntry, VpaCheckpoint>;
+  /** By the VPA's key. */
+  readonly entriesOf: Index<CheckpointEntry>;
+
+  constructor(private readonly parts: CheckpointStoreParts) {
+    this.cache = new Cache(parts.context, { resource: API.checkpoints, slim: toEntry });
+    this.entriesOf = this.cache.index(({ vpaKey }) => vpaKey);
+  }
+
+  /** Calls back at once, unless an earlier subject of the same VPA has used up the cached copies. */
+  load(subject: Subject, whenReady: () => void): void {
+    const { kube, log, signal } = this.parts.context;
+    const finish = (entries: CheckpointEntry[]): void => {
+      for (const entry of entries) this.read(subject, entry);
+      subject.history = 'loaded';
+      whenReady();
+    };
+    const entries = this.entriesOf(subject.key);
+    if (entries.every(({ unread }) => unread !== undefined)) return finish(entries);
+    const fetchAll = (): Promise<(VpaCheckpoint | undefined)[]> =>
+      Promise.all(entries.map(({ metadata }) => kube.find<VpaCheckpoint>(API.checkpoints, metadata)));
+    persist({ action: 'read a checkpoint', log, signal }, fetchAll).then(
+      (found) => finish(found.flatMap((raw) => (raw ? toEntry(raw) : []))),
+      () => {},
+    );
+  }
+
+  read(subject: Subject, entry: CheckpointEntry): void {
+    if (entry.unread === undefined) return;
+    const content = JSON.parse(entry.unread) as CheckpointContent;
+    entry.unread = undefined;
+    // Upstream creates the object first, and fills it in afterwards.
+    if (!content.status || !entry.container) return;
+    try {
+      adopt(subject, entry.container, content, Date.now());
+    } catch (err) {
+      this.parts.context.log.warn({ err, checkpoint: keyOf(entry) }, 'Cannot use a checkpoint');
+      const message = `Cannot use checkpoint ${entry.metadata.name}: ${describeError(err)}`;
+      this.parts.events.record(API.vpas, subject.vpa, {
+        type: 'Warning',
+        reason: 'CheckpointUnreadable',
+        message,
+      });
+    }
+  }
+
+  async save(subject: Subject): Promise<void> {
+    subject.hasUnsavedHistory = false;
+    try {
+      for (const { name, hasEvidence } of subject.model.containers.values()) {
+        const entry = this.entriesOf(subject.key).find(({ container }) => container === name);
+        // A container that has left the workload has nothing new to save.
+        if (hasEvidence && (!entry || subject.containerNames.includes(name)))
+          await this.write(subject, name, entry);
+      }
+    } catch (error) {
+      subject.hasUnsavedHistory = true;
+      throw error;
+    }
+  }
+
+  async delete({ metadata }: CheckpointEntry): Promise<void> {
+    const preconditions = { uid: metadata.uid, resourceVersion: metadata.resourceVersion };
+    await this.parts.context.kube.delete(API.checkpoints, metadata, { body: { preconditions } });
+  }
+
+  private async write(
+    subject: Subject,
+    containerName: string,
+    entry: CheckpointEntry | undefined,
+  ): Promise<void> {
+    const { kube } = this.parts.context;
+    if (entry) this.read(subject, entry);
+    const { metadata, status } = contentOf(subject, containerName, Date.now());
+    if (entry) {
+      const patch = [
+        { op: 'replace', path: '/metadata/resourceVersion', value: entry.metadata.resourceVersion },
+        {
+          op: 'add',
+          path: '/metadata/annotations',
+          value: { ...entry.metadata.annotations, ...metadata.annotations },
+        },
+        { op: 'add', path: '/status', value: status },
+      ];
+      try {
+        this.cache.absorb(await kube.patch(API.checkpoints, entry.metadata, patch, { type: 'json' }));
+      } catch (error) {
+        if (hasStatusCode(error, 404) && this.cache.get(keyOf(entry)) === entry)
+          this.cache.delete(keyOf(entry));
+        throw error;
+      }
+    } else {
+      const { namespace } = subject;
+      const vpaObjectName = subject.vpa.metadata.name;
+      const name = checkpointName(
+        vpaObjectName,
+        containerName,
+        (plain) => this.cache.get(`${namespace}/${plain}`) !== undefined,
+      );
+      const spec = { vpaObjectName, containerName };
+      const created = await kube.create(API.checkpoints, {
+        metadata: { name, namespace, ...metadata },
+        spec,
+        status,
+      });
+      // The next save may come before the watch has told of this one.
+      if (!this.cache.get(keyOf(created))) this.cache.set(toEntry(created));
+    }
+    this.parts.onWrite();
+  }
+}
+
+function toEntry(raw: VpaCheckpoint): CheckpointEntry {
+  const { name, namespace, uid, resourceVersion } = raw.metadata;
+  const own: StringMap = {};
+  let others: StringMap | undefined;
+  for (const [key, value] of Object.entries(raw.metadata.annotations ?? {})) {
+    (isOwnAnnotation(key) ? own : (others ??= {}))[key] = value;
+  }
+  return {
+    metadata: { name, namespace, uid, resourceVersion, annotations: others },
+    vpaKey: `${namespaceOf(raw)}/${raw.spec?.vpaObjectName ?? ''}`,
+    container: raw.spec?.containerName ?? '',
+    unread: JSON.stringify({ metadata: { annotations: own }, status: raw.status }),
+  };
+}

@@ -1,0 +1,43 @@
+import { selects, type LabelSelector, type StringMap } from '@snug/core/api';
+import { podNamePattern } from '@snug/kube/prometheus';
+import type { Subject } from '../tracking/subject.ts';
+
+/** Prometheus turns `app.kubernetes.io/name` into `app_kubernetes_io_name`. */
+const sanitised = (key: string): string => key.replace(/\W/g, '_');
+
+function withSanitisedKeys({ matchLabels = {}, matchExpressions }: LabelSelector): LabelSelector {
+  return {
+    matchLabels: Object.fromEntries(
+      Object.entries(matchLabels).map(([key, value]) => [sanitised(key), value]),
+    ),
+    matchExpressions: matchExpressions?.map((requirement) => ({
+      ...requirement,
+      key: sanitised(requirement.key),
+    })),
+  };
+}
+
+export function ownPodPattern({ vpa }: Subject): string | undefined {
+  return podNamePattern(vpa.spec.targetRef?.kind ?? '', vpa.spec.targetRef?.name ?? '');
+}
+
+/**
+ * Tells whether a pod in Prometheus was the target's own. Owner references are gone with the pod, but a
+ * built-in controller's pods are known by their names, which overlapping selectors do not confuse.
+ * For other kinds there are the labels that Prometheus recorded.
+ */
+export function pastPodTest(subject: Subject): (pod: string, labelSets: readonly StringMap[]) => boolean {
+  const pattern = ownPodPattern(subject);
+  const ownName = pattern === undefined ? undefined : new RegExp(`^(?:${pattern})$`);
+  const selector = subject.workload?.selector && withSanitisedKeys(subject.workload.selector);
+  return (pod, labelSets) => {
+    if (subject.pods.has(pod)) return true;
+    return ownName ? ownName.test(pod) : labelSets.some((labels) => selects(selector, labels));
+  };
+}
+
+/** The labels of one series that stand for the pod's own. */
+export function podLabelsOf(seriesLabels: StringMap, prefix: string): StringMap {
+  const own = Object.entries(seriesLabels).filter(([key]) => key.startsWith(prefix));
+  return Object.fromEntries(own.map(([key, value]) => [sanitised(key.slice(prefix.length)), value]));
+}

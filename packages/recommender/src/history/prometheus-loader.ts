@@ -1,0 +1,146 @@
+import type { StringMap } from '@snug/core/api';
+import { parseCheckpoint, restoreCheckpoint, saveCheckpoint, VpaModel } from '@snug/core/estimation';
+import { SECOND_MS } from '@snug/core/units';
+import type { WatchContext } from '@snug/kube';
+import { PrometheusClient, readUsageHistory, type ContainerUsageHistory } from '@snug/kube/prometheus';
+import { backoffMs, pause } from '@snug/runtime';
+import type { PrometheusHistoryOptions } from '../options.ts';
+import type { Subject } from '../tracking/subject.ts';
+import { ownPodPattern, pastPodTest, podLabelsOf } from './past-pods.ts';
+
+const VPAS_PER_QUERY = 25;
+// A VPA waits this long for its history before its status goes ahead without.
+const PATIENCE_MS = 5 * SECOND_MS;
+
+export interface PrometheusLoaderParts {
+  context: WatchContext;
+  isServed(subject: Subject): boolean;
+  onChange(subject: Subject): void;
+}
+
+/** Reads each VPA's past usage once, when this process takes it up, and keeps trying until that works. */
+export class PrometheusLoader {
+  private readonly client: PrometheusClient;
+  private readonly waiting = new Set<Subject>();
+  private isRunning = false;
+
+  constructor(
+    private readonly parts: PrometheusLoaderParts,
+    private readonly options: PrometheusHistoryOptions,
+  ) {
+    this.client = new PrometheusClient(options.server);
+  }
+
+  /** Live samples are taken meanwhile. */
+  load(subject: Subject, whenReady: () => void): void {
+    this.waiting.add(subject);
+    setTimeout(() => this.goAheadWithout(subject), PATIENCE_MS).unref();
+    whenReady();
+    if (!this.isRunning) void this.run();
+  }
+
+  private async run(): Promise<void> {
+    const { log, signal } = this.parts.context;
+    this.isRunning = true;
+    for (let failures = 0; this.waiting.size > 0 && !signal.aborted;) {
+      await pause(failures === 0 ? 0 : backoffMs(failures, SECOND_MS, 10 * SECOND_MS), signal);
+      const batch = this.takeBatch();
+      try {
+        if (batch.length > 0) await this.loadBatch(batch);
+        failures = 0;
+      } catch (err) {
+        if (++failures % 10 === 1)
+          log.warn({ err }, 'Could not load history; nothing shrinks until it is in');
+        // They go to the back, so that one namespace's failure does not hold up the others.
+        for (const subject of batch) this.waiting.add(subject);
+        for (const subject of this.waiting) this.goAheadWithout(subject);
+      }
+    }
+    this.isRunning = false;
+  }
+
+  private takeBatch(): Subject[] {
+    const batch: Subject[] = [];
+    for (const subject of this.waiting) {
+      if (batch[0] && batch[0].namespace !== subject.namespace) continue;
+      this.waiting.delete(subject);
+      if (this.parts.isServed(subject) && batch.push(subject) === VPAS_PER_QUERY) break;
+    }
+    return batch;
+  }
+
+  private async loadBatch(batch: Subject[]): Promise<void> {
+    const { log, signal } = this.parts.context;
+    const { schema, lengthMs, resolutionMs } = this.options;
+    const namespace = batch[0]?.namespace;
+    const patterns = batch.map(ownPodPattern);
+    const needsLabels = patterns.includes(undefined);
+    const livePods = batch.flatMap(({ pods }) => [...pods.keys()].map((name) => name.replaceAll('.', '\\.')));
+    const podPattern = needsLabels ? undefined : [...patterns, ...livePods.slice(0, 200)].join('|');
+    // From here on there are live samples.
+    const endMs = Math.max(...batch.map(({ startedMs }) => startedMs));
+    const query = { schema, namespace, podPattern, startMs: endMs - lengthMs, endMs, stepMs: resolutionMs };
+
+    const histories = await readUsageHistory(this.client, query, signal);
+    const labelsByPod = needsLabels ? await this.readPodLabels(namespace, endMs) : undefined;
+    for (const subject of batch) {
+      const isOwn = pastPodTest(subject);
+      addHistory(
+        subject,
+        histories.filter(({ pod }) => isOwn(pod, labelsByPod?.get(pod) ?? [])),
+      );
+      subject.history = 'loaded';
+      this.parts.onChange(subject);
+    }
+    const fields = { namespace, vpas: batch.length, series: histories.length };
+    if (histories.length > 0) log.info(fields, 'Loaded history');
+    else
+      log.warn(
+        fields,
+        'Prometheus has no history of these pods. If it should, check --prometheus-cadvisor-job-name and the --container-*-label flags',
+      );
+  }
+
+  private async readPodLabels(
+    namespace: string | undefined,
+    atMs: number,
+  ): Promise<Map<string, StringMap[]>> {
+    const { podLabels, lengthMs, resolutionMs } = this.options;
+    const { query, prefix, namespaceLabel, podLabel } = podLabels;
+    const [length, step] = [lengthMs, resolutionMs].map(
+      (durationMs) => `${Math.round(durationMs / SECOND_MS)}s`,
+    );
+    const range = query.trim().endsWith(']') ? query : `(${query})[${length}:${step}]`;
+    const labelsByPod = new Map<string, StringMap[]>();
+    for (const { labels } of await this.client.query(
+      `count_over_time(${range})`,
+      atMs,
+      this.parts.context.signal,
+    )) {
+      const pod = labels[podLabel];
+      if (!pod || labels[namespaceLabel] !== namespace) continue;
+      labelsByPod.set(pod, [...(labelsByPod.get(pod) ?? []), podLabelsOf(labels, prefix)]);
+    }
+    return labelsByPod;
+  }
+
+  private goAheadWithout(subject: Subject): void {
+    if (subject.history !== 'loading') return;
+    subject.history = 'missing';
+    this.parts.onChange(subject);
+  }
+}
+
+/** The past is gathered apart and then merged, since a container's samples must come in time order. */
+function addHistory({ model }: Subject, histories: ContainerUsageHistory[]): void {
+  const past = new VpaModel(model.vpa, model.settings, model.strategy);
+  const samples = histories.flatMap(({ container, samples: own }) =>
+    own.map((sample) => ({ container, sample })),
+  );
+  for (const { container, sample } of samples.sort((a, b) => a.sample.timeMs - b.sample.timeMs))
+    past.addSample(container, sample);
+  const nowMs = Date.now();
+  for (const name of past.containers.keys()) {
+    restoreCheckpoint(model, name, parseCheckpoint(saveCheckpoint(past, name, nowMs)), nowMs);
+  }
+}

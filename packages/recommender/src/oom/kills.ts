@@ -1,0 +1,49 @@
+import { containerStatus, currentResources, parseTime } from '@snug/core/api';
+import type { Container, ContainerState, Pod } from '@snug/core/api';
+import type { OomKill } from '@snug/core/estimation';
+import { amountOf } from '@snug/core/units';
+
+/** The updater's mark on a pod that it has resized. */
+export const RESIZED_ANNOTATION = 'vpaInPlaceUpdated';
+
+type Termination = NonNullable<ContainerState['terminated']>;
+
+function oomTerminations(pod: Pod, name: string): Termination[] {
+  const status = containerStatus(pod, name);
+  return [status?.lastState?.terminated, status?.state?.terminated].filter(
+    (termination): termination is Termination => termination?.reason === 'OOMKilled',
+  );
+}
+
+/**
+ * The container's OOM kills that `before` did not show yet. It compares states and not transitions, so it
+ * also finds a kill that went straight to a back-off, or that happened while nobody was watching.
+ */
+export function newKills(pod: Pod, before: Pod | undefined, container: Container, nowMs: number): OomKill[] {
+  const seen = before ? oomTerminations(before, container.name) : [];
+  const kills: OomKill[] = [];
+  for (const termination of oomTerminations(pod, container.name)) {
+    const { startedAt, finishedAt } = termination;
+    if (seen.some((other) => other.finishedAt === finishedAt && other.startedAt === startedAt)) continue;
+    seen.push(termination);
+
+    // A container that has restarted may have been resized since. Raising from its new size would compound.
+    const hasRestarted = termination !== containerStatus(pod, container.name)?.state?.terminated;
+    if (hasRestarted && !before && pod.metadata.annotations?.[RESIZED_ANNOTATION]) continue;
+    const { requests, limits } =
+      (hasRestarted && resourcesIn(before, container.name)) || currentResources(pod, container);
+    kills.push({
+      timeMs: Math.min(parseTime(finishedAt) ?? nowMs, nowMs),
+      pod: pod.metadata.name,
+      requestBytes: amountOf('memory', requests?.memory) ?? 0,
+      limitBytes: amountOf('memory', limits?.memory),
+    });
+  }
+  return kills;
+}
+
+export function resourcesIn(pod: Pod | undefined, containerName: string): Container['resources'] {
+  const isNamed = ({ name }: Container): boolean => name === containerName;
+  const container = pod?.spec.containers.find(isNamed) ?? pod?.spec.initContainers?.find(isNamed);
+  return pod && container && currentResources(pod, container);
+}

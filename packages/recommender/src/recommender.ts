@@ -1,0 +1,183 @@
+import { MINUTE_MS, readableDuration } from '@snug/core/units';
+import { EventRecorder } from '@snug/kube';
+import { repeat } from '@snug/runtime';
+import { CheckpointStore } from './history/checkpoint-store.ts';
+import { Collector } from './history/collector.ts';
+import { PrometheusLoader } from './history/prometheus-loader.ts';
+import { ProcessMetrics } from './monitoring/process-metrics.ts';
+import { QualityMetrics } from './monitoring/quality.ts';
+import type { RecommenderContext, RecommenderOptions } from './options.ts';
+import { Shards } from './sharding/shards.ts';
+import { Publisher } from './status/publisher.ts';
+import { ClusterView } from './tracking/cluster-view.ts';
+import { Observer } from './tracking/observer.ts';
+import type { Subject } from './tracking/subject.ts';
+import { Subjects } from './tracking/subjects.ts';
+import { ExternalMetrics } from './usage/external-metrics.ts';
+import { Meter } from './usage/meter.ts';
+import { MetricsApi } from './usage/metrics-api.ts';
+import { Sampler } from './usage/sampler.ts';
+import { SamplingLoops } from './usage/sampling-loops.ts';
+import { Writer } from './writes/writer.ts';
+
+/** Changes that come together, such as a pod's and its owner's, are looked at once. */
+const GATHER_MS = 20;
+const PASSES_BEFORE_UNHEALTHY = 5;
+
+/** Wires the parts together: watches and usage in; statuses, checkpoints and drift jobs out. */
+export class Recommender {
+  private readonly stopping = new AbortController();
+  private readonly changed = new Set<Subject>();
+  private readonly view: ClusterView;
+  private readonly events: EventRecorder;
+  private readonly metrics: ProcessMetrics;
+  private readonly subjects: Subjects;
+  private readonly history: CheckpointStore | PrometheusLoader;
+  private readonly writer: Writer;
+  private readonly loops: SamplingLoops;
+  private readonly collector: Collector;
+  private readonly shards: Shards | undefined;
+
+  constructor(
+    private readonly context: RecommenderContext,
+    private readonly options: RecommenderOptions,
+  ) {
+    const { log, gates, registry } = context;
+    const view = (this.view = new ClusterView(context));
+    const events = (this.events = new EventRecorder(context, 'vpa-recommender'));
+    const quality = new QualityMetrics(registry);
+    const metrics = (this.metrics = new ProcessMetrics(registry, {
+      subjects: () => this.subjects.values(),
+      writeBacklog: () => this.writer.backlog,
+      shardCount: () => this.shards?.count,
+    }));
+    const owns = (namespace: string): boolean => this.shards?.owns(namespace) ?? true;
+
+    const source = options.externalMetrics
+      ? new ExternalMetrics(context, options.externalMetrics)
+      : new MetricsApi(context);
+    const meter = new Meter({ source, view, log, onAnswer: (isError) => metrics.countUsageAnswer(isError) });
+    const onNews = (subject: Subject, news: string): void =>
+      this.writer.save(subject, news === 'kill' ? 'now' : 'paced');
+    const observer = new Observer({ view, gates, log, quality, metrics, onNews });
+    const sampler = new Sampler({ view, observer, meter, events, gates }, options);
+
+    this.history = this.openHistory();
+    const checkpoints = this.history instanceof CheckpointStore ? this.history : undefined;
+    const subjects = (this.subjects = new Subjects(
+      {
+        view,
+        observer,
+        sampler,
+        log,
+        ownsNamespace: owns,
+        loadHistory: (subject, whenReady) => this.history.load(subject, whenReady),
+        onChange: (subject) => this.noteChange(subject),
+        onLeave: (subject) => void this.writer.flush([subject]),
+      },
+      options,
+    ));
+
+    const patienceMs = 3 * sampler.measurementGapMs;
+    const publisher = new Publisher({ context, view, meter, metrics, quality, patienceMs }, options);
+    this.writer = new Writer({ subjects, publisher, checkpoints, metrics, log, mayWriteIn: owns }, options);
+    const onSampled = (subject: Subject): void => this.writer.review(subject);
+    this.loops = new SamplingLoops(
+      { subjects, sampler, meter, metrics, log, onSampled },
+      this.stopping.signal,
+    );
+    this.collector = new Collector({ view, subjects, checkpoints, log, mayWriteIn: owns });
+    this.shards =
+      options.sharding &&
+      new Shards(context, options.sharding, {
+        onChange: () => subjects.syncAll(),
+        handOver: (isLeaving) =>
+          this.writer.flush([...subjects.values()].filter(({ namespace }) => isLeaving(namespace))),
+      });
+  }
+
+  async start(): Promise<void> {
+    const {
+      view,
+      history,
+      metrics,
+      context: { log, health },
+    } = this;
+    const { signal } = this.stopping;
+    const endLoad = metrics.timeStep('LoadPods');
+    await Promise.all([view.synced(), history instanceof CheckpointStore && history.cache.synced()]);
+    endLoad();
+    if (history instanceof CheckpointStore) this.followCheckpoints(history);
+
+    const endFirstLook = metrics.timeStep('LoadVPAs');
+    this.subjects.start();
+    endFirstLook();
+    this.loops.start();
+    this.writer.start(signal);
+    await this.shards?.start();
+    repeat(
+      this.options.checkpointsGcIntervalMs,
+      { action: 'collect unused history', log, signal },
+      async () => {
+        const endSweep = metrics.timeStep('GarbageCollect');
+        await this.collector.sweep();
+        endSweep();
+      },
+    );
+
+    health.addReadinessCheck(() => view.targets.problem);
+    health.addLivenessCheck(() => {
+      const idleMs = performance.now() - this.loops.lastPassMs;
+      const isStuck = idleMs > PASSES_BEFORE_UNHEALTHY * Math.max(this.options.intervalMs, MINUTE_MS);
+      return isStuck ? `No pass has ended for ${readableDuration(idleMs)}` : undefined;
+    });
+  }
+
+  async stop(): Promise<void> {
+    this.stopping.abort();
+    await this.shards?.freeze();
+    await this.writer.stop();
+    await Promise.all([this.shards?.release(), this.events.flush()]);
+  }
+
+  private openHistory(): CheckpointStore | PrometheusLoader {
+    const { context, events, metrics } = this;
+    const { prometheus } = this.options;
+    if (!prometheus)
+      return new CheckpointStore({ context, events, onWrite: () => metrics.checkpointWrites.inc() });
+    const server = { ...prometheus.server, onAnswer: metrics.countPrometheusAnswer.bind(metrics) };
+    return new PrometheusLoader(
+      {
+        context,
+        isServed: (subject) => this.subjects.has(subject),
+        onChange: (subject) => this.noteChange(subject),
+      },
+      { ...prometheus, server },
+    );
+  }
+
+  private followCheckpoints(store: CheckpointStore): void {
+    store.cache.onChange((entry) => {
+      const subject = entry && this.subjects.get(entry.vpaKey);
+      if (!entry || subject?.history !== 'loaded') return;
+      store.read(subject, entry);
+      this.noteChange(subject);
+    });
+  }
+
+  private noteChange(subject: Subject): void {
+    if (this.changed.size === 0) setTimeout(() => this.reviewChanged(), GATHER_MS);
+    this.changed.add(subject);
+  }
+
+  private reviewChanged(): void {
+    const changed = [...this.changed].filter((subject) => this.subjects.has(subject));
+    this.changed.clear();
+    for (const subject of changed) {
+      this.subjects.guarded(subject.key, () => {
+        this.loops.hurry(subject);
+        this.writer.review(subject);
+      });
+    }
+  }
+}

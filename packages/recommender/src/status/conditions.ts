@@ -1,0 +1,80 @@
+import { controlledResources, policyFor, type Condition } from '@snug/core/api';
+import type { Subject } from '../tracking/subject.ts';
+import type { SourceProblem } from '../usage/source.ts';
+import { condition } from './condition.ts';
+import { confidenceCondition } from './confidence.ts';
+import { ignoredSettings } from './ignored-settings.ts';
+import { oomCondition } from './oom-condition.ts';
+
+export interface Circumstances {
+  nowMs: number;
+  isProvided: boolean;
+  sourceProblem: SourceProblem | undefined;
+  /** How long pods may go without a sample before the status says so. */
+  patienceMs: number;
+  strategyProblem: string | undefined;
+}
+
+const NO_PODS = 'The target has no pods, or only Pending ones.';
+
+export function conditionsOf(subject: Subject, circumstances: Circumstances): Condition[] {
+  const { nowMs, isProvided, strategyProblem } = circumstances;
+  const hasPods = [...subject.pods.values()].some(({ pod }) => pod.status?.phase !== 'Pending');
+  const ignored = [...(strategyProblem ? [strategyProblem] : []), ...ignoredSettings(subject)];
+  const unloaded = 'History could not be read from Prometheus yet. Until it is, nothing shrinks.';
+  return [
+    isProvided ? condition('RecommendationProvided', true) : whyNotProvided(subject, hasPods),
+    !hasPods && condition('NoPodsMatched', true, 'NoPodsMatched', NO_PODS),
+    targetCondition(subject, hasPods),
+    ignored.length > 0 && condition('ConfigIgnored', true, 'SettingIgnored', ignored.slice(0, 10).join(' ')),
+    subject.history === 'missing' && condition('FetchingHistory', true, 'HistoryNotLoaded', unloaded),
+    usageCondition(subject, circumstances),
+    confidenceCondition(subject),
+    oomCondition(subject, nowMs),
+  ].filter((entry) => entry !== false && entry !== undefined);
+}
+
+function whyNotProvided({ vpa, containerNames }: Subject, hasPods: boolean): Condition {
+  if (!hasPods) return condition('RecommendationProvided', false, 'NoPodsMatched', NO_PODS);
+  return containerNames.some((name) => controlledResources(policyFor(vpa, name)).length > 0)
+    ? condition('RecommendationProvided', false, 'NoUsageYet', 'No usage has been seen for the pods yet.')
+    : condition(
+        'RecommendationProvided',
+        false,
+        'NothingControlled',
+        'The container policies leave nothing to size.',
+      );
+}
+
+/** Pods are found by their owner references, so a target that cannot be read may work all the same. */
+function targetCondition({ target }: Subject, hasPods: boolean): Condition | undefined {
+  if ('metadata' in target || target.kind === 'pending') return undefined;
+  if (target.kind === 'missing')
+    return condition('ConfigUnsupported', true, 'TargetNotFound', target.message);
+  return hasPods ? undefined : condition('ConfigUnsupported', true, 'TargetUnreadable', target.message);
+}
+
+function usageCondition(
+  subject: Subject,
+  { nowMs, sourceProblem, patienceMs }: Circumstances,
+): Condition | undefined {
+  let runningSinceMs = Number.POSITIVE_INFINITY;
+  for (const { pod, runningSinceMs: sinceMs = nowMs } of subject.pods.values()) {
+    if (pod.status?.phase === 'Running') runningSinceMs = Math.min(runningSinceMs, sinceMs);
+  }
+  if (runningSinceMs > nowMs) return undefined;
+  const isOverdue = nowMs - Math.max(runningSinceMs, subject.lastSampleMs ?? 0) > patienceMs;
+  const hasNothing = subject.estimates.length === 0 && subject.lastSampleMs === undefined;
+  if (sourceProblem && (isOverdue || hasNothing)) {
+    const cure =
+      sourceProblem.reason === 'NoMetricsApi'
+        ? 'Install metrics-server or its adapter.'
+        : 'Check `kubectl get apiservices`.';
+    return condition('UsageUnavailable', true, sourceProblem.reason, `${sourceProblem.message} ${cure}`);
+  }
+  // A source that answers may take minutes over a new pod.
+  const isLongOverdue =
+    nowMs - Math.max(runningSinceMs, subject.lastSampleMs ?? 0) > Math.max(patienceMs, 180_000);
+  const message = 'The metrics API has nothing on these pods. Check `kubectl top pods`.';
+  return isLongOverdue ? condition('UsageUnavailable', true, 'NoMetricsForPods', message) : undefined;
+}

@@ -1,0 +1,55 @@
+import { RECOMMENDER_ANNOTATIONS } from '@snug/core/annotations';
+import { resourceNamed, type ContainerPolicy } from '@snug/core/api';
+import { tuningProblems } from '@snug/core/estimation';
+import { MOST_NODE_GROUPS, type Subject } from '../tracking/subject.ts';
+
+const GATED_FIELDS = [
+  'oomBumpUpRatio',
+  'oomMinBumpUp',
+  'memoryAggregationIntervalSeconds',
+  'memoryAggregationIntervalCount',
+] as const;
+
+const quoted = (text: string): string => JSON.stringify(text.slice(0, 64));
+
+/** One sentence for each thing that the VPA asks for and does not get. */
+export function ignoredSettings(subject: Subject): string[] {
+  const { vpa, model, containerNames } = subject;
+  const policies = vpa.spec.resourcePolicy?.containerPolicies ?? [];
+  const problems = [...policies.flatMap((policy) => policyProblems(policy, subject)), ...tuningProblems(vpa)];
+
+  const annotations = vpa.metadata.annotations ?? {};
+  const { integerCpu, sizeByNodeLabel } = RECOMMENDER_ANNOTATIONS;
+  const asksForWholeCores = (name: string): boolean =>
+    annotations[integerCpu.key.replace('<container>', name)] === 'true';
+  if (!model.settings.integerCpu && containerNames.some(asksForWholeCores)) {
+    problems.push("The integerCPU annotation needs the recommender's --cpu-integer-post-processor-enabled.");
+  }
+  if (annotations[sizeByNodeLabel.key] && !subject.nodeGroups) {
+    problems.push(`${sizeByNodeLabel.key} works for a DaemonSet only.`);
+  } else if (subject.nodeGroups && subject.losesNodeGroups) {
+    problems.push(`${sizeByNodeLabel.key} needs Snug's CRD: run \`snug install\`.`);
+  } else if (subject.nodeGroups?.models.size === MOST_NODE_GROUPS) {
+    problems.push(
+      `${sizeByNodeLabel.key} has its ${MOST_NODE_GROUPS} groups; further ones get the overall figures.`,
+    );
+  }
+  return [...new Set(problems)];
+}
+
+function policyProblems(policy: ContainerPolicy, { model, containerNames, pods }: Subject): string[] {
+  const problems = (policy.controlledResources ?? [])
+    .filter((name) => !resourceNamed(name))
+    .map((name) => `controlledResources has ${quoted(name)}: only cpu and memory can be sized.`);
+  const name = policy.containerName ?? '';
+  if (name !== '*' && pods.size > 0 && !containerNames.includes(name)) {
+    problems.push(
+      `A policy names container ${quoted(name)}, but the pods have ${containerNames.join(', ')}.`,
+    );
+  }
+  for (const field of model.settings.perVpaConfig ? [] : GATED_FIELDS) {
+    if (policy[field] !== undefined)
+      problems.push(`${field} needs the recommender's feature gate PerVPAConfig.`);
+  }
+  return problems;
+}

@@ -1,0 +1,55 @@
+import type { Condition } from '@snug/core/api';
+import { describeFloor, floorAt, maxAllowedOf, type ContainerModel } from '@snug/core/estimation';
+import { readableAmount } from '@snug/core/units';
+import { resourcesIn } from '../oom/kills.ts';
+import type { Subject } from '../tracking/subject.ts';
+import { condition } from './condition.ts';
+
+// What needs a person comes first.
+const REASON_ORDER = ['MaxAllowedCausesOOM', 'OOMLimitNotManaged', 'ShrinkUndone', 'RaisedAfterOOM'] as const;
+
+interface Finding {
+  reason: (typeof REASON_ORDER)[number];
+  message: string;
+}
+
+/** True while the evidence of an OOM kill lasts. */
+export function oomCondition(subject: Subject, nowMs: number): Condition | undefined {
+  const findings = subject.containerNames
+    .flatMap((name) => subject.model.containers.get(name) ?? [])
+    .flatMap((container) => findingFor(subject, container, nowMs) ?? [])
+    .sort((a, b) => REASON_ORDER.indexOf(a.reason) - REASON_ORDER.indexOf(b.reason));
+  const [first] = findings;
+  return (
+    first && condition('OutOfMemory', true, first.reason, findings.map(({ message }) => message).join(' '))
+  );
+}
+
+function findingFor(
+  subject: Subject,
+  { name, oom, rules }: ContainerModel,
+  nowMs: number,
+): Finding | undefined {
+  const floor = floorAt(oom, nowMs);
+  if (!floor || rules.policy?.mode === 'Off') return undefined;
+  const show = (bytes: number): string => readableAmount('memory', bytes);
+  const killed = `${name} was OOM-killed at ${show(floor.failedBytes)}`;
+
+  const hasLimit = [...subject.pods.values()].some(({ pod }) => resourcesIn(pod, name)?.limits?.memory);
+  const isLimitFixed = hasLimit && rules.policy?.controlledValues === 'RequestsOnly';
+  if (!rules.resources.includes('memory') || isLimitFixed) {
+    const field = isLimitFixed ? 'controlledValues' : 'controlledResources';
+    const message = `${killed}, and ${field} keeps Snug from raising its limit. Raise it in the workload.`;
+    return { reason: 'OOMLimitNotManaged', message };
+  }
+  const most = maxAllowedOf(rules, 'memory');
+  const lastRequest = oom.lastKill?.requestBytes ?? 0;
+  if (most !== undefined && most <= lastRequest) {
+    const message = `${killed}, and maxAllowed holds its memory request at ${show(most)}. Raise that to ${show(floor.bytes)} or more.`;
+    return { reason: 'MaxAllowedCausesOOM', message };
+  }
+  const capped =
+    most !== undefined && most < floor.bytes ? `, as far as maxAllowed (${show(most)}) lets it be` : '';
+  const message = `The memory of ${name} is ${describeFloor(floor)}${capped}.`;
+  return { reason: floor.cause === 'shrink' ? 'ShrinkUndone' : 'RaisedAfterOOM', message };
+}

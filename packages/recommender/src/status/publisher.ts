@@ -1,0 +1,120 @@
+import { mergeConditions, parseTime, type Vpa, type VpaStatus } from '@snug/core/api';
+import { SECOND_MS } from '@snug/core/units';
+import { writeVpaStatus } from '@snug/kube';
+import type { ProcessMetrics } from '../monitoring/process-metrics.ts';
+import type { QualityMetrics } from '../monitoring/quality.ts';
+import type { RecommenderContext, RecommenderOptions } from '../options.ts';
+import type { ClusterView } from '../tracking/cluster-view.ts';
+import { currentContainerNames } from '../tracking/container-names.ts';
+import { chooseStrategy } from '../tracking/strategy-choice.ts';
+import type { Subject } from '../tracking/subject.ts';
+import type { Meter } from '../usage/meter.ts';
+import { CONDITION_TYPES } from './condition.ts';
+import { conditionsOf } from './conditions.ts';
+import { recommend } from './recommendation.ts';
+import { urgencyOf, type PlacedPod, type Urgency } from './urgency.ts';
+
+export interface PublisherParts {
+  context: RecommenderContext;
+  view: ClusterView;
+  meter: Meter;
+  metrics: ProcessMetrics;
+  quality: QualityMetrics;
+  /** How long pods may go without a sample before the status says so. */
+  patienceMs: number;
+}
+
+/** Works out the status that a VPA should have, and writes it. */
+export class Publisher {
+  constructor(
+    private readonly parts: PublisherParts,
+    private readonly options: RecommenderOptions,
+  ) {}
+
+  urgency(subject: Subject): Urgency {
+    const wanted = this.wantedStatus(subject);
+    return wanted ? this.compare(subject, wanted) : { kind: 'never', reason: 'Unchanged' };
+  }
+
+  /** Writes the status as it should be by now, and tells the updater. Returns whether a target changed. */
+  async publish(subject: Subject): Promise<boolean> {
+    const { context, view, metrics } = this.parts;
+    const { vpas } = view.targets;
+    const before = subject.vpa;
+    let wanted: VpaStatus | undefined;
+    let reason = '';
+    // After a conflict the cache, and so the subject, holds the latest VPA.
+    const wrote = await writeVpaStatus({ kube: context.kube, vpas }, before, (latest) => {
+      wanted = latest === subject.vpa ? this.wantedStatus(subject) : undefined;
+      const urgency = wanted && this.compare(subject, wanted);
+      reason = urgency?.reason ?? '';
+      return urgency?.kind === 'never' ? undefined : wanted;
+    });
+    if (!wrote || !wanted) return false;
+
+    metrics.statusWrites.inc({ reason });
+    subject.trustsStatus = true;
+    subject.losesNodeGroups = wanted.nodeGroups !== undefined && !vpas.get(subject.key)?.status?.nodeGroups;
+    const [oldTargets, newTargets] = [targetsOf(before.status), targetsOf(wanted)];
+    if (newTargets !== '') void context.bus.queue('drift').add(subject.key);
+    if (oldTargets === '' && newTargets !== '')
+      metrics.firstRecommendationSeconds.observe(ageSeconds(before));
+    if (oldTargets !== newTargets)
+      context.log.debug({ vpa: subject.key, targets: newTargets }, 'Recommended');
+    return oldTargets !== newTargets;
+  }
+
+  /** Undefined while it is too early to tell, which saves writing a status that is overturned a moment later. */
+  private wantedStatus(subject: Subject): VpaStatus | undefined {
+    const { context, meter, quality, patienceMs } = this.parts;
+    const { vpa } = subject;
+    if (subject.history === 'loading' || (!subject.workload && subject.target.kind === 'pending'))
+      return undefined;
+    const nowMs = Date.now();
+    subject.containerNames = currentContainerNames(subject, context.gates);
+    const { estimates, containerRecommendations, nodeGroups } = recommend(subject, nowMs);
+    quality.observeChange(subject, estimates);
+    subject.estimates = estimates;
+
+    const isProvided = containerRecommendations.length > 0;
+    const isRunning = [...subject.pods.values()].some(({ pod }) => pod.status?.phase === 'Running');
+    if (isRunning && !subject.wasPolled && subject.lastSampleMs === undefined && estimates.length === 0)
+      return undefined;
+    const strategyProblem = chooseStrategy(vpa, this.options).problem;
+    const conditions = conditionsOf(subject, {
+      nowMs,
+      isProvided,
+      sourceProblem: meter.problem,
+      patienceMs,
+      strategyProblem,
+    });
+    return {
+      observedGeneration: vpa.metadata.generation,
+      recommendation: isProvided ? { containerRecommendations } : {},
+      nodeGroups,
+      conditions: mergeConditions(vpa.status?.conditions, CONDITION_TYPES, conditions, nowMs),
+    };
+  }
+
+  private compare(subject: Subject, wanted: VpaStatus): Urgency {
+    const storable = subject.losesNodeGroups ? { ...wanted, nodeGroups: undefined } : wanted;
+    return urgencyOf(subject.vpa, storable, this.placedPods(subject));
+  }
+
+  private *placedPods(subject: Subject): Iterable<PlacedPod> {
+    for (const { pod } of subject.pods.values()) {
+      yield { pod, nodeLabels: subject.nodeGroups && this.parts.view.nodeOf(pod)?.metadata.labels };
+    }
+  }
+}
+
+function targetsOf(status: VpaStatus | undefined): string {
+  const entries = status?.recommendation?.containerRecommendations ?? [];
+  return entries
+    .map(({ containerName, target }) => `${containerName}: ${target?.cpu ?? '-'} ${target?.memory ?? '-'}`)
+    .join(', ');
+}
+
+function ageSeconds({ metadata }: Vpa): number {
+  return Math.max(0, Date.now() - (parseTime(metadata.creationTimestamp) ?? Date.now())) / SECOND_MS;
+}

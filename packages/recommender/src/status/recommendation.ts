@@ -1,0 +1,85 @@
+import { controlledResources, currentResources, isFinished, overlaid, policyFor } from '@snug/core/api';
+import { recommendationFor } from '@snug/core/api';
+import type { ContainerRecommendation, NodeGroupRecommendations, ResourceList } from '@snug/core/api';
+import { toRecommendation, type ContainerEstimate, type RecommendOptions } from '@snug/core/estimation';
+import { amountOf, RESOURCES, type Amounts } from '@snug/core/units';
+import type { Subject } from '../tracking/subject.ts';
+
+export interface Recommendation {
+  estimates: ContainerEstimate[];
+  containerRecommendations: ContainerRecommendation[];
+  nodeGroups: NodeGroupRecommendations | undefined;
+}
+
+export function recommend(subject: Subject, nowMs: number): Recommendation {
+  const { vpa, containerNames, nodeGroups } = subject;
+  const options: RecommendOptions = {
+    containerNames,
+    holdAt: subject.history === 'missing' ? currentSizes(subject) : undefined,
+  };
+  const format = (estimate: ContainerEstimate): ContainerRecommendation =>
+    toRecommendation(estimate, policyFor(vpa, estimate.containerName));
+
+  const estimates = subject.model.recommend(nowMs, options);
+  const containerRecommendations = containerNames.toSorted().flatMap((name) => {
+    const estimate = estimates.find(({ containerName }) => containerName === name);
+    const fresh = estimate && format(estimate);
+    const kept = estimate?.cpu && estimate.memory ? undefined : published(subject, name);
+    return (kept ? overlaid(kept, fresh) : fresh) ?? [];
+  });
+  const groups = [...(nodeGroups?.models ?? [])]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([value, model]) => ({
+      value,
+      containerRecommendations: model.recommend(nowMs, options).map(format),
+    }))
+    .filter((group) => group.containerRecommendations.length > 0);
+  return {
+    estimates,
+    containerRecommendations,
+    nodeGroups: nodeGroups && groups.length > 0 ? { label: nodeGroups.label, groups } : undefined,
+  };
+}
+
+/** What the status says of the resources that are still controlled. It stands until there is evidence. */
+function published(
+  { vpa, trustsStatus }: Subject,
+  containerName: string,
+): ContainerRecommendation | undefined {
+  const entry = trustsStatus ? recommendationFor(vpa, containerName) : undefined;
+  const resources = controlledResources(policyFor(vpa, containerName)).filter(
+    (name) => entry?.target?.[name],
+  );
+  if (!entry || resources.length === 0) return undefined;
+  const kept = (list: ResourceList = {}): ResourceList =>
+    Object.fromEntries(
+      Object.entries(list).filter(([name]) => resources.some((resource) => resource === name)),
+    );
+  return {
+    containerName,
+    target: kept(entry.target),
+    lowerBound: kept(entry.lowerBound),
+    upperBound: kept(entry.upperBound),
+    uncappedTarget: kept(entry.uncappedTarget),
+  };
+}
+
+/** For each container, the largest of its published target and its pods' requests. */
+function currentSizes(subject: Subject): Map<string, Amounts> {
+  const sizes = new Map<string, Amounts>();
+  const include = (name: string, list: ResourceList | undefined): void => {
+    const size = sizes.get(name) ?? {};
+    for (const resource of RESOURCES) {
+      size[resource] = Math.max(size[resource] ?? 0, amountOf(resource, list?.[resource]) ?? 0);
+    }
+    sizes.set(name, size);
+  };
+  for (const name of subject.containerNames) include(name, published(subject, name)?.target);
+  for (const { pod } of subject.pods.values()) {
+    if (isFinished(pod)) continue;
+    for (const container of [...pod.spec.containers, ...(pod.spec.initContainers ?? [])]) {
+      include(container.name, currentResources(pod, container).requests);
+    }
+  }
+  return sizes;
+}

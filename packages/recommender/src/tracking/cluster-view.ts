@@ -1,0 +1,46 @@
+import { keyOf, type Node, type Pod } from '@snug/core/api';
+import { API, Cache, PodTargets, type Index, type WatchContext } from '@snug/kube';
+import { readMemoryEviction, type MemoryEviction, type RawEvent } from '../oom/evictions.ts';
+import { slimNode, slimPod } from './slim.ts';
+
+const MOST_DEPARTED_PODS = 200;
+
+/** What the recommender watches, checkpoints aside. */
+export class ClusterView {
+  readonly targets: PodTargets;
+  readonly nodes: Cache<Node>;
+  readonly evictions: Cache<MemoryEviction, RawEvent>;
+  /** By the pod's key. */
+  readonly evictionsOf: Index<MemoryEviction>;
+  /** The event of an eviction can come after its pod has gone. */
+  private readonly departedPods: Pod[] = [];
+
+  constructor(context: WatchContext) {
+    this.targets = new PodTargets(context, { slim: slimPod });
+    this.nodes = new Cache(context, { resource: API.nodes, slim: slimNode, optional: true });
+    this.evictions = new Cache(context, {
+      resource: API.events,
+      query: { fieldSelector: 'reason=Evicted' },
+      slim: readMemoryEviction,
+      optional: true,
+    });
+    this.evictionsOf = this.evictions.index(({ podKey }) => podKey);
+    this.targets.pods.onChange((after, before) => {
+      if (before && !after && this.departedPods.push(before) > MOST_DEPARTED_PODS) this.departedPods.shift();
+    });
+  }
+
+  async synced(): Promise<void> {
+    await Promise.all([this.targets.synced(), this.nodes.synced(), this.evictions.synced()]);
+  }
+
+  nodeOf(pod: Pod): Node | undefined {
+    return this.nodes.get(pod.spec.nodeName ?? '');
+  }
+
+  podEvictedBy({ podKey, podUid }: MemoryEviction): Pod | undefined {
+    const isIt = (pod: Pod): boolean => keyOf(pod) === podKey && (!podUid || pod.metadata.uid === podUid);
+    const live = this.targets.pods.get(podKey);
+    return live && isIt(live) ? live : this.departedPods.findLast(isIt);
+  }
+}

@@ -1,0 +1,141 @@
+import { currentResources, keyOf, managedContainers, parseTime } from '@snug/core/api';
+import type { FeatureGates, Pod } from '@snug/core/api';
+import {
+  BUCKETS,
+  historyWindowMs,
+  type OomKill,
+  type UsageSample,
+  type VpaModel,
+} from '@snug/core/estimation';
+import { amountOf } from '@snug/core/units';
+import type { Logger } from '@snug/runtime';
+import type { ProcessMetrics } from '../monitoring/process-metrics.ts';
+import type { QualityMetrics } from '../monitoring/quality.ts';
+import type { MemoryEviction } from '../oom/evictions.ts';
+import { newKills, resourcesIn } from '../oom/kills.ts';
+import type { ClusterView } from './cluster-view.ts';
+import type { Subject, TrackedPod } from './subject.ts';
+
+export interface ObserverParts {
+  view: ClusterView;
+  gates: FeatureGates;
+  log: Logger;
+  quality: QualityMetrics;
+  metrics: ProcessMetrics;
+  /** Told of history that a restart should not lose. */
+  onNews(subject: Subject, news: 'peak' | 'kill'): void;
+}
+
+/** Feeds what happens to pods into their VPA's history: sizes, samples, OOM kills and evictions. */
+export class Observer {
+  constructor(private readonly parts: ObserverParts) {}
+
+  /** Pods that are seen for the first time may show kills that the restored history has counted already. */
+  observePods(subject: Subject, pods: readonly Pod[]): void {
+    const countedUpToMs = new Map(
+      [...subject.model.containers].map(([name, { oom }]) => [name, oom.lastKill?.timeMs ?? 0]),
+    );
+    for (const pod of pods) {
+      const before = subject.pods.get(pod.metadata.name)?.pod;
+      if (before === pod) continue;
+      const isKnown = before?.metadata.uid === pod.metadata.uid;
+      this.observePod(subject, pod, isKnown ? before : undefined, (name) =>
+        isKnown ? 0 : (countedUpToMs.get(name) ?? 0),
+      );
+    }
+  }
+
+  forgetPod(subject: Subject, name: string): void {
+    subject.pods.delete(name);
+    for (const model of subject.models) model.forgetPod(name);
+  }
+
+  addSample(subject: Subject, pod: Pod, container: string, sample: UsageSample): void {
+    const highestBefore = subject.model.container(container).usage.memory.highest;
+    if (!subject.model.addSample(container, sample)) return;
+    this.groupOf(subject, pod)?.addSample(container, sample);
+    subject.lastSampleMs = Math.max(subject.lastSampleMs ?? 0, sample.timeMs);
+    subject.hasUnsavedHistory = true;
+    this.parts.quality.observeUsage(subject, container, sample);
+    const { memory } = BUCKETS;
+    if (sample.memory !== undefined && memory.upperEdge(memory.indexOf(sample.memory)) > highestBefore) {
+      this.parts.onNews(subject, 'peak');
+    }
+  }
+
+  addEviction(
+    subject: Subject,
+    pod: Pod,
+    { offenders, timeMs }: MemoryEviction,
+    countedUpToMs: (container: string) => number = () => 0,
+  ): void {
+    const managed = managedContainers(pod.spec, subject.vpa, this.parts.gates);
+    for (const { container, usageBytes } of offenders) {
+      if (timeMs <= countedUpToMs(container) || !managed.some(({ name }) => name === container)) continue;
+      this.addKill(subject, pod, container, { timeMs, pod: pod.metadata.name, requestBytes: usageBytes });
+    }
+    if (!subject.pods.has(pod.metadata.name)) this.forgetPod(subject, pod.metadata.name);
+  }
+
+  private observePod(
+    subject: Subject,
+    pod: Pod,
+    before: Pod | undefined,
+    countedUpToMs: (container: string) => number,
+  ): void {
+    const nowMs = Date.now();
+    const tracked = (before && subject.pods.get(pod.metadata.name)) ?? untracked(pod);
+    tracked.pod = pod;
+    if (pod.status?.phase === 'Running') tracked.runningSinceMs ??= nowMs;
+    subject.pods.set(pod.metadata.name, tracked);
+
+    for (const container of managedContainers(pod.spec, subject.vpa, this.parts.gates)) {
+      const { name } = container;
+      this.parts.metrics.countResourceRead(pod, container);
+      const restarts = container.resizePolicy?.find(
+        ({ resourceName }) => resourceName === 'cpu',
+      )?.restartPolicy;
+      subject.model.container(name).restartsOnResize = restarts === 'RestartContainer';
+      const request = currentResources(pod, container).requests?.memory;
+      const requestBytes = amountOf('memory', request);
+      if (requestBytes && request !== resourcesIn(before, name)?.requests?.memory) {
+        const sinceMs = before ? nowMs : (parseTime(pod.metadata.creationTimestamp) ?? nowMs);
+        subject.model.noteMemoryRequest(name, requestBytes, sinceMs);
+        this.groupOf(subject, pod)?.noteMemoryRequest(name, requestBytes, sinceMs);
+      }
+      for (const kill of newKills(pod, before, container, nowMs)) {
+        if (kill.timeMs > countedUpToMs(name)) this.addKill(subject, pod, name, kill);
+      }
+    }
+    if (before) return;
+    for (const eviction of this.parts.view.evictionsOf(keyOf(pod))) {
+      if (this.parts.view.podEvictedBy(eviction) === pod)
+        this.addEviction(subject, pod, eviction, countedUpToMs);
+    }
+  }
+
+  private addKill(subject: Subject, pod: Pod, container: string, kill: OomKill): void {
+    const { settings } = subject.model.container(container).rules;
+    if (Date.now() - kill.timeMs >= historyWindowMs(settings)) return;
+    subject.model.addOom(container, kill);
+    this.groupOf(subject, pod)?.addOom(container, kill);
+    subject.hasUnsavedHistory = true;
+    const { requestBytes, limitBytes } = kill;
+    this.parts.log.info(
+      { vpa: subject.key, pod: kill.pod, container, requestBytes, limitBytes },
+      'Counted an OOM',
+    );
+    this.parts.quality.observeKill(subject, container, Math.max(requestBytes, limitBytes ?? 0));
+    this.parts.onNews(subject, 'kill');
+  }
+
+  private groupOf(subject: Subject, pod: Pod): VpaModel | undefined {
+    const label = subject.nodeGroups?.label;
+    const labels = label ? this.parts.view.nodeOf(pod)?.metadata.labels : undefined;
+    return label && labels && Object.hasOwn(labels, label) ? subject.groupModel(labels[label]) : undefined;
+  }
+}
+
+function untracked(pod: Pod): TrackedPod {
+  return { pod, runningSinceMs: undefined, simulatedAtMs: undefined, measuredAtMs: undefined };
+}

@@ -1,0 +1,57 @@
+import { USAGE_ANNOTATIONS } from '@snug/core/annotations';
+import { controllerOf, isSidecar, KWOK_NODE_ANNOTATION } from '@snug/core/api';
+import type { Container, ContainerState, ContainerStatus, Node, Pod, StringMap } from '@snug/core/api';
+import { RESIZED_ANNOTATION } from '../oom/kills.ts';
+
+// Pods are the most numerous objects, and the recommender reads little of one.
+
+const POD_ANNOTATIONS = [USAGE_ANNOTATIONS.cpu.key, USAGE_ANNOTATIONS.memory.key, RESIZED_ANNOTATION];
+
+function only(annotations: StringMap | undefined, keys: readonly string[]): StringMap | undefined {
+  const kept = Object.entries(annotations ?? {}).filter(([key]) => keys.includes(key));
+  return kept.length > 0 ? Object.fromEntries(kept) : undefined;
+}
+
+export function slimPod(raw: Pod): Pod | undefined {
+  const controller = controllerOf(raw);
+  if (!controller) return undefined;
+  const { name, namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp } = raw.metadata;
+  return {
+    metadata: {
+      name,
+      namespace,
+      uid,
+      resourceVersion,
+      creationTimestamp,
+      deletionTimestamp,
+      annotations: only(raw.metadata.annotations, POD_ANNOTATIONS),
+      ownerReferences: [controller],
+    },
+    spec: {
+      nodeName: raw.spec.nodeName,
+      containers: raw.spec.containers.map(slimContainer),
+      initContainers: raw.spec.initContainers?.filter(isSidecar).map(slimContainer),
+    },
+    status: {
+      phase: raw.status?.phase,
+      containerStatuses: raw.status?.containerStatuses?.map(slimStatus),
+      initContainerStatuses: raw.status?.initContainerStatuses?.map(slimStatus),
+    },
+  };
+}
+
+function slimContainer({ name, resources, restartPolicy, resizePolicy }: Container): Container {
+  return { name, resources, restartPolicy, resizePolicy };
+}
+
+function slimStatus({ name, resources, state, lastState }: ContainerStatus): ContainerStatus {
+  const ifKilled = (which: ContainerState | undefined): ContainerState | undefined =>
+    which?.terminated?.reason === 'OOMKilled' ? which : undefined;
+  return { name, resources, state: ifKilled(state), lastState: ifKilled(lastState) };
+}
+
+export function slimNode({ metadata }: Node): Node {
+  const { name, uid, resourceVersion, creationTimestamp, labels } = metadata;
+  const annotations = only(metadata.annotations, [KWOK_NODE_ANNOTATION]);
+  return { metadata: { name, uid, resourceVersion, creationTimestamp, labels, annotations } };
+}

@@ -1,0 +1,94 @@
+import { RECOMMENDER_ANNOTATIONS } from '@snug/core/annotations';
+import { keyOf, namespaceOf, type Pod, type Vpa, type Workload } from '@snug/core/api';
+import { VpaModel } from '@snug/core/estimation';
+import type { ContainerEstimate, EstimationSettings, Strategy } from '@snug/core/estimation';
+import type { OwnerProblem } from '@snug/kube';
+
+/** Every group adds to the size of the status and of the checkpoints. */
+export const MOST_NODE_GROUPS = 20;
+
+export interface TrackedPod {
+  pod: Pod;
+  /** When it was first seen running. */
+  runningSinceMs: number | undefined;
+  /** The times of its last sample from annotations, and from the metrics API. */
+  simulatedAtMs: number | undefined;
+  measuredAtMs: number | undefined;
+}
+
+export interface NodeGroups {
+  label: string;
+  models: Map<string, VpaModel>;
+}
+
+/** One VPA that this recommender serves: its history, its pods, and what is left to write. */
+export class Subject {
+  readonly key: string;
+  readonly model: VpaModel;
+  readonly pods = new Map<string, TrackedPod>();
+  /** Where in each period its routine writes fall, so that those of all VPAs are spread evenly. */
+  readonly phase = Math.random();
+  readonly startedMs: number;
+  target: Workload | OwnerProblem = { kind: 'pending', message: '' };
+  nodeGroups: NodeGroups | undefined;
+  /** The containers that the workload has now. */
+  containerNames: readonly string[] = [];
+  /** As last worked out, which the status may trail. */
+  estimates: readonly ContainerEstimate[] = [];
+
+  /** `loading` writes nothing. `missing` is a failed load from Prometheus, and lets nothing shrink. */
+  history: 'loading' | 'missing' | 'loaded' = 'loading';
+  /** False when the VPA has been pointed at another workload, which the status does not describe. */
+  trustsStatus = true;
+  /** Until the metrics API has been asked, a lack of samples says nothing. */
+  wasPolled = false;
+  /** Upstream's CRD drops `status.nodeGroups`. */
+  losesNodeGroups = false;
+  hasUnsavedHistory = false;
+  lastSampleMs: number | undefined;
+
+  constructor(vpa: Vpa, settings: EstimationSettings, strategy: Strategy | undefined, nowMs: number) {
+    this.key = keyOf(vpa);
+    this.model = new VpaModel(vpa, settings);
+    this.startedMs = nowMs;
+    this.configure(vpa, strategy);
+  }
+
+  get vpa(): Vpa {
+    return this.model.vpa;
+  }
+
+  get namespace(): string {
+    return namespaceOf(this.vpa);
+  }
+
+  get workload(): Workload | undefined {
+    return 'metadata' in this.target ? this.target : undefined;
+  }
+
+  get models(): VpaModel[] {
+    return [this.model, ...(this.nodeGroups?.models.values() ?? [])];
+  }
+
+  configure(vpa: Vpa, strategy: Strategy | undefined): void {
+    const label = nodeGroupLabel(vpa);
+    if (label !== this.nodeGroups?.label) this.nodeGroups = label ? { label, models: new Map() } : undefined;
+    for (const model of this.models) model.configure(vpa, strategy);
+  }
+
+  /** Undefined when the VPA is not sized by node group, or has too many. */
+  groupModel(value: string | undefined): VpaModel | undefined {
+    const models = this.nodeGroups?.models;
+    if (!models || value === undefined) return undefined;
+    if (!models.has(value) && models.size < MOST_NODE_GROUPS) {
+      models.set(value, new VpaModel(this.vpa, this.model.settings, this.model.strategy));
+    }
+    return models.get(value);
+  }
+}
+
+/** Only a DaemonSet's pod has its node by the time that it is created and sized. */
+function nodeGroupLabel(vpa: Vpa): string | undefined {
+  const label = vpa.metadata.annotations?.[RECOMMENDER_ANNOTATIONS.sizeByNodeLabel.key]?.trim();
+  return vpa.spec.targetRef?.kind === 'DaemonSet' && label ? label : undefined;
+}

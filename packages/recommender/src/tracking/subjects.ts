@@ -1,0 +1,163 @@
+import { keyOf, namespaceOf, parseTime, type Pod, type Vpa } from '@snug/core/api';
+import type { Logger } from '@snug/runtime';
+import type { RecommenderOptions } from '../options.ts';
+import type { Sampler } from '../usage/sampler.ts';
+import type { ClusterView } from './cluster-view.ts';
+import type { Observer } from './observer.ts';
+import { chooseStrategy } from './strategy-choice.ts';
+import { Subject } from './subject.ts';
+
+export interface SubjectsParts {
+  view: ClusterView;
+  observer: Observer;
+  sampler: Sampler;
+  log: Logger;
+  ownsNamespace(namespace: string): boolean;
+  /** Fills a new subject's history. It calls back, at once if it can, when the pods may be looked at. */
+  loadHistory(subject: Subject, whenReady: () => void): void;
+  onChange(subject: Subject): void;
+  /** A VPA that is deleted or handed to another recommender may come back, and should find its history. */
+  onLeave(subject: Subject): void;
+}
+
+/** `default` also serves the VPAs that name no recommender. */
+export function isAddressedTo(recommenderName: string, { spec }: Vpa): boolean {
+  const names = spec.recommenders?.length ? spec.recommenders.map(({ name }) => name) : ['default'];
+  return names.includes(recommenderName);
+}
+
+/** The VPAs that this process serves, each kept in step with its target and its pods. */
+export class Subjects {
+  private readonly byKey = new Map<string, Subject>();
+  /** Those whose pods are followed. Kills must not be counted before the stored history is in. */
+  private readonly following = new WeakSet<Subject>();
+
+  constructor(
+    private readonly parts: SubjectsParts,
+    private readonly options: RecommenderOptions,
+  ) {}
+
+  get size(): number {
+    return this.byKey.size;
+  }
+
+  get(key: string): Subject | undefined {
+    return this.byKey.get(key);
+  }
+
+  has(subject: Subject): boolean {
+    return this.byKey.get(subject.key) === subject;
+  }
+
+  values(): IterableIterator<Subject> {
+    return this.byKey.values();
+  }
+
+  /** Call once the view has synced. */
+  start(): void {
+    const { targets, evictions } = this.parts.view;
+    targets.onTouched((key, cause) => cause !== 'pod' && this.sync(key, cause));
+    targets.pods.onChange((after, before) => this.followPod(after, before));
+    evictions.onChange((after, before) => {
+      const pod = after && !before ? this.parts.view.podEvictedBy(after) : undefined;
+      if (!after || !pod) return;
+      for (const subject of this.subjectsOf(pod)) {
+        this.parts.observer.addEviction(subject, pod, after);
+        this.parts.onChange(subject);
+      }
+    });
+    this.syncAll();
+  }
+
+  syncAll(): void {
+    for (const key of this.parts.view.targets.vpas.keys()) this.sync(key, 'owner');
+  }
+
+  /** One corrupt VPA must affect only itself. */
+  guarded(key: string, work: () => void): void {
+    try {
+      work();
+    } catch (err) {
+      this.parts.log.error({ err, vpa: key }, 'Could not handle a VPA');
+    }
+  }
+
+  private sync(key: string, cause: 'vpa' | 'owner'): void {
+    this.guarded(key, () => {
+      const vpa = this.parts.view.targets.vpas.get(key);
+      const subject = this.byKey.get(key);
+      if (!vpa || !this.parts.ownsNamespace(namespaceOf(vpa)) || !isAddressedTo(this.options.name, vpa)) {
+        if (subject && this.byKey.delete(key)) this.parts.onLeave(subject);
+        return;
+      }
+      if (!subject) return this.add(vpa);
+
+      const isNewSpec = vpa.metadata.generation !== subject.vpa.metadata.generation;
+      if (vpa !== subject.vpa) subject.configure(vpa, chooseStrategy(vpa, this.options).strategy);
+      if (isNewSpec || cause === 'owner') this.follow(subject);
+      else this.parts.onChange(subject);
+    });
+  }
+
+  private add(vpa: Vpa, trustsStatus = true): void {
+    const { strategy } = chooseStrategy(vpa, this.options);
+    const subject = new Subject(vpa, this.options.settings, strategy, Date.now());
+    subject.trustsStatus = trustsStatus;
+    subject.target = this.parts.view.targets.targetOf(vpa);
+    this.byKey.set(subject.key, subject);
+    this.parts.loadHistory(subject, () => {
+      this.following.add(subject);
+      if (this.has(subject)) this.guarded(subject.key, () => this.follow(subject));
+    });
+  }
+
+  private follow(subject: Subject): void {
+    const { view, observer, sampler } = this.parts;
+    subject.target = view.targets.targetOf(subject.vpa);
+    if (!this.following.has(subject)) return;
+    // Only a workload that exists displaces the history: a slip in the name must not.
+    if (subject.workload && subject.workload.metadata.name !== subject.model.targetName) {
+      return this.add(subject.vpa, false);
+    }
+
+    const createdMs = (pod: Pod): number => parseTime(pod.metadata.creationTimestamp) ?? 0;
+    const pods = view.targets.podsOf(subject.vpa);
+    const names = new Set(pods.map(({ metadata }) => metadata.name));
+    const restored = subject.models.flatMap(({ containers }) =>
+      [...containers.values()].flatMap(({ usage }) => [...usage.instances.keys()]),
+    );
+    for (const name of [...subject.pods.keys(), ...restored])
+      if (!names.has(name)) observer.forgetPod(subject, name);
+    const changed = pods.filter((pod) => subject.pods.get(pod.metadata.name)?.pod !== pod);
+    observer.observePods(
+      subject,
+      changed.sort((a, b) => createdMs(a) - createdMs(b)),
+    );
+    for (const tracked of subject.pods.values()) sampler.simulateIfNew(subject, tracked);
+    this.parts.onChange(subject);
+  }
+
+  private followPod(after: Pod | undefined, before: Pod | undefined): void {
+    const { observer, sampler } = this.parts;
+    const owning = after ? this.subjectsOf(after) : [];
+    for (const subject of before ? this.subjectsOf(before) : []) {
+      if (!before || owning.includes(subject)) continue;
+      observer.forgetPod(subject, before.metadata.name);
+      this.parts.onChange(subject);
+    }
+    for (const subject of owning) {
+      this.guarded(subject.key, () => {
+        if (!after) return;
+        observer.observePods(subject, [after]);
+        const tracked = subject.pods.get(after.metadata.name);
+        if (tracked) sampler.simulateIfNew(subject, tracked, before);
+        this.parts.onChange(subject);
+      });
+    }
+  }
+
+  private subjectsOf(pod: Pod): Subject[] {
+    const subjects = this.parts.view.targets.vpasOf(pod).flatMap((vpa) => this.byKey.get(keyOf(vpa)) ?? []);
+    return subjects.filter((subject) => this.following.has(subject));
+  }
+}

@@ -1,0 +1,47 @@
+import { keyOf, parseTime, type KubeObject, type ResourceList } from '@snug/core/api';
+import { amountsOf } from '@snug/core/units';
+import { API, type WatchContext } from '@snug/kube';
+import type { Readings, UsageSource } from './source.ts';
+
+// Beyond this many namespaces, one list of the whole cluster is cheaper than a list of each.
+const MOST_SEPARATE_LISTS = 4;
+const TIMEOUT_MS = 30_000;
+const NODE_METRICS = { ...API.podMetrics, kind: 'NodeMetrics', plural: 'nodes', namespaced: false };
+
+interface PodMetrics extends KubeObject {
+  timestamp?: string;
+  containers?: { name: string; usage?: ResourceList }[];
+}
+
+/** metrics.k8s.io, which metrics-server serves. */
+export class MetricsApi implements UsageSource {
+  readonly name = 'metrics.k8s.io';
+
+  constructor(private readonly context: WatchContext) {}
+
+  async read(podsByNamespace: ReadonlyMap<string, readonly string[]>): Promise<Readings> {
+    const { kube, signal } = this.context;
+    const namespaces = podsByNamespace.size > MOST_SEPARATE_LISTS ? [undefined] : [...podsByNamespace.keys()];
+    const readings: Readings = new Map();
+    for (const namespace of namespaces) {
+      const items = await kube.list<PodMetrics>(API.podMetrics, namespace, { signal, timeoutMs: TIMEOUT_MS });
+      for (const item of items) {
+        const timeMs = parseTime(item.timestamp);
+        if (timeMs === undefined) continue;
+        const containers = item.containers ?? [];
+        readings.set(
+          keyOf(item),
+          containers.map(({ name, usage }) => ({ container: name, timeMs, ...amountsOf(usage) })),
+        );
+      }
+    }
+    return readings;
+  }
+
+  async measuredNodes(): Promise<string[]> {
+    const { kube, signal } = this.context;
+    return (await kube.list<KubeObject>(NODE_METRICS, undefined, { signal })).map(
+      ({ metadata }) => metadata.name,
+    );
+  }
+}

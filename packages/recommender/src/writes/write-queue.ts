@@ -1,0 +1,133 @@
+import { MINUTE_MS, SECOND_MS } from '@snug/core/units';
+import { backoffMs } from '@snug/runtime';
+
+// Enough for a small cluster never to wait.
+const PACED_BURST = 60;
+/** A paced write gains this much weight a minute, so that none waits for ever. */
+const WEIGHT_PER_MINUTE_WAITED = 0.02;
+
+/** `now` goes first. `routine` is spread out by its callers. `paced` shares a budget, the heaviest first. */
+export type Lane = 'now' | 'routine' | 'paced';
+
+export interface WriteQueueOptions<Job> {
+  workers: number;
+  pacedPerMinute(): number;
+  write(job: Job): Promise<void>;
+  onError(job: Job, error: unknown, failures: number): void;
+}
+
+/** Each job waits once and runs alone. One that fails is tried again, later each time. */
+export class WriteQueue<Job> {
+  private readonly unpaced = { now: new Set<Job>(), routine: new Set<Job>() };
+  private readonly paced = new Map<Job, { weight: number; sinceMs: number }>();
+  private readonly running = new Map<Job, Promise<void>>();
+  private readonly failures = new Map<Job, number>();
+  private readonly backingOff = new Set<Job>();
+  private tokens = PACED_BURST;
+  private filledAtMs = performance.now();
+  private timer: NodeJS.Timeout | undefined;
+  private isStopped = false;
+
+  constructor(private readonly options: WriteQueueOptions<Job>) {}
+
+  get length(): number {
+    return this.unpaced.now.size + this.unpaced.routine.size + this.paced.size;
+  }
+
+  /** A job that is waiting already keeps the quicker of the two lanes. */
+  add(job: Job, lane: Lane, weight = 0): void {
+    const { now, routine } = this.unpaced;
+    if (now.has(job) || (lane !== 'now' && routine.has(job))) return;
+    const sinceMs = this.paced.get(job)?.sinceMs ?? performance.now();
+    this.cancel(job);
+    if (lane === 'paced') this.paced.set(job, { weight, sinceMs });
+    else this.unpaced[lane].add(job);
+    this.startWork();
+  }
+
+  cancel(job: Job): void {
+    this.unpaced.now.delete(job);
+    this.unpaced.routine.delete(job);
+    this.paced.delete(job);
+  }
+
+  /** Resolves once the writes that are under way have ended. */
+  async settled(): Promise<void> {
+    await Promise.all(this.running.values());
+  }
+
+  stop(): Promise<void> {
+    this.isStopped = true;
+    clearTimeout(this.timer);
+    return this.settled();
+  }
+
+  private startWork(): void {
+    while (!this.isStopped && this.running.size < this.options.workers) {
+      const job =
+        this.firstFree(this.unpaced.now) ?? this.firstFree(this.unpaced.routine) ?? this.nextPaced();
+      if (job === undefined) return;
+      this.cancel(job);
+      // It starts on a later turn, so that a write which adds a job finds this one marked as running.
+      this.running.set(
+        job,
+        Promise.resolve().then(() => this.run(job)),
+      );
+    }
+  }
+
+  private async run(job: Job): Promise<void> {
+    try {
+      await this.options.write(job);
+      this.failures.delete(job);
+    } catch (error) {
+      const failures = (this.failures.get(job) ?? 0) + 1;
+      this.failures.set(job, failures);
+      this.options.onError(job, error, failures);
+      this.backingOff.add(job);
+      const retry = (): void => {
+        this.backingOff.delete(job);
+        this.add(job, 'routine');
+        this.startWork();
+      };
+      // Quick enough to resume soon after an outage; slow for a write that is refused for good.
+      setTimeout(retry, backoffMs(failures, 250, failures < 30 ? 5 * SECOND_MS : MINUTE_MS)).unref();
+    }
+    this.running.delete(job);
+    this.startWork();
+  }
+
+  private isFree(job: Job): boolean {
+    return !this.running.has(job) && !this.backingOff.has(job);
+  }
+
+  private firstFree(jobs: Set<Job>): Job | undefined {
+    for (const job of jobs) if (this.isFree(job)) return job;
+    return undefined;
+  }
+
+  private nextPaced(): Job | undefined {
+    if (this.paced.size === 0) return undefined;
+    const nowMs = performance.now();
+    const perMs = this.options.pacedPerMinute() / MINUTE_MS;
+    this.tokens = Math.min(PACED_BURST, this.tokens + (nowMs - this.filledAtMs) * perMs);
+    this.filledAtMs = nowMs;
+    if (this.tokens < 1) {
+      const wake = (): void => {
+        this.timer = undefined;
+        this.startWork();
+      };
+      this.timer ??= setTimeout(wake, Math.ceil((1 - this.tokens) / perMs)).unref();
+      return undefined;
+    }
+
+    let heaviest: Job | undefined;
+    let most = Number.NEGATIVE_INFINITY;
+    for (const [job, { weight, sinceMs }] of this.paced) {
+      const aged = weight + ((nowMs - sinceMs) / MINUTE_MS) * WEIGHT_PER_MINUTE_WAITED;
+      if (aged > most && this.isFree(job)) [heaviest, most] = [job, aged];
+    }
+    if (heaviest !== undefined) this.tokens--;
+    return heaviest;
+  }
+}

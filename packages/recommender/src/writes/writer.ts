@@ -1,0 +1,120 @@
+import { SECOND_MS } from '@snug/core/units';
+import { repeat, type Logger } from '@snug/runtime';
+import type { CheckpointStore } from '../history/checkpoint-store.ts';
+import type { ProcessMetrics } from '../monitoring/process-metrics.ts';
+import type { RecommenderOptions } from '../options.ts';
+import type { Publisher } from '../status/publisher.ts';
+import type { Subject } from '../tracking/subject.ts';
+import type { Subjects } from '../tracking/subjects.ts';
+import {
+  CHECKPOINT_PERIOD_MS,
+  isTurnOf,
+  pacedWritesPerMinute,
+  scaledPeriodMs,
+  STATUS_PERIOD_MS,
+} from './cadence.ts';
+import { WriteQueue, type Lane } from './write-queue.ts';
+
+const ROUTINE_TICK_MS = 5 * SECOND_MS;
+
+type Job = `${'status' | 'history'} ${string}`;
+
+export interface WriterParts {
+  subjects: Subjects;
+  publisher: Publisher;
+  /** Absent when history comes from Prometheus. */
+  checkpoints: CheckpointStore | undefined;
+  metrics: ProcessMetrics;
+  log: Logger;
+  mayWriteIn(namespace: string): boolean;
+}
+
+/** Decides when each status and checkpoint is written. What is written is worked out at that moment. */
+export class Writer {
+  private readonly queue: WriteQueue<Job>;
+
+  constructor(
+    private readonly parts: WriterParts,
+    private readonly options: RecommenderOptions,
+  ) {
+    this.queue = new WriteQueue<Job>({
+      workers: options.writerCount,
+      pacedPerMinute: () => pacedWritesPerMinute(parts.subjects.size),
+      write: (job) => this.write(job),
+      onError: (job, err, failures) => {
+        if (failures % 10 === 1) parts.log.warn({ err, write: job }, 'Could not write; trying again');
+      },
+    });
+  }
+
+  get backlog(): number {
+    return this.queue.length;
+  }
+
+  start(signal: AbortSignal): void {
+    const { subjects, log } = this.parts;
+    let sinceMs = Date.now();
+    repeat(ROUTINE_TICK_MS, { action: 'plan routine writes', log, signal }, () => {
+      const nowMs = Date.now();
+      const scaled = (periodMs: number): number =>
+        scaledPeriodMs(periodMs, this.options.settings.timeScale, subjects.size);
+      const [statusMs, checkpointMs] = [scaled(STATUS_PERIOD_MS), scaled(CHECKPOINT_PERIOD_MS)];
+      for (const subject of subjects.values()) {
+        if (isTurnOf(subject.phase, statusMs, sinceMs, nowMs))
+          this.queue.add(`status ${subject.key}`, 'routine');
+        if (subject.hasUnsavedHistory && isTurnOf(subject.phase, checkpointMs, sinceMs, nowMs))
+          this.save(subject, 'routine');
+      }
+      sinceMs = nowMs;
+    });
+  }
+
+  /** Looks at whether the VPA's status is out of date, and by how much. */
+  review(subject: Subject): void {
+    const urgency = this.parts.publisher.urgency(subject);
+    const job: Job = `status ${subject.key}`;
+    if (urgency.kind === 'now') this.queue.add(job, 'now');
+    else if (urgency.kind === 'soon') this.queue.add(job, 'paced', urgency.weight);
+    else if (urgency.kind === 'never') this.queue.cancel(job);
+  }
+
+  save(subject: Subject, lane: Lane): void {
+    if (this.parts.checkpoints) this.queue.add(`history ${subject.key}`, lane);
+  }
+
+  /** Saves at once whatever is unsaved. A failure is logged. */
+  async flush(subjects: Iterable<Subject>): Promise<void> {
+    await this.queue.settled();
+    const unsaved = [...subjects].filter(({ hasUnsavedHistory }) => hasUnsavedHistory).values();
+    const work = async (): Promise<void> => {
+      for (const subject of unsaved) {
+        await this.saveNow(subject).catch((err: unknown) =>
+          this.parts.log.warn({ err, vpa: subject.key }, 'Could not save a checkpoint'),
+        );
+      }
+    };
+    await Promise.all(Array.from({ length: this.options.writerCount }, work));
+  }
+
+  async stop(): Promise<void> {
+    await this.queue.stop();
+    await this.flush(this.parts.subjects.values());
+  }
+
+  private async write(job: Job): Promise<void> {
+    const subject = this.parts.subjects.get(job.slice(job.indexOf(' ') + 1));
+    if (!subject || !this.parts.mayWriteIn(subject.namespace)) return;
+    if (job.startsWith('history')) return this.saveNow(subject);
+    // `snug explain` reads the checkpoint, and should come to the target in the status.
+    if ((await this.parts.publisher.publish(subject)) && subject.hasUnsavedHistory)
+      this.save(subject, 'paced');
+  }
+
+  private async saveNow(subject: Subject): Promise<void> {
+    const { checkpoints, metrics } = this.parts;
+    if (!checkpoints || !subject.hasUnsavedHistory || !this.parts.mayWriteIn(subject.namespace)) return;
+    const endStep = metrics.timeStep('MaintainCheckpoints');
+    await checkpoints.save(subject);
+    endStep();
+  }
+}
