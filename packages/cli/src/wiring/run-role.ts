@@ -11,7 +11,14 @@ import {
   type WatchContext,
 } from '@snug/kube';
 import { aborted, createLogger, listen, stopSignal, within, type Logger } from '@snug/runtime';
-import { createRegistry, createStatusServer, Gauge, Health, type Registry } from '@snug/runtime/monitoring';
+import {
+  createRegistry,
+  createStatusServer,
+  Gauge,
+  Health,
+  listMetrics,
+  type Registry,
+} from '@snug/runtime/monitoring';
 import type { ExitCode, FlagTable } from '../syntax/index.ts';
 import { openBus } from './open-bus.ts';
 import { leaseTimingOf, logInvocation, scopeOf, type RoleInvocation } from './role-settings.ts';
@@ -100,6 +107,7 @@ async function serve(log: Logger, { flags }: RoleInvocation, start: StartRole): 
     if (stopping.aborted || failure.signal.aborted) return;
     role = await start(context);
     log.info('Running');
+    log.debug({ metrics: listMetrics(context.registry) }, 'Metrics served');
   };
   begin().catch((error: unknown) => failure.abort(error));
 
