@@ -1,5 +1,3 @@
-import { readFile } from 'node:fs/promises';
-import { DEFAULT_SETTINGS } from '@snug/core/estimation';
 import { commandContext } from '@snug/inspect/cluster';
 import {
   asCsv,
@@ -13,8 +11,10 @@ import {
 import { surveyPrometheus, surveyVpas, workloadRow, type HistorySource } from '@snug/inspect/report';
 import { KubeClient } from '@snug/kube';
 import { PrometheusClient } from '@snug/kube/prometheus';
+import { settingsFrom } from '../flags/estimation.ts';
 import { asJson, formatOf } from '../flags/output.ts';
 import { pricesOf } from '../flags/prices.ts';
+import { prometheusOptionsFrom, usageSchemaFrom } from '../flags/prometheus.ts';
 import type { REPORT_FLAGS } from '../flags/report.ts';
 import type { ExitCode, FlagValues, Invocation } from '../syntax/index.ts';
 
@@ -59,27 +59,14 @@ export async function runReport({ flags, given }: Invocation<typeof REPORT_FLAGS
 }
 
 function historySourceOf(flags: Flags, nowMs: number): HistorySource {
-  const tokenFile = flags['prometheus-bearer-token-file'];
-  const { PROMETHEUS_USERNAME: username, PROMETHEUS_PASSWORD: password } = process.env;
-  const client = new PrometheusClient({
-    address: flags['prometheus-address'],
-    insecure: flags['prometheus-insecure'],
-    bearerToken: tokenFile ? async () => (await readFile(tokenFile, 'utf8')).trim() : undefined,
-    basicAuth: username && password ? { username, password } : undefined,
-  });
-  const schema = {
-    cpuMetric: flags['history-cpu-metric'],
-    memoryMetric: flags['history-memory-metric'],
-    job: flags['prometheus-cadvisor-job-name'],
-    namespaceLabel: flags['container-namespace-label'],
-    podLabel: flags['container-pod-name-label'],
-    containerLabel: flags['container-name-label'],
-  };
-  const query = {
-    schema,
+  const range = {
     startMs: nowMs - flags['history-length'],
     endMs: nowMs,
     stepMs: flags['history-resolution'],
   };
-  return { client, query, settings: DEFAULT_SETTINGS };
+  return {
+    client: new PrometheusClient(prometheusOptionsFrom(flags['prometheus-address'], flags)),
+    query: { ...range, schema: usageSchemaFrom(flags) },
+    settings: settingsFrom(flags),
+  };
 }

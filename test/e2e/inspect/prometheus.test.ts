@@ -1,0 +1,107 @@
+import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { listen } from '@snug/runtime';
+import {
+  Child,
+  deployment,
+  eventually,
+  FETCH_TOOLS_TIMEOUT_MS,
+  freePort,
+  tool,
+  useCluster,
+} from '../../support/index.ts';
+
+const MIB = 2 ** 20;
+const MINUTES = 40;
+
+/** What cAdvisor would have said each minute until now, all in one scrape. */
+function history(namespace, containers) {
+  const nowMs = Date.now();
+  return containers.flatMap(({ pod, name = 'app', cores, bytes }) =>
+    ['container_cpu_usage_seconds_total', 'container_memory_working_set_bytes'].flatMap((metric, isMemory) =>
+      Array.from({ length: MINUTES + 1 }, (_, minute) => {
+        const value = isMemory ? bytes : cores * 60 * minute;
+        const timeMs = nowMs - (MINUTES - minute) * 60_000;
+        return `${metric}{namespace="${namespace}",pod="${pod}",container="${name}"} ${value} ${timeMs}\n`;
+      }),
+    ),
+  );
+}
+
+describe('a report from Prometheus, with nothing installed in the cluster', () => {
+  const cluster = useCluster({ install: false });
+  let ns, exporter, prometheus, address;
+
+  before(async function () {
+    this.timeout(FETCH_TOOLS_TIMEOUT_MS);
+    ns = await cluster.namespace();
+    const requests = { cpu: '2', memory: '1Gi' };
+    await ns.create(deployment('web', { requests }), deployment('web-api', { replicas: 1, requests }));
+    const [[pod]] = await Promise.all([ns.readyPods('web'), ns.readyPods('web-api', 1)]);
+    const lines = history(ns.name, [
+      { pod: pod.metadata.name, cores: 0.1, bytes: 100 * MIB },
+      { pod: 'web-5d8f7c9b6d-x2x4z', cores: 0.8, bytes: 380 * MIB },
+      { pod: 'web-5d8f7c9b6d-x2x4z', name: 'since-removed', cores: 3, bytes: MIB },
+      { pod: 'web-ui-5d8f7c9b6d-x2x4z', cores: 30, bytes: MIB },
+    ]);
+    exporter = createServer((_, response) =>
+      response.setHeader('content-type', 'text/plain; version=0.0.4').end(lines.join('')),
+    );
+    const targets = [`127.0.0.1:${await listen(exporter, { host: '127.0.0.1', port: 0 }, '')}`];
+    const config = join(cluster.kwok.folder, 'prometheus.yml');
+    writeFileSync(
+      config,
+      JSON.stringify({
+        scrape_configs: [{ job_name: 'cadvisor', scrape_interval: '2s', static_configs: [{ targets }] }],
+      }),
+    );
+    address = `127.0.0.1:${await freePort()}`;
+    prometheus = new Child(await tool('prometheus'), [
+      `--config.file=${config}`,
+      `--storage.tsdb.path=${join(cluster.kwok.folder, 'tsdb')}`,
+      `--web.listen-address=${address}`,
+    ]);
+    await eventually(async () => {
+      const answer = await fetch(`http://${address}/api/v1/query?query=container_memory_working_set_bytes`);
+      assert.equal((await answer.json()).data.result.length, 4);
+    });
+  });
+  after(async () => {
+    await prometheus?.kill();
+    exporter?.close();
+  });
+
+  const report = (...args) => cluster.snug(['report', '-n', ns.name, ...args]);
+
+  it("recommends from a workload's present and past pods alone", async () => {
+    const { stdout, stderr } = await report('--prometheus-address', address, '--json');
+    assert.equal(stderr, '');
+    const [web, api] = JSON.parse(stdout).workloads;
+    assert.deepEqual(
+      web.containers.map(({ name, target }) => [name, target]),
+      [['app', { cpu: 920, memory: 476450463 }]],
+    );
+    assert.deepEqual([web.name, web.vpa, web.wasted.cpu, web.confidence], ['web', null, 2160, 'low']);
+    assert.deepEqual([api.name, api.confidence, api.wasted.cpu], ['web-api', 'none', 0]);
+  });
+
+  it("writes patches, with the recommender's flags", async () => {
+    const { stdout, stderr } = await report(
+      '--prometheus-address',
+      address,
+      '-oyaml',
+      '--recommendation-margin-fraction=0',
+    );
+    assert.match(stdout, /name: web\n[^]*cpu: 800m\n +memory: 396Mi\n$/);
+    assert.match(stderr, /^No patch for Deployment\/web-api .*no recommendation/);
+  });
+
+  it('says what to check when it finds no usage, or no CRDs', async () => {
+    const mislabelled = await report('--prometheus-address', address, '--container-pod-name-label=pod_name');
+    assert.equal(mislabelled.code, 1);
+    assert.match(mislabelled.stderr, /has no usage for any of these workloads/);
+    assert.match((await report()).stderr, /run `snug install`/);
+  });
+});
