@@ -246,7 +246,7 @@ spec:
                   type: object
                   description: Empty until there is usage to go by.
                   properties:
-                    containerRecommendations:
+                    containerRecommendations: &containerRecommendations
                       type: array
                       description: One entry for each sized container, in order of name.
                       items:
@@ -272,6 +272,25 @@ spec:
                             type: object
                             description: What the target would be without minAllowed and maxAllowed. Never applied.
                             additionalProperties: *quantity
+                nodeGroups:
+                  type: object
+                  description: >-
+                    For a DaemonSet with the annotation snug.vpa/size-by-node-label: the figures that stand in
+                    for the recommendation on each group of nodes.
+                  properties:
+                    label:
+                      type: string
+                      description: The node label whose values make the groups.
+                    groups:
+                      type: array
+                      description: One entry for each value that has usage, in order of value.
+                      items:
+                        type: object
+                        properties:
+                          value:
+                            type: string
+                            description: The label's value on the group's nodes.
+                          containerRecommendations: *containerRecommendations
                 conditions:
                   type: array
                   description: >-

@@ -87,3 +87,18 @@ spec:
           annotations:
             summary: The webhook fails on some requests, and lets those pods through as they are.
             description: Its log names each pod and the cause.
+        # Snug's own certificate is renewed well before this.
+        - alert: SnugCertificateExpiring
+          expr: min(snug_admission_certificate_expiry_timestamp_seconds > 0) - time() < 7 * 86400
+          for: 1h
+          labels: {severity: warning}
+          annotations:
+            summary: The webhook's certificate expires within a week, or has expired.
+            description: Renew it, or leave out the certificate flags so that Snug issues its own.
+        - alert: SnugRegistrationContested
+          expr: sum(increase(snug_admission_registration_writes_total[10m])) > 3
+          for: 30m
+          labels: {severity: warning}
+          annotations:
+            summary: Something keeps changing vpa-webhook-config, and Snug keeps putting it back.
+            description: Stop the other autoscaler, or run admission with --register-webhook=false if GitOps owns it.

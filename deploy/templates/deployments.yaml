@@ -74,6 +74,11 @@ spec:
             {{- if eq $command "admission" }}
             - {name: webhook, containerPort: {{ $settings.port }}}
             {{- end }}
+          # The first listing of a large cluster takes a while.
+          startupProbe:
+            httpGet: {path: /health-check, port: prometheus}
+            periodSeconds: 2
+            failureThreshold: 150
           livenessProbe:
             httpGet: {path: /health-check, port: prometheus}
             timeoutSeconds: 5
@@ -82,12 +87,6 @@ spec:
             httpGet: {path: /readyz, port: prometheus}
             periodSeconds: 5
             timeoutSeconds: 5
-          {{- if eq $command "admission" }}
-          # The API server keeps calling for a moment after the pod has left the Service.
-          lifecycle:
-            preStop:
-              sleep: {seconds: 5}
-          {{- end }}
           resources:
             {{- toYaml $settings.resources | nindent 12 }}
           {{- include "snug.containerSecurity" . | nindent 10 }}

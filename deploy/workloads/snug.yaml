@@ -65,6 +65,11 @@ spec:
           ports:
             - {name: prometheus, containerPort: 8944}
             - {name: webhook, containerPort: 8000}
+          # The first listing of a large cluster takes a while.
+          startupProbe:
+            httpGet: {path: /health-check, port: prometheus}
+            periodSeconds: 2
+            failureThreshold: 150
           livenessProbe:
             httpGet: {path: /health-check, port: prometheus}
             timeoutSeconds: 5
@@ -73,10 +78,6 @@ spec:
             httpGet: {path: /readyz, port: prometheus}
             periodSeconds: 5
             timeoutSeconds: 5
-          # The API server keeps calling for a moment after the pod has left the Service.
-          lifecycle:
-            preStop:
-              sleep: {seconds: 5}
           resources:
             limits:
               memory: 1000Mi
@@ -147,6 +148,11 @@ spec:
                 secretKeyRef: {name: "snug-redis", key: password}
           ports:
             - {name: prometheus, containerPort: 8942}
+          # The first listing of a large cluster takes a while.
+          startupProbe:
+            httpGet: {path: /health-check, port: prometheus}
+            periodSeconds: 2
+            failureThreshold: 150
           livenessProbe:
             httpGet: {path: /health-check, port: prometheus}
             timeoutSeconds: 5
@@ -225,6 +231,11 @@ spec:
                 secretKeyRef: {name: "snug-redis", key: password}
           ports:
             - {name: prometheus, containerPort: 8943}
+          # The first listing of a large cluster takes a while.
+          startupProbe:
+            httpGet: {path: /health-check, port: prometheus}
+            periodSeconds: 2
+            failureThreshold: 150
           livenessProbe:
             httpGet: {path: /health-check, port: prometheus}
             timeoutSeconds: 5

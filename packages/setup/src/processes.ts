@@ -4,6 +4,7 @@ import { API, type KubeClient } from '@snug/kube';
 export const ROLES = ['recommender', 'updater', 'admission', 'nodes'] as const;
 export type Role = (typeof ROLES)[number];
 
+const OUR_IMAGE = /(?:^|\/)snug(?:-vpa)?(?:[:@]|$)/;
 const UPSTREAM_IMAGE = /(?:^|\/)vpa-(recommender|updater|admission)(?:-controller)?(?:-\w+)?(?:[:@]|$)/;
 
 interface ContainerSpec {
@@ -37,14 +38,19 @@ export interface InstalledProcess extends Identity {
   pods: Pod[];
 }
 
-/** By image and arguments, since names and labels stay as they were when someone only swaps the images. */
-export function identify({ spec: { template } }: Deployment): Identity | undefined {
+/** Mainly by image, since names and labels stay as they were when someone only swaps the images. */
+export function identify({ metadata, spec: { template } }: Deployment): Identity | undefined {
   const isLabelledOurs = template.metadata?.labels?.['app.kubernetes.io/part-of'] === 'snug';
   for (const { image = '', command = [], args = [] } of template.spec.containers) {
     const words = [...command, ...args];
-    const role = ROLES.find((name) => words.includes(name));
-    if (role && (isLabelledOurs || /snug/.test(image))) return { maker: 'Snug', role, args };
     if (isLabelledOurs && command[0] === 'redis-server') return { maker: 'Snug', role: 'redis', args: [] };
+    if (isLabelledOurs || OUR_IMAGE.test(image)) {
+      // Given no role, the image takes it from such names.
+      const names = `${template.spec.serviceAccountName} ${metadata.name} ${command[0]}`;
+      const named = names.match(/recommender|updater|admission/g)?.at(-1) as Role | undefined;
+      const role = ROLES.find((each) => words.includes(each)) ?? named;
+      if (role) return { maker: 'Snug', role, args: words };
+    }
     const upstreamRole = UPSTREAM_IMAGE.exec(image)?.[1] as Role | undefined;
     if (upstreamRole) return { maker: 'upstream', role: upstreamRole, args: words };
   }

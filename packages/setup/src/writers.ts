@@ -27,3 +27,7 @@ export function writesOf({ metadata }: KubeObject): Write[] {
 export function isWrittenByUs(object: KubeObject): boolean {
   return writesOf(object).some(({ isOurs }) => isOurs);
 }
+
+export function isWrittenOnlyByUs(object: KubeObject): boolean {
+  return isWrittenByUs(object) && writesOf(object).every(({ isOurs }) => isOurs);
+}

@@ -4,6 +4,8 @@ import { note, orElse, problem, someOf, type Finding } from './finding.ts';
 import type { Check } from './survey.ts';
 
 const CURE = 'Run `snug install`. It changes no VPA.';
+/** The one field that upstream's CRD lacks. */
+const OWN_FIELD = 'status.nodeGroups';
 
 export const checkCrds: Check = async ({ kube }) => {
   const findings = await Promise.all(
@@ -23,12 +25,13 @@ function judgeCrd(installed: Crd | undefined, shipped: Crd): Finding | undefined
     return problem(`${name} has no status subresource, so no recommendation can be written.`, CURE);
   }
   const dropped = missingFields(found.schema?.openAPIV3Schema, wanted.schema.openAPIV3Schema);
-  if (dropped.length > 0) return problem(`${name} is out of date, and drops ${someOf(dropped)}.`, CURE);
+  const needed = dropped.filter((path) => !path.startsWith(OWN_FIELD));
+  if (needed.length > 0) return problem(`${name} is out of date, and drops ${someOf(needed)}.`, CURE);
 
   const hasColumns = (wanted.additionalPrinterColumns ?? []).every((column) =>
     found.additionalPrinterColumns?.some((present) => present.name === column.name),
   );
-  return hasColumns
-    ? undefined
-    : note(`${name} works, but \`kubectl get vpa -o wide\` shows no reason.`, CURE);
+  if (hasColumns && dropped.length === 0) return undefined;
+  const lacks = '`kubectl get vpa -o wide` shows no reason, and a DaemonSet cannot be sized by node group';
+  return note(`${name} is not Snug's. It works, but ${lacks}.`, CURE);
 }

@@ -1,0 +1,135 @@
+import assert from 'node:assert/strict';
+import { judgeRecommender, judgeUpdater } from './activity.ts';
+import { judgeVersion } from './cluster.ts';
+import { judgeFakeNodes, judgeReadiness } from './pods.ts';
+import { judgeDeployments } from './rivals.ts';
+
+const text = (findings: any[]) =>
+  findings.map(({ level, message, cure = '' }) => `${level}: ${message} ${cure}`).join('\n');
+const process = (fields: object): any => ({
+  maker: 'Snug',
+  role: 'updater',
+  args: [],
+  namespace: 'ops',
+  name: 'p',
+  pods: [],
+  ...fields,
+});
+
+describe("the doctor, on a cluster's version", () => {
+  for (const [version, level] of [
+    ['v1.29.9', 'problem'],
+    ['v1.32.1-eks-1', 'note'],
+    ['v1.33.0', 'ok'],
+  ] as const) {
+    it(`${version} is ${level}`, () => assert.equal(judgeVersion(version, 'c').level, level));
+  }
+});
+
+describe('the doctor, on pods', () => {
+  const waiting = (state: object, lastState = {}) => ({
+    containerStatuses: [{ state: { waiting: state }, lastState }],
+  });
+  for (const [title, status, expected] of [
+    [
+      'a missing Secret',
+      waiting({ message: 'secret "snug-redis" not found' }),
+      /kubectl -n ops create secret generic snug-redis/,
+    ],
+    ['a missing image', waiting({ reason: 'ImagePullBackOff' }), /Push the image/],
+    ['a crash loop', waiting({ reason: 'CrashLoopBackOff' }), /logs --previous p-1/],
+    [
+      'a crash loop for lack of memory',
+      waiting({ reason: 'CrashLoopBackOff' }, { terminated: { reason: 'OOMKilled' } }),
+      /memory limit/,
+    ],
+    [
+      'no room',
+      { conditions: [{ type: 'PodScheduled', status: 'False', message: 'Insufficient cpu' }] },
+      /Insufficient cpu/,
+    ],
+  ] as const) {
+    it(`names ${title}`, () => {
+      assert.match(
+        text([judgeReadiness(process({ pods: [{ metadata: { name: 'p-1' }, status }] }))]),
+        expected,
+      );
+    });
+  }
+
+  it('tells a mixed cluster to move the pods, and not to give them up', () => {
+    const on = (nodeName: string) => [process({ pods: [{ spec: { nodeName } }] })];
+    const census = { fakeNames: new Set(['fake']), realCount: 1 };
+    assert.match(text(judgeFakeNodes(on('fake'), census)), /node selector/);
+    assert.deepEqual(judgeFakeNodes(on('real'), census), []);
+  });
+});
+
+describe('the doctor, on two Deployments', () => {
+  const only = (namespace: string) => ({ args: [`--vpa-object-namespace=${namespace}`] });
+  for (const [title, first, second, clashes] of [
+    ['two updaters', {}, {}, true],
+    ['an updater and a recommender', {}, { role: 'recommender' }, false],
+    ['an updater in a dry run', { args: ['--dry-run'] }, {}, false],
+    [
+      'recommenders of one name',
+      { role: 'recommender', args: ['--recommender-name=default'] },
+      { role: 'recommender' },
+      true,
+    ],
+    [
+      'recommenders of two names',
+      { role: 'recommender', args: ['--recommender-name=snug'] },
+      { role: 'recommender' },
+      false,
+    ],
+    ['a namespace each', only('a'), only('b'), false],
+    ['one namespace that the other also serves', only('a'), {}, true],
+    [
+      'one namespace that the other ignores',
+      only('a'),
+      { args: ['--ignored-vpa-object-namespaces=b,a'] },
+      false,
+    ],
+  ] as const) {
+    it(`${title}: ${clashes ? 'a clash' : 'fine'}`, () => {
+      assert.equal(
+        judgeDeployments([process(first), process({ maker: 'upstream', ...second })]).length,
+        Number(clashes),
+      );
+    });
+  }
+});
+
+describe('the doctor, on what the processes leave behind', () => {
+  const createdAt = '2026-01-01T00:00:00Z';
+  const after = (minutes: number) => Date.parse(createdAt) + minutes * 60_000;
+  const untouched = (spec: object) => [
+    { metadata: { namespace: 'shop', name: 'web', creationTimestamp: createdAt }, spec },
+  ];
+
+  it('gives a new VPA time, then names the recommender that it asks for', () => {
+    const traces = { vpas: untouched({ recommenders: [{ name: 'frugal' }] }), lease: undefined };
+    assert.match(text(judgeRecommender({ ...traces, nowMs: after(1) })), /^ok/);
+    assert.match(
+      text(judgeRecommender({ ...traces, nowMs: after(3) })),
+      /^problem.*shop\/web.*--recommender-name=frugal/,
+    );
+  });
+
+  it('misses the updater only where the mode needs one', () => {
+    const inMode = (updateMode: string) => ({
+      vpas: untouched({ updatePolicy: { updateMode } }),
+      lease: undefined,
+      nowMs: after(3),
+    });
+    assert.match(text(judgeUpdater(inMode('Recreate'))), /^problem: No updater/);
+    assert.match(text(judgeUpdater(inMode('Off'))), /^ok/);
+  });
+
+  it('sees a leader that has died', () => {
+    const lease = { metadata: { name: 'vpa-updater' }, spec: { holderIdentity: 'a', renewTime: createdAt } };
+    assert.match(text(judgeUpdater({ vpas: [], lease, nowMs: after(0.5) })), /^ok/);
+    assert.match(text(judgeUpdater({ vpas: [], lease, nowMs: after(5) })), /^problem: It has stopped/);
+  });
+});

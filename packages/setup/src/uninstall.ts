@@ -1,0 +1,94 @@
+import { keyOf, type Condition, type KubeObject, type Vpa } from '@snug/core/api';
+import { REASONS } from '@snug/core/reasons';
+import { API, hasStatusCode, type ApiResource, type KubeClient, type Lease } from '@snug/kube';
+import { REGISTRATION_NAME } from '@snug/kube/canary';
+import { pause } from '@snug/runtime';
+import { isLive, LEASE_NAMES } from './leases.ts';
+import { isWrittenByUs, isWrittenOnlyByUs } from './writers.ts';
+
+// A running admission puts its registration back well within this.
+const RESTORATION_WAIT_MS = 2000;
+const OWN_SECRETS = { labelSelector: 'app.kubernetes.io/managed-by=snug' };
+const UPSTREAM_CONDITION_TYPES = [
+  'ConfigDeprecated',
+  'ConfigUnsupported',
+  'NoPodsMatched',
+  'RecommendationProvided',
+];
+
+export interface UninstallOptions {
+  ownNamespace: string;
+  isDryRun: boolean;
+}
+
+export interface Uninstallation {
+  /** As `Kind namespace/name`. */
+  deleted: string[];
+  /** Set when upstream or a GitOps tool wrote the registration: it is not ours to delete. */
+  keptRegistration: boolean;
+  /** Those that lost Snug's own conditions, which nothing else would keep current. */
+  tidiedVpas: string[];
+}
+
+/** Removes what Snug's processes made for themselves. VPAs, recommendations, checkpoints and CRDs stay. */
+export async function uninstall(kube: KubeClient, options: UninstallOptions): Promise<Uninstallation> {
+  const { ownNamespace, isDryRun } = options;
+  const deleted: string[] = [];
+  const remove = async (resource: ApiResource, object: KubeObject): Promise<void> => {
+    const body = { preconditions: { uid: object.metadata.uid } };
+    if (isDryRun || (await kube.delete(resource, object.metadata, { body }))) {
+      deleted.push(`${resource.kind} ${keyOf(object)}`);
+    }
+  };
+
+  const registration = await kube.find<KubeObject>(API.mutatingWebhooks, { name: REGISTRATION_NAME });
+  const isOurs = !!registration && isWrittenByUs(registration);
+  if (isOurs) await remove(API.mutatingWebhooks, registration);
+  if (isOurs && !isDryRun) await assertStaysGone(kube);
+
+  const secrets = await kube.list<KubeObject>(API.secrets, ownNamespace, { query: OWN_SECRETS });
+  for (const secret of secrets) await remove(API.secrets, secret);
+  for (const lease of await kube.list<Lease>(API.leases, ownNamespace)) {
+    // Left in place, the heartbeat would let upstream's updater evict for another minute without a webhook.
+    const isOurHeartbeat = isOurs && lease.metadata.name === LEASE_NAMES.admission && isWrittenByUs(lease);
+    const isAbandoned = isWrittenOnlyByUs(lease) && !isLive(lease, Date.now());
+    if (isOurHeartbeat || isAbandoned) await remove(API.leases, lease);
+  }
+  return { deleted, keptRegistration: !!registration && !isOurs, tidiedVpas: await tidyVpas(kube, isDryRun) };
+}
+
+async function assertStaysGone(kube: KubeClient): Promise<void> {
+  await pause(RESTORATION_WAIT_MS);
+  if (!(await kube.find(API.mutatingWebhooks, { name: REGISTRATION_NAME }))) return;
+  throw new Error(
+    `${REGISTRATION_NAME} came back, because admission is still running. Stop Snug first ` +
+      '(`helm uninstall`, delete its Deployments, or `docker compose down`), then run this again',
+  );
+}
+
+async function tidyVpas(kube: KubeClient, isDryRun: boolean): Promise<string[]> {
+  if (!(await kube.find(API.crds, { name: `${API.vpas.plural}.autoscaling.k8s.io` }))) return [];
+  const marked = (await kube.list<Vpa>(API.vpas)).filter(({ status }) =>
+    status?.conditions?.some(isOurCondition),
+  );
+  for (const vpa of isDryRun ? [] : marked) await dropOurConditions(kube, vpa);
+  return marked.map(keyOf);
+}
+
+async function dropOurConditions(kube: KubeClient, { metadata, status }: Vpa, triesLeft = 5): Promise<void> {
+  const patch = {
+    metadata: { resourceVersion: metadata.resourceVersion },
+    status: { conditions: status?.conditions?.filter((condition) => !isOurCondition(condition)) },
+  };
+  try {
+    await kube.patch(API.vpas, metadata, patch, { subresource: 'status' });
+  } catch (error) {
+    if (!hasStatusCode(error, 404, 409) || triesLeft === 0) throw error;
+    const latest = await kube.find<Vpa>(API.vpas, metadata);
+    if (latest) await dropOurConditions(kube, latest, triesLeft - 1);
+  }
+}
+
+function isOurCondition({ type, reason = '' }: Condition): boolean {
+  return !UPSTREAM_CONDITION_TYPES.includes(type) && Object.hasOwn(REASONS, reason);
+}
