@@ -1,7 +1,7 @@
-import { keyOf, type Pod } from '../api/index.ts';
+import { isTerminating, keyOf, type Pod } from '../api/index.ts';
 import type { Host, NodeTemplate } from '../fit/index.ts';
 import { clusterTotals, headroomOf } from './cluster-limits.ts';
-import { batchOf, callsForNode, inBatches } from './demand.ts';
+import { batchOf, callsForNode, inBatches, type Batch } from './demand.ts';
 import { dueRemovals } from './due-removals.ts';
 import { stayingMembers } from './group.ts';
 import { isInService, isStarting } from './node-state.ts';
@@ -54,11 +54,11 @@ function plan(situation: Situation, comingGroups: Set<GroupState>): Plan {
     inBatches(situation.pending.filter((pod) => callsForNode(pod, settings, nowMs))),
     hosts,
   );
-  const ordered = pack(
-    snapshot,
-    situation.orders.map(({ pod, replacement }) => batchOf(replacement, pod)),
-    hosts,
-  );
+  const orders = (areEvicted: boolean): Batch[] =>
+    situation.orders
+      .filter(({ pod }) => isTerminating(pod) === areEvicted)
+      .map(({ pod, replacement }) => batchOf(replacement, pod));
+  const ordered = pack(snapshot, orders(false), hosts);
   const { growths, leftOver, limits } = planScaleUp(situation, [...waiting.leftOver, ...ordered.leftOver]);
   const unplaced = leftOver.map((batch, index) => ({
     pods: batch.pods,
@@ -67,7 +67,9 @@ function plan(situation: Situation, comingGroups: Set<GroupState>): Plan {
 
   const keptFor = (placements: { pod: Pod; host: Host }[]): [string, string][] =>
     placements.filter(({ host }) => !host.isImagined).map(({ pod, host }) => [host.name, keyOf(pod)]);
-  const reservations = new Map([...situation.reservations, ...keptFor(ordered.placements)]);
+  // An evicted pod's replacement may be here already, so its order keeps a node but never adds one.
+  const evicted = pack(snapshot, orders(true), hosts);
+  const reservations = new Map(keptFor([...evicted.placements, ...ordered.placements]));
   const reserved = new Map([...keptFor(waiting.placements), ...reservations]);
   const growing = new Set([...comingGroups, ...growths.map(({ group }) => group)]);
   const verdicts = new ScaleDownPlanner(situation, reserved, growing).plan();

@@ -1,7 +1,7 @@
 import { NODES_ANNOTATIONS } from '../annotations/index.ts';
 import { controllerOf, groupOf, isFinished, isReady, isTerminating } from '../api/index.ts';
 import { namespaceOf, parseTime, selects } from '../api/index.ts';
-import type { OwnerReference, Pod, PodDisruptionBudget } from '../api/index.ts';
+import type { KubeObject, OwnerReference, Pod, PodDisruptionBudget } from '../api/index.ts';
 import { isDaemonPod, isMirrorPod } from '../fit/index.ts';
 import { SECOND_MS } from '../units/index.ts';
 import { allowedDisruptions } from '../updates/index.ts';
@@ -15,7 +15,8 @@ export type PodFate =
   /** It is evicted or is going anyway, and needs no new home. */
   | { kind: 'ends' }
   | { kind: 'moves' }
-  | { kind: 'blocks'; why: string };
+  /** `mayPass` when it only has to wait for other pods to recover. */
+  | { kind: 'blocks'; why: string; mayPass?: true };
 
 /** Disruptions that earlier parts of a plan have spoken for. */
 export type SpentDisruptions = ReadonlyMap<PodDisruptionBudget, number>;
@@ -33,7 +34,7 @@ function isBuiltIn({ apiVersion, kind }: OwnerReference): boolean {
   return BUILT_IN.includes(`${groupOf(apiVersion)}/${kind}`);
 }
 
-export function annotationSays(object: { metadata: Pod['metadata'] }, key: string): boolean | undefined {
+export function annotationSays(object: KubeObject, key: string): boolean | undefined {
   const value = object.metadata.annotations?.[key]?.trim().toLowerCase();
   return value === 'true' || (value === 'false' ? false : undefined);
 }
@@ -55,14 +56,11 @@ export function fateOf(pod: Pod, context: DrainContext, spent: SpentDisruptions 
   const isSafe = annotationSays(pod, NODES_ANNOTATIONS.safeToEvict.key);
   if (isSafe === false) return { kind: 'blocks', why: 'it is annotated safe-to-evict: "false"' };
   if (isExpendable(pod, context.settings)) return { kind: 'ends' };
+  const why = ownerObjection(pod, context) ?? systemObjection(pod, context) ?? storageObjection(pod, context);
+  if (why && !isSafe) return { kind: 'blocks', why };
   // No annotation gets an eviction past a budget, so a drain that would fail on one is not begun.
-  const why =
-    (isSafe
-      ? undefined
-      : (ownerObjection(pod, context) ?? systemObjection(pod, context) ?? storageObjection(pod, context))) ??
-    budgetObjection(pod, context, spent) ??
-    toleranceObjection(pod, context);
-  return why ? { kind: 'blocks', why } : { kind: 'moves' };
+  const whyNotNow = budgetObjection(pod, context, spent) ?? toleranceObjection(pod, context);
+  return whyNotNow ? { kind: 'blocks', why: whyNotNow, mayPass: true } : { kind: 'moves' };
 }
 
 function isOverdue({ metadata }: Pod, nowMs: number): boolean {
@@ -119,7 +117,7 @@ function budgetObjection(pod: Pod, context: DrainContext, spent: SpentDisruption
 }
 
 /** The updater's rule for one workload. It counts the pods that are down, whoever took them down. */
-export function toleranceObjection(pod: Pod, context: DrainContext): string | undefined {
+function toleranceObjection(pod: Pod, context: DrainContext): string | undefined {
   const owner = controllerOf(pod);
   const { replicas, healthy = 0 } = (owner && context.controller(owner)) ?? {};
   if (replicas === undefined || !isReady(pod)) return undefined;

@@ -1,6 +1,6 @@
 export * from './decide.ts';
 export { isUnschedulable } from './demand.ts';
-export { annotationSays, fateOf, toleranceObjection } from './drain-rules.ts';
+export * from './drain-step.ts';
 export * from './expanders.ts';
 export * from './group.ts';
 export * from './group-history.ts';

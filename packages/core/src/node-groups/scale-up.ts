@@ -100,9 +100,11 @@ export function explainLeftOver(
     const findings = groups.map(({ id, template }) => {
       const refusal = template && refusalOnNewNode(snapshot, sample, template);
       const obstacle = refusal ? describeRefusal(refusal) : limits.get(id);
-      return { isClose: !refusal, text: `group ${id}: ${obstacle ?? 'waits for the nodes now on order'}` };
+      // The groups that the pod could be meant for come first.
+      const distance = refusal ? 1 + Number(['NodeSelector', 'NodeAffinity'].includes(refusal.filter)) : 0;
+      return { distance, text: `group ${id}: ${obstacle ?? 'waits for the nodes now on order'}` };
     });
-    const texts = findings.sort((a, b) => Number(b.isClose) - Number(a.isClose)).map(({ text }) => text);
+    const texts = findings.sort((a, b) => a.distance - b.distance).map(({ text }) => text);
     const unnamed = texts.splice(MOST_GROUPS_DESCRIBED).length;
     return [...texts, ...(unnamed ? [`and ${unnamed} more`] : [])].join('; ') || 'there is no node group';
   });

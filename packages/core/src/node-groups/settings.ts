@@ -41,6 +41,13 @@ export interface ScalingSettings extends GroupOptions {
   skipCustomControllers: boolean;
   minReplicaCount: number;
   evictionTolerance: number;
+
+  // Drains
+  taintDelayMs: number;
+  evictionTimeoutMs: number;
+  maxGraceSeconds: number;
+  evictDaemonsFrom: { occupied: boolean; empty: boolean };
+  confirmTimeoutMs: number;
 }
 
 export function optionsOf(group: NodeGroup, settings: ScalingSettings): GroupOptions {

@@ -39,8 +39,6 @@ export interface Situation extends DrainContext, ExpanderContext {
   pending: readonly Pod[];
   /** Replacements that the updater wants room for. */
   orders: readonly { pod: Pod; replacement: Pod }[];
-  /** Nodes kept for an ordered replacement whose pod is on its way out, with that pod's key. */
-  reservations: ReadonlyMap<string, string>;
   /** Nodes whose removal is under way. */
   removals: ReadonlyMap<string, { needsDrain: boolean }>;
   unneededSinceMs: ReadonlyMap<string, number>;

@@ -7,7 +7,7 @@ import { LINK_MAPS, type ConfigMap, type LinkContext } from './link-maps.ts';
 
 export interface SharedBudgetOptions {
   holder: 'updater' | 'nodes';
-  /** The cap on evicted pods whose replacements are not Ready. The updater's goes for both. */
+  /** The cap on evicted pods whose replacements are not Ready. The updater's goes for both; 0 is none. */
   limit: number;
   /** How many of those are this process's now. */
   inUse(): number;
@@ -66,7 +66,8 @@ export class SharedBudget {
 
   private async hold(held: number, mustFit: boolean): Promise<boolean> {
     const { kube, ownNamespace: namespace } = this.context;
-    const { holder, limit } = this.options;
+    const { holder } = this.options;
+    const limit = Number.isFinite(this.options.limit) ? this.options.limit : 0;
     const where = { namespace, name: LINK_MAPS.budget };
     for (let conflicts = 0; conflicts < MOST_CONFLICTS; conflicts++) {
       const map = await kube.find<ConfigMap>(API.configMaps, where, { urgent: true });

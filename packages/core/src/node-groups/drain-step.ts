@@ -1,0 +1,70 @@
+import { NODES_ANNOTATIONS } from '../annotations/index.ts';
+import { isTerminating, keyOf, type Pod } from '../api/index.ts';
+import { findPlace, nodeRefusal, replacementOf, type FitSnapshot } from '../fit/index.ts';
+import { annotationSays, budgetsOf, fateOf } from './drain-rules.ts';
+import type { DrainContext } from './situation.ts';
+
+export interface DrainPlan {
+  nodeName: string;
+  needsDrain: boolean;
+  /** The UIDs of the pods that were on the node when its removal was decided. */
+  plannedPods: ReadonlySet<string | undefined>;
+  /** The UIDs of daemon pods whose eviction has been tried. Once is enough for them. */
+  triedDaemons: ReadonlySet<string | undefined>;
+}
+
+export type DrainStep =
+  | { kind: 'evict'; pod: Pod; isDaemon: boolean }
+  /** `isStuck` unless pods are merely taking their time to terminate. */
+  | { kind: 'wait'; why: string; isStuck: boolean }
+  | { kind: 'abort'; why: string }
+  | { kind: 'drained' };
+
+/** What a drain does next, given the pods that are on its tainted node now. */
+export function nextDrainStep(
+  plan: DrainPlan,
+  pods: readonly Pod[],
+  context: DrainContext & { snapshot: FitSnapshot },
+): DrainStep {
+  const steps = pods.flatMap((pod) => stepFor(pod, plan, context) ?? []);
+  const first = (isWanted: (step: DrainStep) => boolean): DrainStep | undefined => steps.find(isWanted);
+  return (
+    first(({ kind }) => kind === 'abort') ??
+    first((step) => step.kind === 'evict' && !step.isDaemon) ??
+    first((step) => step.kind === 'wait' && step.isStuck) ??
+    // Daemons go last: the other pods may need them while they shut down.
+    first(({ kind }) => kind === 'wait') ??
+    steps[0] ?? { kind: 'drained' }
+  );
+}
+
+function stepFor(
+  pod: Pod,
+  plan: DrainPlan,
+  context: DrainContext & { snapshot: FitSnapshot },
+): DrainStep | undefined {
+  const fate = fateOf(pod, context);
+  const about = (why: string): string => `pod ${keyOf(pod)}: ${why}`;
+  if (fate.kind === 'ignored') return undefined;
+  if (isTerminating(pod)) return { kind: 'wait', why: about('it is terminating'), isStuck: false };
+  if (fate.kind === 'daemon') {
+    const byDefault = context.settings.evictDaemonsFrom[plan.needsDrain ? 'occupied' : 'empty'];
+    const isEvicted = annotationSays(pod, NODES_ANNOTATIONS.daemonEviction.key) ?? byDefault;
+    return isEvicted && !plan.triedDaemons.has(pod.metadata.uid)
+      ? { kind: 'evict', pod, isDaemon: true }
+      : undefined;
+  }
+  if (fate.kind === 'blocks' && !fate.mayPass) return { kind: 'abort', why: about(fate.why) };
+  if (!plan.plannedPods.has(pod.metadata.uid)) {
+    // A pod that tolerates the taint would come back after every eviction, so it goes with the node.
+    const node = context.snapshot.hosts.get(plan.nodeName)?.node;
+    const comesBack = node && !nodeRefusal({ ...pod.spec, nodeName: undefined }, node);
+    const mayGo = plan.needsDrain && comesBack && budgetsOf(pod, context).length === 0;
+    return mayGo ? undefined : { kind: 'abort', why: about('it arrived after the decision') };
+  }
+  if (fate.kind === 'blocks') return { kind: 'wait', why: about(fate.why), isStuck: true };
+  const fit = fate.kind === 'moves' ? findPlace(context.snapshot, replacementOf(pod)) : undefined;
+  return fit && fit.kind !== 'fits'
+    ? { kind: 'wait', why: about(`it no longer fits elsewhere: ${fit.message}`), isStuck: true }
+    : { kind: 'evict', pod, isDaemon: false };
+}

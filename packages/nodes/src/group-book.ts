@@ -1,0 +1,61 @@
+import { GroupHistory, stayingMembers, templateOf } from '@snug/core/node-groups';
+import type { GroupState, NodeGroup, ScalingSettings } from '@snug/core/node-groups';
+import type { ClusterView } from './cluster-view.ts';
+
+export interface GroupReview {
+  groups: GroupState[];
+  /** Groups whose missing nodes have just been given up. */
+  losses: { group: NodeGroup; cause: string }[];
+}
+
+/** Adds to the provider's groups what this process has seen of them. */
+export class GroupBook {
+  private readonly histories = new Map<string, GroupHistory>();
+
+  constructor(
+    private readonly view: ClusterView,
+    private readonly settings: ScalingSettings,
+  ) {}
+
+  historyOf(groupId: string): GroupHistory {
+    const history = this.histories.get(groupId) ?? new GroupHistory(this.settings);
+    this.histories.set(groupId, history);
+    return history;
+  }
+
+  /** `unsettled` are the groups of which a removal was asked, with no answer yet. */
+  review(surveyed: NodeGroup[], unsettled: ReadonlySet<string>): GroupReview {
+    const { settings, view } = this;
+    const nowMs = Date.now();
+    const sources = { snapshot: view.feed.snapshot, daemonSets: view.daemonSets, settings, nowMs };
+    const clusterHold = [...this.histories.values()]
+      .map((history) => history.removalHold(nowMs))
+      .find(Boolean);
+    const losses: GroupReview['losses'] = [];
+    const groups = surveyed.map((group) => {
+      const history = this.historyOf(group.id);
+      const found = templateOf(group, history.lastTemplate, sources);
+      if (found?.isFromLiveNode) history.lastTemplate = found.template;
+      const { awaited, lost } = history.review(group, nowMs);
+      if (lost) losses.push({ group, cause: lost });
+      const doubt = unsettled.has(group.id) ? 'a removal awaits its confirmation' : undefined;
+      const delay = settings.delaysAreLocal ? history.removalHold(nowMs) : clusterHold;
+      return {
+        ...group,
+        template: found?.template,
+        awaited,
+        growthHold: doubt ?? history.growthHold(nowMs),
+        removalHold: doubt ?? surplusOf(group) ?? delay,
+      };
+    });
+    return { groups, losses };
+  }
+}
+
+/** Some node is on its way out by another hand, and lowering the size further could take an undrained one. */
+export function surplusOf(group: NodeGroup): string | undefined {
+  const nodes = stayingMembers(group).length;
+  return nodes > group.targetSize
+    ? `its group has ${nodes} nodes, but a size of ${group.targetSize}`
+    : undefined;
+}

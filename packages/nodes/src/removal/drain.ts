@@ -1,0 +1,98 @@
+import { formatTime, isTerminating, keyOf, type Pod } from '@snug/core/api';
+import {
+  nextDrainStep,
+  type DrainPlan,
+  type NodeVerdict,
+  type ScalingSettings,
+} from '@snug/core/node-groups';
+import { API, slimPod, type KubeClient } from '@snug/kube';
+import type { ClusterView } from '../cluster-view.ts';
+import type { Reporter } from '../reporter.ts';
+import type { Evictor } from './evictor.ts';
+
+export interface DrainParts {
+  kube: KubeClient;
+  view: ClusterView;
+  evictor: Evictor;
+  reporter: Reporter;
+  settings: ScalingSettings;
+}
+
+export type DrainState = { kind: 'draining' | 'drained' } | { kind: 'failed'; why: string };
+
+/** The emptying of one tainted node, advanced a step at a time. */
+export class Drain implements DrainPlan {
+  readonly plannedPods: Set<string | undefined>;
+  readonly triedDaemons = new Set<string | undefined>();
+  readonly nodeName: string;
+  readonly needsDrain: boolean;
+  private startMs = Infinity;
+  private lastProgressMs = Infinity;
+
+  constructor(
+    private readonly parts: DrainParts,
+    { host, needsDrain = false }: NodeVerdict,
+  ) {
+    this.nodeName = host.name;
+    this.needsDrain = needsDrain;
+    this.plannedPods = new Set(parts.view.podsOn(host.name).map(({ metadata }) => metadata.uid));
+  }
+
+  /** Evictions start a little later, since the scheduler may not have seen the taint yet. */
+  noteTainted(): void {
+    this.startMs = this.lastProgressMs = Date.now() + this.parts.settings.taintDelayMs;
+  }
+
+  async advance(): Promise<DrainState> {
+    if (Date.now() < this.startMs) return { kind: 'draining' };
+    for (;;) {
+      const step = nextDrainStep(this, this.cachedPods(), this.parts.view.drainContext());
+      if (step.kind === 'abort') return { kind: 'failed', why: step.why };
+      if (step.kind === 'drained') return { kind: 'drained' };
+      if (step.kind === 'wait') return step.isStuck ? this.stuck(step.why) : this.progressing();
+      const refusal = await this.evict(step.pod, step.isDaemon);
+      if (refusal) return this.stuck(`pod ${keyOf(step.pod)}: ${refusal}`);
+      this.progressing();
+    }
+  }
+
+  /** The cache may be behind, so the last word is the API server's. */
+  async isReallyDrained(): Promise<boolean> {
+    const { kube, view } = this.parts;
+    const pods = await kube.list<Pod>(API.pods, undefined, {
+      query: { fieldSelector: `spec.nodeName=${this.nodeName}` },
+    });
+    return nextDrainStep(this, pods.map(slimPod), view.drainContext()).kind === 'drained';
+  }
+
+  /** Fails the drain once it has made no progress for too long. */
+  stuck(why: string): DrainState {
+    const isLate = Date.now() - this.lastProgressMs > this.parts.settings.evictionTimeoutMs;
+    return isLate ? { kind: 'failed', why } : { kind: 'draining' };
+  }
+
+  private progressing(): DrainState {
+    this.lastProgressMs = Date.now();
+    return { kind: 'draining' };
+  }
+
+  private async evict(pod: Pod, isDaemon: boolean): Promise<string | undefined> {
+    const { evictor, reporter } = this.parts;
+    if (isDaemon) this.triedDaemons.add(pod.metadata.uid);
+    const refusal = await (isDaemon ? evictor.evictOutsideBudget(pod) : evictor.evict(pod));
+    if (!refusal) reporter.evicted(pod);
+    return isDaemon ? undefined : refusal;
+  }
+
+  /** With our own evictions, which the cache may not show yet. */
+  private cachedPods(): Pod[] {
+    const { view } = this.parts;
+    const terminating = (pod: Pod): Pod => ({
+      ...pod,
+      metadata: { ...pod.metadata, deletionTimestamp: formatTime(Date.now()) },
+    });
+    return view
+      .podsOn(this.nodeName)
+      .map((pod) => (view.wasEvicted(pod) && !isTerminating(pod) ? terminating(pod) : pod));
+  }
+}

@@ -1,0 +1,79 @@
+import { controllerOf, keyOf, type Pod } from '@snug/core/api';
+import { MINUTE_MS } from '@snug/core/units';
+import { API, hasStatusCode } from '@snug/kube';
+import { SharedBudget, type LinkContext } from '@snug/kube/fit';
+import { describeError } from '@snug/runtime';
+import type { ClusterView } from '../cluster-view.ts';
+import type { NodesConfig } from '../context.ts';
+
+/** A replacement that takes longer no longer holds up other evictions. */
+const REPLACEMENT_TIMEOUT_MS = 10 * MINUTE_MS;
+const DEFAULT_GRACE_SECONDS = 30;
+
+/** Evicts within the cluster-wide budget that it shares with the updater. */
+export class Evictor {
+  private readonly budget: SharedBudget;
+  private unreplaced: { pod: Pod; atMs: number }[] = [];
+  private attempts = 0;
+
+  constructor(
+    private readonly context: LinkContext,
+    private readonly view: ClusterView,
+    private readonly config: NodesConfig,
+  ) {
+    this.budget = new SharedBudget(context, {
+      holder: 'nodes',
+      limit: config.maxPendingReplacements,
+      inUse: () => this.attempts + this.countUnreplaced(),
+      isShared: () => !config.dryRun,
+    });
+  }
+
+  /** Undefined once the pod is evicted or gone; otherwise why not. */
+  async evict(pod: Pod): Promise<string | undefined> {
+    this.attempts++;
+    try {
+      if (!(await this.budget.covers()))
+        return 'the budget shared with the updater (--max-pending-replacements) is used up';
+      const refusal = await this.evictOutsideBudget(pod);
+      if (!refusal) this.unreplaced.push({ pod, atMs: Date.now() });
+      return refusal;
+    } finally {
+      this.attempts--;
+    }
+  }
+
+  /** For daemon pods, which get no replacement. */
+  async evictOutsideBudget(pod: Pod): Promise<string | undefined> {
+    const { name, namespace, uid } = pod.metadata;
+    const ownGraceSeconds = pod.spec.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS;
+    const gracePeriodSeconds = Math.min(ownGraceSeconds, this.config.settings.maxGraceSeconds);
+    const deleteOptions = { preconditions: { uid }, gracePeriodSeconds };
+    const eviction = {
+      apiVersion: 'policy/v1',
+      kind: 'Eviction',
+      metadata: { name, namespace },
+      deleteOptions,
+    };
+    try {
+      await this.context.kube.post(API.pods, pod.metadata, eviction, { subresource: 'eviction' });
+    } catch (error) {
+      if (!hasStatusCode(error, 404)) return describeError(error);
+    }
+    this.view.noteEvicted(pod);
+    return undefined;
+  }
+
+  private countUnreplaced(): number {
+    this.unreplaced = this.unreplaced.filter(({ pod, atMs }) => {
+      const owner = controllerOf(pod);
+      const { replicas, healthy = 0 } = (owner && this.view.controller(owner)) ?? {};
+      const isStillThere = this.view.feed.pods.get(keyOf(pod))?.metadata.uid === pod.metadata.uid;
+      return (
+        Date.now() - atMs < REPLACEMENT_TIMEOUT_MS &&
+        (replicas === undefined ? isStillThere : healthy < replicas)
+      );
+    });
+    return this.unreplaced.length;
+  }
+}

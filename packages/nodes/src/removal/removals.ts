@@ -1,0 +1,189 @@
+import { NODES_ANNOTATIONS } from '@snug/core/annotations';
+import type { Node } from '@snug/core/api';
+import { isInService, readRemovalNote, REMOVAL_TAINT, writeRecord } from '@snug/core/node-groups';
+import type { NodeGroup, NodeVerdict, RemovalNote, Situation } from '@snug/core/node-groups';
+import { MINUTE_MS } from '@snug/core/units';
+import { describeError } from '@snug/runtime';
+import { surplusOf, type GroupBook } from '../group-book.ts';
+import type { NodeMarks } from '../node-marks.ts';
+import { ProviderBusy, type Provider } from '../providers/provider.ts';
+import { Drain, type DrainParts } from './drain.ts';
+
+export interface RemovalParts extends DrainParts {
+  provider: Provider;
+  marks: NodeMarks;
+  book: GroupBook;
+  retryMs: number;
+}
+
+const NOTE_KEY = NODES_ANNOTATIONS.removal.key;
+/** A node that still serves this long after the provider agreed to remove it is put back to work. */
+const DEPARTURE_TIMEOUT_MS = 15 * MINUTE_MS;
+
+/**
+ * Takes nodes through taint, drain, note and provider. A drain lives in memory, and a restart starts it over.
+ * From the moment that the provider may have heard, the state is a note on the node, which a restart settles.
+ */
+export class Removals {
+  private readonly drains = new Map<string, { drain: Drain; groupId: string; retryAtMs: number }>();
+  private readonly failures = new Map<string, { why: string; atMs: number }>();
+
+  constructor(private readonly parts: RemovalParts) {}
+
+  get underWay(): Situation['removals'] {
+    const noted = this.parts.view.nodes.filter((node) => noteOn(node)?.stage === 'asked');
+    return new Map([
+      ...noted.map(({ metadata }) => [metadata.name, { needsDrain: false }] as const),
+      ...[...this.drains].map(([name, { drain }]) => [name, { needsDrain: drain.needsDrain }] as const),
+    ]);
+  }
+
+  get failedLately(): Situation['failedRemovals'] {
+    const { recheckMs } = this.parts.settings;
+    for (const [name, { atMs }] of this.failures)
+      if (Date.now() - atMs > recheckMs) this.failures.delete(name);
+    return new Map([...this.failures].map(([name, { why }]) => [name, why]));
+  }
+
+  /** Whether the node has the removal taint for a reason. */
+  holds(node: Node): boolean {
+    return this.drains.has(node.metadata.name) || noteOn(node) !== undefined;
+  }
+
+  /** Call in the same turn as the decision, so that each drain knows the pods that were judged. */
+  async start(verdicts: NodeVerdict[]): Promise<void> {
+    const { marks, reporter } = this.parts;
+    const drains = verdicts.map((verdict) => ({ ...verdict, drain: new Drain(this.parts, verdict) }));
+    for (const { host, group, message, drain } of drains) {
+      await marks.set(host.name, { taint: REMOVAL_TAINT });
+      drain.noteTainted();
+      this.drains.set(host.name, { drain, groupId: group.id, retryAtMs: 0 });
+      reporter.removing(host.node, group.id, message);
+    }
+  }
+
+  /** Gives up every drain. Nodes that the provider may be removing stay as they are. */
+  async abandonDrains(): Promise<void> {
+    for (const name of this.drains.keys()) {
+      this.drains.delete(name);
+      await this.parts.marks.set(name, { taint: null });
+    }
+  }
+
+  /** Resolves the notes against the groups' sizes, marks leaving members, and gives the groups still in doubt. */
+  async settle(groups: NodeGroup[]): Promise<Set<string>> {
+    const { view, settings, provider } = this.parts;
+    const unsettled = new Set<string>();
+    for (const group of groups) {
+      for (const { nodeName } of group.members) {
+        const node = view.feed.nodes.get(nodeName);
+        const note = node && noteOn(node);
+        if (!node || !note) continue;
+        const ageMs = Date.now() - note.atMs;
+        if (note.stage === 'accepted') {
+          const isOverdue = ageMs > DEPARTURE_TIMEOUT_MS && isInService(node, settings);
+          if (isOverdue) await this.fail(node, group.id, 'the provider agreed to remove it, and has not');
+        } else if (group.targetSize <= note.toSize) {
+          await this.accept(node, group.id, note);
+        } else if (ageMs < 2 * settings.confirmTimeoutMs) {
+          unsettled.add(group.id);
+        } else {
+          await provider.forgetRemoval?.(node);
+          await this.fail(
+            node,
+            group.id,
+            this.failures.get(nodeName)?.why ?? 'the provider did not remove it',
+          );
+        }
+      }
+      this.markLeaving(group);
+    }
+    return unsettled;
+  }
+
+  async advance(): Promise<void> {
+    for (const [name, removal] of this.drains) {
+      const { drain, groupId } = removal;
+      const node = this.parts.view.feed.nodes.get(name);
+      if (!node) this.drains.delete(name);
+      if (!node || Date.now() < removal.retryAtMs) continue;
+      let state = await drain.advance();
+      if (state.kind === 'drained') {
+        const obstacle = await this.handOver(node, drain, groupId).catch(describeError);
+        if (obstacle) state = drain.stuck(obstacle);
+        removal.retryAtMs = Date.now() + this.parts.retryMs;
+      }
+      if (state.kind === 'failed') await this.fail(node, groupId, state.why);
+    }
+  }
+
+  /** Asks the provider to remove a drained node, or says why that has to wait. */
+  private async handOver(node: Node, drain: Drain, groupId: string): Promise<string | undefined> {
+    const { provider, view, marks, reporter } = this.parts;
+    const { name } = node.metadata;
+    const { groups } = await provider.survey(view.nodes);
+    const group = groups.find(({ id }) => id === groupId);
+    if (!group) return `group ${groupId} is gone`;
+    if ((await this.settle([group])).size > 0) return 'another removal awaits its confirmation';
+    const obstacle =
+      obstacleTo(name, group) ?? ((await drain.isReallyDrained()) ? undefined : 'a pod is still on it');
+    if (obstacle) return obstacle;
+
+    const note: RemovalNote = { stage: 'asked', toSize: group.targetSize - 1, atMs: Date.now() };
+    await marks.set(name, { annotations: { [NOTE_KEY]: writeRecord(note) } });
+    try {
+      await provider.remove(group, node);
+    } catch (error) {
+      const why = describeError(error);
+      if (error instanceof ProviderBusy) {
+        reporter.providerBusy(groupId, why);
+        await marks.set(name, { annotations: { [NOTE_KEY]: null } });
+        return why;
+      }
+      // The provider may have acted all the same, so the node stays drained until `settle` knows.
+      this.drains.delete(name);
+      this.failures.set(name, { why, atMs: Date.now() });
+      return undefined;
+    }
+    this.drains.delete(name);
+    await this.accept(node, groupId, note);
+    return undefined;
+  }
+
+  private async accept(node: Node, groupId: string, note: RemovalNote): Promise<void> {
+    const { marks, book, reporter } = this.parts;
+    const accepted = writeRecord({ ...note, stage: 'accepted' });
+    await marks.set(node.metadata.name, { annotations: { [NOTE_KEY]: accepted } });
+    book.historyOf(groupId).note('delete', Date.now());
+    reporter.removed(node, groupId);
+  }
+
+  private async fail(node: Node, groupId: string, why: string): Promise<void> {
+    const { marks, book, reporter } = this.parts;
+    const { name } = node.metadata;
+    this.drains.delete(name);
+    this.failures.set(name, { why, atMs: Date.now() });
+    book.historyOf(groupId).note('failure', Date.now());
+    reporter.removalFailed(node, groupId, why);
+    await marks.set(name, { taint: null, annotations: { [NOTE_KEY]: null } });
+  }
+
+  private markLeaving(group: NodeGroup): void {
+    for (const member of group.members) {
+      const node = this.parts.view.feed.nodes.get(member.nodeName);
+      member.isLeaving ||= node !== undefined && noteOn(node)?.stage === 'accepted';
+    }
+  }
+}
+
+function noteOn({ metadata }: Node): RemovalNote | undefined {
+  const text = metadata.annotations?.[NOTE_KEY];
+  return text === undefined ? undefined : readRemovalNote(text);
+}
+
+function obstacleTo(nodeName: string, group: NodeGroup): string | undefined {
+  const member = group.members.find((each) => each.nodeName === nodeName);
+  if (!member || member.isLeaving) return `it is no longer in group ${group.id}`;
+  if (group.targetSize <= group.minSize) return `group ${group.id} keeps at least ${group.minSize}`;
+  return member.keptBecause ?? surplusOf(group);
+}

@@ -1,0 +1,186 @@
+import { NODES_ANNOTATIONS } from '@snug/core/annotations';
+import { CANDIDATE_TAINT, decideScaling, hasTaint, isUnschedulable } from '@snug/core/node-groups';
+import type { GroupPriority, GroupState, Growth, Plan } from '@snug/core/node-groups';
+import { describeError } from '@snug/runtime';
+import type { ClusterView } from './cluster-view.ts';
+import type { NodesConfig, NodesContext } from './context.ts';
+import { GroupBook, type GroupReview } from './group-book.ts';
+import type { PauseReason } from './metrics.ts';
+import { NodeMarks } from './node-marks.ts';
+import { fetchPriorities } from './priorities.ts';
+import { ProviderBusy, type Provider } from './providers/provider.ts';
+import { Evictor } from './removal/evictor.ts';
+import { Removals } from './removal/removals.ts';
+import { Reporter } from './reporter.ts';
+import { findRival } from './rivals.ts';
+import { UpdaterLink } from './updater-link.ts';
+
+const RESERVED_KEY = NODES_ANNOTATIONS.reservedFor.key;
+/** Each is a write to a node, and only a hint to the scheduler. */
+const MOST_NEW_SOFT_TAINTS = 10;
+
+/** One scan: read the groups, decide, act. Its methods are called one at a time. */
+export class Scaler {
+  /** Why the provider cannot be read at all. */
+  problem: string | undefined;
+  hasOrders = false;
+  private readonly provider: Provider;
+  private readonly reporter: Reporter;
+  private readonly book: GroupBook;
+  private readonly marks: NodeMarks;
+  private readonly removals: Removals;
+  private readonly link: UpdaterLink;
+  private unneededSinceMs = new Map<string, number>();
+
+  constructor(
+    private readonly context: NodesContext,
+    private readonly view: ClusterView,
+    private readonly config: NodesConfig,
+  ) {
+    const { kube } = context;
+    const { settings, scanIntervalMs: retryMs } = config;
+    const provider = (this.provider = config.openProvider(kube, config.autoscalerNamespace));
+    const reporter = (this.reporter = new Reporter(context, view.feed.pods, config.dryRun));
+    const book = (this.book = new GroupBook(view, settings));
+    const marks = (this.marks = new NodeMarks(kube, view.feed.nodes));
+    const evictor = new Evictor(context, view, config);
+    this.removals = new Removals({ kube, view, settings, provider, reporter, book, marks, evictor, retryMs });
+    this.link = new UpdaterLink(context, view.feed.pods, config.scanIntervalMs);
+  }
+
+  async scan(): Promise<void> {
+    const rival = await findRival(this.context.kube, this.config.ownLease);
+    if (rival && this.config.dryRun) this.reporter.rivalInDryRun(rival);
+    await (rival && !this.config.dryRun ? this.pause('OtherAutoscalerActive', rival) : this.scale());
+    this.reporter.endScan();
+  }
+
+  advanceRemovals(): Promise<void> {
+    return this.removals.advance();
+  }
+
+  async stop(): Promise<void> {
+    await this.letGo();
+    await this.reporter.flush();
+  }
+
+  private async scale(): Promise<void> {
+    const { view, removals, reporter, config } = this;
+    const problems: string[] = [];
+    const groups = await this.readGroups(problems);
+    const priorities = await this.readPriorities(problems);
+    const orders = await this.link.readOrders();
+    this.hasOrders = orders.length > 0;
+    reporter.groups(groups, problems);
+
+    const stopTimer = reporter.metrics.decisionSeconds.startTimer();
+    const decision = decideScaling({
+      ...view.drainContext(),
+      groups,
+      orders,
+      priorities,
+      random: Math.random,
+      pending: view.pending,
+      removals: removals.underWay,
+      failedRemovals: removals.failedLately,
+      unneededSinceMs: this.unneededSinceMs,
+    });
+    stopTimer();
+    if (decision.kind === 'paused') return this.pause(decision.reason, decision.message);
+
+    const unneeded = decision.verdicts.filter(({ reason }) => reason === 'NodeUnneeded');
+    this.unneededSinceMs = new Map(
+      unneeded.map(({ host }) => [host.name, this.unneededSinceMs.get(host.name) ?? Date.now()]),
+    );
+    reporter.plan(decision, problems);
+    if (!config.dryRun) return this.carryOut(decision, groups);
+    for (const growth of decision.growths) reporter.grown(growth);
+    for (const { host, group, message } of decision.removals) reporter.removing(host.node, group.id, message);
+  }
+
+  private async carryOut(plan: Plan, groups: GroupState[]): Promise<void> {
+    await this.removals.start(plan.removals);
+    for (const growth of plan.growths) await this.grow(growth);
+    await this.markNodes(plan, groups);
+    // Through a short outage of the provider the offers stand, so that the cap on requests does not flap.
+    if (!this.problem) await this.link.publish(plan.offers);
+    await this.link.dropSpentOrders();
+  }
+
+  private async readGroups(problems: string[]): Promise<GroupState[]> {
+    const survey = await this.provider.survey(this.view.nodes).catch(describeError);
+    this.problem = typeof survey === 'string' ? survey : undefined;
+    problems.push(...(typeof survey === 'string' ? [survey] : survey.problems));
+    if (typeof survey === 'string') return [];
+
+    const unsettled = this.config.dryRun ? new Set<string>() : await this.removals.settle(survey.groups);
+    const { groups, losses } = this.book.review(survey.groups, unsettled);
+    for (const loss of losses) await this.giveUp(loss);
+    for (const { id, template, description } of groups) {
+      if (!template && description.kind === 'missing')
+        problems.push(`Group ${id} cannot grow: ${description.why}`);
+    }
+    return groups;
+  }
+
+  private async readPriorities(problems: string[]): Promise<GroupPriority[]> {
+    if (!this.config.settings.expanders.includes('priority')) return [];
+    return fetchPriorities(this.context.kube, this.config.autoscalerNamespace).catch((error: unknown) => {
+      problems.push(describeError(error));
+      return [];
+    });
+  }
+
+  private async giveUp({ group, cause }: GroupReview['losses'][number]): Promise<void> {
+    this.reporter.growthFailed(group.id, cause);
+    if (this.config.dryRun) return;
+    await this.provider.cancelMissing?.(group).catch((err: unknown) => {
+      this.context.log.warn({ err, group: group.id }, 'Could not take back the missing machines');
+    });
+  }
+
+  private async grow(growth: Growth): Promise<void> {
+    const { group, toSize, pods } = growth;
+    try {
+      await this.provider.grow(group, toSize);
+      this.book.historyOf(group.id).note('add', Date.now());
+      this.reporter.grown(growth);
+    } catch (error) {
+      if (error instanceof ProviderBusy) return this.reporter.providerBusy(group.id, error.message);
+      this.book.historyOf(group.id).backOff(describeError(error), Date.now());
+      this.reporter.growthFailed(group.id, describeError(error), pods);
+    }
+  }
+
+  /** Brings every member's marks in line with the plan, which also clears whatever a crash left behind. */
+  private async markNodes({ reservations }: Plan, groups: GroupState[]): Promise<void> {
+    let newTaints = 0;
+    for (const { nodeName, isLeaving } of groups.flatMap(({ members }) => members)) {
+      const node = this.view.feed.nodes.get(nodeName);
+      if (!node || isLeaving || this.removals.holds(node)) continue;
+      const isCandidate =
+        this.unneededSinceMs.has(nodeName) &&
+        (hasTaint(node, CANDIDATE_TAINT) || newTaints++ < MOST_NEW_SOFT_TAINTS);
+      const annotations = { [RESERVED_KEY]: reservations.get(nodeName) ?? null };
+      await this.marks.set(nodeName, { taint: isCandidate ? CANDIDATE_TAINT : null, annotations });
+    }
+  }
+
+  private async pause(reason: PauseReason, message: string): Promise<void> {
+    this.reporter.paused(reason, message, this.view.pending.filter(isUnschedulable));
+    await this.letGo();
+    if (!this.config.dryRun) await this.link.publish([]);
+  }
+
+  /** Takes off the taints that this process put on, and no others. */
+  private async letGo(): Promise<void> {
+    const candidates = [...this.unneededSinceMs.keys()];
+    this.unneededSinceMs.clear();
+    if (this.config.dryRun) return;
+    await this.removals.abandonDrains();
+    for (const name of candidates) {
+      const node = this.view.feed.nodes.get(name);
+      if (node && !this.removals.holds(node)) await this.marks.set(name, { taint: null });
+    }
+  }
+}
