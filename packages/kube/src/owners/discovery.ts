@@ -21,7 +21,7 @@ export async function discover(
   { apiVersion, kind }: Omit<TargetRef, 'name'>,
 ): Promise<DiscoveredResource | undefined> {
   for (const groupVersion of await versionsOf(kube, groupOf(apiVersion))) {
-    const { resources } = await kube.request<ResourceList>('GET', versionPath(groupVersion));
+    const resources = await resourcesOf(kube, groupVersion);
     const found = resources.find(
       (entry) => !entry.name.includes('/') && entry.kind.toLowerCase() === kind.toLowerCase(),
     );
@@ -44,6 +44,16 @@ async function versionsOf(kube: KubeClient, group: string): Promise<string[]> {
   try {
     const { versions } = await kube.request<ApiGroup>('GET', `/apis/${encodeURIComponent(group)}`);
     return versions.map(({ groupVersion }) => groupVersion);
+  } catch (error) {
+    if (hasStatusCode(error, 404)) return [];
+    throw error;
+  }
+}
+
+/** A new group is listed a moment before its version answers. */
+async function resourcesOf(kube: KubeClient, groupVersion: string): Promise<ResourceList['resources']> {
+  try {
+    return (await kube.request<ResourceList>('GET', versionPath(groupVersion))).resources;
   } catch (error) {
     if (hasStatusCode(error, 404)) return [];
     throw error;
