@@ -28,10 +28,17 @@ export function Card(props: {
   );
 }
 
+/** Snug's own sentences mark names with backticks. */
+export function Prose({ text }: { text: string }): JSX.Element {
+  return (
+    <>{text.split('`').map((part, index) => (index % 2 === 1 ? <code key={index}>{part}</code> : part))}</>
+  );
+}
+
 export function Problem({ text }: { text: string | undefined }): JSX.Element | null {
   return text ? (
     <p class="problem" role="alert">
-      {text}
+      <Prose text={text} />
     </p>
   ) : null;
 }

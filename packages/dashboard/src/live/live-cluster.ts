@@ -47,6 +47,7 @@ export class LiveCluster implements DashboardSource {
     this.gauge = new UsageGauge(context, fit.nodes);
     this.workloads = new Workloads({
       targets,
+      nodes: fit.nodes,
       checkpoints: this.checkpoints,
       gauge: this.gauge,
       prices: context.prices,

@@ -1,17 +1,18 @@
-import { isFinished, isTerminating, vpaCondition, type Vpa } from '@snug/core/api';
+import { isFinished, isTerminating, vpaCondition, type Node, type Vpa } from '@snug/core/api';
 import { targetOf } from '@snug/core/estimation';
 import type { UpdaterReason } from '@snug/core/reasons';
 import { RESOURCES, type Amounts } from '@snug/core/units';
 import { isOverruled, type UsageGauge } from '@snug/inspect/cluster';
 import { buildReport, marksOf, subjectOf, workloadRow } from '@snug/inspect/report';
 import type { Prices, Report, WorkloadRow } from '@snug/inspect/report';
-import type { PodTargets } from '@snug/kube';
+import type { PodTargets, Store } from '@snug/kube';
 import type { RowView } from '../views.ts';
 import type { Checkpoints } from './checkpoints.ts';
 import { History } from './history.ts';
 
 export interface WorkloadSources {
   targets: PodTargets;
+  nodes: Store<Node>;
   checkpoints: Checkpoints;
   gauge: UsageGauge;
   prices: Prices;
@@ -77,7 +78,7 @@ export class Workloads {
 
   private entryOf(vpaKey: string, vpa: Vpa, nowMs: number): Entry {
     const { targets, checkpoints, gauge, prices } = this.sources;
-    const subject = subjectOf(vpa, targets, (container) => checkpoints.historyOf(vpaKey, container));
+    const subject = subjectOf(vpa, this.sources, (container) => checkpoints.historyOf(vpaKey, container));
     // Pods count once, for the VPA that wins them.
     const pods = isOverruled(vpa, targets) ? [] : subject.pods;
     const row = workloadRow({ ...subject, pods }, prices, nowMs);

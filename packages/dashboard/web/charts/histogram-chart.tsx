@@ -12,7 +12,6 @@ interface Props {
   histogram: HistogramView;
 }
 
-const FEWEST_SLOTS = 16;
 const LABEL_GAP_PIXELS = 4;
 
 /** Buckets widen as they go up, so each gets one slot: bucket n spans n to n + 1. */
@@ -40,17 +39,13 @@ function options(resource: Resource, current: () => HistogramView): PlotOptions 
   };
   return {
     height: 116,
-    padding: [18, 8, 0, 0],
+    padding: [18, 20, 0, 0],
     legend: { show: false },
     cursor: { show: false },
     scales: {
       x: {
         time: false,
-        range: () => {
-          const slots = current().buckets.length;
-          const margin = Math.max(slots / 20, (FEWEST_SLOTS - slots) / 2);
-          return [-margin, slots + margin];
-        },
+        range: () => [0, current().buckets.length],
       },
       y: { range: (_, __, highest) => [0, highest] },
     },

@@ -44,13 +44,13 @@ function options(resource: Resource): PlotOptions {
   const styles: Record<Track, uPlot.Series> = {
     usage: { stroke: themeColour('usage'), fill: themeColour('usage-fill'), width: 1.5 },
     request: { stroke: themeColour('request'), width: 2.5 },
-    target: { stroke: themeColour('accent'), width: 1.5, dash: [5, 4] },
+    target: { stroke: themeColour('accent'), width: 1.5, dash: [5 * devicePixelRatio, 4 * devicePixelRatio] },
     lowerBound: bound,
     upperBound: bound,
   };
   return {
     height: 200,
-    padding: [8, 8, 0, 0],
+    padding: [8, 20, 0, 0],
     cursor: { y: false, drag: { x: false, y: false }, points: { show: false }, sync: { key: 'history' } },
     scales: {
       x: { range: (_, first, last) => [Math.min(first, last - SHORTEST_SPAN_SECONDS), last] },

@@ -30,7 +30,7 @@ export function Headlines({ view: { total, counts, currency } }: { view: Overvie
       <a class="card" href="#/?filter=risk">
         <h2>At risk</h2>
         <strong class={counts.risk > 0 ? 'danger' : ''}>{counts.risk}</strong>
-        <small>starved, OOM-killed or without a request</small>
+        <small>starved, OOM-killed or unsized</small>
       </a>
       <a class="card" href="#/?filter=blocked">
         <h2>Blocked</h2>

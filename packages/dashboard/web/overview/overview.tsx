@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { OverviewView } from '../../src/views.ts';
-import { Card, Problem } from '../parts.tsx';
+import { Card, Problem, Prose } from '../parts.tsx';
 import { overviewLink } from '../route.ts';
 import { usePolled } from '../server.ts';
 import { money } from '../wording.ts';
@@ -69,7 +69,9 @@ function Blockers({ view: { blockers } }: { view: OverviewView }): JSX.Element {
           <li key={reason}>
             <a href={overviewLink(NO_QUERY, { filter: 'blocked', search: reason })}>{reason}</a>
             <span>{workloads}</span>
-            <small>{meaning}</small>
+            <small>
+              <Prose text={meaning} />
+            </small>
           </li>
         ))}
       </ul>

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { RESOURCES } from '@snug/core/units';
 import type { Explanation, Finding, PodExplanation } from '@snug/inspect/explanation';
 import type { TimelineEntry } from '../../src/views.ts';
-import { Card, Change, Chip, type Tone } from '../parts.tsx';
+import { Card, Change, Chip, Prose, type Tone } from '../parts.tsx';
 import { clockTime, RESOURCE_NAMES } from '../wording.ts';
 
 const MOST_PODS_SHOWN = 20;
@@ -61,7 +61,7 @@ export function Conditions({
       </ul>
       {notes.map((note) => (
         <small key={note} class="note">
-          {note}
+          <Prose text={note} />
         </small>
       ))}
     </Card>
@@ -72,7 +72,7 @@ export function Timeline({ entries }: { entries: TimelineEntry[] }): JSX.Element
   return (
     <Card title="Timeline">
       {entries.length === 0 && <p class="muted">Nothing has happened lately.</p>}
-      <ol class="timeline">
+      <ol class="timeline" tabIndex={0} aria-label="Events, the newest first">
         {entries.map(({ id, timeMs, reason, message, count, isWarning }) => (
           <li key={id} class={isWarning ? 'warning' : ''}>
             <time dateTime={new Date(timeMs).toISOString()}>{clockTime(timeMs)}</time>
@@ -90,8 +90,16 @@ export function Timeline({ entries }: { entries: TimelineEntry[] }): JSX.Element
 function Advice({ finding: { message, cure } }: { finding: Finding }): JSX.Element {
   return (
     <>
-      {message && <small>{message}</small>}
-      {cure && <small class="cure">{cure}</small>}
+      {message && (
+        <small>
+          <Prose text={message} />
+        </small>
+      )}
+      {cure && (
+        <small class="cure">
+          <Prose text={cure} />
+        </small>
+      )}
     </>
   );
 }

@@ -20,7 +20,6 @@ import {
   type Resource,
 } from '@snug/core/units';
 import type { ContainerExplanation, ResourceExplanation, Step } from '../explanation/index.ts';
-import { counted } from '@snug/runtime/terminal';
 import { histogramOf } from './histogram.ts';
 
 export interface ContainerFacts {
@@ -162,11 +161,11 @@ function historyOf(
 }
 
 function describeHistory(derivation: ContainerDerivation): string {
-  const { strategy, sampleCount, firstSampleMs = 0, lastSampleMs = 0, timeScale, knowsSettings } = derivation;
+  const { strategy, firstSampleMs = 0, lastSampleMs = 0, timeScale, knowsSettings } = derivation;
   const span = readableDuration(Math.round((lastSampleMs - firstSampleMs) * timeScale));
   return [
     `${strategy} strategy`,
-    `${counted(Math.round(sampleCount), 'sample')} over ${span}`,
+    `${span} of history`,
     ...(timeScale === 1 ? [] : [`time scale ${timeScale}`]),
     ...(knowsSettings ? [] : ['default flags assumed']),
   ].join(', ');

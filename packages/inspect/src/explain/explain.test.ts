@@ -62,7 +62,7 @@ describe('an explanation', () => {
   it('goes from usage through each cap to each verdict, in readable units', () => {
     const text = explanationText(explainVpa(facts(), NOW_MS)).replace(/\s+/g, ' ');
     const expected = [
-      'Container app: classic strategy, 2881 samples over 2d',
+      'Container app: classic strategy, 2d of history',
       'usage 800m now, in the busiest of 2 pods',
       'percentile 800m 800m 800m p50, p90, p95',
       'margin 920m 920m 920m plus a margin of 15%',
@@ -102,6 +102,10 @@ describe('an explanation', () => {
       /^checkpoint web-app cannot be used: .*version/,
     );
     assert.deepEqual(chainOf(given), ['usage 800', 'uncapped 920', 'recommended 900']);
+  });
+
+  it('warns that nobody will act when no updater has spoken', () => {
+    assert.match(explainVpa(facts(), NOW_MS).notes[0], /^Snug's updater has not looked/);
   });
 
   it('holds a pod back for what only the updater knows', () => {

@@ -14,7 +14,7 @@ import { targetOf, type Strategy } from '@snug/core/estimation';
 import { REASONS, type ReasonTable, type UpdaterReason } from '@snug/core/reasons';
 import { sizePod, type PodSizing } from '@snug/core/sizing';
 import { amountsOf, type Amounts } from '@snug/core/units';
-import { describeChanges, holdBack, planUpdates } from '@snug/core/updates';
+import { describeChanges, holdBack, isAction, planUpdates } from '@snug/core/updates';
 import type { Obstacle, UpdateSettings, UpdateSnapshot, Verdict } from '@snug/core/updates';
 import type { Explanation, Finding, PodExplanation } from '../explanation/index.ts';
 import { explainContainer } from './containers.ts';
@@ -39,6 +39,9 @@ const UPDATERS_OWN_REASONS: readonly UpdaterReason[] = [
   'UpdateFailed',
 ];
 
+const UNATTENDED =
+  "Snug's updater has not looked at this VPA, so nothing may act on these verdicts. Run `snug doctor`.";
+
 export function explainVpa(facts: VpaFacts, nowMs: number): Explanation {
   const { snapshot, settings, checkpoints, strategies, usageOf } = facts;
   const { vpa } = snapshot;
@@ -62,6 +65,7 @@ export function explainVpa(facts: VpaFacts, nowMs: number): Explanation {
     return explainContainer(vpa, containerFacts, strategies, nowMs);
   });
 
+  const isUnattended = verdicts.some(isAction) && !vpaCondition(vpa, 'Settled');
   return {
     version: 1,
     namespace: namespaceOf(vpa),
@@ -75,7 +79,7 @@ export function explainVpa(facts: VpaFacts, nowMs: number): Explanation {
     })),
     containers,
     pods: verdicts.map((verdict, index) => explainPod(verdict, sizings[index], facts)),
-    notes: [...facts.notes],
+    notes: [...facts.notes, ...nodeGroupNotes(vpa), ...(isUnattended ? [UNATTENDED] : [])],
   };
 }
 
@@ -107,6 +111,14 @@ function messageOf({ reason, message, changes }: Verdict): string {
   if (message !== describeChanges(changes)) return message;
   const limits = describeChanges(changes.filter((change) => change.of === 'limit'));
   return REASONS[reason].meaning + (limits && ` Also ${limits}.`);
+}
+
+function nodeGroupNotes({ status }: Vpa): string[] {
+  if (!status?.nodeGroups) return [];
+  return [
+    `This VPA is sized by the node label ${status.nodeGroups.label}. The steps are those for all nodes together; ` +
+      "each pod's own figures are those of its node's group.",
+  ];
 }
 
 function updatersObstacle(vpa: Vpa): Obstacle | undefined {

@@ -1,7 +1,9 @@
 import { BUCKETS, LAST_BUCKET, type ResourceDerivation, type ResourceSettings } from '@snug/core/estimation';
 import type { HistogramView } from '../explanation/index.ts';
 
-/** Puts the empty buckets back between the used ones, so that a chart keeps their distances. */
+const FEWEST_BUCKETS = 21;
+
+/** Puts the empty buckets back between and beside the used ones, so that a chart has a scale. */
 export function histogramOf(
   { resource, distribution, steps }: ResourceDerivation,
   { lowerPercentile, targetPercentile, upperPercentile }: ResourceSettings,
@@ -11,10 +13,11 @@ export function histogramOf(
   if (!band || !first || !last) return undefined;
   const shares = new Map(distribution.map(({ upTo, share }) => [upTo, share]));
   const edges = Array.from({ length: LAST_BUCKET }, (_, index) => BUCKETS[resource].upperEdge(index));
+  const buckets = edges.map((to, index) => ({ from: edges[index - 1] ?? 0, to, share: shares.get(to) ?? 0 }));
+  const [start, end] = [edges.indexOf(first.upTo), edges.indexOf(last.upTo) + 1];
+  const margin = Math.max(1, Math.ceil((FEWEST_BUCKETS - (end - start)) / 2));
   return {
-    buckets: edges
-      .map((to, index) => ({ from: edges[index - 1] ?? 0, to, share: shares.get(to) ?? 0 }))
-      .filter(({ to }) => to >= first.upTo && to <= last.upTo),
+    buckets: buckets.slice(Math.max(0, start - margin), end + margin),
     percentiles: [
       { percentile: lowerPercentile, amount: band.lower },
       { percentile: targetPercentile, amount: band.target },

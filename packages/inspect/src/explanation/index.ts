@@ -12,7 +12,7 @@ export interface Step {
 }
 
 export interface HistogramView {
-  /** From the lowest bucket in use to the highest; the shares add up to 1. */
+  /** Neighbouring buckets that span all those in use; the shares add up to 1. */
   buckets: { from: number; to: number; share: number }[];
   percentiles: { percentile: number; amount: number }[];
 }

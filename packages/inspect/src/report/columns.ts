@@ -53,5 +53,6 @@ function footprintColumns(prices: Prices): Column<Footprint>[] {
 function change({ requested, recommended }: Footprint, resource: Resource): string {
   if (recommended[resource] === 0) return '-';
   const from = requested[resource] === 0 ? 'none' : readableAmount(resource, requested[resource]);
-  return `${from} → ${readableAmount(resource, recommended[resource])}`;
+  const to = readableAmount(resource, recommended[resource]);
+  return from === to ? to : `${from} → ${to}`;
 }

@@ -1,5 +1,14 @@
-import { keyOf, namespaceOf, type Vpa, type VpaCheckpoint } from '@snug/core/api';
-import { API, hasStatusCode, PodTargets, type Owners, type WatchContext } from '@snug/kube';
+import { keyOf, namespaceOf, type Node, type Vpa, type VpaCheckpoint } from '@snug/core/api';
+import {
+  API,
+  Cache,
+  hasStatusCode,
+  PodTargets,
+  slimNode,
+  type Owners,
+  type Store,
+  type WatchContext,
+} from '@snug/kube';
 import { missingVpaOf } from '@snug/kube/enrolment';
 import { isOverruled, loaded } from '../cluster/index.ts';
 import { counted } from '@snug/runtime/terminal';
@@ -17,9 +26,15 @@ export interface Survey {
 export async function surveyVpas(context: WatchContext, nowMs: number): Promise<Survey> {
   const targets = await loaded(new PodTargets(context));
   const histories = await readHistories(context, nowMs);
+  const isByNode = [...targets.vpas.values()].some(({ status }) => status?.nodeGroups);
+  const nodes = isByNode
+    ? await loaded(new Cache(context, { resource: API.nodes, slim: slimNode }))
+    : undefined;
   const subjects = [...targets.vpas.values()]
     .filter((vpa) => !isOverruled(vpa, targets))
-    .map((vpa) => subjectOf(vpa, targets, (container) => histories.get(`${keyOf(vpa)}/${container}`)));
+    .map((vpa) =>
+      subjectOf(vpa, { targets, nodes }, (container) => histories.get(`${keyOf(vpa)}/${container}`)),
+    );
   const missing = [...targets.owners.workloads.values()].flatMap((each) => missingVpaOf(each, targets) ?? []);
   const advice = `Run \`snug enroll ${missing[0] && namespaceOf(missing[0])}\`, or give --prometheus-address.`;
   const count = new Set(missing.map(keyOf)).size;
@@ -32,7 +47,7 @@ export async function surveyVpas(context: WatchContext, nowMs: number): Promise<
 
 export function subjectOf(
   vpa: Vpa,
-  targets: PodTargets,
+  { targets, nodes }: { targets: PodTargets; nodes?: Store<Node> },
   historyOf: (container: string) => number | undefined,
 ): Subject {
   const target = targets.targetOf(vpa);
@@ -42,6 +57,7 @@ export function subjectOf(
     workload: 'metadata' in target ? target : undefined,
     pods: targets.podsOf(vpa),
     confidence: confidenceOfVpa(vpa, historyOf),
+    nodeLabelsOf: ({ spec }) => nodes?.get(spec.nodeName ?? '')?.metadata.labels,
   };
 }
 

@@ -71,6 +71,22 @@ describe("a workload's row", () => {
     });
   });
 
+  it("holds a daemon pod against its own node group's target", () => {
+    const sized = (cpu) => [{ containerName: 'app', target: { cpu } }];
+    const nodeGroups = {
+      label: 'size',
+      groups: [{ value: 'large', containerRecommendations: sized('1400m') }],
+    };
+    const vpa = {
+      metadata: { name: 'agent' },
+      spec: {},
+      status: { recommendation: { containerRecommendations: sized('500m') }, nodeGroups },
+    };
+    const pods = ['small', 'large'].map((size) => pod({ cpu: '1500m' }, {}, { labels: { size } }));
+    const subject = { vpa, pods, nodeLabelsOf: ({ metadata }) => metadata.labels };
+    assert.equal(workloadRow(subject, prices, NOW_MS).wasted.cpu, 1100);
+  });
+
   const floor = { cpu: '25m', memory: '262144k' };
   for (const [name, pods, marks, recommendation] of [
     ['is unmarked on the lower bound', [pod({ cpu: '400m', memory: '800Mi' })], []],
@@ -111,7 +127,7 @@ describe('a report', () => {
       'NAMESPACE   WORKLOAD          MODE   PODS   CPU           MEMORY      WASTE/MONTH   CONFIDENCE   RISK',
       'bank        deployment/api    Off       2   3 → 1         6Gi → 2Gi       €175.20   high',
       'shop        deployment/web    Off       1   1.5 → 500m    3Gi → 1Gi        €87.60   high',
-      'shop        deployment/lean   Off       1   100m → 500m   1Gi → 1Gi         €0.00   high         starved of cpu',
+      'shop        deployment/lean   Off       1   100m → 500m   1Gi               €0.00   high         starved of cpu',
       'shop        deployment/new    Off       1   -             -                 €0.00   none',
       '',
       'NAMESPACE   WORKLOADS   PODS   CPU       MEMORY      WASTE/MONTH',

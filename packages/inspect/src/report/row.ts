@@ -5,10 +5,12 @@ import {
   isTerminating,
   modeOf,
   namespaceOf,
+  onNode,
   parseTime,
-  type Container,
+  recommendationFor,
   type ContainerRecommendation,
   type Pod,
+  type StringMap,
   type UpdateMode,
   type Vpa,
   type Workload,
@@ -25,6 +27,8 @@ export interface Subject {
   workload?: Workload;
   pods: readonly Pod[];
   confidence: Confidence;
+  /** Needed for a DaemonSet that is sized by node group. */
+  nodeLabelsOf?: (pod: Pod) => StringMap | undefined;
 }
 
 export interface ContainerRow {
@@ -60,29 +64,23 @@ export function workloadRow(subject: Subject, prices: Prices, nowMs: number): Wo
   const starved = new Set<Resource>();
   const unrequested = new Set<Resource>();
 
-  const containers = recommendations.map((recommendation): ContainerRow => {
-    const target = amountsOf(recommendation.target);
-    const requests = pods.flatMap((pod) => requestsIn(pod, recommendation.containerName));
-    for (const resource of RESOURCES) {
-      const wanted = target[resource];
-      if (wanted === undefined) continue;
-      const starvedBelow = starvationLine(recommendation, resource, recommendations.length);
-      for (const { [resource]: request = 0 } of requests) {
+  for (const pod of pods) {
+    const local = onNode(vpa, subject.nodeLabelsOf?.(pod));
+    for (const [name, requests] of requestsIn(pod)) {
+      const recommendation = recommendationFor(local, name);
+      for (const resource of RESOURCES) {
+        const wanted = amountsOf(recommendation?.target)[resource];
+        if (!recommendation || wanted === undefined) continue;
+        const request = requests[resource] ?? 0;
         sums.requested[resource] += request;
         sums.recommended[resource] += wanted;
         sums[request > wanted ? 'wasted' : 'missing'][resource] += Math.abs(request - wanted);
         if (request === 0) unrequested.add(resource);
-        else if (request < starvedBelow) starved.add(resource);
+        else if (request < starvationLine(recommendation, resource, recommendations.length))
+          starved.add(resource);
       }
     }
-    return {
-      name: recommendation.containerName,
-      request: requests[0] ?? {},
-      target,
-      lowerBound: amountsOf(recommendation.lowerBound),
-      upperBound: amountsOf(recommendation.upperBound),
-    };
-  });
+  }
 
   return {
     namespace: namespaceOf(vpa),
@@ -95,7 +93,13 @@ export function workloadRow(subject: Subject, prices: Prices, nowMs: number): Wo
     unrequested: RESOURCES.filter((resource) => unrequested.has(resource)),
     oomKilled: subject.pods.some((pod) => wasOomKilled(pod, nowMs)),
     ...priced(pods.length, sums, prices),
-    containers,
+    containers: recommendations.map(({ containerName: name, target, lowerBound, upperBound }) => ({
+      name,
+      request: (pods[0] && requestsIn(pods[0]).get(name)) ?? {},
+      target: amountsOf(target),
+      lowerBound: amountsOf(lowerBound),
+      upperBound: amountsOf(upperBound),
+    })),
   };
 }
 
@@ -106,10 +110,9 @@ function starvationLine(recommendation: ContainerRecommendation, resource: Resou
   return Math.min(need, amountsOf(recommendation.lowerBound)[resource] ?? need);
 }
 
-function requestsIn(pod: Pod, containerName: string): Amounts[] {
-  const running: Container[] = [...pod.spec.containers, ...(pod.spec.initContainers ?? []).filter(isSidecar)];
-  const container = running.find(({ name }) => name === containerName);
-  return container ? [amountsOf(currentResources(pod, container).requests)] : [];
+function requestsIn(pod: Pod): Map<string, Amounts> {
+  const running = [...pod.spec.containers, ...(pod.spec.initContainers ?? []).filter(isSidecar)];
+  return new Map(running.map((each) => [each.name, amountsOf(currentResources(pod, each).requests)]));
 }
 
 function wasOomKilled({ status }: Pod, nowMs: number): boolean {
