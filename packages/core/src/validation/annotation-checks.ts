@@ -1,3 +1,4 @@
+import { strategyProblems } from '../adaptive/choice.ts';
 import * as tables from '../annotations/index.ts';
 import type { Vpa } from '../api/index.ts';
 import { tuningProblems } from '../estimation/tuning-annotations.ts';
@@ -11,6 +12,7 @@ export const ANNOTATION_CHECKS: readonly ((vpa: Vpa) => string[])[] = [
   unknownAnnotations,
   sizingProblems,
   tuningProblems,
+  strategyProblems,
   holdProblems,
 ];
 

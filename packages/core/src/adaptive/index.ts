@@ -1,0 +1,2 @@
+export * from './choice.ts';
+export * from './strategy.ts';

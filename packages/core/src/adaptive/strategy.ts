@@ -1,0 +1,92 @@
+import type { Vpa } from '../api/index.ts';
+import type { Band, Strategy, StrategyContext, StrategyState, UsageSample } from '../estimation/index.ts';
+import { DAY_MS, type Resource } from '../units/index.ts';
+import { newChangeLog } from './change-budget.ts';
+import { leanOf, strategyNameOf, type StrategyName } from './choice.ts';
+import { learn, newEnsemble } from './cpu/ensemble.ts';
+import { SMALLEST_CHANGE } from './cpu/follower.ts';
+import { reconsiderCpu, reconsiderMemory, resizesInPlace } from './decide.ts';
+import { describeCpu, describeLearning, describeMemory } from './describe.ts';
+import { learnLevel, notePeak } from './memory.ts';
+import { addToSlot, isFull, openSlot, readingOf, SLOTS_PER_DAY } from './slot.ts';
+import { LARGEST_AMOUNT, restoredState, storedForm, type State } from './state.ts';
+import { CAUTION } from './tuning.ts';
+
+/** Until it has seen a whole day, it knows nothing of the daily peak. */
+const LEARNING_SLOTS = SLOTS_PER_DAY;
+
+class AdaptiveState implements StrategyState {
+  private readonly state: State;
+
+  constructor(saved: unknown) {
+    this.state = restoredState(saved);
+  }
+
+  addSample(sample: UsageSample): void {
+    const { state } = this;
+    if (sample.timeMs < state.slot.startMs - DAY_MS) return;
+    if (isFull(state.slot, sample.timeMs)) this.closeSlot();
+    addToSlot(state.slot, sample);
+    if (sample.memory !== undefined) notePeak(state.memoryHistory, sample.memory);
+  }
+
+  estimate(resource: Resource, context: StrategyContext): Band | undefined {
+    const { state } = this;
+    if (resource === 'cpu') {
+      const shortfallCost = CAUTION[leanOf(context.vpa)].shortfallCost;
+      state.cpuTerms = { shortfallCost, least: context.least, most: Math.min(context.most, LARGEST_AMOUNT) };
+    }
+    // After a clock that ran ahead, every new sample would look old.
+    if (state.slot.latestMs > context.nowMs + DAY_MS)
+      Object.assign(state, { slot: openSlot(), changes: newChangeLog() });
+    if (isFull(state.slot)) this.closeSlot();
+    if (this.slotsSeen(resource) < LEARNING_SLOTS) return undefined;
+    if (resource === 'cpu' && !resizesInPlace(context)) {
+      state.cpu.request = 0;
+      return undefined;
+    }
+
+    (resource === 'cpu' ? reconsiderCpu : reconsiderMemory)(state, context);
+    const target = resource === 'cpu' ? state.cpu.request : state.memoryRequest;
+    // The target already holds still, so the bounds are close enough for the updater to follow each move.
+    const leeway = Math.floor((target * SMALLEST_CHANGE) / 2);
+    return { lower: target - leeway, target, upper: target + leeway };
+  }
+
+  describe(resource: Resource, context: StrategyContext): string {
+    const slotsSeen = this.slotsSeen(resource);
+    if (slotsSeen < LEARNING_SLOTS) return describeLearning(slotsSeen, LEARNING_SLOTS);
+    return (resource === 'cpu' ? describeCpu : describeMemory)(this.state, context);
+  }
+
+  save(): unknown {
+    return storedForm(this.state);
+  }
+
+  private slotsSeen(resource: Resource): number {
+    return (resource === 'cpu' ? this.state.ensemble : this.state.memoryHistory).slotsSeen;
+  }
+
+  private closeSlot(): void {
+    const { state } = this;
+    const reading = readingOf(state.slot);
+    const { timeMs, slots, cpu, memory } = reading;
+    state.slot = openSlot(timeMs);
+    if (memory !== undefined) learnLevel(state.memoryHistory, memory, slots);
+    if (cpu === undefined) return;
+    if (state.ensemble.slotsSeen === 0) state.ensemble = newEnsemble(cpu);
+    learn(state.ensemble, reading, state.cpu.request, state.cpuTerms);
+    state.newSlots += slots;
+  }
+}
+
+export const ADAPTIVE: Strategy = { name: 'adaptive', create: (saved) => new AdaptiveState(saved) };
+
+/** Every alternative to `classic`. */
+export const STRATEGIES: readonly Strategy[] = [ADAPTIVE];
+
+/** The VPA's own choice, else the flag's. Undefined for `classic`. */
+export function strategyFor(vpa: Vpa, byFlag: StrategyName): Strategy | undefined {
+  const name = strategyNameOf(vpa, byFlag);
+  return STRATEGIES.find((strategy) => strategy.name === name);
+}
