@@ -57,3 +57,12 @@ await build({
   minify: true,
   logLevel: 'warning',
 });
+
+// What `snug replay --html` puts inside its page.
+await build({
+  entryPoints: ['page.ts', 'page.css'].map((name) => `packages/replay/web/${name}`),
+  outdir: 'dist/replay',
+  bundle: true,
+  minify: true,
+  logLevel: 'warning',
+});

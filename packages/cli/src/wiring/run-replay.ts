@@ -1,0 +1,51 @@
+import { STRATEGY_NAMES } from '@snug/core/adaptive';
+import { PrometheusClient } from '@snug/kube/prometheus';
+import { fileInput, prometheusInput, runReplay, type Input } from '@snug/replay';
+import { UsageError } from '@snug/runtime';
+import { settingsFrom } from '../flags/estimation.ts';
+import { formatOf } from '../flags/output.ts';
+import { prometheusOptionsFrom, usageSchemaFrom } from '../flags/prometheus.ts';
+import type { REPLAY_FLAGS } from '../flags/replay.ts';
+import type { ExitCode, Invocation } from '../syntax/index.ts';
+
+type ReplayInvocation = Invocation<typeof REPLAY_FLAGS>;
+
+export async function replayCommand(invocation: ReplayInvocation): Promise<ExitCode> {
+  const { flags } = invocation;
+  // `--html --json` would otherwise write a file named --json.
+  if (flags.html.startsWith('-') || /\.(?:csv|tsv|gz)$/i.test(flags.html)) {
+    throw new UsageError(
+      `--html takes the name of the page to write, like report.html, but got ${flags.html}`,
+    );
+  }
+  const options = {
+    strategies: flags.strategy === 'both' ? STRATEGY_NAMES : [flags.strategy],
+    mode: flags.mode,
+    lean: flags.lean,
+    estimation: settingsFrom(flags),
+    warmUpMs: flags['warm-up'],
+  };
+  const output = {
+    json: formatOf(flags) === 'json',
+    htmlPath: flags.html || undefined,
+    listsEachSeries: flags['each-series'],
+  };
+  return (await runReplay(await openInput(invocation), options, output)) ? 0 : 1;
+}
+
+function openInput({ flags, positionals }: ReplayInvocation): Promise<Input> {
+  const address = flags['prometheus-address'];
+  if (positionals.length > 0 && !address && !flags.workload) return fileInput(positionals);
+  if (positionals.length > 0 || !address || !flags.workload) {
+    throw new UsageError('Give either CSV files or folders, or both --prometheus-address and --workload');
+  }
+  const stepMs = flags['history-resolution'];
+  const endMs = Math.floor(Date.now() / stepMs) * stepMs;
+  return prometheusInput(new PrometheusClient(prometheusOptionsFrom(address, flags)), flags.workload, {
+    namespace: flags.namespace,
+    schema: usageSchemaFrom(flags),
+    startMs: endMs - flags['history-length'],
+    endMs,
+    stepMs,
+  });
+}

@@ -1,0 +1,46 @@
+import type { Vpa } from '@snug/core/api';
+import { VpaModel, type EstimationSettings, type Strategy } from '@snug/core/estimation';
+import { MINUTE_MS } from '@snug/core/units';
+import type { UpdateSettings } from '@snug/core/updates';
+import type { TraceSample } from '../trace/index.ts';
+import { CONTAINER_NAME, SimulatedWorkload } from './simulated-workload.ts';
+
+export interface LoopSettings {
+  vpa: Vpa;
+  estimation: EstimationSettings;
+  updates: UpdateSettings;
+  /** Undefined for `classic`. */
+  strategy: Strategy | undefined;
+}
+
+/** The requests set at one moment, once the sample of that moment has been seen. */
+export interface RequestChange extends TraceSample {
+  action: 'create' | 'resize' | 'evict';
+}
+
+/** Feeds each sample to the recommender's model, and its recommendation to the updater's decisions. */
+export function runClosedLoop(samples: readonly TraceSample[], settings: LoopSettings): RequestChange[] {
+  const model = new VpaModel(settings.vpa, settings.estimation, settings.strategy);
+  const workload = new SimulatedWorkload(settings.vpa, settings.updates);
+  const changes: RequestChange[] = [];
+  const firstMs = samples[0]?.timeMs ?? 0;
+  let stepMs = (samples[1]?.timeMs ?? firstMs + MINUTE_MS) - firstMs;
+  let previousMs = firstMs - stepMs;
+
+  for (const { timeMs, cpuCores, memoryBytes } of samples) {
+    // The sample after a gap stands for one usual step, and not for the gap.
+    const minutes = Math.min(stepMs, timeMs - previousMs) / MINUTE_MS;
+    stepMs = timeMs - previousMs;
+    previousMs = timeMs;
+    // Rounded up to whole millicores, as live samples are.
+    const cpu = Math.ceil(Math.round(cpuCores * 1e9) / 1e6);
+    model.addSample(CONTAINER_NAME, { timeMs, pod: 'replay', cpu, memory: memoryBytes, minutes });
+
+    const [estimate] = model.recommend(timeMs);
+    const action = estimate && workload.reconcile(estimate, timeMs);
+    if (!action) continue;
+    const { requests } = workload;
+    changes.push({ timeMs, cpuCores: requests.cpu / 1000, memoryBytes: requests.memory, action });
+  }
+  return changes;
+}

@@ -1,0 +1,51 @@
+import { writeFile } from 'node:fs/promises';
+import { readableDuration } from '@snug/core/units';
+import { printable } from '@snug/runtime/terminal';
+import type { Input } from './inputs.ts';
+import { replayTrace, type ReplayedSeries, type ReplayOptions } from './replay.ts';
+import { htmlReport } from './report/html.ts';
+import { jsonReport, type Problems } from './report/json.ts';
+import type { PlottedSeries } from './report/page-data.ts';
+import { plotSeries } from './report/plot.ts';
+import { textReport } from './report/text.ts';
+import { TraceError } from './trace/index.ts';
+
+export interface Output {
+  json: boolean;
+  htmlPath: string | undefined;
+  listsEachSeries: boolean;
+}
+
+/** Replays and reports. An unreadable input does not stop the others, and makes the result false. */
+export async function runReplay(input: Input, options: ReplayOptions, output: Output): Promise<boolean> {
+  const series: ReplayedSeries[] = [];
+  const plots: PlottedSeries[] = [];
+  const problems: Problems = { warnings: [], errors: [] };
+  const { warmUpMs } = options;
+  for await (const trace of input.traces) {
+    if (trace instanceof TraceError) {
+      problems.errors.push(trace.message);
+      continue;
+    }
+    const replayed = replayTrace(trace, options);
+    series.push(replayed);
+    if (output.htmlPath)
+      plots.push(plotSeries(trace.samples, replayed, { seriesCount: input.count, warmUpMs }));
+    problems.warnings.push(...trace.warnings.map((warning) => `${trace.name}: ${warning}`));
+    if (!replayed.runs[0]?.scores) {
+      problems.warnings.push(
+        `${trace.name}: not scored, as it ends within the warm-up of ${readableDuration(warmUpMs)}; see --warm-up`,
+      );
+    }
+  }
+
+  if (output.json) console.log(jsonReport(series, options, problems));
+  else if (series.length > 0) console.log(textReport(series, options, output.listsEachSeries));
+  for (const warning of problems.warnings) console.error(`Warning: ${printable(warning)}`);
+  for (const error of problems.errors) console.error(printable(error));
+  if (output.htmlPath && series.length > 0) {
+    await writeFile(output.htmlPath, await htmlReport(series, plots, options, problems));
+    console.error(`Wrote ${output.htmlPath}`);
+  }
+  return problems.errors.length === 0;
+}
