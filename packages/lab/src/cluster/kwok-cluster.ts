@@ -4,7 +4,7 @@ import { closeSync, existsSync, openSync, readdirSync, readFileSync, rmSync } fr
 import { mkdtemp, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, delimiter, dirname, join } from 'node:path';
-import { cleanUpOnExit, isListening, lastLines, run, waitUntil } from '../processes/index.ts';
+import { cleanUpOnExit, isListening, isRunning, lastLines, run, waitUntil } from '../processes/index.ts';
 import type { CleanUp } from '../processes/index.ts';
 import type { ResolveOptions } from '../tools/index.ts';
 import { binaryConfiguration, dockerConfiguration, kwokFile } from './configuration.ts';
@@ -18,6 +18,10 @@ for file in "$1"/clusters/*/pids/*.pid; do kill -s KILL "$(cat "$file")"; done
 if [ -n "$2" ]; then "$2" delete cluster --name "$3" --kubeconfig "$1/kubeconfig"; fi
 rm -rf "$1" || { sleep 1; rm -rf "$1"; }`;
 
+// The controller manager makes it.
+const DEFAULT_ACCOUNT = '/api/v1/namespaces/default/serviceaccounts/default';
+const MOST_REVIVALS = 3;
+
 export type ClusterOptions = ClusterShape & ResolveOptions;
 
 /** A throw-away kwok cluster, apart from the user's own. It ends when this process does, however that happens. */
@@ -26,6 +30,7 @@ export class KwokCluster {
   readonly folder: string;
   readonly kubeconfig: string;
   readonly tools: ResolvedClusterTools;
+  readonly inDocker: boolean;
   readonly #name: string;
   readonly #env: NodeJS.ProcessEnv;
   readonly #cleanUp: CleanUp;
@@ -50,6 +55,7 @@ export class KwokCluster {
     this.folder = folder;
     this.kubeconfig = join(folder, 'kubeconfig');
     this.tools = tools;
+    this.inDocker = inDocker;
     // Containers are named after it, so it must be unique on the host.
     this.#name = basename(folder).toLowerCase();
     // kwokctl lets KWOK_* variables override its configuration, and downloads kubectl if PATH has none.
@@ -114,6 +120,29 @@ export class KwokCluster {
       ...configs.map((path) => `--config=${path}`),
     ];
     await this.#kwokctl(['create', 'cluster', ...flags], signal);
+    await this.#untilControllersWork(signal);
+  }
+
+  /** On a busy machine a controller may give up on the API server before it is ready, and must be started again. */
+  async #untilControllersWork(signal?: AbortSignal): Promise<void> {
+    let revivals = 0;
+    const areWorking = async (): Promise<boolean> => {
+      const hasAccount = await this.kubectl(['get', '--raw', DEFAULT_ACCOUNT]).then(Boolean, () => false);
+      const ended = this.#endedComponents();
+      if (ended.length === 0) return hasAccount;
+      if (++revivals > MOST_REVIVALS)
+        throw new Error(`${ended.join(', ')} will not run.\n${this.#lastLogLines()}`);
+      await this.#kwokctl(['start', 'cluster', '--wait=2m'], signal);
+      return false;
+    };
+    await waitUntil("the cluster's controllers work", areWorking, { intervalMs: 250, signal });
+  }
+
+  #endedComponents(): Component[] {
+    const files = this.inDocker ? [] : readdirSync(this.#path('pids'));
+    return files
+      .map((file) => basename(file, '.pid') as Component)
+      .filter((name) => !isRunning(this.pidOf(name)));
   }
 
   async #kwokctl(args: string[], signal?: AbortSignal): Promise<void> {

@@ -57,3 +57,11 @@ export class Child {
     return this.exited;
   }
 }
+
+export function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
