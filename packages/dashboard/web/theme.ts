@@ -6,6 +6,7 @@ export type Theme = 'light' | 'dark';
 export const ThemeContext = createContext<Theme>('light');
 
 const STORAGE_KEY = 'snug-theme';
+const storage = openStorage();
 const systemPrefersDark = matchMedia('(prefers-color-scheme: dark)');
 
 /** Follows the system until the user chooses. */
@@ -17,7 +18,7 @@ export function useTheme(): [Theme, () => void] {
     return () => systemPrefersDark.removeEventListener('change', follow);
   }, []);
   const toggle = (): void => {
-    localStorage.setItem(STORAGE_KEY, theme === 'dark' ? 'light' : 'dark');
+    storage.setItem(STORAGE_KEY, theme === 'dark' ? 'light' : 'dark');
     setTheme(applyTheme());
   };
   return [theme, toggle];
@@ -33,8 +34,18 @@ export function themeColour(variable: string): string {
 }
 
 function applyTheme(): Theme {
-  const chosen = localStorage.getItem(STORAGE_KEY);
+  const chosen = storage.getItem(STORAGE_KEY);
   const theme = chosen === 'dark' || (chosen !== 'light' && systemPrefersDark.matches) ? 'dark' : 'light';
   document.documentElement.style.colorScheme = theme;
   return theme;
+}
+
+/** A browser that blocks site data throws at the first touch. The choice then lasts until a reload. */
+function openStorage(): Pick<Storage, 'getItem' | 'setItem'> {
+  try {
+    return localStorage;
+  } catch {
+    let chosen: string | null = null;
+    return { getItem: () => chosen, setItem: (_, value) => (chosen = value) };
+  }
 }

@@ -11,7 +11,7 @@ import {
 import { targetOf } from '@snug/core/estimation';
 import { describeCap, sizePod, type ContainerSizing, type SizingContext } from '@snug/core/sizing';
 import { amountOf, formatAmount, MIB } from '@snug/core/units';
-import type { WatchContext } from '@snug/kube';
+import { builtInController, type WatchContext } from '@snug/kube';
 import { SizingSources } from '@snug/kube/sizing';
 import { printable } from '@snug/runtime/terminal';
 import { loaded } from '../cluster/index.ts';
@@ -47,6 +47,8 @@ function patchOf(
   if (!workload?.template) return 'its pod template is unknown';
   const { apiVersion, kind, metadata, template } = workload;
   const owner = { apiVersion, kind, name: metadata.name, uid: metadata.uid ?? '', controller: true };
+  // For a custom kind, such a patch would replace the whole list of containers.
+  if (!builtInController(owner)) return 'strategic merge patches work on built-in kinds only';
   const pod = {
     metadata: {
       ...template.metadata,
@@ -60,12 +62,16 @@ function patchOf(
   if (sizing.refusal) return sizing.refusal.message;
   if (!sizing.differs) return undefined;
 
-  const document = new Document({
-    apiVersion,
-    kind,
-    metadata: { name: metadata.name, namespace: metadata.namespace },
-    spec: specWith(workload, sizing.containers),
-  });
+  // Kubernetes' tools read YAML 1.1, where a bare name such as `no` is a boolean.
+  const document = new Document(
+    {
+      apiVersion,
+      kind,
+      metadata: { name: metadata.name, namespace: metadata.namespace },
+      spec: specWith(workload, sizing.containers),
+    },
+    { version: '1.1' },
+  );
   const caps = sizing.containers.flatMap(({ name, caps }) =>
     caps.map((cap) => `${name}: ${describeCap(cap)}`),
   );
