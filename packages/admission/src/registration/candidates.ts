@@ -35,7 +35,9 @@ export function candidatesFor(
     const host = url.hostname.replace(/^\[|\]$/g, '');
     const isOwn = host.startsWith('127.') || host === '::1' || ownAddresses.includes(host);
     const narrowest = host === 'localhost' ? LOOPBACK : isOwn ? host : undefined;
-    return [atUrl(host, listenHost ?? narrowest, route.port || url.port, url.pathname.replace(/^\/$/, ''))];
+    // URL drops a port of 443.
+    const port = route.port || url.port || (/:443(\/|$)/.test(route.address) ? '443' : '');
+    return [atUrl(host, listenHost ?? narrowest, port, url.pathname.replace(/^\/$/, ''))];
   }
   if (listenHost && !EVERYWHERE.includes(listenHost)) return [atUrl(listenHost, listenHost, route.port)];
   return [

@@ -2,7 +2,7 @@ import type { SizingReason } from '../reasons/index.ts';
 import type { Resource } from '../units/index.ts';
 import { sumAsPod, type Role } from './places.ts';
 import type { Cap } from './result.ts';
-import { scale, type Value } from './value.ts';
+import { atMost, scale, type Value } from './value.ts';
 
 export interface Size {
   request?: Value;
@@ -84,7 +84,7 @@ export function totalOf(draft: Draft, of: keyof Size): number {
 
 /**
  * Moves the draft along the straight line towards `refuge`, just far enough to be acceptable,
- * or all the way when even the refuge is not.
+ * or all the way when even the refuge is not. Where the refuge names no limit, the limit follows the request.
  */
 export function retreat(
   draft: Draft,
@@ -103,7 +103,9 @@ export function retreat(
   const at = (step: number): Draft =>
     adjust(draft, cause, (entry, _, index) => {
       const request = between(refuges[index]?.request, entry.request, step, steps);
-      const limit = between(refuges[index]?.limit, entry.limit, step, steps);
+      const limit = refuges[index]?.limit
+        ? between(refuges[index].limit, entry.limit, step, steps)
+        : limitFollowing(entry, request);
       return { request: request && limit && request.amount > limit.amount ? limit : request, limit };
     });
 
@@ -114,6 +116,11 @@ export function retreat(
     else far = middle;
   }
   return at(near);
+}
+
+function limitFollowing({ slot, limit }: Entry, request: Value | undefined): Value | undefined {
+  const proportional = request ? sizeAt(slot, request).limit : slot.start.limit;
+  return limit && atMost(limit, proportional);
 }
 
 function between(

@@ -27,17 +27,19 @@ export function applyPodCaps(wanted: Draft, rules: Rules, outerCeilings: readonl
   let draft = wanted;
   for (const ceiling of ceilings) {
     const fits = (tried: Draft): boolean => totalOf(tried, ceiling.of) <= ceiling.most;
-    if (ceiling.of === 'limit') draft = retreat(draft, ceiling, withoutHeadroom, fits);
-    draft = retreat(draft, ceiling, withoutGrowth, fits);
+    const refuges = ceiling.of === 'limit' ? [withoutHeadroom, withoutLimitGrowth] : [withoutGrowth];
+    for (const refuge of refuges) draft = retreat(draft, ceiling, refuge, fits);
   }
   return keepValid(draft, rules, ceilings);
 }
 
-export function withoutGrowth({ slot: { start }, request, limit }: Entry): Size {
-  return {
-    request: request && start.request && atMost(request, start.request),
-    limit: limit && atMost(limit, start.limit),
-  };
+export function withoutGrowth({ slot: { start }, request }: Entry): Size {
+  return { request: request && start.request && atMost(request, start.request) };
+}
+
+/** The request comes down with the limit, once the two meet. */
+function withoutLimitGrowth({ slot: { start }, request, limit }: Entry): Size {
+  return { request, limit: limit && atMost(limit, start.limit) };
 }
 
 function withoutHeadroom({ slot: { start }, request, limit }: Entry): Size {

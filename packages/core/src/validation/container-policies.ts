@@ -58,10 +58,10 @@ function checkBounds(findings: Findings, path: string, policy: ContainerPolicy):
 
 function checkTuning(findings: Findings, path: string, policy: ContainerPolicy): void {
   const { oomBumpUpRatio: ratio, oomMinBumpUp: least } = policy;
-  if (ratio != null && (amountOf('cpu', ratio) ?? 0) < 1000) {
+  if (ratio !== undefined && (amountOf('cpu', ratio) ?? 0) < 1000) {
     findings.invalid(`${path}.oomBumpUpRatio`, ratio, 'must be at least 1');
   }
-  if (least != null && parseQuantity(least).nanos < 0n) {
+  if (least !== undefined && parseQuantity(least).nanos < 0n) {
     findings.invalid(`${path}.oomMinBumpUp`, least, 'must not be negative');
   }
   for (const field of ['memoryAggregationIntervalSeconds', 'memoryAggregationIntervalCount'] as const) {

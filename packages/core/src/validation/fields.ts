@@ -32,9 +32,9 @@ export function checkBoost(findings: Findings, path: string, boost: StartupBoost
     findings.refuse('FieldValueRequired', `${path}.cpu.${field}`, detail);
   if (!type) require('type', 'write Factor or Quantity');
   else findings.expectOneOf(`${path}.cpu.type`, type, ['Factor', 'Quantity']);
-  if (type === 'Factor' && factor == null) require('factor', 'the type Factor needs it');
-  if (type === 'Quantity' && quantity == null) require('quantity', 'the type Quantity needs it');
+  if (type === 'Factor' && factor === undefined) require('factor', 'the type Factor needs it');
+  if (type === 'Quantity' && quantity === undefined) require('quantity', 'the type Quantity needs it');
   findings.expectAtLeast(`${path}.cpu.factor`, factor, 1);
   findings.expectAtLeast(`${path}.cpu.durationSeconds`, durationSeconds, 0);
-  if (quantity != null) checkAmount(findings, `${path}.cpu.quantity`, 'cpu', quantity);
+  if (quantity !== undefined) checkAmount(findings, `${path}.cpu.quantity`, 'cpu', quantity);
 }

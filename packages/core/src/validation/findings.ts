@@ -38,12 +38,12 @@ export class Findings {
   }
 
   expectOneOf(field: string, value: string | undefined, choices: readonly string[]): void {
-    if (value == null || choices.includes(value)) return;
+    if (value === undefined || choices.includes(value)) return;
     const supported = choices.map(shown).join(', ');
     this.refuse('FieldValueNotSupported', field, `${shown(value)}: supported values: ${supported}`);
   }
 
   expectAtLeast(field: string, value: number | undefined, least: number): void {
-    if (value != null && value < least) this.invalid(field, value, `must be at least ${least}`);
+    if (value !== undefined && value < least) this.invalid(field, value, `must be at least ${least}`);
   }
 }

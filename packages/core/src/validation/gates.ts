@@ -28,12 +28,12 @@ function gatedUses({ updatePolicy, resourcePolicy, startupBoost }: VpaSpec): Gat
     if (isUsed) uses.push({ gate, field: `spec.${field}` });
   };
   note(updatePolicy?.updateMode === 'InPlace', 'InPlace', 'updatePolicy.updateMode');
-  note(updatePolicy?.evictAfterOOMSeconds != null, 'PerVPAConfig', 'updatePolicy.evictAfterOOMSeconds');
-  note(startupBoost != null, 'CPUStartupBoost', 'startupBoost');
+  note(updatePolicy?.evictAfterOOMSeconds !== undefined, 'PerVPAConfig', 'updatePolicy.evictAfterOOMSeconds');
+  note(startupBoost !== undefined, 'CPUStartupBoost', 'startupBoost');
   for (const [index, policy] of (resourcePolicy?.containerPolicies ?? []).entries()) {
     const path = `resourcePolicy.containerPolicies[${index}]`;
-    note(policy.startupBoost != null, 'CPUStartupBoost', `${path}.startupBoost`);
-    for (const field of PER_VPA_FIELDS) note(policy[field] != null, 'PerVPAConfig', `${path}.${field}`);
+    note(policy.startupBoost !== undefined, 'CPUStartupBoost', `${path}.startupBoost`);
+    for (const field of PER_VPA_FIELDS) note(policy[field] !== undefined, 'PerVPAConfig', `${path}.${field}`);
   }
   return uses;
 }

@@ -62,7 +62,7 @@ function check(findings: Findings, value: unknown, shape: Shape, path: string): 
     if (typeof value !== 'object' || value === null || Array.isArray(value)) return refuse('an object');
     for (const [name, field] of Object.entries(value)) {
       if (shape['*']) check(findings, field, shape['*'], `${path}[${name}]`);
-      const known = Object.hasOwn(shape, name) && !shape['*'] && field !== null ? shape[name] : undefined;
+      const known = Object.hasOwn(shape, name) && !shape['*'] && field != null ? shape[name] : undefined;
       if (known) check(findings, field, known, path ? `${path}.${name}` : name);
     }
   }

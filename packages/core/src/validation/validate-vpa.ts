@@ -51,7 +51,9 @@ function examine(
   const findings = new Findings();
   checkShape(findings, object);
   if (findings.causes.length > 0) return { findings };
-  const { metadata, spec } = object as Partial<Vpa>;
+  // To the API server, a null field is an absent one.
+  const withoutNulls = JSON.stringify(object, (_, value: unknown) => value ?? undefined);
+  const { metadata, spec } = JSON.parse(withoutNulls) as Partial<Vpa>;
   const vpa: Vpa = { metadata: metadata ?? { name: '' }, spec: spec ?? {} };
 
   checkTarget(findings, vpa.spec);

@@ -1,0 +1,173 @@
+import assert from 'node:assert/strict';
+import { app, range, size, vpaWith, written } from '../../../../test/fixtures/sizing-examples.ts';
+import { NO_GATES } from '../api/index.ts';
+import {
+  annotationsAfterResize,
+  boostAnnotations,
+  formatSizingRecord,
+  observedContainers,
+  overwrittenContainers,
+  readSizingRecord,
+} from './index.ts';
+
+const cpu = (text) => ({ cpu: text });
+const BOOSTING = { gates: { ...NO_GATES, CPUStartupBoost: true } };
+const READY_AT = '2026-01-01T00:00:00Z';
+const resizeAfter = (seconds) => ({ kind: 'resize', nowMs: Date.parse(READY_AT) + seconds * 1000 });
+const boosted = (targets, boost, options = {}) =>
+  vpaWith(targets, { ...options, spec: { startupBoost: { cpu: boost }, ...options.spec } });
+const TRIPLE = { type: 'Factor', factor: 3, durationSeconds: 30 };
+
+function running(sizing, vpa) {
+  const annotations = { ...boostAnnotations(sizing), 'snug.vpa/sized': formatSizingRecord(vpa, sizing) };
+  const conditions = [{ type: 'Ready', status: 'True', lastTransitionTime: READY_AT }];
+  return { metadata: { name: 'web-0', annotations }, spec: sizing.spec, status: { conditions } };
+}
+
+describe('a startup boost', () => {
+  const ADD_ONE = { type: 'Quantity', quantity: '1' };
+  const target = { app: cpu('200m') };
+  const limited = app(cpu('100m'), cpu('400m'));
+  for (const [name, container, vpa, context, expected] of [
+    [
+      'multiplies the target, past maxAllowed',
+      limited,
+      boosted(target, TRIPLE, { policy: { maxAllowed: cpu('150m') } }),
+      {},
+      { requests: cpu('450m'), limits: cpu('1800m') },
+    ],
+    [
+      'adds to the submitted request in mode Off',
+      app(cpu('100m')),
+      boosted(target, ADD_ONE, { spec: { updatePolicy: { updateMode: 'Off' } } }),
+      {},
+      { requests: cpu('1100m') },
+    ],
+    [
+      'stays under the limit with RequestsOnly',
+      limited,
+      boosted(target, TRIPLE, { policy: { controlledValues: 'RequestsOnly' } }),
+      {},
+      { requests: cpu('399m') },
+    ],
+    [
+      'stays within a LimitRange',
+      app(cpu('100m'), cpu('100m')),
+      boosted(target, ADD_ONE),
+      range({ type: 'Container', max: cpu('1') }),
+      { requests: cpu('1'), limits: cpu('1') },
+    ],
+    [
+      'is never capped below its base',
+      app(cpu('100m')),
+      boosted(target, TRIPLE),
+      { maxBoostMillicores: 50 },
+      { requests: cpu('200m') },
+    ],
+    ['writes nothing for a factor of no request', app(), boosted({}, TRIPLE), {}, {}],
+    [
+      'is harmless when empty',
+      app(cpu('100m')),
+      vpaWith(target, { spec: { startupBoost: {} } }),
+      {},
+      { requests: cpu('200m') },
+    ],
+    [
+      'needs its gate',
+      app(cpu('100m')),
+      boosted(target, TRIPLE),
+      { gates: NO_GATES },
+      { requests: cpu('200m') },
+    ],
+  ]) {
+    it(name, () =>
+      assert.deepEqual(written(size([container], vpa, { ...BOOSTING, ...context })), [expected]),
+    );
+  }
+
+  it('is kept for its duration, and then gives way to the target', () => {
+    const vpa = boosted(target, TRIPLE);
+    const pod = running(size([limited], vpa, BOOSTING), vpa);
+    const early = size(pod, vpa, BOOSTING, resizeAfter(29));
+    assert.deepEqual([early.containers[0].boost, early.differs], ['kept', false]);
+    const late = size(pod, vpa, BOOSTING, resizeAfter(31));
+    assert.deepEqual(written(late), [{ requests: cpu('200m'), limits: cpu('800m') }]);
+    assert.equal(annotationsAfterResize(vpa, late)['vpaCpuStartupBoost/app'], null);
+  });
+
+  for (const [name, container, later, expected] of [
+    [
+      'the recommendation has no CPU',
+      limited,
+      boosted({ app: { memory: '1Gi' } }, ADD_ONE),
+      { requests: { cpu: '100m', memory: '1Gi' }, limits: cpu('400m') },
+    ],
+    ['the VPA no longer has a boost', limited, vpaWith({}), { requests: cpu('100m'), limits: cpu('400m') }],
+    ['the container had no request', app(), vpaWith({}), { requests: cpu('1m') }],
+  ]) {
+    it(`comes off when ${name}`, () => {
+      const vpa = boosted({}, ADD_ONE);
+      const pod = running(size([container], vpa, BOOSTING), vpa);
+      assert.deepEqual(written(size(pod, later, BOOSTING, resizeAfter(1))), [expected]);
+    });
+  }
+});
+
+describe('sizing a running pod', () => {
+  const first = vpaWith({ app: cpu('333m') });
+  const pod = running(size([app({ cpu: '100m', memory: '64Mi' }, cpu('150m'))], first), first);
+
+  it('resizes from the submitted ratio, so that limits do not drift down', () => {
+    assert.equal(pod.spec.containers[0].resources.limits.cpu, '499m');
+    assert.deepEqual(written(size(pod, vpaWith({ app: cpu('1') }), {}, resizeAfter(0))), [
+      { requests: cpu('1'), limits: cpu('1500m') },
+    ]);
+  });
+
+  it('keeps the ratio that someone else has set since', () => {
+    const edited = { ...pod, spec: { containers: [app(cpu('333m'), cpu('666m'))] } };
+    assert.equal(written(size(edited, vpaWith({ app: cpu('1') }), {}, resizeAfter(0)))[0].limits.cpu, '2');
+  });
+
+  it('finds no difference while the recommendation stands', () => {
+    assert.equal(size(pod, first, {}, { kind: 'replacement' }).differs, false);
+  });
+
+  it('predicts from the record, or else the template, that an uncontrolled resource goes back', () => {
+    const idle = vpaWith({ app: cpu('333m') }, { policy: { controlledResources: [] } });
+    const wiped = { ...pod, metadata: { name: 'web-0' } };
+    const next = (each, context) =>
+      size(each, idle, context, { kind: 'replacement' }).containers[0].next.requests.cpu;
+    const template = { containers: [app(undefined, cpu('120m'))] };
+    assert.deepEqual([next(pod, { template }), next(wiped, { template }), next(wiped, {})], [100, 120, 333]);
+  });
+
+  it('notices that a resize would change the QoS class', () => {
+    assert.equal(size([app()], first, {}, resizeAfter(0)).changesQos, true);
+    assert.equal(size([app(cpu('1m'))], first, {}, resizeAfter(0)).changesQos, false);
+  });
+
+  it('names a container whose patch was overwritten', () => {
+    assert.deepEqual(overwrittenContainers(pod), []);
+    assert.deepEqual(overwrittenContainers({ ...pod, spec: { containers: [app(cpu('100m'))] } }), ['app']);
+  });
+
+  it('takes a damaged annotation for none', () => {
+    const annotated = (annotations) => ({ ...pod, metadata: { name: 'web-0', annotations } });
+    for (const text of [
+      '',
+      'null',
+      '[]',
+      '{"version":2,"vpa":"web","containers":{}}',
+      '{"version":1,"vpa":"web","containers":7}',
+    ]) {
+      assert.equal(readSizingRecord(annotated({ 'snug.vpa/sized': text })), undefined, text);
+    }
+    assert.deepEqual(
+      ['app, log', '', 'app,log'].map((vpaObservedContainers) =>
+        observedContainers(annotated({ vpaObservedContainers })),
+      ),
+      [['app', 'log'], [], undefined],
+    );
+  });
+});

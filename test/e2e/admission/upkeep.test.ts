@@ -1,0 +1,210 @@
+import assert from 'node:assert/strict';
+import { mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { issueAuthority, issueServing } from '../../../packages/admission/src/certificates/issue.ts';
+import { Api, eventually, useCluster } from '../../support/index.ts';
+import { canary, registeredWebhook, REGISTRATION, send, untilReachable } from './probes.ts';
+
+const SECRET = ['Secret', 'snug-webhook-tls'] as const;
+const DAY_MS = 86_400_000;
+const base64 = (text) => Buffer.from(text).toString('base64');
+
+describe("the webhook's upkeep", () => {
+  const cluster = useCluster();
+  let home;
+  before(() => (home = new Api(cluster.api.connection, 'kube-system')));
+
+  const servedBy = async (admission) => (await send(admission.webhookPort)).certificate;
+  const stopAll = () => Promise.all(cluster.processes.map((process) => process.stop()));
+
+  describe('with nothing given', () => {
+    let admission;
+    before(async () => (admission = await cluster.start('admission', ['--webhook-labels=team:platform'])));
+    after(stopAll);
+
+    it('is registered and has renewed the Lease by the time that it has started', async () => {
+      await untilReachable(cluster);
+      const { metadata, webhooks } = await cluster.api.get(...REGISTRATION);
+      assert.deepEqual(metadata.labels, { team: 'platform' });
+      const { name, failurePolicy, timeoutSeconds, namespaceSelector } = webhooks[0];
+      assert.deepEqual(
+        [name, failurePolicy, timeoutSeconds, namespaceSelector],
+        ['vpa.k8s.io', 'Ignore', 3, {}],
+      );
+      assert.ok((await eventually(() => home.get('Lease', 'vpa-admission-controller'))).spec.renewTime);
+      assert.equal(await admission.metric('snug_admission_registration_writes_total'), 1);
+    });
+
+    it('restores a deleted registration', async () => {
+      const before = await registeredWebhook(cluster);
+      await cluster.api.delete(...REGISTRATION);
+      await eventually(async () => assert.deepEqual(await registeredWebhook(cluster), before));
+    });
+
+    for (const [what, path, value] of [
+      ['address', 'clientConfig/url', 'https://127.0.0.1:1'],
+      ['CA bundle', 'clientConfig/caBundle', base64('spoiled')],
+      ['pod rule', 'rules/0/resources', ['configmaps']],
+      ['namespace selector', 'namespaceSelector', { matchLabels: { never: 'set' } }],
+    ]) {
+      it(`puts an edited ${what} right`, async () => {
+        const before = await registeredWebhook(cluster);
+        await cluster.api.patch(...REGISTRATION, [{ op: 'replace', path: `/webhooks/0/${path}`, value }]);
+        await eventually(async () => assert.deepEqual(await registeredWebhook(cluster), before));
+      });
+    }
+
+    it('keeps an object selector that an operator added, and the canary respects it', async () => {
+      const setSelector = (value) =>
+        cluster.api.patch(...REGISTRATION, [{ op: 'replace', path: '/webhooks/0/objectSelector', value }]);
+      await setSelector({ matchExpressions: [{ key: 'unsized', operator: 'DoesNotExist' }] });
+      await eventually(async () =>
+        assert.equal((await canary(cluster, { podLabels: { unsized: 'yes' } })).fault, 'excluded'),
+      );
+      await untilReachable(cluster, { podLabels: { app: 'web' } });
+      await setSelector({});
+    });
+
+    it('restores a deleted or spoiled Secret, with the same certificate', async () => {
+      const { data } = await home.get(...SECRET);
+      const isBack = async () => assert.deepEqual((await home.get(...SECRET)).data, data);
+      await home.delete(...SECRET);
+      await eventually(isBack);
+      await home.patch(...SECRET, { data: { 'ca.key': base64('spoiled'), 'tls.crt': base64('spoiled') } });
+      await eventually(isBack);
+    });
+
+    it('takes on a replaced authority, and replaces an expired certificate', async () => {
+      const authority = await issueAuthority(Date.now(), 3650 * DAY_MS);
+      const expired = await issueServing(authority, ['127.0.0.1'], Date.now() - 2 * DAY_MS, DAY_MS);
+      const data = {
+        'ca.crt': authority.cert,
+        'ca.key': authority.key,
+        'tls.crt': expired.cert,
+        'tls.key': expired.key,
+      };
+      await home.patch(...SECRET, {
+        data: Object.fromEntries(Object.entries(data).map(([key, pem]) => [key, base64(pem)])),
+      });
+      await eventually(async () =>
+        assert.equal((await registeredWebhook(cluster)).clientConfig.caBundle, base64(authority.cert)),
+      );
+      await untilReachable(cluster);
+      assert.ok(Date.parse((await servedBy(admission)).validTo) > Date.now());
+    });
+
+    it('fails the canary while frozen, and holds up nothing for long', async () => {
+      admission.signal('SIGSTOP');
+      try {
+        const result = await canary(cluster);
+        assert.equal(result.fault, 'unreached');
+        assert.match(result.message, /no answer from the webhook at https:\/\/127\.0\.0\.1/);
+      } finally {
+        admission.signal('SIGCONT');
+      }
+      await untilReachable(cluster);
+    });
+
+    it('shares certificate and registration with a second replica, and takes over when that stops', async () => {
+      const { uid } = (await cluster.api.get(...REGISTRATION)).metadata;
+      const second = await cluster.start('admission', ['--webhook-labels=team:platform']);
+      assert.equal((await servedBy(second)).fingerprint256, (await servedBy(admission)).fingerprint256);
+      assert.equal((await second.stop()).code, 0);
+      const url = `https://127.0.0.1:${admission.webhookPort}`;
+      await eventually(async () => assert.equal((await registeredWebhook(cluster)).clientConfig.url, url));
+      await untilReachable(cluster);
+      assert.equal((await cluster.api.get(...REGISTRATION)).metadata.uid, uid, 'it was updated in place');
+    });
+
+    it('names the flag when its port is taken', async () => {
+      const rival = await cluster.start('admission', [`--port=${admission.webhookPort}`], { healthy: false });
+      assert.equal((await rival.exited).code, 1);
+      assert.match(rival.output, /is taken.*--port/);
+    });
+  });
+
+  describe('with other flags', () => {
+    afterEach(stopAll);
+
+    it('renews its certificate before it expires, and narrows itself to one namespace', async () => {
+      await home.delete(...SECRET).catch(() => {});
+      const ns = await cluster.namespace();
+      const admission = await cluster.start('admission', [
+        '--certificate-lifetime=9s',
+        `--vpa-object-namespace=${ns.name}`,
+      ]);
+      const first = await servedBy(admission);
+      const { caBundle } = (await registeredWebhook(cluster)).clientConfig;
+      await eventually(async () => (await servedBy(admission)).fingerprint256 !== first.fingerprint256);
+      const bundleNow = Buffer.from(
+        (await registeredWebhook(cluster)).clientConfig.caBundle,
+        'base64',
+      ).toString();
+      assert.ok(bundleNow.includes(Buffer.from(caBundle, 'base64').toString()));
+      await untilReachable(cluster, { namespace: ns.name });
+      assert.equal((await canary(cluster)).fault, 'excluded');
+    });
+
+    it('serves the files of a Secret volume, and follows them', async () => {
+      const folder = join(cluster.kwok.folder, 'certs');
+      const publish = async (name, spoil = {}) => {
+        const authority = await issueAuthority(Date.now(), DAY_MS);
+        const { cert, key } = await issueServing(authority, ['127.0.0.1'], Date.now(), DAY_MS);
+        mkdirSync(join(folder, name), { recursive: true });
+        for (const [file, text] of Object.entries({ ca: authority.cert, cert, key, ...spoil }))
+          writeFileSync(join(folder, name, file), text);
+        symlinkSync(name, join(folder, 'next'));
+        renameSync(join(folder, 'next'), join(folder, 'data'));
+        return { cert, caBundle: base64(authority.cert) };
+      };
+      const isInUse = async ({ cert, caBundle }) => {
+        assert.equal(String(await servedBy(admission)), cert);
+        assert.equal((await registeredWebhook(cluster)).clientConfig.caBundle, caBundle);
+      };
+      const first = await publish('first');
+      const files = { 'client-ca-file': 'ca', 'tls-cert-file': 'cert', 'tls-private-key': 'key' };
+      const admission = await cluster.start('admission', [
+        ...Object.entries(files).map(([flag, file]) => `--${flag}=${join(folder, 'data', file)}`),
+        '--reload-cert',
+        '--webhook-failure-policy-fail',
+        '--webhook-timeout-seconds=20',
+      ]);
+      await isInUse(first);
+      assert.equal((await registeredWebhook(cluster)).failurePolicy, 'Fail');
+
+      const second = await publish('second');
+      await eventually(() => isInUse(second));
+      await publish('third', { key: '' });
+      await admission.waitForLine(/are not a certificate and its key/);
+      await eventually(() => isInUse(second));
+      await untilReachable(cluster);
+    });
+
+    it('leaves the registration to others when told to, and is healthy only once it serves', async () => {
+      await cluster.api.delete(...REGISTRATION).catch(() => {});
+      await cluster.kwok.stopApiServer();
+      const flags = [
+        '--register-webhook=false',
+        '--status-lease-name=other',
+        `--kubeconfig=${cluster.kubeconfig}`,
+      ];
+      let admission;
+      try {
+        admission = cluster.spawn([
+          'admission',
+          '--address=127.0.0.1:0',
+          '--port=0',
+          '--listen-host=127.0.0.1',
+          ...flags,
+        ]);
+        admission.port = Number((await admission.waitForLine(/"port":(\d+),"msg":"Serving metrics/))[1]);
+        assert.equal((await admission.get('/health-check')).status, 500);
+      } finally {
+        await cluster.kwok.startApiServer();
+      }
+      await admission.waitUntilHealthy();
+      await eventually(() => home.get('Lease', 'other'));
+      assert.equal((await canary(cluster)).fault, 'unregistered');
+    });
+  });
+});

@@ -1,0 +1,119 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import fc from 'fast-check';
+import { namespaceRules, podSpecs, vpaParts } from '../../fixtures/sizing-arbitraries.ts';
+import {
+  concurrently,
+  deployment,
+  eventually,
+  repositoryPath,
+  useCluster,
+  vpa,
+} from '../../support/index.ts';
+import { dryRunPod, limitRange, untilSeen } from './probes.ts';
+
+// SNUG_TEST_NAMESPACES=200 makes a long run of it.
+const NAMESPACES = Number(process.env.SNUG_TEST_NAMESPACES ?? 16);
+const VPAS_EACH = 3;
+const PODS_EACH = 6;
+
+describe('pods that the API server accepts before the patch', () => {
+  const cluster = useCluster();
+  before(() =>
+    cluster.start('admission', ['--feature-gates=CPUStartupBoost=true', '--webhook-timeout-seconds=30']),
+  );
+
+  async function namespaceWith({ limits, quota }) {
+    const ns = await cluster.namespace();
+    if (limits.length > 0) await ns.create(limitRange(...limits));
+    if (quota) {
+      await ns.create({
+        apiVersion: 'v1',
+        kind: 'ResourceQuota',
+        metadata: { name: 'compute' },
+        spec: quota,
+      });
+      await eventually(async () => (await ns.get('ResourceQuota', 'compute')).status?.used !== undefined);
+    }
+    return ns;
+  }
+
+  async function ownerWith(ns, name, { annotations, containerPolicies, startupBoost, recommendations }) {
+    const policy = { annotations, containerPolicies, spec: { startupBoost } };
+    const owner = await ns.create(vpa(name, policy), deployment(name, { replicas: 0 }));
+    await ns.recommend(name, ...recommendations);
+    await untilSeen(cluster, ns, name);
+    return owner;
+  }
+
+  /** The webhook and the API server each learn of a new rule in their own time, so only a lasting refusal counts. */
+  function verdictsOn(ns, owner, spec, input) {
+    const both = async () => {
+      const before = await dryRunPod(ns, undefined, spec).catch((error) =>
+        assert.ok([403, 422].includes(error.status), error),
+      );
+      return before && { before, after: await dryRunPod(ns, owner, spec) };
+    };
+    return eventually(both, { timeoutMs: 10_000 }).catch((error) =>
+      assert.fail(`${error.message}\n${JSON.stringify({ ...input, spec })}`),
+    );
+  }
+
+  it('are accepted after it, whatever the policy, LimitRanges and quota', async function () {
+    this.timeout(60_000 + NAMESPACES * 5000);
+    const exactly = (arbitrary, length) => fc.array(arbitrary, { minLength: length, maxLength: length });
+    const samples = fc.sample(
+      fc.tuple(namespaceRules, exactly(fc.tuple(vpaParts, exactly(podSpecs, PODS_EACH)), VPAS_EACH)),
+      {
+        seed: 7,
+        numRuns: NAMESPACES,
+      },
+    );
+    let changed = 0;
+    const work = async () => {
+      for (let sample; (sample = samples.pop());) {
+        const [rules, workloads] = sample;
+        const ns = await namespaceWith(rules);
+        for (const [index, [parts, specs]] of workloads.entries()) {
+          const owner = await ownerWith(ns, `web-${index}`, parts);
+          for (const spec of specs) {
+            const pods = await verdictsOn(ns, owner, spec, { rules, parts });
+            const sizes = (pod) => pod.spec.containers.map(({ resources }) => resources);
+            if (pods && !isDeepStrictEqual(sizes(pods.before), sizes(pods.after))) changed++;
+          }
+        }
+      }
+    };
+    await Promise.all([work(), work(), work(), work()]);
+    if (process.env.SNUG_TEST_NAMESPACES) console.log(`      ${changed} valid pods were changed`);
+    assert.ok(
+      changed > (NAMESPACES * VPAS_EACH * PODS_EACH) / 4,
+      `only ${changed} pods were valid and changed`,
+    );
+  });
+
+  const refusedUpstream = readFileSync(repositoryPath('test/fixtures/admission.jsonl'), 'utf8')
+    .trim()
+    .split('\n')
+    .map((line, index) => ({ ...JSON.parse(line), number: index + 1 }))
+    .filter(({ upstreamRefused }) => upstreamRefused);
+
+  concurrently(
+    Object.fromEntries(
+      refusedUpstream.map(({ number, containers, target, policies, limitRange: limits }) => [
+        `include case ${number}, where upstream's pod was refused`,
+        async () => {
+          const ns = await namespaceWith({ limits });
+          const recommendations = Object.entries(target).map(([containerName, each]) => ({
+            containerName,
+            target: each,
+          }));
+          const owner = await ownerWith(ns, 'web', { containerPolicies: policies, recommendations });
+          const pod = await eventually(() => dryRunPod(ns, owner, { containers }));
+          assert.match(pod.metadata.annotations.vpaUpdates, /LimitRange/);
+        },
+      ]),
+    ),
+  );
+});
