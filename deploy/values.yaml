@@ -29,6 +29,8 @@ podDefaults:
 recommender:
   enabled: true
   replicas: 1
+  # Splits the namespaces among the replicas. Without it, all but one stand by.
+  sharding: false
   args: []
   resources:
     requests: {cpu: 50m, memory: 200Mi}
@@ -61,6 +63,8 @@ nodes:
   replicas: 1
   # kwok, clusterapi or magnum.
   cloudProvider: ""
+  # A Secret with the key "config": OpenStack's cloud.conf, or the kubeconfig of Cluster API's management cluster.
+  cloudConfigSecret: ""
   args: []
   resources:
     requests: {cpu: 50m, memory: 200Mi}

@@ -102,3 +102,19 @@ spec:
           annotations:
             summary: Something keeps changing vpa-webhook-config, and Snug keeps putting it back.
             description: Stop the other autoscaler, or run admission with --register-webhook=false if GitOps owns it.
+    - name: snug-nodes
+      rules:
+        - alert: SnugNodesPaused
+          expr: max by (reason) (snug_nodes_paused) == 1
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: "Node groups neither grow nor shrink: {{ $labels.reason }}."
+            description: The log of snug-nodes has the details.
+        - alert: SnugNodesFailing
+          expr: sum(snug_nodes_provider_problems) > 0 or sum(increase(snug_nodes_failures_total[30m])) > 0
+          for: 45m
+          labels: {severity: warning}
+          annotations:
+            summary: The provider keeps failing to describe, add or remove nodes.
+            description: The log of snug-nodes has the provider's own words.

@@ -16,16 +16,19 @@ rules:
     verbs: [get]
   - apiGroups: [autoscaling.k8s.io]
     resources: [verticalpodautoscalers]
+    verbs: [list, watch]
+  # Pods and their owners.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [replicationcontrollers]
     verbs: [get, list, watch]
-  # Owners, to find a VPA's pods.
   - apiGroups: [apps]
     resources: [daemonsets, deployments, replicasets, statefulsets]
     verbs: [get, list, watch]
   - apiGroups: [batch]
     resources: [cronjobs, jobs]
-    verbs: [get, list, watch]
-  - apiGroups: [""]
-    resources: [pods, replicationcontrollers]
     verbs: [get, list, watch]
   - apiGroups: ["*"]
     resources: ["*/scale"]
@@ -37,9 +40,6 @@ rules:
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
     verbs: [list, watch]
-  - apiGroups: [""]
-    resources: [events]
-    verbs: [create, patch]
   # Its registration. RBAC cannot limit a create by name.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]
@@ -47,7 +47,7 @@ rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]
     resourceNames: [vpa-webhook-config]
-    verbs: [get, list, watch, update, patch]
+    verbs: [get, list, watch, patch]
   # The canary is a dry-run create.
   - apiGroups: [autoscaling.k8s.io]
     resources: [verticalpodautoscalers]
@@ -67,14 +67,22 @@ metadata:
   name: snug-admission
   namespace: kube-system
 rules:
-  # Its heartbeat.
+  # Its heartbeat. RBAC cannot limit a create by name.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [get, create, update, patch]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [vpa-admission-controller]
+    verbs: [get, update]
   # The certificate that its replicas share.
   - apiGroups: [""]
     resources: [secrets]
-    verbs: [get, list, watch, create, update, patch]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [snug-webhook-tls]
+    verbs: [list, watch, update]
   # The nodes that `snug nodes` can supply.
   - apiGroups: [""]
     resources: [configmaps]

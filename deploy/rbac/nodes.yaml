@@ -14,25 +14,22 @@ rules:
     resources: [namespaces]
     resourceNames: [kube-system]
     verbs: [get]
-  - apiGroups: [autoscaling.k8s.io]
-    resources: [verticalpodautoscalers]
-    verbs: [get, list, watch]
-  # Owners, to find a VPA's pods.
-  - apiGroups: [apps]
-    resources: [daemonsets, deployments, replicasets, statefulsets]
-    verbs: [get, list, watch]
-  - apiGroups: [batch]
-    resources: [cronjobs, jobs]
-    verbs: [get, list, watch]
+  # Pods and their controllers.
   - apiGroups: [""]
     resources: [pods, replicationcontrollers]
-    verbs: [get, list, watch]
-  - apiGroups: ["*"]
-    resources: ["*/scale"]
-    verbs: [get]
-  # Where a pod can be placed.
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [daemonsets, replicasets, statefulsets]
+    verbs: [list, watch]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [list, watch]
+  # Where a pod can be placed, and whether it may go.
   - apiGroups: [""]
     resources: [namespaces, persistentvolumeclaims, persistentvolumes]
+    verbs: [list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [csinodes, storageclasses]
     verbs: [list, watch]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
@@ -40,27 +37,30 @@ rules:
   # Its actions.
   - apiGroups: [""]
     resources: [nodes]
-    verbs: [get, list, watch, create, update, patch, delete]
+    verbs: [get, list, watch, patch]
   - apiGroups: [""]
     resources: [pods/eviction]
     verbs: [create]
   - apiGroups: [""]
     resources: [events]
-    verbs: [create, patch]
+    verbs: [create]
+  # The kwok provider.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [create, delete]
   # The Cluster API provider.
   - apiGroups: [cluster.x-k8s.io]
     resources: [machinedeployments, machinepools, machines, machinesets]
-    verbs: [get, list, watch, patch]
+    verbs: [list]
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [machines]
+    verbs: [patch]
   - apiGroups: [cluster.x-k8s.io]
     resources: [machinedeployments/scale, machinepools/scale, machinesets/scale]
-    verbs: [get, patch, update]
+    verbs: [get, patch]
   - apiGroups: [infrastructure.cluster.x-k8s.io]
     resources: ["*"]
     verbs: [get]
-  # Where a pod's volumes let it run.
-  - apiGroups: [storage.k8s.io]
-    resources: [csinodes, storageclasses]
-    verbs: [list, watch]
   # Signs of another node autoscaler, in whichever namespace.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
@@ -85,22 +85,26 @@ metadata:
   name: snug-nodes
   namespace: kube-system
 rules:
-  # Leader election.
+  # Leader election. RBAC cannot limit a create by name.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [get, list, watch, create, update, patch]
-  # The kwok provider's settings and templates.
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [snug-nodes]
+    verbs: [get, update]
+  # The kwok provider's settings and templates, and the priority expander's list. The user names them.
   - apiGroups: [""]
     resources: [configmaps]
-    verbs: [get, list, watch]
-  # What it shares with the updater and admission. RBAC cannot limit a create by name.
+    verbs: [get]
+  # What it shares with the updater and admission.
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [create]
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [snug-disruption-budget, snug-node-groups, snug-node-orders]
-    verbs: [patch]
+    verbs: [list, watch, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -17,15 +17,18 @@ rules:
   - apiGroups: [autoscaling.k8s.io]
     resources: [verticalpodautoscalers]
     verbs: [get, list, watch]
-  # Owners, to find a VPA's pods.
+  # Pods and their owners.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [replicationcontrollers]
+    verbs: [get, list, watch]
   - apiGroups: [apps]
     resources: [daemonsets, deployments, replicasets, statefulsets]
     verbs: [get, list, watch]
   - apiGroups: [batch]
     resources: [cronjobs, jobs]
-    verbs: [get, list, watch]
-  - apiGroups: [""]
-    resources: [pods, replicationcontrollers]
     verbs: [get, list, watch]
   - apiGroups: ["*"]
     resources: ["*/scale"]
@@ -33,19 +36,11 @@ rules:
   # Its results.
   - apiGroups: [autoscaling.k8s.io]
     resources: [verticalpodautoscalers/status]
-    verbs: [patch, update]
+    verbs: [patch]
   - apiGroups: [autoscaling.k8s.io]
     resources: [verticalpodautoscalercheckpoints]
-    verbs: [get, list, watch, create, patch, update, delete]
-  # Namespaces that are labelled for enrolment get a VPA for each workload.
-  - apiGroups: [""]
-    resources: [namespaces]
-    verbs: [list, watch]
-  - apiGroups: [autoscaling.k8s.io]
-    resources: [verticalpodautoscalers]
-    verbs: [create]
-  # Usage.
-  # Nodes tell a kwok node that has no metrics from a pod that has none yet.
+    verbs: [get, list, watch, create, patch, delete]
+  # Usage. Nodes tell a kwok node that has no metrics from a pod that has none yet.
   - apiGroups: [metrics.k8s.io]
     resources: [nodes, pods]
     verbs: [list]
@@ -56,10 +51,17 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [list, watch]
-  # It reads the kubelet's evictions, and reports unreadable annotations.
+  # It reads the kubelet's evictions, and reports what it cannot read.
   - apiGroups: [""]
     resources: [events]
-    verbs: [list, watch, create, patch]
+    verbs: [list, watch, create]
+  # A namespace that is labelled for enrolment gets a VPA for each workload.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
+  - apiGroups: [autoscaling.k8s.io]
+    resources: [verticalpodautoscalers]
+    verbs: [create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -75,10 +77,14 @@ metadata:
   name: snug-recommender
   namespace: kube-system
 rules:
-  # Leader election, and the shares of several recommenders.
+  # Leader election. RBAC cannot limit a create by name.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [get, list, watch, create, update, patch, delete]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [vpa-recommender-lease]
+    verbs: [get, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

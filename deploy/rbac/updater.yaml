@@ -9,23 +9,25 @@ kind: ClusterRole
 metadata:
   name: snug-updater
 rules:
-  # Its UID keeps this cluster's keys apart in Redis.
+  # The UID of kube-system keeps this cluster's keys apart in Redis. Labels explain a failed canary.
   - apiGroups: [""]
     resources: [namespaces]
-    resourceNames: [kube-system]
     verbs: [get]
   - apiGroups: [autoscaling.k8s.io]
     resources: [verticalpodautoscalers]
     verbs: [get, list, watch]
-  # Owners, to find a VPA's pods.
+  # Pods and their owners.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [replicationcontrollers]
+    verbs: [get, list, watch]
   - apiGroups: [apps]
     resources: [daemonsets, deployments, replicasets, statefulsets]
     verbs: [get, list, watch]
   - apiGroups: [batch]
     resources: [cronjobs, jobs]
-    verbs: [get, list, watch]
-  - apiGroups: [""]
-    resources: [pods, replicationcontrollers]
     verbs: [get, list, watch]
   - apiGroups: ["*"]
     resources: ["*/scale"]
@@ -37,9 +39,12 @@ rules:
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
     verbs: [list, watch]
-  # Where a pod can be placed.
+  # Where a pod can be placed, and whether it may go.
   - apiGroups: [""]
     resources: [namespaces, persistentvolumeclaims, persistentvolumes]
+    verbs: [list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [csinodes, storageclasses]
     verbs: [list, watch]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
@@ -51,17 +56,17 @@ rules:
   - apiGroups: [""]
     resources: [pods, pods/resize]
     verbs: [patch]
-  # The opt-in surge: a new pod before the old one goes.
+  # Only for VPAs annotated snug.vpa/new-pod-first.
   - apiGroups: [apps]
     resources: [deployments]
     verbs: [patch]
   # Its reasons.
   - apiGroups: [autoscaling.k8s.io]
     resources: [verticalpodautoscalers/status]
-    verbs: [patch, update]
+    verbs: [patch]
   - apiGroups: [""]
     resources: [events]
-    verbs: [create, patch]
+    verbs: [create]
   # The canary is a dry-run create. Notes that must outlive a restart are annotations.
   - apiGroups: [autoscaling.k8s.io]
     resources: [verticalpodautoscalers]
@@ -69,11 +74,7 @@ rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]
     resourceNames: [vpa-webhook-config]
-    verbs: [get, list, watch]
-  # Where a pod's volumes let it run.
-  - apiGroups: [storage.k8s.io]
-    resources: [csinodes, storageclasses]
-    verbs: [list, watch]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -89,10 +90,24 @@ metadata:
   name: snug-updater
   namespace: kube-system
 rules:
-  # Leader election, and admission's heartbeat.
+  # Leader election. RBAC cannot limit a create by name.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [get, list, watch, create, update, patch]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [vpa-updater]
+    verbs: [get, update]
+  # Its settings, for `snug explain`.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [snug-updater-settings]
+    verbs: [patch]
+  # Admission's heartbeat, for --prove-admission=false.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [vpa-admission-controller]
+    verbs: [get]
   # The nodes that `snug nodes` can supply.
   - apiGroups: [""]
     resources: [configmaps]

@@ -21,9 +21,9 @@ labels:
   {{- toYaml . | nindent 2 }}
   {{- end }}
 annotations:
-  kubernetes.io/description: >-
-    Part of Snug. Pending on a kwok cluster? Nothing runs on fake nodes. Start Snug beside the
-    cluster instead, with `snug up` or `docker compose up`.
+  kubernetes.io/description: |-
+    Part of Snug. Pending on a kwok cluster? Nothing runs on fake nodes.
+    Start Snug beside the cluster instead, with `snug up` or `docker compose up`.
   {{- with .settings.podAnnotations }}
   {{- toYaml . | nindent 2 }}
   {{- end }}

@@ -28,7 +28,13 @@
 - --leader-elect
 - --leader-elect-resource-namespace=$(NAMESPACE)
 {{- end }}
+{{- if and (eq .command "recommender") $values.recommender.sharding }}
+- --sharding
+{{- end }}
 {{- if eq .command "nodes" }}
+{{- if $values.nodes.cloudConfigSecret }}
+- --cloud-config=/etc/snug/cloud/config
+{{- end }}
 - --cloud-provider={{ required "nodes.cloudProvider must be kwok, clusterapi or magnum" $values.nodes.cloudProvider }}
 {{- else }}
 {{- range $gate, $isOn := $values.featureGates }}

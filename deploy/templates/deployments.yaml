@@ -2,7 +2,7 @@
 {{- $settings := include "snug.podSettings" (dict "root" $ "section" $command) | fromYaml }}
 {{- $volumes := $settings.volumes | default list }}
 {{- $mounts := $settings.volumeMounts | default list }}
-{{- range $volume, $secret := dict "tls" $settings.tlsSecret "redis-ca" $.Values.redis.caSecret }}
+{{- range $volume, $secret := dict "tls" $settings.tlsSecret "cloud" $settings.cloudConfigSecret "redis-ca" $.Values.redis.caSecret }}
 {{- if $secret }}
 {{- $volumes = append $volumes (dict "name" $volume "secret" (dict "secretName" $secret)) }}
 {{- $mounts = append $mounts (dict "name" $volume "mountPath" (print "/etc/snug/" $volume) "readOnly" true) }}
@@ -78,6 +78,7 @@ spec:
           startupProbe:
             httpGet: {path: /health-check, port: prometheus}
             periodSeconds: 2
+            timeoutSeconds: 2
             failureThreshold: 150
           livenessProbe:
             httpGet: {path: /health-check, port: prometheus}

@@ -20,9 +20,9 @@ spec:
         app.kubernetes.io/name: vpa-admission-controller
         app.kubernetes.io/part-of: snug
       annotations:
-        kubernetes.io/description: >-
-          Part of Snug. Pending on a kwok cluster? Nothing runs on fake nodes. Start Snug beside the
-          cluster instead, with `snug up` or `docker compose up`.
+        kubernetes.io/description: |-
+          Part of Snug. Pending on a kwok cluster? Nothing runs on fake nodes.
+          Start Snug beside the cluster instead, with `snug up` or `docker compose up`.
     spec:
       serviceAccountName: vpa-admission-controller
       securityContext:
@@ -69,6 +69,7 @@ spec:
           startupProbe:
             httpGet: {path: /health-check, port: prometheus}
             periodSeconds: 2
+            timeoutSeconds: 2
             failureThreshold: 150
           livenessProbe:
             httpGet: {path: /health-check, port: prometheus}
@@ -109,9 +110,9 @@ spec:
         app.kubernetes.io/name: vpa-recommender
         app.kubernetes.io/part-of: snug
       annotations:
-        kubernetes.io/description: >-
-          Part of Snug. Pending on a kwok cluster? Nothing runs on fake nodes. Start Snug beside the
-          cluster instead, with `snug up` or `docker compose up`.
+        kubernetes.io/description: |-
+          Part of Snug. Pending on a kwok cluster? Nothing runs on fake nodes.
+          Start Snug beside the cluster instead, with `snug up` or `docker compose up`.
     spec:
       serviceAccountName: vpa-recommender
       securityContext:
@@ -152,6 +153,7 @@ spec:
           startupProbe:
             httpGet: {path: /health-check, port: prometheus}
             periodSeconds: 2
+            timeoutSeconds: 2
             failureThreshold: 150
           livenessProbe:
             httpGet: {path: /health-check, port: prometheus}
@@ -192,9 +194,9 @@ spec:
         app.kubernetes.io/name: vpa-updater
         app.kubernetes.io/part-of: snug
       annotations:
-        kubernetes.io/description: >-
-          Part of Snug. Pending on a kwok cluster? Nothing runs on fake nodes. Start Snug beside the
-          cluster instead, with `snug up` or `docker compose up`.
+        kubernetes.io/description: |-
+          Part of Snug. Pending on a kwok cluster? Nothing runs on fake nodes.
+          Start Snug beside the cluster instead, with `snug up` or `docker compose up`.
     spec:
       serviceAccountName: vpa-updater
       securityContext:
@@ -235,6 +237,7 @@ spec:
           startupProbe:
             httpGet: {path: /health-check, port: prometheus}
             periodSeconds: 2
+            timeoutSeconds: 2
             failureThreshold: 150
           livenessProbe:
             httpGet: {path: /health-check, port: prometheus}
@@ -391,9 +394,9 @@ spec:
         app.kubernetes.io/name: snug-redis
         app.kubernetes.io/part-of: snug
       annotations:
-        kubernetes.io/description: >-
-          Part of Snug. Pending on a kwok cluster? Nothing runs on fake nodes. Start Snug beside the
-          cluster instead, with `snug up` or `docker compose up`.
+        kubernetes.io/description: |-
+          Part of Snug. Pending on a kwok cluster? Nothing runs on fake nodes.
+          Start Snug beside the cluster instead, with `snug up` or `docker compose up`.
     spec:
       automountServiceAccountToken: false
       securityContext:

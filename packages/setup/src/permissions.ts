@@ -18,9 +18,9 @@ export interface Permission {
   namespace?: string;
 }
 
-/** Everything that `deploy/rbac` grants a role that runs in `namespace`. */
-export function permissionsOf(role: Role, namespace: string): Permission[] {
-  return readManifests<{ kind: string; rules?: PolicyRule[] }>(`rbac/${role}.yaml`).flatMap(
+/** Everything that a file of `deploy/rbac` grants a process that runs in `namespace`. */
+export function permissionsOf(file: Role | 'sharding', namespace: string): Permission[] {
+  return readManifests<{ kind: string; rules?: PolicyRule[] }>(`rbac/${file}.yaml`).flatMap(
     ({ kind, rules = [] }) => rules.flatMap((rule) => expand(rule, kind === 'Role' ? namespace : undefined)),
   );
 }

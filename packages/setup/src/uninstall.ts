@@ -8,7 +8,7 @@ import { isWrittenByUs, isWrittenOnlyByUs } from './writers.ts';
 
 // A running admission puts its registration back well within this.
 const RESTORATION_WAIT_MS = 2000;
-const OWN_SECRETS = { labelSelector: 'app.kubernetes.io/managed-by=snug' };
+const MADE_BY_US = { labelSelector: 'app.kubernetes.io/managed-by=snug' };
 const UPSTREAM_CONDITION_TYPES = [
   'ConfigDeprecated',
   'ConfigUnsupported',
@@ -46,8 +46,10 @@ export async function uninstall(kube: KubeClient, options: UninstallOptions): Pr
   if (isOurs) await remove(API.mutatingWebhooks, registration);
   if (isOurs && !isDryRun) await assertStaysGone(kube);
 
-  const secrets = await kube.list<KubeObject>(API.secrets, ownNamespace, { query: OWN_SECRETS });
-  for (const secret of secrets) await remove(API.secrets, secret);
+  for (const resource of [API.secrets, API.configMaps]) {
+    const made = await kube.list<KubeObject>(resource, ownNamespace, { query: MADE_BY_US });
+    for (const object of made) await remove(resource, object);
+  }
   for (const lease of await kube.list<Lease>(API.leases, ownNamespace)) {
     // Left in place, the heartbeat would let upstream's updater evict for another minute without a webhook.
     const isOurHeartbeat = isOurs && lease.metadata.name === LEASE_NAMES.admission && isWrittenByUs(lease);

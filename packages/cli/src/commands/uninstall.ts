@@ -6,8 +6,9 @@ import { defineCommand, flag } from '../syntax/index.ts';
 
 export default defineCommand({
   details: `Stop Snug's processes first: a running admission puts its webhook back.
-This deletes the webhook's registration and certificate and Snug's Leases, and takes Snug's own
-conditions off the VPAs. VPAs, recommendations, checkpoints and CRDs stay.`,
+This deletes the webhook's registration and certificate and Snug's Leases and ConfigMaps,
+and takes Snug's own conditions off the VPAs.
+VPAs, recommendations, checkpoints and CRDs stay.`,
   flags: {
     ...CLUSTER_FLAGS,
     namespace: flag.string('', 'Where Snug kept its own objects; by default NAMESPACE, or kube-system', {

@@ -1,6 +1,6 @@
 import type { KubeClient } from '@snug/kube';
 import { describePermission, permissionsOf, type Permission } from '../permissions.ts';
-import type { InstalledProcess, Role } from '../processes.ts';
+import { isSwitchedOn, type InstalledProcess, type Role } from '../processes.ts';
 import { orElse, problem, someOf, type Finding } from './finding.ts';
 import type { Check } from './survey.ts';
 
@@ -8,7 +8,8 @@ const REVIEWS_AT_ONCE = 20;
 const CORE_ROLES = ['recommender', 'updater', 'admission'] as const;
 
 interface Subject {
-  role: Role;
+  /** Of `deploy/rbac`. */
+  role: Role | 'sharding';
   namespace: string;
   /** Absent for whoever runs this command. */
   serviceAccount?: string;
@@ -19,7 +20,11 @@ export const checkPermissions: Check = async ({ kube, processes, ownNamespace })
     (process): process is InstalledProcess & Subject => process.maker === 'Snug' && process.role !== 'redis',
   );
   const namespace = await ownNamespace();
-  const subjects = inCluster.length > 0 ? inCluster : CORE_ROLES.map((role) => ({ role, namespace }));
+  const sharded = inCluster.filter((process) => isSwitchedOn(process, 'sharding'));
+  const subjects: Subject[] =
+    inCluster.length > 0
+      ? [...inCluster, ...sharded.map((process) => ({ ...process, role: 'sharding' as const }))]
+      : CORE_ROLES.map((role) => ({ role, namespace }));
   const findings = await Promise.all(subjects.map((subject) => judge(kube, subject)));
   const who = inCluster.length > 0 ? "Each process's service account has" : 'This kubeconfig has';
   return orElse(findings.flat(), `${who} the rights that Snug needs.`);
@@ -38,7 +43,7 @@ async function judge(kube: KubeClient, subject: Subject): Promise<Finding[]> {
   const who = serviceAccount ? `the service account ${namespace}/${serviceAccount}` : 'this kubeconfig';
   return [
     problem(
-      `\`snug ${role}\` needs rights that ${who} lacks: ${someOf(refused, 6)}.`,
+      `\`snug ${role === 'sharding' ? 'recommender --sharding' : role}\` needs rights that ${who} lacks: ${someOf(refused, 6)}.`,
       `Apply deploy/rbac/${role}.yaml, and see that its roles are bound to ${who}.`,
     ),
   ];
