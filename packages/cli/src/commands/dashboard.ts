@@ -28,10 +28,7 @@ export default defineCommand({
       ownNamespace: ownNamespace(),
     };
     const bus = openBus(context, flags['redis-prefix']);
-    const server = await startDashboard(
-      { ...context, bus, prices: pricesOf(flags), strategies: [] },
-      flags.port,
-    );
+    const server = await startDashboard({ ...context, bus, prices: pricesOf(flags) }, flags.port);
     console.log(`Dashboard: ${server.url}`);
     await aborted(context.signal);
     await server.close();

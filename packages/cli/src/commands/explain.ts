@@ -31,7 +31,7 @@ Environment:
     const wanted = parseName(positionals);
     const kube = KubeClient.connect(flags);
     const namespace = flags.namespace || kube.defaultNamespace;
-    const request = { namespace, wanted, mode: flags.mode || undefined, strategies: [] };
+    const request = { namespace, wanted, mode: flags.mode || undefined };
     const explanation = await readExplanation(commandContext(kube, namespace), request);
     process.stdout.write(formatOf(flags) === 'json' ? asJson(explanation) : explanationText(explanation));
     return 0;

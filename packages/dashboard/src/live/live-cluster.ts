@@ -1,6 +1,5 @@
 import type { Bus } from '@snug/bus';
 import { namespaceOf, type Pod, type Vpa } from '@snug/core/api';
-import type { Strategy } from '@snug/core/estimation';
 import type { Amounts } from '@snug/core/units';
 import { DEFAULT_UPDATE_SETTINGS } from '@snug/core/updates';
 import { UsageGauge } from '@snug/inspect/cluster';
@@ -23,7 +22,6 @@ import { highest, Workloads } from './workloads.ts';
 export interface DashboardContext extends LinkContext {
   bus: Bus;
   prices: Prices;
-  strategies: readonly Strategy[];
 }
 
 const RECORD_EVERY_MS = 1000;
@@ -113,7 +111,6 @@ export class LiveCluster implements DashboardSource {
       snapshot,
       settings,
       checkpoints,
-      strategies: this.context.strategies,
       usageOf: gauge.usageOf.bind(gauge),
       notes: [],
     };

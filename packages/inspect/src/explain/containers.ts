@@ -1,3 +1,4 @@
+import { STRATEGIES } from '@snug/core/adaptive';
 import type { ContainerRecommendation, Vpa, VpaCheckpoint } from '@snug/core/api';
 import {
   DEFAULT_SETTINGS,
@@ -8,7 +9,6 @@ import {
   type EstimationSettings,
   type ResourceDerivation,
   type StepKind,
-  type Strategy,
 } from '@snug/core/estimation';
 import { describeCap, type ContainerSizing } from '@snug/core/sizing';
 import {
@@ -35,13 +35,8 @@ type History = { derivation: ContainerDerivation; settings: EstimationSettings }
 
 const LABELS: Partial<Record<StepKind, string>> = { usage: 'percentile', oom: 'OOM kill' };
 
-export function explainContainer(
-  vpa: Vpa,
-  facts: ContainerFacts,
-  strategies: readonly Strategy[],
-  nowMs: number,
-): ContainerExplanation {
-  const history = historyOf(vpa, facts.checkpoint, strategies, nowMs);
+export function explainContainer(vpa: Vpa, facts: ContainerFacts, nowMs: number): ContainerExplanation {
+  const history = historyOf(vpa, facts.checkpoint, nowMs);
   return {
     name: facts.recommendation.containerName,
     history: 'problem' in history ? history.problem : describeHistory(history.derivation),
@@ -97,15 +92,21 @@ function usageSteps(readings: number[]): Step[] {
 }
 
 function derivedSteps({ steps }: ResourceDerivation): Step[] {
-  // Another strategy starts afresh, so the steps before it only show what classic would have said.
-  const takeover = steps.findIndex(({ kind }) => kind === 'strategy');
-  return steps.slice(Math.max(0, takeover - 1)).map(({ kind, text, band }, index) => ({
-    label: takeover > 0 && index === 0 ? 'classic' : (LABELS[kind] ?? kind),
+  const rows = steps.map(({ kind, text, band }) => ({
+    label: LABELS[kind] ?? kind,
     amount: band.target,
     lowerBound: band.lower,
     upperBound: band.upper,
-    detail: takeover > 0 && index === 0 ? 'what the default strategy would give, for comparison' : text,
+    detail: text,
   }));
+  // Where another strategy decides, the steps before it are no part of the result.
+  const at = steps.findIndex(({ kind }) => kind === 'strategy');
+  const classic = rows[at - 1];
+  if (!classic || classic.amount === rows[at]?.amount) return rows;
+  return [
+    { ...classic, label: 'classic', detail: 'what the default strategy would give' },
+    ...rows.slice(at),
+  ];
 }
 
 function uncappedSteps(uncapped: number | undefined, target: number): Step[] {
@@ -144,15 +145,10 @@ function capSteps(resource: Resource, sizing: ContainerSizing): Step[] {
   ];
 }
 
-function historyOf(
-  vpa: Vpa,
-  checkpoint: VpaCheckpoint | undefined,
-  strategies: readonly Strategy[],
-  nowMs: number,
-): History {
+function historyOf(vpa: Vpa, checkpoint: VpaCheckpoint | undefined, nowMs: number): History {
   if (!checkpoint) return { problem: 'no checkpoint, so the steps before the status are unknown' };
   try {
-    const derivation = explainCheckpoint(vpa, checkpoint, nowMs, strategies);
+    const derivation = explainCheckpoint(vpa, checkpoint, nowMs, STRATEGIES);
     const flags = parseCheckpoint(checkpoint).state?.settings ?? DEFAULT_SETTINGS;
     return { derivation, settings: rulesFor(vpa, derivation.containerName, flags).settings };
   } catch (error) {

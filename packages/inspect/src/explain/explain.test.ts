@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { ADAPTIVE } from '@snug/core/adaptive';
 import { DEFAULT_SETTINGS, saveCheckpoint, toRecommendation, VpaModel } from '@snug/core/estimation';
 import { MIB, MINUTE_MS } from '@snug/core/units';
 import { DEFAULT_UPDATE_SETTINGS } from '@snug/core/updates';
@@ -28,7 +29,11 @@ function facts({ settings = DEFAULT_SETTINGS, strategy, conditions } = {}) {
   const containerPolicies = [{ containerName: '*', maxAllowed: { cpu: '900m' } }];
   const vpa = {
     metadata: { name: 'web', namespace: 'shop' },
-    spec: { targetRef: { kind: 'Deployment', name: 'web' }, resourcePolicy: { containerPolicies } },
+    spec: {
+      targetRef: { kind: 'Deployment', name: 'web' },
+      updatePolicy: { updateMode: strategy && 'InPlaceOrRecreate' },
+      resourcePolicy: { containerPolicies },
+    },
   };
   const model = new VpaModel(vpa, settings, strategy);
   for (let minute = 2880; minute >= 0; minute--) {
@@ -49,7 +54,6 @@ function facts({ settings = DEFAULT_SETTINGS, strategy, conditions } = {}) {
     checkpoints: [
       { ...saved, metadata: { name: 'web-app', ...saved.metadata }, spec: { containerName: 'app' } },
     ],
-    strategies: strategy ? [strategy] : [],
     usageOf: () => USAGE,
     notes: [],
   };
@@ -86,6 +90,14 @@ describe('an explanation', () => {
     assert.deepEqual(chainOf(given).slice(1, 3), ['percentile 800', 'margin 840']);
     assert.deepEqual(cpuOf(given).histogram.percentiles[1], { percentile: 0.8, amount: 800 });
     assert.deepEqual(cpuOf(given).notes, []);
+  });
+
+  it("names the adaptive strategy's leading model, and reaches its target", () => {
+    const { steps, notes } = cpuOf(facts({ strategy: ADAPTIVE }));
+    const [, classic, adaptive] = steps;
+    assert.deepEqual([classic.label, classic.amount], ['classic', 920]);
+    assert.match(adaptive.detail, /^adaptive: model \S+ leads on its cost/);
+    assert.deepEqual([adaptive.amount, notes], [steps.at(-1).amount, []]);
   });
 
   it("says when upstream's checkpoint does not lead to the status", () => {

@@ -10,7 +10,7 @@ import {
   type Vpa,
   type VpaCheckpoint,
 } from '@snug/core/api';
-import { targetOf, type Strategy } from '@snug/core/estimation';
+import { targetOf } from '@snug/core/estimation';
 import { REASONS, type ReasonTable, type UpdaterReason } from '@snug/core/reasons';
 import { sizePod, type PodSizing } from '@snug/core/sizing';
 import { amountsOf, type Amounts } from '@snug/core/units';
@@ -23,7 +23,6 @@ export interface VpaFacts {
   snapshot: UpdateSnapshot;
   settings: UpdateSettings;
   checkpoints: readonly VpaCheckpoint[];
-  strategies: readonly Strategy[];
   usageOf: (pod: Pod, container: string) => Amounts | undefined;
   notes: readonly string[];
 }
@@ -43,7 +42,7 @@ const UNATTENDED =
   "Snug's updater has not looked at this VPA, so nothing may act on these verdicts. Run `snug doctor`.";
 
 export function explainVpa(facts: VpaFacts, nowMs: number): Explanation {
-  const { snapshot, settings, checkpoints, strategies, usageOf } = facts;
+  const { snapshot, settings, checkpoints, usageOf } = facts;
   const { vpa } = snapshot;
   const { verdicts } = holdBack(planUpdates(snapshot, settings, nowMs), () => updatersObstacle(vpa));
   // Mode Off sizes no pod, but its users want to know what switching it on would give.
@@ -62,7 +61,7 @@ export function explainVpa(facts: VpaFacts, nowMs: number): Explanation {
       usage: verdicts.flatMap(({ pod }) => usageOf(pod, name) ?? []),
       sizing: sizings.flatMap((sizing) => sizing.containers).find((sized) => sized.name === name),
     };
-    return explainContainer(vpa, containerFacts, strategies, nowMs);
+    return explainContainer(vpa, containerFacts, nowMs);
   });
 
   const isUnattended = verdicts.some(isAction) && !vpaCondition(vpa, 'Settled');

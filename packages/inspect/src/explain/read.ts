@@ -1,5 +1,4 @@
 import { namespaceOf, type Node, type UpdateMode, type Vpa, type VpaCheckpoint } from '@snug/core/api';
-import type { Strategy } from '@snug/core/estimation';
 import type { UpdateSettings, UpdateSnapshot } from '@snug/core/updates';
 import { API, hasStatusCode, PodTargets, Store, type WatchContext } from '@snug/kube';
 import type { LinkContext } from '@snug/kube/fit';
@@ -14,7 +13,6 @@ export interface ExplainRequest {
   wanted: WantedName;
   /** Answers as if the VPA were in this mode. */
   mode?: UpdateMode;
-  strategies: readonly Strategy[];
 }
 
 interface Surroundings {
@@ -25,7 +23,7 @@ interface Surroundings {
 }
 
 export async function readExplanation(context: LinkContext, request: ExplainRequest): Promise<Explanation> {
-  const { namespace, wanted, mode, strategies } = request;
+  const { namespace, wanted, mode } = request;
   const settings = await readUpdateSettings(context.kube, context.ownNamespace);
   const { targets, nodes, snapshotOf, notes } = await readSurroundings(context, settings);
   const vpa = findVpa(targets, namespace, wanted);
@@ -35,7 +33,7 @@ export async function readExplanation(context: LinkContext, request: ExplainRequ
     notes.unshift(`The pods' verdicts are those that mode ${mode} would give. Nothing has been changed.`);
   const snapshot = { ...snapshotOf(vpa), vpa: mode ? inMode(vpa, mode) : vpa };
   const usageOf = gauge.usageOf.bind(gauge);
-  return explainVpa({ snapshot, settings, checkpoints, strategies, usageOf, notes }, Date.now());
+  return explainVpa({ snapshot, settings, checkpoints, usageOf, notes }, Date.now());
 }
 
 /** The updater's own view, or as much of it as someone confined to one namespace may read. */
