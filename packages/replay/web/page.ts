@@ -63,7 +63,7 @@ function drawChart(plot: PlottedSeries, resource: Resource): uPlot {
         ...axis,
         size: 64,
         incrs: resource === 'memory' ? MEMORY_TICKS_MIB : undefined,
-        values: (_, ticks) => ticks.map(show),
+        values: (_, ticks) => ticks.map((tick) => (tick === 0 ? '0' : show(tick))),
       },
     ],
     series: [

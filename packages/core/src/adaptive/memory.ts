@@ -11,7 +11,6 @@ const WORST_DAY_WEIGHTS = fading(14);
 const USUAL_DAY_WEIGHTS = fading(4);
 /** The rest is the usual day's: a peak that came once gets less room than one that comes daily. */
 const WORST_DAY_SHARE = 0.7;
-const OVER_TODAYS_PEAK = 1.04;
 
 /**
  * Memory has one model, not an ensemble: overruns are so rare that scores could not tell models apart, and too
@@ -45,12 +44,18 @@ export function learnLevel(history: MemoryHistory, bytes: number, slots: number)
     Math.max(LEVEL_RATE, 1 / (history.slotsSeen - slots + 1)),
     slots,
   );
-  if (Math.floor(history.slotsSeen / SLOTS_PER_DAY) > day)
+  if (Math.floor(history.slotsSeen / SLOTS_PER_DAY) > day) {
     history.days = [{ peak: 0, rise: 0 }, ...history.days.slice(0, -1)];
+    notePeak(history, bytes);
+  }
 }
 
-/** How far usage rises above the level, on the worst day and on a usual one. */
-export function risesOf({ slotsSeen, level, days }: MemoryHistory): { worst: number; usual: number } {
+/** How far usage rises above the level, on the worst day, on a usual one and so far today. */
+export function risesOf({
+  slotsSeen,
+  level,
+  days,
+}: MemoryHistory): Record<'worst' | 'usual' | 'today', number> {
   let [worst, today, sum, weights] = [0, 0, 0, 0];
   days.forEach(({ peak, rise: then }, age) => {
     if (age * SLOTS_PER_DAY > slotsSeen) return;
@@ -63,15 +68,12 @@ export function risesOf({ slotsSeen, level, days }: MemoryHistory): { worst: num
     weights += weight;
   });
   // The day under way can only raise the average.
-  return { worst, usual: Math.max(weights > 0 ? sum / weights : 0, (sum + today) / (weights + 1)) };
+  return { worst, today, usual: Math.max(weights > 0 ? sum / weights : 0, (sum + today) / (weights + 1)) };
 }
 
 export function memoryNeed(history: MemoryHistory, { levelMargin, peakFactor }: Caution): number {
-  const { worst, usual } = risesOf(history);
-  const headroom = worst > 0 ? peakFactor * usual * (worst / usual) ** WORST_DAY_SHARE : 0;
-  // Whatever the averages say, today's peak is covered.
-  return Math.max(
-    history.level * (1 + levelMargin) + headroom,
-    (history.days[0]?.peak ?? 0) * OVER_TODAYS_PEAK,
-  );
+  const { worst, usual, today } = risesOf(history);
+  const expected = worst > 0 ? usual * (worst / usual) ** WORST_DAY_SHARE : 0;
+  // Whatever the averages say, today's peak is covered in full.
+  return history.level * (1 + levelMargin) + peakFactor * Math.max(expected, today);
 }

@@ -61,7 +61,7 @@ export const FORECASTERS: readonly Forecaster[] = [
   {
     name: 'daily-peak',
     basis: 'the peak at this time on earlier days',
-    forecast: ({ usualPeak: peak, recent, sustained }) => Math.max(peak, 0.8 * recent.mean, sustained),
+    forecast: ({ usualPeak: peak, sustained }) => Math.max(peak, sustained),
   },
 ];
 

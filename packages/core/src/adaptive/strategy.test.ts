@@ -1,0 +1,261 @@
+import assert from 'node:assert/strict';
+import fc from 'fast-check';
+import {
+  DEFAULT_SETTINGS,
+  explainCheckpoint,
+  parseCheckpoint,
+  restoreCheckpoint,
+  saveCheckpoint,
+  VpaModel,
+} from '../estimation/index.ts';
+import { DAY_MS, HOUR_MS, MIB, MINUTE_MS } from '../units/index.ts';
+import { ADAPTIVE, STRATEGIES, strategyFor, strategyProblems } from './index.ts';
+
+const START_MS = Date.UTC(2027, 0, 4);
+const GIB = 1024 * MIB;
+const vpaWith = (annotations = {}, mode = 'InPlaceOrRecreate', policy?) => ({
+  metadata: { name: 'web', annotations },
+  spec: { updatePolicy: { updateMode: mode }, resourcePolicy: { containerPolicies: policy ? [policy] : [] } },
+});
+const newModel = (vpa = vpaWith(), timeScale = 1) =>
+  new VpaModel(vpa, { ...DEFAULT_SETTINGS, timeScale }, ADAPTIVE);
+
+/** Repeatable noise between -1 and 1. */
+const noise = (hour) => (Math.sin(hour * 12.9898) * 43758.5453) % 1;
+const flat = (hour) => ({ cpu: 1000 + 20 * noise(hour), memory: GIB });
+const officeHours = (hour) => ({
+  cpu: (hour % 24 >= 9 && hour % 24 < 13 ? 2000 : 400) * (1 + 0.03 * noise(hour)),
+  memory: GIB,
+});
+
+/** Feeds `usageAt(hour, replica)`, and returns the targets after each sample. */
+function feed(model, usageAt, { fromDay = 0, days, minutes = 5, replicas = 1 }) {
+  const targets = [];
+  for (let minute = fromDay * 1440; minute < (fromDay + days) * 1440; minute += minutes) {
+    const timeMs = START_MS + (minute * MINUTE_MS) / model.settings.timeScale;
+    for (let replica = 0; replica < replicas; replica++) {
+      const { cpu, memory } = usageAt(minute / 60, replica);
+      model.addSample('app', {
+        timeMs,
+        pod: `p${replica}`,
+        minutes,
+        cpu: Math.ceil(cpu),
+        memory: Math.ceil(memory),
+      });
+    }
+    const [{ cpu, memory }] = model.recommend(timeMs);
+    targets.push({ hour: minute / 60, cpu: cpu.target, memory: memory.target });
+  }
+  return targets;
+}
+const at = (targets, hour) => targets.findLast((target) => target.hour < hour);
+const moves = (targets) =>
+  targets.filter(
+    ({ cpu, memory }, index) =>
+      index > 0 && (cpu !== targets[index - 1].cpu || memory !== targets[index - 1].memory),
+  );
+const assertBetween = (value, least, most) =>
+  assert.ok(value >= least && value <= most, `${value} is not within ${least} and ${most}`);
+
+function explained(model, day) {
+  const nowMs = START_MS + day * DAY_MS;
+  const checkpoint = { ...saveCheckpoint(model, 'app', nowMs), spec: { containerName: 'app' } };
+  const { resources } = explainCheckpoint(model.vpa, checkpoint, nowMs, STRATEGIES);
+  return resources.map(({ steps, result }) => ({
+    ...result,
+    text: steps.find(({ kind }) => kind === 'strategy').text,
+  }));
+}
+
+describe('the adaptive strategy', () => {
+  it('leaves the first day to classic, and says so', () => {
+    const model = newModel();
+    const classic = new VpaModel(vpaWith(), DEFAULT_SETTINGS);
+    assert.deepEqual(feed(model, officeHours, { days: 0.5 }), feed(classic, officeHours, { days: 0.5 }));
+    assert.match(explained(model, 0.5)[0].text, /still learning, with 12h of 1d seen/);
+  });
+
+  it('fits a steady workload closely, and then stays', () => {
+    const targets = feed(newModel(), flat, { days: 6 });
+    assertBetween(targets.at(-1).cpu, 1020, 1100);
+    assertBetween(targets.at(-1).memory / GIB, 1.06, 1.12);
+    assert.deepEqual(
+      moves(targets).filter(({ hour }) => hour > 48),
+      [],
+    );
+  });
+
+  for (const [name, timeScale, options] of [
+    ['five-minute samples', 1, {}],
+    ['one-minute samples of three replicas', 1, { minutes: 1, replicas: 3 }],
+    ['hourly samples', 1, { minutes: 60 }],
+    ['a sample a second at time scale 1440', 1440, { minutes: 24, replicas: 2 }],
+  ] as const) {
+    it(`grows ahead of a daily peak and shrinks after it, on ${name}`, () => {
+      const targets = feed(newModel(vpaWith(), timeScale), officeHours, { days: 5, ...options });
+      assertBetween(at(targets, 4 * 24 + 6).cpu, 400, 520);
+      assertBetween(at(targets, 4 * 24 + 9).cpu, 2000, 2600);
+      assertBetween(at(targets, 4 * 24 + 17).cpu, 400, 520);
+    });
+  }
+
+  it('says which model leads, and explains the very target that it gave', () => {
+    const model = newModel();
+    const last = feed(model, officeHours, { days: 4 }).at(-1);
+    const [cpu, memory] = explained(model, 4);
+    assert.match(cpu.text, /^adaptive: model daily-peak leads on its cost .*steady \+\d+%/);
+    assert.match(memory.text, /usage lies around 1Gi/);
+    assert.deepEqual([cpu.target, memory.target], [last.cpu, last.memory]);
+  });
+
+  it('meets a load that it has never seen within half an hour', () => {
+    const targets = feed(newModel(), (hour) => (hour < 80 ? flat(hour) : { cpu: 8000, memory: GIB }), {
+      days: 4,
+    });
+    assertBetween(at(targets, 80.5).cpu, 8000, 11_000);
+  });
+
+  it('raises memory with the first high sample, and never goes below what is in use', () => {
+    const usageAt = (hour) => ({ cpu: 100, memory: hour < 200.01 ? GIB : 3 * GIB });
+    const targets = feed(newModel(), usageAt, { days: 12, minutes: 2 });
+    for (const { hour, memory } of targets) assertBetween(memory / usageAt(hour).memory, 1.03, 1.25);
+  });
+
+  it('forgets a memory peak after fifteen days', () => {
+    const targets = feed(newModel(), (hour) => ({ cpu: 100, memory: hour === 30 ? 4 * GIB : GIB }), {
+      days: 17,
+    });
+    assert.ok(at(targets, 5 * 24).memory > 2 * GIB);
+    assertBetween(targets.at(-1).memory / GIB, 1.06, 1.2);
+  });
+
+  it('covers the busiest of a few replicas', () => {
+    const usageAt = (_, replica) =>
+      replica === 2 ? { cpu: 900, memory: 2 * GIB } : { cpu: 100, memory: GIB };
+    const last = feed(newModel(), usageAt, { days: 2, replicas: 3 }).at(-1);
+    assertBetween(last.cpu, 900, 1000);
+    assertBetween(last.memory / GIB, 2.1, 2.3);
+  });
+
+  it('answers an OOM kill at once, and holds the answer', () => {
+    const model = newModel();
+    feed(model, flat, { days: 3 });
+    const timeMs = START_MS + 3 * DAY_MS;
+    model.addOom('app', { timeMs, pod: 'p0', requestBytes: 1.1 * GIB, limitBytes: 2 * GIB });
+    assert.ok(model.recommend(timeMs)[0].memory.lower >= Math.floor(2.4 * GIB));
+    assert.ok(
+      feed(model, flat, { fromDay: 3, days: 3 }).every(({ memory }) => memory >= Math.floor(2.4 * GIB)),
+    );
+  });
+
+  it('leaves CPU to classic where a change is an eviction', () => {
+    const vpa = vpaWith({}, 'Recreate');
+    const cpuOf = (model) => feed(model, officeHours, { days: 3 }).map(({ cpu }) => cpu);
+    const model = newModel(vpa);
+    assert.deepEqual(cpuOf(model), cpuOf(new VpaModel(vpa, DEFAULT_SETTINGS)));
+    assert.match(explained(model, 3)[0].text, /classic leads/);
+  });
+
+  it('spends no change on sizes that a cap hides', () => {
+    const model = newModel(vpaWith({}, 'InPlace', { containerName: '*', minAllowed: { cpu: '3' } }));
+    feed(model, officeHours, { days: 4 });
+    assert.match(explained(model, 4)[0].text, /Holding 3 .*\(0 of 12 changes/);
+  });
+
+  it('reserves more the further it leans to safety', () => {
+    const noisy = (hour) => ({
+      cpu: 1000 * Math.exp(0.6 * noise(hour)),
+      memory: GIB * (1 + 0.1 * noise(hour)),
+    });
+    const [savings, balanced, safety] = ['savings', 'balanced', 'safety'].map((lean) =>
+      feed(newModel(vpaWith({ 'snug.vpa/lean': lean })), noisy, { days: 3 }).slice(288),
+    );
+    for (const resource of ['cpu', 'memory']) {
+      const sum = (targets) => targets.reduce((total, target) => total + target[resource], 0);
+      assert.ok(
+        sum(savings) < sum(balanced) && sum(balanced) < sum(safety),
+        `${resource}: ${[savings, balanced, safety].map(sum).join(', ')}`,
+      );
+    }
+  });
+
+  it('makes at most twelve changes in any day, whatever the usage', () => {
+    const level = fc.record({ cpu: fc.nat(16_000), memory: fc.nat(2 ** 34) });
+    const property = fc.property(fc.array(level, { minLength: 40, maxLength: 80 }), (levels) => {
+      const targets = feed(newModel(), (hour) => levels[Math.floor(hour) % levels.length], { days: 4 });
+      assert.ok(targets.every(({ cpu, memory }) => cpu >= 25 && memory >= 250 * MIB));
+      const hours = moves(targets).flatMap(({ hour }) => (hour > 24 ? [hour] : []));
+      assert.ok(hours.length > 12);
+      assert.ok(hours.slice(12).every((hour, index) => hour - hours[index] > 24));
+    });
+    fc.assert(property, { seed: 7, numRuns: 10 });
+  });
+});
+
+describe("the adaptive strategy's state", () => {
+  it('carries on after a restart as if there had been none', () => {
+    const [model, restarted] = [newModel(), newModel()];
+    feed(model, officeHours, { days: 3.25 });
+    const nowMs = START_MS + 3.25 * DAY_MS;
+    restoreCheckpoint(restarted, 'app', parseCheckpoint(saveCheckpoint(model, 'app', nowMs)), nowMs);
+    const rest = { fromDay: 3.25, days: 2 };
+    assert.deepEqual(feed(restarted, officeHours, rest), feed(model, officeHours, rest));
+  });
+
+  const savedAfter = (days, replicas = 1) => {
+    const model = newModel();
+    feed(model, (hour) => ({ cpu: 1000 * Math.exp(3 * noise(hour)), memory: GIB * (2 + noise(hour)) }), {
+      days,
+      replicas,
+    });
+    return model.container('app').strategy.state.save();
+  };
+
+  it('stays under 8 kB', () => {
+    assert.ok(JSON.stringify(savedAfter(20, 3)).length < 8000);
+  });
+
+  for (const [name, damage] of Object.entries({
+    'another version': (state) => (state.version = 2),
+    'a missing part': (state) => delete state.memoryHistory,
+    'a list of another length': (state) => state.ensemble.models.pop(),
+    'text for a number': (state) => (state.cpu.request = '1'),
+    'a leader that does not exist': (state) => (state.ensemble.leader = 9),
+    'a forecast of nothing': (state) => (state.ensemble.models[0].forecast = 0),
+  })) {
+    it(`starts afresh from ${name}`, () => {
+      const state = savedAfter(0.1);
+      assert.deepEqual(ADAPTIVE.create(state).save(), state);
+      damage(state);
+      assert.deepEqual(ADAPTIVE.create(state).save(), ADAPTIVE.create().save());
+    });
+  }
+
+  it('recovers from a sample dated far ahead', () => {
+    const model = newModel();
+    feed(model, flat, { days: 2 });
+    model.addSample('app', { timeMs: START_MS + 1000 * HOUR_MS, pod: 'wrong-clock', cpu: 1000, memory: GIB });
+    assert.ok(feed(model, () => ({ cpu: 3000, memory: GIB }), { fromDay: 2, days: 0.25 }).at(-1).cpu >= 3000);
+  });
+});
+
+describe('choosing a strategy', () => {
+  for (const [annotation, flag, expected] of [
+    [undefined, 'classic', undefined],
+    [undefined, 'adaptive', ADAPTIVE],
+    [' Adaptive ', 'classic', ADAPTIVE],
+    ['classic', 'adaptive', undefined],
+    ['adaptve', 'classic', undefined],
+  ] as const) {
+    it(`takes ${expected?.name ?? 'classic'} for the annotation ${annotation} and the flag ${flag}`, () => {
+      assert.equal(strategyFor(vpaWith({ 'snug.vpa/strategy': annotation }), flag), expected);
+    });
+  }
+
+  it('names a value that it cannot read', () => {
+    assert.deepEqual(
+      strategyProblems(vpaWith({ 'snug.vpa/strategy': 'ADAPTIVE', 'snug.vpa/lean': 'safe' })),
+      ['snug.vpa/lean is "safe": write one of savings, balanced, safety.'],
+    );
+  });
+});
