@@ -190,6 +190,19 @@ describe('the webhook in a cluster', () => {
       assert.equal(resourcesOf(await anywhere.admit()).requests.cpu, '6');
     },
 
+    async "gives a daemon the size of its node's group"() {
+      const ns = await cluster.namespace();
+      await ns.create(vpa('agent', { target: { kind: 'DaemonSet' } }));
+      await ns.recommend('agent', { target: { cpu: '300m' } });
+      const containerRecommendations = [{ containerName: 'app', target: { cpu: '40m' } }];
+      const nodeGroups = { label: 'kubernetes.io/hostname', groups: [{ value: 'large', containerRecommendations }] };
+      await ns.patch('VPA', 'agent/status', { status: { nodeGroups } });
+      await untilSeen(cluster, ns, 'agent');
+      await ns.create(workload('DaemonSet', 'agent'));
+      await ns.readyPods('agent', 1);
+      assert.deepEqual(await ns.requests('agent'), [{ cpu: '40m' }]);
+    },
+
     async 'holds the CPU that an HPA scales on, unless told otherwise'() {
       const { ns, admit } = await prepare({ target: { cpu: '300m', memory: '1Gi' } });
       const metrics = [

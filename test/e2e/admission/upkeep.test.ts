@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { issueAuthority, issueServing } from '../../../packages/admission/src/certificates/issue.ts';
 import { Api, eventually, useCluster } from '../../support/index.ts';
 import { canary, registeredWebhook, REGISTRATION, send, untilReachable } from './probes.ts';
 
@@ -11,8 +10,12 @@ const base64 = (text) => Buffer.from(text).toString('base64');
 
 describe("the webhook's upkeep", () => {
   const cluster = useCluster();
-  let home;
-  before(() => (home = new Api(cluster.api.connection, 'kube-system')));
+  let home, issueAuthority, issueServing;
+  before(async () => {
+    home = new Api(cluster.api.connection, 'kube-system');
+    // As the webhook loads it: a static import would put a second, clashing copy of the library in this process.
+    ({ issueAuthority, issueServing } = await import('../../../packages/admission/src/certificates/issue.ts'));
+  });
 
   const servedBy = async (admission) => (await send(admission.webhookPort)).certificate;
   const stopAll = () => Promise.all(cluster.processes.map((process) => process.stop()));

@@ -1,4 +1,4 @@
-import type { FeatureGates, KubeObject, PodSpec, ResourceList } from '../api/index.ts';
+import type { FeatureGates, KubeObject, PodSpec, ResourceList, StringMap } from '../api/index.ts';
 import type { NodeRoom } from '../fit/index.ts';
 import type { Amounts, Resource } from '../units/index.ts';
 
@@ -23,7 +23,7 @@ export interface ScopeRequirement {
 
 export interface ResourceQuota extends KubeObject {
   spec?: { scopes?: string[]; scopeSelector?: { matchExpressions?: ScopeRequirement[] } };
-  status?: { hard?: ResourceList; used?: ResourceList };
+  status?: { hard?: ResourceList; used?: ResourceList, StringMap };
 }
 
 export interface Allocation {
@@ -56,6 +56,8 @@ export interface SizingContext {
   quotaClaim?: QuotaClaim;
   /** The nodes that the pod may run on; the largest are enough. */
   nodeRooms?: readonly NodeRoom[];
+  /** Of the node that the pod is tied to, for a DaemonSet that is sized by node group. */
+  nodeLabels?: StringMap;
   utilisationMetrics?: readonly UtilisationMetric[];
   /** The controller's template, to predict the replacement of a pod that carries no sizing record. */
   template?: PodSpec;

@@ -1,4 +1,4 @@
-import { currentResources, type Pod, type PodSpec, type Vpa } from '../api/index.ts';
+import { currentResources, onNode, type Pod, type PodSpec, type Vpa } from '../api/index.ts';
 import { RESOURCES, type Resource } from '../units/index.ts';
 import { bandOf } from './bounds.ts';
 import type { Occasion, SizingContext } from './context.ts';
@@ -14,7 +14,7 @@ import { allocationOf, overlay, sameAllocation, textOf } from './value.ts';
 /** The one answer to "what size should this pod be?", for admission, the updater and every explanation. */
 export function sizePod(pod: Pod, vpa: Vpa, context: SizingContext, occasion: Occasion): PodSizing {
   const subjects = subjectsOf(pod, vpa, context, occasion);
-  const plan = planPod(pod.spec, subjects, vpa, context, occasion);
+  const plan = planPod(pod.spec, subjects, onNode(vpa, context.nodeLabels), context, occasion);
   const sized = resultOf(pod, subjects, plan, context, occasion);
   if (!sized.refusal) return sized;
   // Any request takes a pod out of BestEffort, and so maybe into a quota that has no room for it.

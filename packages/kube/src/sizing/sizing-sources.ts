@@ -1,5 +1,5 @@
 import { namespaceOf, type FeatureGates, type KubeObject, type Pod, type Workload } from '@snug/core/api';
-import { largestRooms, replacementOf, type FitSnapshot } from '@snug/core/fit';
+import { largestRooms, pinnedNodeName, replacementOf, type FitSnapshot } from '@snug/core/fit';
 import { limitsCompute, type LimitRange, type ResourceQuota, type SizingContext } from '@snug/core/sizing';
 import { Cache } from '../cache/cache.ts';
 import type { WatchContext } from '../cache/scope.ts';
@@ -85,6 +85,7 @@ export class SizingSources {
       quotas: quotas.sort(byName),
       quotaClaim: workload && this.claims.claimOf(workload, quotas),
       nodeRooms: snapshot && largestRooms(snapshot, pod),
+      nodeLabels: snapshot?.hosts.get(pinnedNodeName(pod.spec) ?? '')?.node.metadata.labels,
       utilisationMetrics: chain.flatMap(({ key }) => this.hpasAimedAt(key)).flatMap(({ metrics }) => metrics),
     };
   }
