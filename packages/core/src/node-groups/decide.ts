@@ -1,5 +1,5 @@
 import { isTerminating, keyOf, type Pod } from '../api/index.ts';
-import type { Host, NodeTemplate } from '../fit/index.ts';
+import { isDaemonPod, type Host, type NodeTemplate } from '../fit/index.ts';
 import { clusterTotals, headroomOf } from './cluster-limits.ts';
 import { batchOf, callsForNode, inBatches, type Batch } from './demand.ts';
 import { dueRemovals } from './due-removals.ts';
@@ -60,10 +60,13 @@ function plan(situation: Situation, comingGroups: Set<GroupState>): Plan {
       .map(({ pod, replacement }) => batchOf(replacement, pod));
   const ordered = pack(snapshot, orders(false), hosts);
   const { growths, leftOver, limits } = planScaleUp(situation, [...waiting.leftOver, ...ordered.leftOver]);
-  const unplaced = leftOver.map((batch, index) => ({
-    pods: batch.pods,
-    message: index < MOST_EXPLAINED ? explainLeftOver(snapshot, batch, groups, limits) : undefined,
-  }));
+  // A daemon pod waits for its own node, which is usually just starting.
+  const unplaced = leftOver
+    .filter(({ sample }) => !isDaemonPod(sample))
+    .map((batch, index) => ({
+      pods: batch.pods,
+      message: index < MOST_EXPLAINED ? explainLeftOver(snapshot, batch, groups, limits) : undefined,
+    }));
 
   const keptFor = (placements: { pod: Pod; host: Host }[]): [string, string][] =>
     placements.filter(({ host }) => !host.isImagined).map(({ pod, host }) => [host.name, keyOf(pod)]);

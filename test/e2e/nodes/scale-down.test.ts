@@ -1,0 +1,189 @@
+import assert from 'node:assert/strict';
+import { stringify } from 'yaml';
+import {
+  Api,
+  concurrently,
+  deployment,
+  eventually,
+  pod,
+  useCluster,
+  vpa,
+  workload,
+} from '../../support/index.ts';
+import { eventAbout, kwokMaps, looseCrd, moreScans, nodeNames, ownedBy, poolNode } from './fixtures.ts';
+import { QUICK_REMOVALS, REMOVAL_TAINT, taintKeys } from './fixtures.ts';
+
+const POOLS = ['kruise', 'namesake', 'volcano', 'failed', 'movable', 'budgeted', 'shared', 'crashed'];
+
+describe('snug nodes removes unneeded nodes', () => {
+  const cluster = useCluster({ nodes: [] });
+  const { maps, env } = kwokMaps('pools', stringify(POOLS.map((pool) => poolNode(pool, pool, { min: 1 }))));
+  const start = (...flags: string[]) =>
+    cluster.start(
+      'nodes',
+      ['--cloud-provider=kwok', ...QUICK_REMOVALS, '--max-drain-parallelism=3', ...flags],
+      { env },
+    );
+  let scaler;
+
+  before(async () => {
+    const customKinds = [
+      looseCrd('apps.kruise.io', 'v1alpha1', 'DaemonSet'),
+      looseCrd('batch.volcano.sh', 'v1alpha1', 'Job'),
+    ];
+    await cluster.api.create(...maps, ...customKinds);
+    scaler = await start();
+  });
+
+  /** A group at its minimum of one node, `<pool>-idle`. `addBusyNode` then makes that node a candidate. */
+  async function groupOfOne(pool: string) {
+    const ns = await cluster.namespace(pool);
+    await ns.create(poolNode(`${pool}-idle`, pool));
+    const addBusyNode = () =>
+      ns.create(
+        pod('busy', { requests: { cpu: '3' }, podSpec: { nodeName: `${pool}-busy` } }),
+        poolNode(`${pool}-busy`, pool),
+      );
+    const addPodOf = async (apiVersion: string, kind: string, name: string) => {
+      const owner = await eventually(() => ns.create({ apiVersion, kind, metadata: { name } }));
+      const owned = pod(name, { podSpec: { nodeName: `${pool}-idle` } });
+      await ns.create({ ...owned, metadata: { ...owned.metadata, ownerReferences: ownedBy(owner) } });
+      await ns.readyPods(name, 1);
+    };
+    const addWeb = async () => {
+      await ns.create(deployment('web', { podSpec: { nodeSelector: { pool } } }));
+      return ns.readyPods('web');
+    };
+    const idleNodeGoes = () =>
+      eventually(async () => assert.deepEqual(await nodeNames(cluster, `pool=${pool}`), [`${pool}-busy`]));
+    return { ns, addBusyNode, addPodOf, addWeb, idleNodeGoes };
+  }
+
+  const uids = (pods: any[]) => new Set(pods.map(({ metadata }) => metadata.uid));
+
+  concurrently({
+    async "counts a node with only another API group's DaemonSet pod as empty"() {
+      const { ns, addPodOf, addBusyNode, idleNodeGoes } = await groupOfOne('kruise');
+      await addPodOf('apps.kruise.io/v1alpha1', 'DaemonSet', 'example-advanced-daemonset');
+      await addBusyNode();
+      await idleNodeGoes();
+      await eventAbout(cluster.api, 'kruise-idle', 'ScaleDown', /it runs nothing but daemons/);
+      assert.deepEqual(await ns.events('ScaleDown'), []);
+    },
+
+    async 'is not misled by an apps/v1 DaemonSet of the same name, whose VPA does not claim the pod'() {
+      const { ns, addPodOf, addBusyNode, idleNodeGoes } = await groupOfOne('namesake');
+      await addPodOf('apps.kruise.io/v1alpha1', 'DaemonSet', 'agent');
+      const namesake = workload('DaemonSet', 'agent', { podSpec: { nodeSelector: { pool: 'none' } } });
+      await ns.create(namesake, vpa('agent', { target: { kind: 'DaemonSet' } }));
+      await ns.recommend('agent', { target: { cpu: '300m' } });
+      const { stdout } = await cluster.snug(['explain', 'agent', '--namespace=namesake', '--json']);
+      assert.deepEqual(JSON.parse(stdout).pods, []);
+      await addBusyNode();
+      await idleNodeGoes();
+    },
+
+    async "takes another API group's Job for a custom controller, and not for a missing one"() {
+      const ns = await cluster.namespace('volcano');
+      const job = { apiVersion: 'batch.volcano.sh/v1alpha1', kind: 'Job', metadata: { name: 'training' } };
+      const owned = pod('training', { podSpec: { nodeName: 'volcano-idle' } });
+      owned.metadata.ownerReferences = ownedBy(await eventually(() => ns.create(job)));
+      await ns.create(owned);
+      // kwok completes a Job's pod as soon as it has started it, and starts none that has an address.
+      await ns.patch('Pod', 'training/status', { status: { podIP: '127.0.0.1' } });
+      await ns.create(pod('busy', { requests: { cpu: '3' }, podSpec: { nodeName: 'volcano-busy' } }));
+      await ns.create(poolNode('volcano-busy', 'volcano'), poolNode('volcano-idle', 'volcano'));
+      const why =
+        /pod volcano\/training: it has a custom controller, batch.volcano.sh\/v1alpha1 Job training/;
+      await eventAbout(cluster.api, 'volcano-idle', 'NodeBlockedByPod', why);
+      await moreScans(scaler);
+      assert.equal((await nodeNames(cluster, 'pool=volcano')).length, 2);
+    },
+
+    async 'is not held up by a pod that the kubelet refused'() {
+      const { ns, addBusyNode, idleNodeGoes } = await groupOfOne('failed');
+      await ns.create(pod('refused', { requests: { cpu: '3' }, podSpec: { nodeName: 'failed-idle' } }));
+      await ns.readyPods('refused', 1);
+      await ns.patch('Pod', 'refused/status', { status: { phase: 'Failed', reason: 'OutOfpods' } });
+      await addBusyNode();
+      await idleNodeGoes();
+    },
+
+    async 'evicts every pod before it removes the node'() {
+      const { ns, addWeb, addBusyNode, idleNodeGoes } = await groupOfOne('movable');
+      const before = await addWeb();
+      await addBusyNode();
+      await idleNodeGoes();
+      const after = await ns.readyPods('web');
+      assert.deepEqual(
+        after.map(({ spec }) => spec.nodeName),
+        ['movable-busy', 'movable-busy'],
+      );
+      for (const { metadata } of before) await eventAbout(ns, metadata.name, 'ScaleDown', /Evicted/);
+    },
+
+    async 'names a disruption budget that allows no eviction, and goes on once it does'() {
+      const { ns, addWeb, addBusyNode, idleNodeGoes } = await groupOfOne('budgeted');
+      const before = await addWeb();
+      const spec = { minAvailable: 2, selector: { matchLabels: { app: 'web' } } };
+      await ns.create({
+        apiVersion: 'policy/v1',
+        kind: 'PodDisruptionBudget',
+        metadata: { name: 'web' },
+        spec,
+      });
+      await addBusyNode();
+      await eventAbout(
+        cluster.api,
+        'budgeted-idle',
+        'NodeBlockedByPod',
+        /disruption budget web allows no more/,
+      );
+      assert.deepEqual(uids(await ns.pods('web')), uids(before));
+      await ns.patch('PodDisruptionBudget', 'web', { spec: { minAvailable: 1 } });
+      await idleNodeGoes();
+    },
+  });
+
+  describe('one case at a time', () => {
+    const isDraining = (name: string) =>
+      eventually(async () => taintKeys(await cluster.api.get('Node', name)).includes(REMOVAL_TAINT));
+
+    it('waits while the updater holds the whole disruption budget', async () => {
+      const { ns, addWeb, addBusyNode, idleNodeGoes } = await groupOfOne('shared');
+      const before = await addWeb();
+      const updaterHolds = (held: number) =>
+        new Api(cluster.api.connection, 'kube-system').patch('ConfigMap', 'snug-disruption-budget', {
+          data: { updater: JSON.stringify({ v: 1, untilMs: Date.now() + 600_000, held, limit: 2 }) },
+        });
+      await eventually(() => updaterHolds(2));
+      await addBusyNode();
+      await isDraining('shared-idle');
+      await moreScans(scaler);
+      assert.deepEqual(uids(await ns.pods('web')), uids(before));
+      await updaterHolds(1);
+      await idleNodeGoes();
+    });
+
+    it('leaves no taint and loses no pod after a crash or a stop in the middle of a removal', async () => {
+      await scaler.stop();
+      const { ns, addWeb, addBusyNode } = await groupOfOne('crashed');
+      const before = await addWeb();
+      await addBusyNode();
+      const isUntainted = async () =>
+        assert.deepEqual(taintKeys(await cluster.api.get('Node', 'crashed-idle')), []);
+
+      scaler = await start('--node-delete-delay-after-taint=1h');
+      await isDraining('crashed-idle');
+      await scaler.stop();
+      await isUntainted();
+
+      scaler = await start('--node-delete-delay-after-taint=1h');
+      await isDraining('crashed-idle');
+      await scaler.kill();
+      scaler = await start('--scale-down-enabled=false');
+      await eventually(isUntainted);
+      assert.deepEqual(uids(await ns.pods('web')), uids(before));
+    });
+  });
+});
