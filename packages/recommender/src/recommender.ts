@@ -1,5 +1,6 @@
 import { MINUTE_MS, readableDuration } from '@snug/core/units';
 import { EventRecorder } from '@snug/kube';
+import { keepEnrolled } from '@snug/kube/enrolment';
 import { repeat } from '@snug/runtime';
 import { CheckpointStore } from './history/checkpoint-store.ts';
 import { Collector } from './history/collector.ts';
@@ -115,6 +116,8 @@ export class Recommender {
     this.loops.start();
     this.writer.start(signal);
     await this.shards?.start();
+    // The VPAs that enrolment creates name no recommender.
+    if (this.options.name === 'default') keepEnrolled(this.context, view.targets);
     repeat(
       this.options.checkpointsGcIntervalMs,
       { action: 'collect unused history', log, signal },

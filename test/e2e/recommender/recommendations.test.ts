@@ -1,21 +1,11 @@
 import assert from 'node:assert/strict';
-import {
-  concurrently,
-  container,
-  deployment,
-  eventually,
-  node,
-  podTemplate,
-  useCluster,
-} from '../../support/index.ts';
+import { concurrently, container, deployment, eventually, useCluster } from '../../support/index.ts';
 import { usageAnnotations, vpa, workload } from '../../support/index.ts';
 import { addressedTo, BUSY, BUSY_USAGE, conditionBecomes, entries, IDLE, targetsBecome } from './status.ts';
 
 describe('recommendations', function () {
   this.timeout(150_000);
-  const cluster = useCluster({
-    nodes: [node('small', { labels: { size: 'small' } }), node('large', { labels: { size: 'large' } })],
-  });
+  const cluster = useCluster();
   let recommender;
 
   before(async () => {

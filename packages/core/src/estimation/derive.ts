@@ -53,7 +53,7 @@ export function deriveResource(
   });
 
   // The lower bound rises too, since that is what makes a pod due for an update.
-  if (oomFloor) apply('oom', raisedTo(band, oomFloor.bytes), () => describeFloor(oomFloor));
+  if (oomFloor) apply('oom', raisedTo(band, wholeAmount(oomFloor.bytes)), () => describeFloor(oomFloor));
 
   if (holdAt > band.target) {
     const held = { ...raisedTo(band, holdAt), lower: band.lower };

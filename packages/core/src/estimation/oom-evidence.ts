@@ -1,3 +1,4 @@
+import { HOUR_MS, MINUTE_MS } from '../units/index.ts';
 import { wholeAmount } from './buckets.ts';
 import { historyWindowMs, peakIntervalMs, type EstimationSettings } from './settings.ts';
 
@@ -56,11 +57,14 @@ export function afterKill(
 ): OomEvidence {
   // A container with a limit dies at that limit, whatever the last sample said.
   const failedBytes = Math.max(requestBytes, limitBytes || usagePeakBytes);
-  const bytes = bumped(failedBytes, settings);
+  const bytes = Math.max(
+    bumped(Math.max(failedBytes, usagePeakBytes), settings),
+    isRepeat(evidence, requestBytes, timeMs, settings) ? escalated(requestBytes, settings) : 0,
+  );
   const isLatest = timeMs >= (evidence.lastKill?.timeMs ?? timeMs);
   const lastKill = isLatest ? { timeMs, requestBytes } : evidence.lastKill;
   // A ratio of 1 with no minimum is how users turn the response off.
-  if (bytes <= failedBytes) return { ...evidence, lastKill };
+  if (bumped(failedBytes, settings) <= failedBytes) return { ...evidence, lastKill };
 
   const windowMs = historyWindowMs(settings);
   const { shrink } = evidence;
@@ -80,6 +84,27 @@ export function afterKill(
       ]
     : [{ cause: 'kill', bytes, failedBytes, untilMs: timeMs + windowMs }];
   return { ...evidence, lastKill, floors: strongestFloors([...evidence.floors, ...added], timeMs) };
+}
+
+/** The container has had its raise, and was killed again within the hour. */
+function isRepeat(
+  evidence: OomEvidence,
+  requestBytes: number,
+  timeMs: number,
+  settings: EstimationSettings,
+): boolean {
+  const floor = floorAt(evidence, timeMs);
+  const sinceKillMs = timeMs - (evidence.lastKill?.timeMs ?? 0);
+  return (
+    floor !== undefined &&
+    requestBytes >= floor.bytes &&
+    sinceKillMs <= Math.max(HOUR_MS / settings.timeScale, MINUTE_MS)
+  );
+}
+
+/** Three steps in one, up to double: every further round restarts all of the workload's pods. */
+function escalated(bytes: number, { oomBumpRatio }: EstimationSettings): number {
+  return wholeAmount(bytes * Math.min(oomBumpRatio ** 3, 2));
 }
 
 /**

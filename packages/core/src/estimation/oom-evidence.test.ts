@@ -1,0 +1,114 @@
+import assert from 'node:assert/strict';
+import { DAY_MS, HOUR_MS, MIB, MINUTE_MS } from '../units/index.ts';
+import { DEFAULT_SETTINGS, VpaModel } from './index.ts';
+
+const CALM_TARGET = 628694953;
+
+/** Twenty pods that have used 512Mi for a week. */
+class Workload {
+  nowMs = Date.UTC(2025, 0, 1);
+
+  constructor(settings = {}) {
+    this.model = new VpaModel(
+      { metadata: { name: 'agent' }, spec: {} },
+      { ...DEFAULT_SETTINGS, ...settings },
+    );
+    this.run(7);
+  }
+
+  run(days, firstPodMib = 512) {
+    for (let hour = 0; hour < days * 24; hour++) {
+      this.nowMs += HOUR_MS;
+      for (let pod = 0; pod < 20; pod++) {
+        const memory = (pod === 0 ? firstPodMib : 512) * MIB;
+        this.model.addSample('app', { timeMs: this.nowMs, pod: `${pod}`, cpu: 10, memory, minutes: 60 });
+      }
+    }
+    return this;
+  }
+
+  resize(mib) {
+    this.model.noteMemoryRequest('app', mib * MIB, this.nowMs);
+    return this;
+  }
+
+  kill(requestMib, limitMib?) {
+    this.nowMs += MINUTE_MS;
+    this.model.addOom('app', {
+      timeMs: this.nowMs,
+      pod: '0',
+      requestBytes: requestMib * MIB,
+      limitBytes: limitMib && limitMib * MIB,
+    });
+    return this;
+  }
+
+  get memory() {
+    return this.model.recommend(this.nowMs)[0].memory;
+  }
+
+  get lowerMib() {
+    return this.memory.lower / MIB;
+  }
+}
+
+describe('the response to an OOM kill', () => {
+  it('lifts target and lower bound at once, from the limit, against a calm week of twenty pods', () => {
+    const { lower, target } = new Workload().kill(600, 1000).memory;
+    assert.deepEqual([lower, target], [1200 * MIB, 1200 * MIB]);
+  });
+
+  it('starts from the request or the peak when there is no limit', () => {
+    assert.equal(new Workload().kill(1000).lowerMib, 1200);
+    assert.equal(new Workload().run(1, 2000).kill(100).lowerMib, 2400);
+  });
+
+  it('does not compound while a container keeps dying at one size', () => {
+    assert.equal(new Workload().kill(1000, 1000).kill(1000, 1000).kill(1000, 1000).lowerMib, 1200);
+  });
+
+  it('reaches six times the size in four rounds', () => {
+    const workload = new Workload();
+    const sizes = [600];
+    while (sizes.at(-1) < 3600 && sizes.length < 20)
+      sizes.push(workload.kill(sizes.at(-1), sizes.at(-1)).lowerMib);
+    assert.deepEqual(sizes.map(Math.round), [600, 720, 1244, 2150, 3715]);
+  });
+
+  it('takes single steps for kills that are hours apart, as from a leak', () => {
+    assert.equal(new Workload().kill(1000, 1000).run(0.25).kill(1200, 1200).lowerMib, 1440);
+  });
+
+  it('expires after eight days', () => {
+    const workload = new Workload().kill(1000, 1000);
+    assert.equal(workload.run(7.9).lowerMib, 1200);
+    assert.equal(workload.run(0.2).memory.target, CALM_TARGET);
+  });
+
+  it('lasts for as long as a pod uses more than the size that failed', () => {
+    const workload = new Workload().kill(1000, 1000);
+    assert.equal(workload.run(30, 1100).lowerMib, 1200);
+    assert.equal(workload.run(8.1).memory.target, CALM_TARGET);
+  });
+
+  it('is off with a ratio of 1 and no minimum', () => {
+    assert.equal(
+      new Workload({ oomBumpRatio: 1, oomMinBumpBytes: 0 }).kill(600, 1000).memory.target,
+      CALM_TARGET,
+    );
+  });
+
+  it('undoes a shrink for eight days, and stays above the size that failed for thirty-two', () => {
+    const workload = new Workload().resize(4000).resize(600).kill(600, 600);
+    assert.equal(workload.lowerMib, 4000);
+    assert.equal(workload.resize(4000).run(8.1).lowerMib, 720);
+    assert.equal(workload.run(23).lowerMib, 720);
+    assert.equal(workload.run(1).memory.target, CALM_TARGET);
+  });
+
+  it('does not blame a shrink that is more than a day old', () => {
+    const workload = new Workload().resize(4000).resize(600);
+    workload.nowMs += DAY_MS;
+    assert.equal(workload.kill(600, 600).lowerMib, 720);
+  });
+});

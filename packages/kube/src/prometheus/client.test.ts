@@ -1,0 +1,77 @@
+import assert from 'node:assert/strict';
+import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { listen } from '@snug/runtime';
+import { PrometheusClient } from './client.ts';
+
+const EMPTY = '{"status":"success","data":{"result":[]}}';
+
+describe('the Prometheus client', () => {
+  let server, host, requests, answer;
+
+  before(async () => {
+    server = createServer(async (request, response) => {
+      requests.push({
+        url: request.url,
+        authorization: request.headers.authorization,
+        form: new URLSearchParams(await text(request)),
+      });
+      if (answer) response.writeHead(answer[0], { location: '/elsewhere' }).end(answer[1]);
+    });
+    host = `127.0.0.1:${await listen(server, { host: '127.0.0.1', port: 0 }, 'the server')}`;
+  });
+  beforeEach(() => ([requests, answer] = [[], [200, EMPTY]]));
+  after(() => server.close().closeAllConnections());
+
+  it('keeps a path prefix, and sends the credentials of the URL without ever showing them', async () => {
+    const client = new PrometheusClient({ address: ` http://me:p%40ss@${host}/prom/ ` });
+    await client.query('up', 0);
+    assert.deepEqual(
+      [requests[0].url, requests[0].authorization],
+      ['/prom/api/v1/query', `Basic ${btoa('me:p@ss')}`],
+    );
+    assert.equal(client.name, `http://${host}/prom`);
+  });
+
+  it('reads a long range in parts that neither overlap nor leave a gap, with a fresh token each', async () => {
+    const client = new PrometheusClient({ address: host, bearerToken: () => `token-${requests.length}\n` });
+    await client.queryRange('up', { startMs: 0, endMs: 15_000_000, stepMs: 1000 });
+    const parts = requests.map(({ form, authorization }) => [
+      form.get('start'),
+      form.get('end'),
+      authorization,
+    ]);
+    assert.deepEqual(parts, [
+      ['0', '9999', 'Bearer token-0'],
+      ['10000', '15000', 'Bearer token-1'],
+    ]);
+  });
+
+  it('leaves out values that are no numbers', async () => {
+    answer = [200, '{"data":{"result":[{"metric":{"a":"b"},"values":[[1.5,"2"],[2,"NaN"],[3,"+Inf"]]}]}}'];
+    assert.deepEqual(await new PrometheusClient({ address: host }).query('up', 0), [
+      { labels: { a: 'b' }, points: [[1500, 2]] },
+    ]);
+  });
+
+  for (const [name, given, message] of [
+    ['a refused query', [400, '{"status":"error","error":"parse error"}'], /parse error/],
+    ['wrong credentials', [401, ''], /check the credentials/],
+    ['another kind of server', [200, '<html>'], /check the address/],
+    ['a redirect, which it does not follow', [302, ''], /HTTP 302/],
+  ]) {
+    it(`names the cause of ${name}`, async () => {
+      answer = given;
+      await assert.rejects(new PrometheusClient({ address: host }).query('up', 0), message);
+      assert.equal(requests.length, 1);
+    });
+  }
+
+  it('gives up on a silent server', async () => {
+    answer = undefined;
+    await assert.rejects(
+      new PrometheusClient({ address: host, timeoutMs: 50 }).query('up', 0),
+      /no answer within 50ms/,
+    );
+  });
+});

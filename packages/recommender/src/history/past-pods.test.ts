@@ -1,0 +1,42 @@
+import assert from 'node:assert/strict';
+import { pastPodTest, podLabelsOf } from './past-pods.ts';
+
+const LONG = 'a'.repeat(52);
+
+function isOwn(kind, name, pod, seriesLabels = {}) {
+  const workload = { selector: { matchLabels: { 'app.kubernetes.io/name': 'web' } } };
+  const subject = { vpa: { spec: { targetRef: { kind, name } } }, workload, pods: new Map([['live', {}]]) };
+  return pastPodTest(subject)(pod, [podLabelsOf(seriesLabels, 'pod_label_')]);
+}
+
+describe('a pod in Prometheus', () => {
+  const labelled = { pod_label_app_kubernetes_io_name: 'web' };
+  for (const [name, expected, ...rest] of [
+    ["is a Deployment's", true, 'Deployment', 'web', 'web-5d8f7c9b6d-x2x4z'],
+    [
+      "is not that of a longer name's Deployment, whatever its labels",
+      false,
+      'Deployment',
+      'web',
+      'web-ui-5d8f7c9b6d-x2x4z',
+      labelled,
+    ],
+    ["is a Deployment's, with its prefix cut short", true, 'Deployment', LONG, `${LONG}-5d8f7x2x4z`],
+    ['does not match a dot in the name loosely', false, 'DaemonSet', 'a.b', 'axb-x2x4z'],
+    ["is a StatefulSet's", true, 'StatefulSet', 'db', 'db-12'],
+    ["is a CronJob's", true, 'CronJob', 'backup', 'backup-29012345-x2x4z'],
+    ["is an indexed Job's", true, 'Job', 'train', 'train-3-x2x4z'],
+    [
+      "is a custom kind's, by a label that Prometheus has respelt",
+      true,
+      'Rollout',
+      'web',
+      'anything',
+      labelled,
+    ],
+    ["is not a custom kind's without that label", false, 'Rollout', 'web', 'web-5d8f7c9b6d-x2x4z'],
+    ["is the target's while it lives", true, 'Rollout', 'web', 'live'],
+  ]) {
+    it(name, () => assert.equal(isOwn(...rest), expected));
+  }
+});

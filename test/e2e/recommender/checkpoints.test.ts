@@ -1,0 +1,265 @@
+import assert from 'node:assert/strict';
+import { formatTime } from '@snug/core/api';
+import { DAY_MS } from '@snug/core/units';
+import { concurrently, container, deployment, eventually, useCluster, vpa } from '../../support/index.ts';
+import { addressedTo, BUSY, BUSY_USAGE, conditionBecomes, entries, IDLE, targetsBecome } from './status.ts';
+
+const KIND = 'VerticalPodAutoscalerCheckpoint';
+
+/** Two days of 500m and 512Mi, as upstream writes them. */
+function upstreamCheckpoint(vpaName: string, changes = {}) {
+  const referenceTimestamp = formatTime(Math.round(Date.now() / DAY_MS) * DAY_MS);
+  const status = {
+    version: 'v3',
+    firstSampleStart: formatTime(Date.now() - 2 * DAY_MS),
+    lastSampleStart: formatTime(Date.now()),
+    totalSamplesCount: 2880,
+    cpuHistogram: { referenceTimestamp, bucketWeights: { 25: 10000 }, totalWeight: 200 },
+    memoryHistogram: { referenceTimestamp, bucketWeights: { 26: 10000 }, totalWeight: 6 },
+    ...changes,
+  };
+  const spec = { vpaObjectName: vpaName, containerName: 'app' };
+  return {
+    apiVersion: 'autoscaling.k8s.io/v1',
+    kind: KIND,
+    metadata: { name: `${vpaName}-app`, annotations: { backup: 'daily' } },
+    spec,
+    status,
+  };
+}
+const FROM_UPSTREAM = { cpu: '587m', memory: '628694953' };
+
+describe('checkpoints', function () {
+  this.timeout(180_000);
+  const cluster = useCluster();
+  const start = (name: string, ...flags: string[]) =>
+    cluster.start('recommender', [`--recommender-name=${name}`, ...flags]);
+  const wipeStatus = (ns) => ns.patch('VPA', 'web/status', { status: null });
+  const samplesIn = async (ns) => (await ns.get(KIND, 'web-app')).status.totalSamplesCount;
+
+  describe('of one recommender', () => {
+    before(() => start('default', '--recommender-interval=1h'));
+
+    concurrently({
+      async 'bring back a workload that is scaled to zero, with the peak of its first day'() {
+        const ns = await cluster.namespace();
+        const first = await start('restarted');
+        await ns.create(deployment('web', { usage: BUSY_USAGE }), vpa('web', addressedTo('restarted')));
+        await targetsBecome(ns, { app: BUSY });
+        await ns.patch('Deployment', 'web', { spec: { replicas: 0 } });
+        await conditionBecomes(ns, 'NoPodsMatched', 'NoPodsMatched');
+        assert.equal((await first.stop()).code, 0);
+        await wipeStatus(ns);
+        const second = await start('restarted');
+        await targetsBecome(ns, { app: BUSY });
+        await second.stop();
+      },
+
+      async 'hold a new peak without waiting for a clean stop, and keep their meaning under another time scale'() {
+        const ns = await cluster.namespace();
+        const scaled = await start('rescaled', '--time-scale=1440');
+        await ns.create(deployment('web', { usage: BUSY_USAGE }), vpa('web', addressedTo('rescaled')));
+        await eventually(async () => assert.ok((await samplesIn(ns)) > 48));
+        await scaled.kill();
+        const { cpuHistogram, totalSamplesCount } = (await ns.get(KIND, 'web-app')).status;
+        assert.ok(cpuHistogram.totalWeight <= 0.11 * totalSamplesCount, 'weights are at their face value');
+
+        await wipeStatus(ns);
+        const pods = await ns.readyPods('web');
+        for (const { metadata } of pods) await ns.setUsage(metadata.name, { cpu: '1m', memory: '1Mi' });
+        const unscaled = await start('rescaled', '--recommender-interval=200ms');
+        await targetsBecome(ns, { app: BUSY });
+        for (const { metadata } of pods) await ns.setUsage(metadata.name, { cpu: '2', memory: '1Gi' });
+        await targetsBecome(ns, { app: { cpu: '2406m', memory: '1238659775' } });
+        await unscaled.stop();
+      },
+
+      async "of upstream are read, and written back in upstream's form"() {
+        const ns = await cluster.namespace();
+        await ns.create(
+          upstreamCheckpoint('web'),
+          deployment('web', { usage: { cpu: '500m', memory: '512Mi' } }),
+          vpa('web'),
+        );
+        const { app } = await targetsBecome(ns, { app: FROM_UPSTREAM });
+        assert.equal(app.upperBound.cpu, '880m');
+        await conditionBecomes(ns, 'LowConfidence', 'EnoughHistory');
+        await ns.setUsage((await ns.readyPods('web'))[0].metadata.name, { memory: '1Gi' });
+        const { metadata, status } = await eventually(async () => {
+          const checkpoint = await ns.get(KIND, 'web-app');
+          assert.deepEqual(Object.keys(checkpoint.status.memoryHistogram.bucketWeights), ['26', '37']);
+          return checkpoint;
+        });
+        assert.deepEqual(
+          [status.version, status.cpuHistogram.bucketWeights, metadata.annotations.backup],
+          ['v3', { 25: 10000 }, 'daily'],
+        );
+      },
+
+      async 'that are restored late are not overwritten unread'() {
+        const ns = await cluster.namespace();
+        await ns.create(deployment('web'), vpa('web'));
+        await targetsBecome(ns, { app: IDLE });
+        await eventually(() => ns.get(KIND, 'web-app'));
+        await ns.patch(KIND, 'web-app', [
+          { op: 'add', path: '/status', value: upstreamCheckpoint('web').status },
+        ]);
+        await targetsBecome(ns, { app: FROM_UPSTREAM });
+      },
+
+      async 'come back with a VPA that is deleted and applied again'() {
+        const ns = await cluster.namespace();
+        await ns.create(upstreamCheckpoint('web'), deployment('web', { replicas: 0 }), vpa('web'));
+        await targetsBecome(ns, { app: FROM_UPSTREAM });
+        await ns.delete('VPA', 'web');
+        await ns.create(vpa('web'));
+        await targetsBecome(ns, { app: FROM_UPSTREAM });
+      },
+
+      async 'that are corrupt affect only themselves, and so does a corrupt VPA'() {
+        const ns = await cluster.namespace();
+        const containerPolicies = [
+          { maxAllowed: { cpu: '-1', memory: '1e999999' }, controlledResources: [''] },
+          {},
+        ];
+        await ns.create(
+          upstreamCheckpoint('bad', { cpuHistogram: { bucketWeights: { 999: 'many' } } }),
+          upstreamCheckpoint('web'),
+          deployment('web'),
+          vpa('nameless', { target: { kind: '', name: '' }, containerPolicies }),
+          vpa('bad', { target: { name: 'web' } }),
+          vpa('web'),
+        );
+        await targetsBecome(ns, { app: FROM_UPSTREAM });
+        await targetsBecome(ns, { app: IDLE }, 'bad');
+        await conditionBecomes(ns, 'ConfigUnsupported', 'TargetNotFound', 'nameless');
+        await eventually(async () =>
+          assert.match((await ns.events('CheckpointUnreadable'))[0].message, /bad-app.*999/),
+        );
+      },
+
+      async 'get names of their own when the usual ones collide or are too long'() {
+        const ns = await cluster.namespace();
+        const long = 'v'.repeat(253);
+        await ns.create(
+          deployment('a-b', { containers: [container('c')] }),
+          deployment('a', { containers: [container('b-c')] }),
+          vpa('a-b'),
+          vpa('a'),
+          vpa(long, { target: { name: 'a' } }),
+        );
+        await eventually(async () => {
+          const owners = (await ns.list(KIND)).map(
+            ({ spec }) => `${spec.vpaObjectName} ${spec.containerName}`,
+          );
+          assert.deepEqual(owners.sort(), ['a b-c', 'a-b c', `${long} b-c`]);
+        });
+      },
+
+      async 'a status without one stands until there is evidence'() {
+        const ns = await cluster.namespace();
+        await ns.create(deployment('web', { replicas: 0 }), vpa('web', addressedTo('upstream')));
+        await ns.recommend('web', { target: FROM_UPSTREAM });
+        await ns.patch('VPA', 'web', { spec: { recommenders: null } });
+        await conditionBecomes(ns, 'NoPodsMatched', 'NoPodsMatched');
+        assert.deepEqual((await entries(ns)).app.target, FROM_UPSTREAM);
+      },
+    });
+  });
+
+  it('are deleted once their VPA has gone or their container has long left it, and not otherwise', async () => {
+    const ns = await cluster.namespace();
+    const old = {
+      firstSampleStart: formatTime(Date.now() - 20 * DAY_MS),
+      lastSampleStart: formatTime(Date.now() - 10 * DAY_MS),
+    };
+    const renamed = {
+      ...upstreamCheckpoint('web', old),
+      metadata: { name: 'web-old' },
+      spec: { vpaObjectName: 'web', containerName: 'old' },
+    };
+    await ns.create(
+      upstreamCheckpoint('gone'),
+      upstreamCheckpoint('other'),
+      upstreamCheckpoint('web', old),
+      renamed,
+    );
+    await ns.create(deployment('web'), vpa('web', addressedTo('tidy')), vpa('other', addressedTo('absent')));
+    const tidy = await start('tidy', '--checkpoints-gc-interval=1s', `--vpa-object-namespace=${ns.name}`);
+    await eventually(async () =>
+      assert.deepEqual(
+        (await ns.list(KIND)).map(({ metadata }) => metadata.name),
+        ['other-app', 'web-app'],
+      ),
+    );
+    await tidy.stop();
+  });
+
+  it('hand namespaces over among three sharded recommenders, which never share one', async () => {
+    const timing = ['lease-duration=10s', 'renew-deadline=8s', 'retry-period=1s'].map(
+      (flag) => `--leader-elect-${flag}`,
+    );
+    const startShard = () => start('sharded', '--sharding', '--leader-elect', ...timing);
+    const namespaces = await Promise.all(
+      Array.from({ length: 9 }, (_, index) => cluster.namespace(`team-${index}`)),
+    );
+    for (const ns of namespaces)
+      await ns.create(
+        deployment('web', { usage: BUSY_USAGE, replicas: 1 }),
+        vpa('web', addressedTo('sharded')),
+      );
+
+    const served = (process) => process.metric('vpa_recommender_vpa_objects_count');
+    const shares = (processes) =>
+      Promise.all(processes.map((process) => process.metric('snug_recommender_shards')));
+    const settle = (processes, expected) =>
+      eventually(async () => {
+        assert.deepEqual((await shares(processes)).sort(), expected);
+        assert.equal(
+          (await Promise.all(processes.map(served))).reduce((sum, count) => sum + count),
+          namespaces.length,
+        );
+      });
+
+    const repairs = async (processes) => {
+      const counts = processes.map((process) =>
+        process.metric('snug_recommender_status_writes_total', { reason: 'Generation' }),
+      );
+      return (await Promise.all(counts)).reduce((sum, count) => sum + count);
+    };
+    const wipeAll = async (processes) => {
+      const before = await repairs(processes);
+      for (const ns of namespaces) await wipeStatus(ns);
+      for (const ns of namespaces) await targetsBecome(ns, { app: BUSY });
+      await eventually(async () => assert.equal((await repairs(processes)) - before, namespaces.length));
+    };
+
+    const first = await startShard();
+    for (const ns of namespaces) await targetsBecome(ns, { app: BUSY });
+    // From here on, only a checkpoint can tell what the pods used.
+    for (const ns of namespaces) await ns.patch('Deployment', 'web', { spec: { replicas: 0 } });
+    const all = [first, ...(await Promise.all([startShard(), startShard()]))];
+    await settle(all, [5, 5, 6]);
+    for (const ns of namespaces) await eventually(() => ns.get(KIND, 'web-app'));
+
+    await wipeAll(all);
+    const counts = await Promise.all(all.map(served));
+    const victim = all[counts.indexOf(Math.max(...counts))];
+    const survivors = all.filter((process) => process !== victim);
+    const repairsBefore = await repairs([victim]);
+    victim.signal('SIGSTOP');
+    await settle(survivors, [8, 8]);
+    await wipeAll(survivors);
+
+    // It wakes up with wiped statuses among its events, and must write none of them.
+    victim.signal('SIGCONT');
+    await victim.waitForLine(/Lost shards/);
+    await settle(all, [5, 5, 6]);
+    assert.equal(await repairs([victim]), repairsBefore);
+    await victim.kill();
+    await settle(survivors, [8, 8]);
+    assert.equal((await survivors[0].stop()).code, 0);
+    await settle([survivors[1]], [16]);
+    await survivors[1].stop();
+  });
+});

@@ -1,0 +1,185 @@
+import assert from 'node:assert/strict';
+import { formatTime } from '@snug/core/api';
+import { MIB, MINUTE_MS } from '@snug/core/units';
+import {
+  concurrently,
+  deployment,
+  eventually,
+  FETCH_TOOLS_TIMEOUT_MS,
+  freePort,
+  node,
+} from '../../support/index.ts';
+import { tool, useCluster, vpa } from '../../support/index.ts';
+import { startAdapter, startPrometheus } from './stand-ins.ts';
+import { addressedTo, BUSY, BUSY_USAGE, conditionBecomes, entries, IDLE, targetsBecome } from './status.ts';
+
+const LONG_WAIT_MS = 150_000;
+const on = (name: string) => ({ nodeSelector: { 'kubernetes.io/hostname': name } });
+
+/** Forty minutes of cAdvisor's series for one container, under upstream's default labels. */
+function cadvisorLines(namespace: string, pod: string, cores: number, bytesAt: (minute: number) => number) {
+  const labels = `{namespace="${namespace}",pod_name="${pod}",name="app"}`;
+  const nowMs = Date.now();
+  const series = (name: string, valueAt: (minute: number) => number) =>
+    Array.from(
+      { length: 41 },
+      (_, minute) => `${name}${labels} ${valueAt(minute)} ${nowMs - (40 - minute) * MINUTE_MS}\n`,
+    );
+  return [
+    ...series('container_cpu_usage_seconds_total', (minute) => cores * 60 * minute),
+    ...series('container_memory_working_set_bytes', bytesAt),
+  ].join('');
+}
+
+describe('sources of usage', function () {
+  this.timeout(300_000);
+  const cluster = useCluster({ metricsServer: true, nodes: [node('fake'), node('real', { real: true })] });
+  let recommender, measured;
+
+  before(async function () {
+    this.timeout(FETCH_TOOLS_TIMEOUT_MS);
+    await tool('prometheus');
+    recommender = await cluster.start('recommender', ['--recommender-interval=2s']);
+  });
+
+  describe('while they work', () => {
+    concurrently({
+      async 'metrics.k8s.io alone sizes pods on a real node'() {
+        const ns = (measured = await cluster.namespace());
+        // kwok serves the annotations through metrics-server. The recommender may not read them there.
+        await ns.create(
+          deployment('web', { usage: { cpu: '780m', memory: '380Mi' }, podSpec: on('real') }),
+          vpa('web'),
+        );
+        await targetsBecome(ns, { app: BUSY }, 'web', LONG_WAIT_MS);
+        assert.equal(await ns.condition('web', 'UsageUnavailable'), undefined);
+      },
+
+      async 'on a kwok node, an annotation wins and metrics fill in the other resource'() {
+        const ns = await cluster.namespace();
+        await ns.create(deployment('web', { usage: { cpu: '800m' }, podSpec: on('fake') }), vpa('web'));
+        await targetsBecome(ns, { app: { cpu: BUSY.cpu, memory: IDLE.memory } }, 'web', LONG_WAIT_MS);
+      },
+
+      async 'external metrics: by namespace, or by pod; an absent metric is not zero; a failure stays local'() {
+        const [labelled, summed, broken] = [
+          await cluster.namespace(),
+          await cluster.namespace(),
+          await cluster.namespace(),
+        ];
+        const podNames = {};
+        for (const ns of [labelled, summed, broken]) {
+          // On a real node these annotations must not count.
+          await ns.create(
+            deployment('web', { usage: { cpu: '9', memory: '9Gi' }, podSpec: on('real') }),
+            vpa('web', addressedTo('external')),
+          );
+          podNames[ns.name] = (await ns.readyPods('web')).map(({ metadata }) => metadata.name);
+        }
+        const selectorsByNamespace = { [labelled.name]: new Set(), [summed.name]: new Set() };
+        const adapter = await startAdapter(cluster, (namespace, metric, selector) => {
+          selectorsByNamespace[namespace]?.add(selector);
+          const item = (value: string, pod?: string) => ({
+            metricLabels: { container: 'app', pod },
+            timestamp: formatTime(Date.now()),
+            value,
+          });
+          if (namespace === labelled.name)
+            return podNames[namespace].map((pod) => item(BUSY_USAGE[metric], pod));
+          if (namespace === summed.name) return metric === 'cpu' ? [item(selector ? '800m' : '1600m')] : [];
+          return undefined;
+        });
+        const flags = [
+          '--use-external-metrics',
+          '--external-metrics-cpu-metric=cpu',
+          '--external-metrics-memory-metric=memory',
+        ];
+        const external = await cluster.start('recommender', [
+          '--recommender-name=external',
+          '--container-name-label=container',
+          ...flags,
+        ]);
+        try {
+          await targetsBecome(labelled, { app: BUSY }, 'web', LONG_WAIT_MS);
+          await targetsBecome(summed, { app: { cpu: BUSY.cpu } });
+          await conditionBecomes(broken, 'RecommendationProvided', 'NoUsageYet');
+          assert.deepEqual([...selectorsByNamespace[labelled.name]], [null]);
+        } finally {
+          await external.stop();
+          await cluster.api.delete('APIService', 'v1beta1.external.metrics.k8s.io');
+          adapter.close();
+        }
+      },
+
+      async "Prometheus: nothing shrinks until a failed load has been retried, and then the target's own past counts"() {
+        const ns = await cluster.namespace();
+        const requests = { cpu: '3', memory: '3Gi' };
+        await ns.create(
+          deployment('web', { requests, usage: { cpu: '1m', memory: '1Mi' }, podSpec: on('fake') }),
+          vpa('web', addressedTo('past')),
+        );
+        const port = await freePort();
+        const prometheus = await startPrometheus(
+          cluster.kwok.folder,
+          port,
+          // The peak lasts one minute, between two steps.
+          cadvisorLines(ns.name, 'web-5d8f7c9b6d-x2x4z', 0.78, (minute) => (minute === 22 ? 380 : 10) * MIB) +
+            cadvisorLines(ns.name, 'web-ui-5d8f7c9b6d-x2x4z', 30, () => 9000 * MIB),
+        );
+        try {
+          await eventually(async () => {
+            const answer = await fetch(
+              `http://127.0.0.1:${port}/api/v1/query?query=container_memory_working_set_bytes`,
+            );
+            assert.equal((await answer.json()).data.result.length, 2);
+          });
+          await prometheus.stop();
+          const flags = [
+            '--storage=prometheus',
+            `--prometheus-address=http://127.0.0.1:${port}`,
+            '--history-resolution=10m',
+          ];
+          const past = await cluster.start('recommender', [
+            '--recommender-name=past',
+            '--username=me',
+            '--password=hunter2',
+            ...flags,
+          ]);
+          await conditionBecomes(ns, 'FetchingHistory', 'HistoryNotLoaded');
+          await targetsBecome(ns, { app: requests });
+
+          prometheus.restart();
+          await targetsBecome(ns, { app: BUSY }, 'web', LONG_WAIT_MS);
+          assert.equal(await ns.condition('web', 'FetchingHistory'), undefined);
+          assert.ok(
+            (await past.metric('vpa_recommender_prometheus_client_api_requests_count', { code: '200' })) >= 2,
+          );
+          await past.stop();
+          assert.deepEqual(await ns.list('VerticalPodAutoscalerCheckpoint'), []);
+          assert.doesNotMatch(past.output, /hunter2/);
+        } finally {
+          await prometheus.close();
+        }
+      },
+    });
+  });
+
+  describe('an outage of the metrics API', () => {
+    it('is said, changes no figure, and is not taken for idleness', async () => {
+      // Nothing listens on this loopback port.
+      await cluster.api.patch('APIService', 'v1beta1.metrics.k8s.io', {
+        spec: { service: { port: await freePort() } },
+      });
+      await conditionBecomes(measured, 'UsageUnavailable', 'MetricsApiFailing');
+      const before = await entries(measured);
+
+      const ns = await cluster.namespace();
+      await ns.create(deployment('web', { podSpec: on('fake') }), vpa('web'));
+      await conditionBecomes(ns, 'UsageUnavailable', 'MetricsApiFailing');
+      await recommender.stop();
+      await cluster.start('recommender', ['--recommender-interval=2s']);
+      await conditionBecomes(measured, 'UsageUnavailable', 'MetricsApiFailing');
+      assert.deepEqual([await entries(measured), await entries(ns)], [before, {}]);
+    });
+  });
+});
