@@ -1,5 +1,12 @@
 import assert from 'node:assert/strict';
-import { concurrently, container, deployment, eventually, useCluster } from '../../support/index.ts';
+import {
+  concurrently,
+  container,
+  deployment,
+  eventually,
+  podTemplate,
+  useCluster,
+} from '../../support/index.ts';
 import { usageAnnotations, vpa, workload } from '../../support/index.ts';
 import { addressedTo, BUSY, BUSY_USAGE, conditionBecomes, entries, IDLE, targetsBecome } from './status.ts';
 
@@ -139,6 +146,33 @@ describe('recommendations', function () {
       await ns.create(vpa('web'), vpa('db', { target: { kind: 'StatefulSet' } }));
       await targetsBecome(ns, { app: BUSY }, 'db');
       await targetsBecome(ns, { app: IDLE });
+    },
+
+    async "a CronJob's run is learned from for the next"() {
+      const ns = await cluster.namespace();
+      const template = podTemplate('web', { usage: BUSY_USAGE, podSpec: { restartPolicy: 'Never' } });
+      const spec = { schedule: '0 0 1 1 *', suspend: true, jobTemplate: { spec: { template } } };
+      const target = { apiVersion: 'batch/v1', kind: 'CronJob', name: 'web' };
+      const { metadata } = await ns.create({
+        apiVersion: 'batch/v1',
+        kind: 'CronJob',
+        metadata: { name: 'web' },
+        spec,
+      });
+      await ns.create(vpa('web', { target }));
+      await conditionBecomes(ns, 'NoPodsMatched', 'NoPodsMatched');
+      const ownerReferences = [{ ...target, uid: metadata.uid, controller: true }];
+      await ns.create({
+        apiVersion: 'batch/v1',
+        kind: 'Job',
+        metadata: { name: 'run', ownerReferences },
+        spec: { template },
+      });
+      await eventually(async () => (await ns.get('Job', 'run')).status.succeeded === 1);
+      await targetsBecome(ns, { app: BUSY });
+      await ns.delete('Job', 'run');
+      await conditionBecomes(ns, 'NoPodsMatched', 'NoPodsMatched');
+      assert.deepEqual((await entries(ns)).app.target, BUSY);
     },
 
     async 'a renamed container leaves the status and the share of the floor'() {

@@ -10,7 +10,7 @@ import {
   node,
 } from '../../support/index.ts';
 import { tool, useCluster, vpa } from '../../support/index.ts';
-import { startAdapter, startPrometheus } from './stand-ins.ts';
+import { createRollout, startAdapter, startPrometheus } from './stand-ins.ts';
 import { addressedTo, BUSY, BUSY_USAGE, conditionBecomes, entries, IDLE, targetsBecome } from './status.ts';
 
 const LONG_WAIT_MS = 150_000;
@@ -124,14 +124,16 @@ describe('sources of usage', function () {
           port,
           // The peak lasts one minute, between two steps.
           cadvisorLines(ns.name, 'web-5d8f7c9b6d-x2x4z', 0.78, (minute) => (minute === 22 ? 380 : 10) * MIB) +
-            cadvisorLines(ns.name, 'web-ui-5d8f7c9b6d-x2x4z', 30, () => 9000 * MIB),
+            cadvisorLines(ns.name, 'web-ui-5d8f7c9b6d-x2x4z', 30, () => 9000 * MIB) +
+            cadvisorLines(ns.name, 'any-name', 0.78, () => 380 * MIB) +
+            `up{job="kubernetes-pods",kubernetes_namespace="${ns.name}",kubernetes_pod_name="any-name",pod_label_example_com_app="canary"} 1 ${Date.now() - 2 * MINUTE_MS}\n`,
         );
         try {
           await eventually(async () => {
             const answer = await fetch(
               `http://127.0.0.1:${port}/api/v1/query?query=container_memory_working_set_bytes`,
             );
-            assert.equal((await answer.json()).data.result.length, 2);
+            assert.equal((await answer.json()).data.result.length, 3);
           });
           await prometheus.stop();
           const flags = [
@@ -151,6 +153,11 @@ describe('sources of usage', function () {
           prometheus.restart();
           await targetsBecome(ns, { app: BUSY }, 'web', LONG_WAIT_MS);
           assert.equal(await ns.condition('web', 'FetchingHistory'), undefined);
+
+          // A custom kind's pods are known by their labels alone.
+          const target = await createRollout(cluster, ns, 'canary', 'example.com/app=canary');
+          await ns.create(vpa('canary', { target, ...addressedTo('past') }));
+          await targetsBecome(ns, { app: BUSY }, 'canary');
           assert.ok(
             (await past.metric('vpa_recommender_prometheus_client_api_requests_count', { code: '200' })) >= 2,
           );

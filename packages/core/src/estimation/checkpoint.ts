@@ -6,7 +6,7 @@ import type { CheckpointState, OpenInterval } from './checkpoint-state.ts';
 import { formatCheckpointStatus, parseCheckpointStatus, type StoredUsage } from './checkpoint-status.ts';
 import type { ContainerModel } from './container-model.ts';
 import { rebased, type HistogramWeights } from './histogram.ts';
-import { strongestFloors, type OomEvidence } from './oom-evidence.ts';
+import { withStored } from './oom-evidence.ts';
 import type { VpaModel } from './vpa-model.ts';
 
 const STATE_KEY = RECOMMENDER_ANNOTATIONS.checkpointState.key;
@@ -111,7 +111,7 @@ export function restoreCheckpoint(model: VpaModel, name: string, stored: StoredH
 
   container.wasInTemplate ||= state.wasInTemplate;
   container.restartsOnResize ||= state.restartsOnResize;
-  container.oom = mergeEvidence(container.oom, state.oom, writer.timeScale / model.settings.timeScale, nowMs);
+  container.oom = withStored(container.oom, state.oom, writer.timeScale, container.rules.settings, nowMs);
   if (writer.timeScale !== model.settings.timeScale) return;
   if (isFresh && isSameDecay)
     reopenIntervals(container, state.openIntervals, nowMs + writer.memoryIntervalMs);
@@ -125,13 +125,4 @@ function reopenIntervals({ usage }: ContainerModel, intervals: OpenInterval[], l
     if (intervalEndMs <= latestEndMs)
       Object.assign(usage.instance(pod), { intervalEndMs, usagePeak, oomPeak });
   }
-}
-
-/** `stretch` keeps the model time that each floor has left, when the time scale has changed. */
-function mergeEvidence(own: OomEvidence, stored: OomEvidence, stretch: number, nowMs: number): OomEvidence {
-  const floors = stored.floors.map((floor) => ({
-    ...floor,
-    untilMs: nowMs + (floor.untilMs - nowMs) * stretch,
-  }));
-  return { ...stored, ...own, floors: strongestFloors([...own.floors, ...floors], nowMs) };
 }

@@ -126,12 +126,28 @@ export function afterUsage(
   return { ...evidence, floors: floors.map((floor) => (floor === needed ? { ...floor, untilMs } : floor)) };
 }
 
+/** Adds evidence from a checkpoint. Each floor keeps the model time that it had left under the writer's scale. */
+export function withStored(
+  own: OomEvidence,
+  stored: OomEvidence,
+  writerTimeScale: number,
+  settings: EstimationSettings,
+  nowMs: number,
+): OomEvidence {
+  const longestMs = WINDOWS_TO_REMEMBER_A_FAILED_SHRINK * historyWindowMs(settings);
+  const floors = stored.floors.map((floor) => {
+    const leftMs = ((floor.untilMs - nowMs) * writerTimeScale) / settings.timeScale;
+    return { ...floor, untilMs: nowMs + Math.min(leftMs, longestMs) };
+  });
+  return { ...stored, ...own, floors: strongestFloors([...own.floors, ...floors], nowMs) };
+}
+
 export function floorAt(evidence: OomEvidence, nowMs: number): MemoryFloor | undefined {
   return evidence.floors.find((floor) => floor.untilMs > nowMs);
 }
 
 /** Highest first, without those that have expired or that a higher one outlasts. */
-export function strongestFloors(floors: readonly MemoryFloor[], nowMs: number): MemoryFloor[] {
+function strongestFloors(floors: readonly MemoryFloor[], nowMs: number): MemoryFloor[] {
   const kept: MemoryFloor[] = [];
   for (const floor of floors.toSorted((a, b) => b.bytes - a.bytes || b.untilMs - a.untilMs)) {
     if (floor.untilMs > (kept.at(-1)?.untilMs ?? nowMs)) kept.push(floor);

@@ -9,6 +9,7 @@ import type { Subject } from '../tracking/subject.ts';
 import { ownPodPattern, pastPodTest, podLabelsOf } from './past-pods.ts';
 
 const VPAS_PER_QUERY = 25;
+const PLAIN_SELECTOR = /^[\w:]*(\{[^{}]*\})?$/;
 // A VPA waits this long for its history before its status goes ahead without.
 const PATIENCE_MS = 5 * SECOND_MS;
 
@@ -33,9 +34,20 @@ export class PrometheusLoader {
 
   /** Live samples are taken meanwhile. */
   load(subject: Subject, whenReady: () => void): void {
-    this.waiting.add(subject);
     setTimeout(() => this.goAheadWithout(subject), PATIENCE_MS).unref();
     whenReady();
+    this.enqueue(subject);
+  }
+
+  private enqueue(subject: Subject): void {
+    if (!this.parts.isServed(subject)) return;
+    const { target } = subject;
+    // The past pods of a custom kind are told by its selector, so it has to be found first.
+    if (!ownPodPattern(subject) && !('metadata' in target) && ['pending', 'missing'].includes(target.kind)) {
+      setTimeout(() => this.enqueue(subject), SECOND_MS).unref();
+      return;
+    }
+    this.waiting.add(subject);
     if (!this.isRunning) void this.run();
   }
 
@@ -110,7 +122,11 @@ export class PrometheusLoader {
     const [length, step] = [lengthMs, resolutionMs].map(
       (durationMs) => `${Math.round(durationMs / SECOND_MS)}s`,
     );
-    const range = query.trim().endsWith(']') ? query : `(${query})[${length}:${step}]`;
+    // A subquery misses pods that lived between two steps, so it is only for what is no plain selector.
+    const ranged = PLAIN_SELECTOR.test(query.trim())
+      ? `${query}[${length}]`
+      : `(${query})[${length}:${step}]`;
+    const range = query.trim().endsWith(']') ? query : ranged;
     const labelsByPod = new Map<string, StringMap[]>();
     for (const { labels } of await this.client.query(
       `count_over_time(${range})`,

@@ -45,6 +45,8 @@ export class Subject {
   /** Upstream's CRD drops `status.nodeGroups`. */
   losesNodeGroups = false;
   hasUnsavedHistory = false;
+  /** Each status write moves this on. It runs ahead of the clock while they come thick and fast. */
+  writtenUntilMs = 0;
   lastSampleMs: number | undefined;
 
   constructor(vpa: Vpa, settings: EstimationSettings, strategy: Strategy | undefined, nowMs: number) {

@@ -28,6 +28,8 @@ export class SamplingLoops {
   lastPassMs = performance.now();
   private readonly eager = new Set<Subject>();
   private isAskingEagerly = false;
+  private hasNewcomer = false;
+  private passing: Promise<unknown> | undefined;
 
   constructor(
     private readonly parts: SamplingParts,
@@ -37,7 +39,11 @@ export class SamplingLoops {
   start(): void {
     const { sampler, log } = this.parts;
     const { signal } = this;
-    repeat(sampler.measurementGapMs, { action: 'sample usage', log, signal }, () => this.pass());
+    repeat(
+      sampler.measurementGapMs,
+      { action: 'sample usage', log, signal },
+      () => (this.passing = this.pass()),
+    );
     if (sampler.simulationGapMs < sampler.measurementGapMs) {
       repeat(sampler.simulationGapMs, { action: 'sample annotations', log, signal }, () =>
         this.simulateAll(),
@@ -49,6 +55,7 @@ export class SamplingLoops {
   hurry(subject: Subject): void {
     if (this.awaitedPods(subject).length === 0) return;
     this.eager.add(subject);
+    this.hasNewcomer ||= !subject.wasPolled;
     if (!this.isAskingEagerly) void this.askEagerly();
   }
 
@@ -92,11 +99,14 @@ export class SamplingLoops {
     this.isAskingEagerly = true;
     let askedMs = Number.NEGATIVE_INFINITY;
     while (this.eager.size > 0 && !this.signal.aborted) {
-      await pause(GATHER_MS, this.signal);
+      // A pass that is under way may bring what is wanted.
+      await Promise.allSettled([pause(GATHER_MS, this.signal), this.passing]);
+      const isRetry = performance.now() - askedMs >= RETRY_MS;
+      if (!isRetry && !this.hasNewcomer) continue;
+      this.hasNewcomer = false;
       for (const subject of this.eager) {
         if (!subjects.has(subject) || this.awaitedPods(subject).length === 0) this.eager.delete(subject);
       }
-      const isRetry = performance.now() - askedMs >= RETRY_MS;
       const asking = [...this.eager].filter(({ wasPolled }) => isRetry || !wasPolled);
       if (asking.length === 0) continue;
       if (isRetry) askedMs = performance.now();

@@ -1,4 +1,5 @@
 import { SECOND_MS } from '@snug/core/units';
+import { hasStatusCode } from '@snug/kube';
 import { repeat, type Logger } from '@snug/runtime';
 import type { CheckpointStore } from '../history/checkpoint-store.ts';
 import type { ProcessMetrics } from '../monitoring/process-metrics.ts';
@@ -16,6 +17,9 @@ import {
 import { WriteQueue, type Lane } from './write-queue.ts';
 
 const ROUTINE_TICK_MS = 5 * SECOND_MS;
+// Ten urgent writes in a row, then the paced lane: a second recommender may be undoing each of them.
+const STATUS_WRITE_COST_MS = 2 * SECOND_MS;
+const MOST_STATUS_WRITE_DEBT_MS = 20 * SECOND_MS;
 
 type Job = `${'status' | 'history'} ${string}`;
 
@@ -73,7 +77,8 @@ export class Writer {
   review(subject: Subject): void {
     const urgency = this.parts.publisher.urgency(subject);
     const job: Job = `status ${subject.key}`;
-    if (urgency.kind === 'now') this.queue.add(job, 'now');
+    const isFlapping = subject.writtenUntilMs - Date.now() > MOST_STATUS_WRITE_DEBT_MS;
+    if (urgency.kind === 'now') this.queue.add(job, isFlapping ? 'paced' : 'now');
     else if (urgency.kind === 'soon') this.queue.add(job, 'paced', urgency.weight);
     else if (urgency.kind === 'never') this.queue.cancel(job);
   }
@@ -88,9 +93,11 @@ export class Writer {
     const unsaved = [...subjects].filter(({ hasUnsavedHistory }) => hasUnsavedHistory).values();
     const work = async (): Promise<void> => {
       for (const subject of unsaved) {
-        await this.saveNow(subject).catch((err: unknown) =>
-          this.parts.log.warn({ err, vpa: subject.key }, 'Could not save a checkpoint'),
-        );
+        await this.saveNow(subject).catch((err: unknown) => {
+          // A VPA that goes with its namespace leaves nowhere to save to.
+          const level = !this.parts.subjects.has(subject) && hasStatusCode(err, 403, 404) ? 'debug' : 'warn';
+          this.parts.log[level]({ err, vpa: subject.key }, 'Could not save a checkpoint');
+        });
       }
     };
     await Promise.all(Array.from({ length: this.options.writerCount }, work));
@@ -105,6 +112,8 @@ export class Writer {
     const subject = this.parts.subjects.get(job.slice(job.indexOf(' ') + 1));
     if (!subject || !this.parts.mayWriteIn(subject.namespace)) return;
     if (job.startsWith('history')) return this.saveNow(subject);
+    const debtMs = Math.min(Math.max(0, subject.writtenUntilMs - Date.now()), MOST_STATUS_WRITE_DEBT_MS);
+    subject.writtenUntilMs = Date.now() + debtMs + STATUS_WRITE_COST_MS;
     // `snug explain` reads the checkpoint, and should come to the target in the status.
     if ((await this.parts.publisher.publish(subject)) && subject.hasUnsavedHistory)
       this.save(subject, 'paced');
