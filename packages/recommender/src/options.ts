@@ -1,6 +1,7 @@
 import type { Bus } from '@snug/bus';
+import type { StrategyName } from '@snug/core/adaptive';
 import type { FeatureGates } from '@snug/core/api';
-import type { EstimationSettings, Strategy } from '@snug/core/estimation';
+import type { EstimationSettings } from '@snug/core/estimation';
 import type { LeaseTiming, WatchContext } from '@snug/kube';
 import type { PrometheusOptions, UsageSchema } from '@snug/kube/prometheus';
 import type { Health, Registry } from '@snug/runtime/monitoring';
@@ -37,9 +38,7 @@ export interface RecommenderOptions {
   name: string;
   intervalMs: number;
   settings: EstimationSettings;
-  /** Those besides `classic`. */
-  strategies: readonly Strategy[];
-  defaultStrategy: string;
+  defaultStrategy: StrategyName;
   writerCount: number;
   checkpointsGcIntervalMs: number;
   /** In place of metrics.k8s.io. */

@@ -80,7 +80,7 @@ export class Recommender {
     ));
 
     const patienceMs = 3 * sampler.measurementGapMs;
-    const publisher = new Publisher({ context, view, meter, metrics, quality, patienceMs }, options);
+    const publisher = new Publisher({ context, view, meter, metrics, quality, patienceMs });
     this.writer = new Writer({ subjects, publisher, checkpoints, metrics, log, mayWriteIn: owns }, options);
     const onSampled = (subject: Subject): void => this.writer.review(subject);
     this.loops = new SamplingLoops(

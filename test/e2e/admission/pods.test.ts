@@ -195,7 +195,10 @@ describe('the webhook in a cluster', () => {
       await ns.create(vpa('agent', { target: { kind: 'DaemonSet' } }));
       await ns.recommend('agent', { target: { cpu: '300m' } });
       const containerRecommendations = [{ containerName: 'app', target: { cpu: '40m' } }];
-      const nodeGroups = { label: 'kubernetes.io/hostname', groups: [{ value: 'large', containerRecommendations }] };
+      const nodeGroups = {
+        label: 'kubernetes.io/hostname',
+        groups: [{ value: 'large', containerRecommendations }],
+      };
       await ns.patch('VPA', 'agent/status', { status: { nodeGroups } });
       await untilSeen(cluster, ns, 'agent');
       await ns.create(workload('DaemonSet', 'agent'));

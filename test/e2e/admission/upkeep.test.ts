@@ -14,7 +14,8 @@ describe("the webhook's upkeep", () => {
   before(async () => {
     home = new Api(cluster.api.connection, 'kube-system');
     // As the webhook loads it: a static import would put a second, clashing copy of the library in this process.
-    ({ issueAuthority, issueServing } = await import('../../../packages/admission/src/certificates/issue.ts'));
+    ({ issueAuthority, issueServing } =
+      await import('../../../packages/admission/src/certificates/issue.ts'));
   });
 
   const servedBy = async (admission) => (await send(admission.webhookPort)).certificate;

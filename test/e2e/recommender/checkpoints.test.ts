@@ -152,7 +152,7 @@ describe('checkpoints', function () {
           const owners = (await ns.list(KIND)).map(
             ({ spec }) => `${spec.vpaObjectName} ${spec.containerName}`,
           );
-          assert.deepEqual(owners.sort(), ['a b-c', 'a-b c', `${long} b-c`]);
+          assert.deepEqual(new Set(owners), new Set(['a b-c', 'a-b c', `${long} b-c`]));
         });
       },
 
@@ -214,7 +214,10 @@ describe('checkpoints', function () {
       Promise.all(processes.map((process) => process.metric('snug_recommender_shards')));
     const settle = (processes, expected) =>
       eventually(async () => {
-        assert.deepEqual((await shares(processes)).sort(), expected);
+        assert.deepEqual(
+          (await shares(processes)).sort((a, b) => a - b),
+          expected,
+        );
         assert.equal(
           (await Promise.all(processes.map(served))).reduce((sum, count) => sum + count),
           namespaces.length,

@@ -131,7 +131,7 @@ describe('recommendations', function () {
         const pods = (await ns.events('UsageAnnotationInvalid')).map(
           ({ involvedObject }) => involvedObject.name,
         );
-        assert.deepEqual(pods.sort(), [word, negative].sort());
+        assert.deepEqual(new Set(pods), new Set([word, negative]));
       });
     },
 

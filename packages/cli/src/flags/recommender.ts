@@ -1,3 +1,4 @@
+import { STRATEGY_NAMES } from '@snug/core/adaptive';
 import { SECOND_MS } from '@snug/core/units';
 import { CADVISOR_SCHEMA } from '@snug/kube/prometheus';
 import { flag } from '../syntax/index.ts';
@@ -58,7 +59,7 @@ export const RECOMMENDER_FLAGS = {
     inert: 'Snug always does',
   }),
   strategy: flag.choice(
-    ['classic', 'adaptive'],
+    STRATEGY_NAMES,
     'classic',
     'How to estimate, for VPAs without the annotation snug.vpa/strategy',
   ),

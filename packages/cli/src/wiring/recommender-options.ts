@@ -28,7 +28,6 @@ export function recommenderOptionsFrom(flags: Flags): RecommenderOptions {
     name: flags['recommender-name'],
     intervalMs: flags['recommender-interval'],
     settings: settingsFrom(flags),
-    strategies: [],
     defaultStrategy: flags.strategy,
     writerCount: flags['update-worker-count'],
     checkpointsGcIntervalMs: flags['checkpoints-gc-interval'],

@@ -145,7 +145,7 @@ describe('the reader of checkpoints', () => {
     ['a weight that is no number', { cpuHistogram: { bucketWeights: { 1: '1' } } }, /bucketWeights.1 /],
   ]) {
     it(`refuses ${name}`, () =>
-      assert.throws(() => parseCheckpoint({ metadata, status: { ...status, ...change } }), message));
+      assert.throws(() => parseCheckpoint({ metadata, status: Object.assign({}, status, change) }), message));
   }
 
   it('either refuses a damaged one with a RangeError, or gives a model that works', () => {

@@ -10,14 +10,15 @@ describe('the Prometheus client', () => {
   let server, host, requests, answer;
 
   before(async () => {
-    server = createServer(async (request, response) => {
+    const serve = async (request, response) => {
       requests.push({
         url: request.url,
         authorization: request.headers.authorization,
         form: new URLSearchParams(await text(request)),
       });
       if (answer) response.writeHead(answer[0], { location: '/elsewhere' }).end(answer[1]);
-    });
+    };
+    server = createServer((request, response) => void serve(request, response));
     host = `127.0.0.1:${await listen(server, { host: '127.0.0.1', port: 0 }, 'the server')}`;
   });
   beforeEach(() => ([requests, answer] = [[], [200, EMPTY]]));

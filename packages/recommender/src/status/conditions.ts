@@ -12,15 +12,14 @@ export interface Circumstances {
   sourceProblem: SourceProblem | undefined;
   /** How long pods may go without a sample before the status says so. */
   patienceMs: number;
-  strategyProblem: string | undefined;
 }
 
 const NO_PODS = 'The target has no pods, or only Pending ones.';
 
 export function conditionsOf(subject: Subject, circumstances: Circumstances): Condition[] {
-  const { nowMs, isProvided, strategyProblem } = circumstances;
+  const { nowMs, isProvided } = circumstances;
   const hasPods = [...subject.pods.values()].some(({ pod }) => pod.status?.phase !== 'Pending');
-  const ignored = [...(strategyProblem ? [strategyProblem] : []), ...ignoredSettings(subject)];
+  const ignored = ignoredSettings(subject);
   const unloaded = 'History could not be read from Prometheus yet. Until it is, nothing shrinks.';
   return [
     isProvided ? condition('RecommendationProvided', true) : whyNotProvided(subject, hasPods),

@@ -1,3 +1,4 @@
+import { strategyProblems } from '@snug/core/adaptive';
 import { RECOMMENDER_ANNOTATIONS } from '@snug/core/annotations';
 import { resourceNamed, type ContainerPolicy } from '@snug/core/api';
 import { tuningProblems } from '@snug/core/estimation';
@@ -16,7 +17,11 @@ const quoted = (text: string): string => JSON.stringify(text.slice(0, 64));
 export function ignoredSettings(subject: Subject): string[] {
   const { vpa, model, containerNames } = subject;
   const policies = vpa.spec.resourcePolicy?.containerPolicies ?? [];
-  const problems = [...policies.flatMap((policy) => policyProblems(policy, subject)), ...tuningProblems(vpa)];
+  const problems = [
+    ...policies.flatMap((policy) => policyProblems(policy, subject)),
+    ...tuningProblems(vpa),
+    ...strategyProblems(vpa),
+  ];
 
   const annotations = vpa.metadata.annotations ?? {};
   const { integerCpu, sizeByNodeLabel } = RECOMMENDER_ANNOTATIONS;

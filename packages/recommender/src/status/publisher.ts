@@ -3,10 +3,9 @@ import { SECOND_MS } from '@snug/core/units';
 import { writeVpaStatus } from '@snug/kube';
 import type { ProcessMetrics } from '../monitoring/process-metrics.ts';
 import type { QualityMetrics } from '../monitoring/quality.ts';
-import type { RecommenderContext, RecommenderOptions } from '../options.ts';
+import type { RecommenderContext } from '../options.ts';
 import type { ClusterView } from '../tracking/cluster-view.ts';
 import { currentContainerNames } from '../tracking/container-names.ts';
-import { chooseStrategy } from '../tracking/strategy-choice.ts';
 import type { Subject } from '../tracking/subject.ts';
 import type { Meter } from '../usage/meter.ts';
 import { CONDITION_TYPES } from './condition.ts';
@@ -26,10 +25,7 @@ export interface PublisherParts {
 
 /** Works out the status that a VPA should have, and writes it. */
 export class Publisher {
-  constructor(
-    private readonly parts: PublisherParts,
-    private readonly options: RecommenderOptions,
-  ) {}
+  constructor(private readonly parts: PublisherParts) {}
 
   urgency(subject: Subject): Urgency {
     const wanted = this.wantedStatus(subject);
@@ -80,13 +76,11 @@ export class Publisher {
     const isRunning = [...subject.pods.values()].some(({ pod }) => pod.status?.phase === 'Running');
     if (isRunning && !subject.wasPolled && subject.lastSampleMs === undefined && estimates.length === 0)
       return undefined;
-    const strategyProblem = chooseStrategy(vpa, this.options).problem;
     const conditions = conditionsOf(subject, {
       nowMs,
       isProvided,
       sourceProblem: meter.problem,
       patienceMs,
-      strategyProblem,
     });
     return {
       observedGeneration: vpa.metadata.generation,

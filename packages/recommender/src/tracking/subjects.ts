@@ -1,10 +1,10 @@
+import { strategyFor } from '@snug/core/adaptive';
 import { keyOf, namespaceOf, parseTime, type Pod, type Vpa } from '@snug/core/api';
 import type { Logger } from '@snug/runtime';
 import type { RecommenderOptions } from '../options.ts';
 import type { Sampler } from '../usage/sampler.ts';
 import type { ClusterView } from './cluster-view.ts';
 import type { Observer } from './observer.ts';
-import { chooseStrategy } from './strategy-choice.ts';
 import { Subject } from './subject.ts';
 
 export interface SubjectsParts {
@@ -93,14 +93,14 @@ export class Subjects {
       if (!subject) return this.add(vpa);
 
       const isNewSpec = vpa.metadata.generation !== subject.vpa.metadata.generation;
-      if (vpa !== subject.vpa) subject.configure(vpa, chooseStrategy(vpa, this.options).strategy);
+      if (vpa !== subject.vpa) subject.configure(vpa, strategyFor(vpa, this.options.defaultStrategy));
       if (isNewSpec || cause === 'owner') this.follow(subject);
       else this.parts.onChange(subject);
     });
   }
 
   private add(vpa: Vpa, trustsStatus = true): void {
-    const { strategy } = chooseStrategy(vpa, this.options);
+    const strategy = strategyFor(vpa, this.options.defaultStrategy);
     const subject = new Subject(vpa, this.options.settings, strategy, Date.now());
     subject.trustsStatus = trustsStatus;
     subject.target = this.parts.view.targets.targetOf(vpa);
