@@ -1,9 +1,9 @@
-import { keyOf, parseTime, type KubeObject } from '@snug/core/api';
+import { keyOf, parseTime, type KubeObject, type ObjectMeta, type VpaCheckpoint } from '@snug/core/api';
 import { MINUTE_MS } from '@snug/core/units';
 import { API, type Lease } from '@snug/kube';
 import { WEBHOOK_NAME, type Registration } from '@snug/kube/canary';
 import { isLive } from '../leases.ts';
-import { flagValue, isSwitchedOn, labelOf, type InstalledProcess } from '../processes.ts';
+import { flagValue, isSwitchedOn, labelOf, type InstalledProcess, type Role } from '../processes.ts';
 import { isWrittenByUs, writesOf } from '../writers.ts';
 import { recommenderOf } from './activity.ts';
 import { orElse, problem, someOf, type Finding } from './finding.ts';
@@ -17,10 +17,8 @@ const CURE =
 export const checkRivals: Check = async (survey) => {
   const [processes, census] = await Promise.all([survey.processes(), survey.nodes()]);
   const deployed = judgeDeployments(processes.filter((process) => !isStuckOnFakeNodes(process, census)));
-  const findings = [
-    ...(deployed.length > 0 ? deployed : await judgeWrites(survey)),
-    ...(await judgeRegistrations(survey)),
-  ];
+  const unseen = deployed.length > 0 ? [] : [judgeCheckpoints(survey), judgeEvictions(survey)];
+  const findings = [...deployed, ...(await Promise.all([...unseen, judgeRegistrations(survey)])).flat()];
   return orElse(findings, 'No second autoscaler was found.');
 };
 
@@ -55,26 +53,45 @@ function nameOf(process: InstalledProcess): string {
   return `${labelOf(process)} (${process.maker})`;
 }
 
-/** Finds an autoscaler that runs out of sight, such as a cloud's own, by what it wrote while Snug was at work. */
-async function judgeWrites({ kube, vpas, leaseOf, nowMs }: Survey): Promise<Finding[]> {
-  const foreign = (objects: KubeObject[], lease: Lease | undefined, role: string): string[] => {
-    if (!isLive(lease, nowMs) || !isWrittenByUs(lease)) return [];
-    const sinceMs = Math.max(nowMs - RECENT_MS, parseTime(lease.spec?.acquireTime) ?? 0);
-    const isForeign = (object: KubeObject): boolean =>
-      writesOf(object).some(({ manager, atMs }) => manager.endsWith(role) && atMs > sinceMs);
-    return objects.filter(isForeign).map(keyOf);
-  };
-  const served = (await vpas())?.filter((vpa) => recommenderOf(vpa) === 'default') ?? [];
-  const rewritten = foreign(served, await leaseOf('recommender'), 'recommender');
+// An autoscaler may run out of sight, as a cloud's own does. These two find it by what it writes.
+
+/** By checkpoints, since Snug writes over a foreign status at once, which erases its writer's name. */
+async function judgeCheckpoints({ kube, vpas, leaseOf, nowMs }: Survey): Promise<Finding[]> {
+  const isForeign = writtenBeside(await leaseOf('recommender'), 'recommender', nowMs);
+  const served = new Set((await vpas())?.filter((vpa) => recommenderOf(vpa) === 'default').map(keyOf));
+  if (!isForeign || served.size === 0) return [];
+  const contested = new Set<string>();
+  for await (const { items } of kube.pages<VpaCheckpoint>(API.checkpoints)) {
+    const keys = items
+      .filter(isForeign)
+      .map(({ metadata, spec }) => `${metadata.namespace}/${spec?.vpaObjectName}`);
+    for (const key of keys) if (served.has(key)) contested.add(key);
+  }
+  return contested.size > 0
+    ? [problem(`Another recommender also works on ${someOf([...contested])}.`, CURE)]
+    : [];
+}
+
+async function judgeEvictions({ kube, leaseOf, nowMs }: Survey): Promise<Finding[]> {
+  const isForeign = writtenBeside(await leaseOf('updater'), 'updater', nowMs);
+  if (!isForeign) return [];
   const query = { fieldSelector: 'reason=EvictedByVPA' };
-  const events = await kube.list<KubeObject>(API.events, undefined, { query });
-  const evictions = foreign(events, await leaseOf('updater'), 'updater');
-  const findings: Finding[] = [];
-  if (rewritten.length > 0)
-    findings.push(problem(`Another recommender also writes to ${someOf(rewritten)}.`, CURE));
-  if (evictions.length > 0)
-    findings.push(problem(`Another updater is evicting: see the events ${someOf(evictions)}.`, CURE));
-  return findings;
+  const events = await kube.list<KubeObject & { involvedObject: ObjectMeta }>(API.events, undefined, {
+    query,
+  });
+  const pods = events.filter(isForeign).map(({ involvedObject }) => keyOf({ metadata: involvedObject }));
+  return pods.length > 0 ? [problem(`Another updater has just evicted ${someOf(pods)}.`, CURE)] : [];
+}
+
+/** Tells what another program in this role wrote lately, while Snug held the Lease. Undefined if Snug does not. */
+function writtenBeside(
+  lease: Lease | undefined,
+  role: Role,
+  nowMs: number,
+): ((object: KubeObject) => boolean) | undefined {
+  if (!isLive(lease, nowMs) || !isWrittenByUs(lease)) return undefined;
+  const sinceMs = Math.max(nowMs - RECENT_MS, parseTime(lease.spec?.acquireTime) ?? 0);
+  return (object) => writesOf(object).some(({ manager, atMs }) => manager.endsWith(role) && atMs > sinceMs);
 }
 
 async function judgeRegistrations({ kube }: Survey): Promise<Finding[]> {
