@@ -35,13 +35,13 @@ describe('snug nodes with OpenStack Magnum', function () {
       cloud,
       ns,
       start: (...more: string[]) => cluster.start('nodes', [...flags, ...more]),
-      async addPendingPods(app: string, replicas: number, cpu: string) {
+      addPendingPods: async (app: string, replicas: number, cpu: string) => {
         const podSpec = { nodeSelector: { [GROUP_LABEL]: name } };
         await ns.create(deployment(app, { replicas, requests: { cpu, memory: '1Gi' }, podSpec }));
         const isWaiting = ({ status }) => status.conditions?.some(({ reason }) => reason === 'Unschedulable');
         await eventually(async () => (await ns.pods(app)).filter(isWaiting).length === replicas);
       },
-      addServer(index: number) {
+      addServer: (index: number) => {
         const made = node(`${name}-${index}`, { cpu: '4', memory: '8Gi', labels: { [GROUP_LABEL]: name } });
         return ns.create({ ...made, spec: { providerID: `openstack:///server-${index}` } });
       },
