@@ -48,7 +48,7 @@ export function createAdmissionMetrics(registry: Registry): AdmissionMetrics {
     }),
     refusedRequests: new Counter({
       name: 'snug_admission_refused_requests_total',
-      help: 'Requests that were oversized, slow or no AdmissionReview, by HTTP status',
+      help: 'Requests that were oversized or no AdmissionReview, by HTTP status',
       labelNames: ['code'],
       registers,
     }),

@@ -1,5 +1,5 @@
 import type { PodSpec, QuantityText } from '../api/index.ts';
-import { RESOURCES, tryParseQuantity } from '../units/index.ts';
+import { quantityOf, RESOURCES } from '../units/index.ts';
 
 export type QosClass = 'BestEffort' | 'Burstable' | 'Guaranteed';
 
@@ -19,5 +19,5 @@ export function qosClassOf(spec: PodSpec): QosClass {
 }
 
 function nanosOf(text: QuantityText | undefined): bigint {
-  return text === undefined ? 0n : (tryParseQuantity(text)?.nanos ?? 0n);
+  return quantityOf(text)?.nanos ?? 0n;
 }

@@ -151,6 +151,23 @@ describe('sizing a new pod under the rules of the API server', () => {
     assert.deepEqual([steady.lowerBound.cpu, steady.target.cpu, steady.upperBound.cpu], [225, 250, 275]);
   });
 
+  it('scales an unrecommended container too when nothing else gets the pod accepted, unless it is Off', () => {
+    const guaranteed = (values, name) => app(values, values, name);
+    const large = { cpu: '400m', memory: '600Mi' };
+    const containers = [guaranteed({ cpu: '100m', memory: '100Mi' }, 'app'), guaranteed(large, 'log')];
+    const context = range({ type: 'Pod', max: { cpu: '400m', memory: '1Gi' } });
+    const half = { cpu: '200m', memory: '512Mi' };
+    assert.deepEqual(
+      written(size(containers, vpaWith({ app: large }), context)),
+      Array(2).fill({ requests: half, limits: half }),
+    );
+    const policies = [{ containerName: 'log', mode: 'Off' }];
+    assert.equal(
+      size(containers, vpaWith({ app: large }, { policies }), context).refusal.reason,
+      'PodLimitRangeMax',
+    );
+  });
+
   it('says when no size would be accepted', () => {
     const vpa = vpaWith({ app: cpu('300m') });
     const { refusal } = size([app(cpu('100m'))], vpa, range({ type: 'Pod', max: cpu('1') }));

@@ -1,6 +1,6 @@
-import { currentResources, onNode, type Pod, type PodSpec, type Vpa } from '../api/index.ts';
-import { RESOURCES, type Resource } from '../units/index.ts';
-import { bandOf } from './bounds.ts';
+import { onNode, type Pod, type PodSpec, type Vpa } from '../api/index.ts';
+import { RESOURCES } from '../units/index.ts';
+import { containerSizing } from './container-sizing.ts';
 import type { Occasion, SizingContext } from './context.ts';
 import { withResources } from './places.ts';
 import { planPod, withoutChanges, type Plan } from './plan.ts';
@@ -8,18 +8,27 @@ import { qosClassOf } from './qos.ts';
 import { quotaRefusal } from './quota.ts';
 import type { ContainerSizing, PodSizing, Refusal } from './result.ts';
 import { brokenRule } from './rules.ts';
+import { withStandIns } from './stand-ins.ts';
 import { subjectsOf, type Subject } from './subjects.ts';
-import { allocationOf, overlay, sameAllocation, textOf } from './value.ts';
+import { allocationOf, overlay, sameAllocation } from './value.ts';
 
 /** The one answer to "what size should this pod be?", for admission, the updater and every explanation. */
 export function sizePod(pod: Pod, vpa: Vpa, context: SizingContext, occasion: Occasion): PodSizing {
   const subjects = subjectsOf(pod, vpa, context, occasion);
-  const plan = planPod(pod.spec, subjects, onNode(vpa, context.nodeLabels), context, occasion);
-  const sized = resultOf(pod, subjects, plan, context, occasion);
-  if (!sized.refusal) return sized;
+  const local = onNode(vpa, context.nodeLabels);
+  const planBy = (advice: Vpa): Plan => planPod(pod.spec, subjects, advice, context, occasion);
+  const resultBy = (plan: Plan): PodSizing => resultOf(pod, subjects, plan, context, occasion);
+  const plan = planBy(local);
+  const sized = resultBy(plan);
+  if (!sized.refusal || occasion.kind === 'resize') return sized;
+
   // Any request takes a pod out of BestEffort, and so maybe into a quota that has no room for it.
-  const untouched = resultOf(pod, subjects, withoutChanges(plan, sized.refusal), context, occasion);
-  return untouched.refusal || occasion.kind === 'resize' ? sized : untouched;
+  const untouched = resultBy(withoutChanges(plan, sized.refusal));
+  if (!untouched.refusal) return untouched;
+  const isPodRangeBroken = ['PodLimitRangeMin', 'PodLimitRangeMax'].includes(sized.refusal.reason);
+  const isAnySized = sized.containers.some(({ write }) => write.requests);
+  const allScaled = isPodRangeBroken && isAnySized ? resultBy(planBy(withStandIns(local, subjects))) : sized;
+  return allScaled.refusal ? sized : allScaled;
 }
 
 function resultOf(
@@ -47,58 +56,6 @@ function resultOf(
     changesQos: qosClassOf(spec) !== qosClassOf(pod.spec),
     ...(refusal && { refusal }),
   };
-}
-
-function containerSizing(pod: Pod, subject: Subject, position: number, plan: Plan): ContainerSizing {
-  const { container, list, index, submitted } = subject;
-  const current = allocationOf(currentResources(pod, container));
-  const sizing: ContainerSizing = {
-    name: container.name,
-    list,
-    index,
-    current,
-    submitted,
-    recommended: {},
-    target: {},
-    lowerBound: {},
-    upperBound: {},
-    next: { requests: {}, limits: {} },
-    write: {},
-    caps: [],
-    ...(subject.boost && { boost: subject.boost }),
-  };
-  for (const resource of RESOURCES) fillIn(sizing, resource, position, plan, pod.spec.nodeName !== undefined);
-  return sizing;
-}
-
-function fillIn(
-  sizing: ContainerSizing,
-  resource: Resource,
-  position: number,
-  plan: Plan,
-  isPlaced: boolean,
-): void {
-  const { wishes, settled, final, lower, upper } = plan[resource];
-  const [wish, steady, entry] = [wishes[position], settled[position], final[position]];
-  if (!wish || !steady || !entry) return;
-  if (wish.recommended !== undefined) sizing.recommended[resource] = wish.recommended;
-  if (wish.values.target) {
-    const placedRequest = isPlaced ? sizing.current.requests[resource] : 0;
-    const band = bandOf(steady, lower[position], upper[position], placedRequest);
-    for (const field of ['target', 'lowerBound', 'upperBound'] as const) {
-      if (band[field] !== undefined) sizing[field][resource] = band[field];
-    }
-  }
-
-  const isBoosted = (entry.request?.amount ?? 0) > (steady.request?.amount ?? 0);
-  if (isBoosted) sizing.boost = 'applied';
-  if (entry.request) sizing.next.requests[resource] = entry.request.amount;
-  if (entry.limit) sizing.next.limits[resource] = entry.limit.amount;
-  sizing.caps.push(...entry.caps);
-  if (!(steady.isFree || isBoosted) || !entry.request) return;
-  (sizing.write.requests ??= {})[resource] = textOf(resource, entry.request);
-  if (entry.limit && entry.slot.scalesLimit)
-    (sizing.write.limits ??= {})[resource] = textOf(resource, entry.limit);
 }
 
 function specAfter(spec: PodSpec, subjects: Subject[], sizings: ContainerSizing[]): PodSpec {

@@ -1,5 +1,5 @@
 import type { QuantityText, ResourceList, ResourceRequirements } from '../api/index.ts';
-import { amountsOf, formatAmount, RESOURCES, toAmount, tryParseQuantity } from '../units/index.ts';
+import { amountsOf, formatAmount, quantityOf, RESOURCES, toAmount } from '../units/index.ts';
 import type { QuantityFamily, Resource } from '../units/index.ts';
 import type { Allocation } from './context.ts';
 
@@ -15,14 +15,14 @@ export interface Value {
 
 /** Zero, negative and unreadable values count as absent. */
 export function readValue(resource: Resource, text: QuantityText | undefined): Value | undefined {
-  const quantity = text === undefined ? undefined : tryParseQuantity(text);
+  const quantity = quantityOf(text);
   if (!quantity || quantity.nanos <= 0n) return undefined;
   return { amount: toAmount(resource, quantity), family: quantity.family, text: String(text) };
 }
 
 /** Rounds down, so that a whole amount within the result is within the text. */
 export function readCeiling(resource: Resource, text: QuantityText | undefined): Value | undefined {
-  const quantity = text === undefined ? undefined : tryParseQuantity(text);
+  const quantity = quantityOf(text);
   if (!quantity) return undefined;
   const amount = Math.abs(toAmount(resource, { ...quantity, nanos: -quantity.nanos }));
   if (quantity.nanos < 0n) return { amount: 0, family: quantity.family };

@@ -22,8 +22,8 @@ export function toAmount(resource: string, quantity: Quantity): number {
   return Number(divideUp(quantity.nanos, nanosPerAmount(resource)));
 }
 
-/** Undefined when the text is absent or no quantity. */
-export function amountOf(resource: string, text: string | number | undefined): number | undefined {
+/** Undefined when the text is absent or no quantity. The result is shared: do not change it. */
+export function quantityOf(text: string | number | undefined): Quantity | undefined {
   if (text === undefined) return undefined;
   let quantity = remembered.get(text);
   if (!quantity) {
@@ -32,7 +32,13 @@ export function amountOf(resource: string, text: string | number | undefined): n
     if (remembered.size >= MOST_REMEMBERED) remembered.clear();
     remembered.set(text, quantity);
   }
-  return toAmount(resource, quantity);
+  return quantity;
+}
+
+/** Undefined when the text is absent or no quantity. */
+export function amountOf(resource: string, text: string | number | undefined): number | undefined {
+  const quantity = quantityOf(text);
+  return quantity && toAmount(resource, quantity);
 }
 
 export function amountsOf(list: Record<string, string | number> | undefined): Amounts {
