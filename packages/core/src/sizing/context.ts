@@ -23,7 +23,7 @@ export interface ScopeRequirement {
 
 export interface ResourceQuota extends KubeObject {
   spec?: { scopes?: string[]; scopeSelector?: { matchExpressions?: ScopeRequirement[] } };
-  status?: { hard?: ResourceList; used?: ResourceList; StringMap };
+  status?: { hard?: ResourceList; used?: ResourceList };
 }
 
 export interface Allocation {
