@@ -21,7 +21,11 @@ const STOPS: Record<Resource, number[]> = {
 
 export function UsageControl({ path, usage }: { path: string; usage: Amounts }): JSX.Element {
   const [problem, setProblem] = useState<string>();
-  const save = async (change: Amounts): Promise<void> => {
+  const lastSave = useRef(Promise.resolve());
+  // One at a time, or a slow earlier value could land on top of a later one.
+  const save = (change: Amounts): Promise<void> =>
+    (lastSave.current = lastSave.current.then(() => send(change)));
+  const send = async (change: Amounts): Promise<void> => {
     try {
       await ask(path, {
         method: 'PUT',
