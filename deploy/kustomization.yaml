@@ -13,4 +13,7 @@ resources:
   - rbac/recommender.yaml
   - rbac/updater.yaml
   - rbac/admission.yaml
-  - workloads/snug.yaml
+  - workloads/deployments.yaml
+  - workloads/redis.yaml
+  - workloads/services.yaml
+  - workloads/webhook.yaml

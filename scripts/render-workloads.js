@@ -3,12 +3,20 @@ import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
-process.chdir(fileURLToPath(new URL('../deploy', import.meta.url)));
-const templates = ['deployments', 'webhook', 'services', 'redis'].map(
-  (name) => `--show-only=templates/${name}.yaml`,
-);
-const options = ['--namespace=kube-system', '--set=redis.passwordSecret=snug-redis', ...templates];
-const rendered = execFileSync('helm', ['template', 'snug', '.', ...options], { encoding: 'utf8' });
-const header =
+const HELM_TEMPLATE = [
+  'template',
+  'snug',
+  '.',
+  '--namespace=kube-system',
+  '--set=redis.passwordSecret=snug-redis',
+];
+const HEADER =
   '# Generated from ../templates by scripts/render-workloads.js. Change it with a kustomize overlay.\n';
-writeFileSync('workloads/snug.yaml', header + rendered.replace(/^(# Source: .*)?\n/gm, ''));
+
+process.chdir(fileURLToPath(new URL('../deploy', import.meta.url)));
+for (const file of ['deployments.yaml', 'redis.yaml', 'services.yaml', 'webhook.yaml']) {
+  const rendered = execFileSync('helm', [...HELM_TEMPLATE, `--show-only=templates/${file}`], {
+    encoding: 'utf8',
+  });
+  writeFileSync(`workloads/${file}`, HEADER + rendered.replace(/^(# Source: .*)?\n/gm, ''));
+}
