@@ -11,7 +11,8 @@ import { CAUTION } from './tuning.ts';
 const KEPT_FOR_GROWTH = { cpu: 2, memory: CHANGES_PER_DAY / 2 };
 /** With today's peak past this share of its request, memory has a change reserved. */
 const TIGHT_MEMORY = 0.85;
-/** `spare` comes on top of a new memory request, to put off the next change. It shrinks by `leastShrink` or not at all. */
+const SETTLED_LEVEL = 0.9;
+/** `spare` comes on top of a new memory request, to put off the next change. */
 const MEMORY_STEPS = {
   inPlace: { spare: 0.02, leastShrink: 0.1 },
   byEviction: { spare: 0.03, leastShrink: 0.15 },
@@ -19,6 +20,10 @@ const MEMORY_STEPS = {
 
 export function resizesInPlace({ mode }: StrategyContext): boolean {
   return mode === 'InPlace' || mode === 'InPlaceOrRecreate';
+}
+
+function todaysPeak({ memoryHistory }: State): number {
+  return memoryHistory.days[0]?.peak ?? 0;
 }
 
 function within({ least, most }: StrategyContext, amount: number): number {
@@ -36,7 +41,7 @@ export function reconsiderCpu(state: State, context: StrategyContext): void {
   addRegret(cpu, regret, newSlots);
   if (!isFirst && !(regret > 0 && isWorthChanging(cpu, request))) return;
 
-  const isMemoryTight = (state.memoryHistory.days[0]?.peak ?? 0) > TIGHT_MEMORY * state.memoryRequest;
+  const isMemoryTight = todaysPeak(state) > TIGHT_MEMORY * state.memoryRequest;
   const left = changesLeft(changes, context.nowMs) - (isMemoryTight ? 1 : 0);
   if (!isFirst && left <= (request > cpu.request ? 0 : KEPT_FOR_GROWTH.cpu)) return;
   // The day's last change may have to last for hours, which is what classic's target is made for.
@@ -54,6 +59,9 @@ export function reconsiderMemory(state: State, context: StrategyContext): void {
     const held = (state.memoryRequest = within(context, state.memoryRequest));
     const grows = within(context, need) > held * (1 + SMALLEST_CHANGE);
     if (!grows && request >= held * (1 - leastShrink)) return;
+    // Waiting until a falling level has settled makes one eviction of many.
+    const isFalling = todaysPeak(state) < SETTLED_LEVEL * state.memoryHistory.level && request > context.least;
+    if (!grows && isFalling && !resizesInPlace(context)) return;
     const joinsCpu = changes[0] === context.nowMs;
     if (!joinsCpu && changesLeft(changes, context.nowMs) <= (grows ? 0 : KEPT_FOR_GROWTH.memory)) return;
   }

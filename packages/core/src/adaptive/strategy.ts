@@ -14,6 +14,7 @@ import { CAUTION } from './tuning.ts';
 
 /** Until it has seen a whole day, it knows nothing of the daily peak. */
 const LEARNING_SLOTS = SLOTS_PER_DAY;
+const EXCESS_WORTH_AN_EVICTION = 0.15;
 
 class AdaptiveState implements StrategyState {
   private readonly state: State;
@@ -33,7 +34,7 @@ class AdaptiveState implements StrategyState {
   estimate(resource: Resource, context: StrategyContext): Band | undefined {
     const { state } = this;
     if (resource === 'cpu') {
-      const shortfallCost = CAUTION[leanOf(context.vpa)].shortfallCost;
+      const { shortfallCost } = CAUTION[leanOf(context.vpa)];
       state.cpuTerms = { shortfallCost, least: context.least, most: Math.min(context.most, LARGEST_AMOUNT) };
     }
     // After a clock that ran ahead, every new sample would look old.
@@ -50,7 +51,8 @@ class AdaptiveState implements StrategyState {
     const target = resource === 'cpu' ? state.cpu.request : state.memoryRequest;
     // The target already holds still, so the bounds are close enough for the updater to follow each move.
     const leeway = Math.floor((target * SMALLEST_CHANGE) / 2);
-    return { lower: target - leeway, target, upper: target + leeway };
+    const excess = resizesInPlace(context) ? leeway : target * EXCESS_WORTH_AN_EVICTION;
+    return { lower: target - leeway, target, upper: target + excess };
   }
 
   describe(resource: Resource, context: StrategyContext): string {

@@ -5,11 +5,12 @@ import type { ErrorCurve, Prices } from './error-curve.ts';
 import { addRegret, change, CHANGE_COST, isWorthChanging, newFollower, type Follower } from './follower.ts';
 import { FORECASTERS, newSignals, observe, SPIKE_RATIO, type Signals } from './forecasts.ts';
 
-const MEMORY_RATE = rateFor(4 * DAY_MS);
+const FORGETTING_RATE = rateFor(4 * DAY_MS);
 /** Ratios between a few millicores are rounding noise. */
 const LEAST_USAGE = 5;
 /** A request is held for longer than the one slot that its cost was worked out for. */
 const HOLDING_MARGIN = 1.02;
+/** What a slot costs in which a typical usage goes unmet, on top of the shortfall itself. */
 const UNMET_COST = 0.4;
 /** A challenger must be this much cheaper than the leader. */
 const LEAD_MARGIN = 0.02;
@@ -106,9 +107,9 @@ export function learn(
 ): void {
   const { models, signals } = ensemble;
   const usage = Math.max(cpu, LEAST_USAGE);
-  const kept = keptOver(1 - MEMORY_RATE, slots);
+  const kept = keptOver(1 - FORGETTING_RATE, slots);
   ensemble.slotsSeen += slots;
-  const rate = Math.max(MEMORY_RATE, 1 / ensemble.slotsSeen);
+  const rate = Math.max(FORGETTING_RATE, 1 / ensemble.slotsSeen);
   ensemble.meanUsage = smoothed(ensemble.meanUsage, usage, rate, slots);
   ensemble.meanRequest = smoothed(
     ensemble.meanRequest,
