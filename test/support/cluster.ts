@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { KwokCluster } from '@snug/lab/cluster';
@@ -13,6 +14,7 @@ import { FETCH_TOOLS_TIMEOUT_MS, repositoryPath, snug } from './programs.ts';
 import type { Finished } from './programs.ts';
 import { SnugProcess } from './snug-process.ts';
 
+const MOST_ATTEMPTS = 3;
 const HOME_NAMESPACE = 'kube-system';
 const SERVICE_ACCOUNTS: Record<string, string> = {
   recommender: 'vpa-recommender',
@@ -49,8 +51,25 @@ export class TestCluster {
   readonly processes: SnugProcess[] = [];
   #namespaces = 0;
 
-  async open({ nodes = [node('node-0')], kubelet, install = true, ...shape }: TestClusterOptions = {}) {
+  async open(options: TestClusterOptions = {}) {
     this.redis = await LocalRedis.start();
+    for (let attempt = 1; ; attempt++) {
+      try {
+        await this.#startKwok(options);
+        break;
+      } catch (error) {
+        const logs = this.kwok?.lastLogLines() ?? '';
+        await this.kwok?.stop();
+        if (attempt === MOST_ATTEMPTS) throw error;
+        // Nothing of Snug's has run yet, so this hides no fault of its own.
+        console.log(`Starting the cluster afresh after: ${String(error)}\n${logs}`);
+      }
+    }
+    if (options.kubelet) await this.start('kubelet');
+    return this;
+  }
+
+  async #startKwok({ nodes = [node('node-0')], install = true, ...shape }: TestClusterOptions) {
     this.kwok = await KwokCluster.start(shape);
     this.api = new Api(new Connection(this.kwok.server, this.kwok.pkiFolder));
     await this.api.create(...nodes);
@@ -61,12 +80,12 @@ export class TestCluster {
         Promise.all([this.api.list('VPA'), this.api.list('VerticalPodAutoscalerCheckpoint')]),
       );
     }
-    // A new node is tainted until the controllers have seen it Ready.
     const isNew = ({ spec }: any) =>
       spec.taints?.some(({ key }: any) => key === 'node.kubernetes.io/not-ready');
-    await eventually(async () => !(await this.api.list('Node')).some(isNew));
-    if (kubelet) await this.start('kubelet');
-    return this;
+    await eventually(async () => {
+      const tainted = (await this.api.list('Node')).filter(isNew).map(({ metadata }) => metadata.name);
+      assert.deepEqual(tainted, [], `The controllers have not seen ${tainted.join()} Ready`);
+    });
   }
 
   async close(): Promise<void> {

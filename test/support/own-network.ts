@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { Child } from '@snug/lab/processes';
-import { LAB_TOOL_NAMES, resolveTools } from '@snug/lab/tools';
+import { resolveTools, TOOL_NAMES } from '@snug/lab/tools';
 import { FETCH_TOOLS_TIMEOUT_MS, repositoryPath } from './programs.ts';
 
 const UNSHARE = ['--net', ...(process.getuid?.() === 0 ? [] : ['--map-root-user'])];
@@ -27,7 +27,7 @@ export function describeInOwnNetwork(
       }
       this.timeout(FETCH_TOOLS_TIMEOUT_MS);
       // Nothing can be fetched from inside.
-      await resolveTools(LAB_TOOL_NAMES);
+      await resolveTools(TOOL_NAMES);
 
       const grep = process.env.SNUG_TEST_GREP;
       const mocha = [

@@ -13,13 +13,13 @@ export class SnugProcess extends Child {
   /** Of the webhook, for admission. */
   webhookPort = 0;
 
-  constructor(args: string[], env?: NodeJS.ProcessEnv) {
+  constructor(args: string[], env?: NodeJS.ProcessEnv, { program = SNUG, cwd = process.cwd() } = {}) {
     const lines: string[] = [];
     const onLine = (line: string) => {
       lines.push(line);
       if (process.env.SNUG_TEST_LOGS) console.log(`${args[0]} | ${line}`);
     };
-    super(process.execPath, [SNUG, ...args], { env: isolatedEnv(env), onLine });
+    super(process.execPath, [program, ...args], { env: isolatedEnv(env), cwd, onLine });
     this.command = args[0]!;
     this.lines = lines;
   }

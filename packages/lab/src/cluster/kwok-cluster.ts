@@ -105,6 +105,15 @@ export class KwokCluster {
     await this.#kwokctl(['start', 'cluster', '--wait=2m']);
   }
 
+  lastLogLines(): string {
+    const logs = this.#path('logs');
+    const components = existsSync(logs) ? readdirSync(logs).map((name) => join(logs, name)) : [];
+    return [join(this.folder, 'kwokctl.log'), ...components]
+      .filter((path) => existsSync(path))
+      .map((path) => `${basename(path)}:\n${lastLines(readFileSync(path, 'utf8'), 5)}`)
+      .join('\n');
+  }
+
   stop(): Promise<void> {
     return this.#cleanUp.run();
   }
@@ -131,7 +140,7 @@ export class KwokCluster {
       const ended = this.#endedComponents();
       if (ended.length === 0) return hasAccount;
       if (++revivals > MOST_REVIVALS)
-        throw new Error(`${ended.join(', ')} will not run.\n${this.#lastLogLines()}`);
+        throw new Error(`${ended.join(', ')} will not run.\n${this.lastLogLines()}`);
       await this.#kwokctl(['start', 'cluster', '--wait=2m'], signal);
       return false;
     };
@@ -156,15 +165,7 @@ export class KwokCluster {
     });
     closeSync(log);
     const [code] = await once(kwokctl, 'exit');
-    if (code !== 0) throw new Error(`kwokctl could not ${args[0]} the cluster.\n${this.#lastLogLines()}`);
-  }
-
-  #lastLogLines(): string {
-    const logs = this.#path('logs');
-    const components = existsSync(logs) ? readdirSync(logs).map((name) => join(logs, name)) : [];
-    return [join(this.folder, 'kwokctl.log'), ...components]
-      .map((path) => `${basename(path)}:\n${lastLines(readFileSync(path, 'utf8'), 5)}`)
-      .join('\n');
+    if (code !== 0) throw new Error(`kwokctl could not ${args[0]} the cluster.\n${this.lastLogLines()}`);
   }
 
   #path(...parts: string[]): string {

@@ -61,6 +61,17 @@ export class LocalRedis {
     }
   }
 
+  /** Keeps it running until `stop`. Losing its contents costs only time. */
+  restartWhenItEnds(onFailure: (error: unknown) => void): void {
+    const child = this.#child;
+    const restart = async (): Promise<void> => {
+      if (this.#child !== child) return;
+      await this.start();
+      this.restartWhenItEnds(onFailure);
+    };
+    child?.exited.then(restart).catch(onFailure);
+  }
+
   /** `SIGSTOP` freezes it, and `SIGCONT` thaws it. */
   signal(signal: NodeJS.Signals): void {
     this.#child?.signal(signal);
@@ -71,7 +82,9 @@ export class LocalRedis {
   }
 
   async stop(): Promise<void> {
-    await this.#child?.kill();
+    const child = this.#child;
+    this.#child = undefined;
+    await child?.kill();
     await this.#removeContainer?.run();
   }
 

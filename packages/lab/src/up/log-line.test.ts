@@ -1,0 +1,29 @@
+import assert from 'node:assert/strict';
+import { readableLogLine } from './log-line.ts';
+
+describe('a log line under snug up', () => {
+  const json = (fields) =>
+    JSON.stringify({ level: 'info', time: '2030-01-01T00:00:00Z', role: 'x', ...fields });
+  for (const [name, line, text, isRoutine] of [
+    [
+      'shows fields after the message',
+      json({ msg: 'Evicted', pod: 'a/b', n: 2 }),
+      'Evicted pod=a/b n=2',
+      true,
+    ],
+    [
+      'marks a warning',
+      json({ level: 'warn', msg: 'Slow', err: 'no answer' }),
+      'WARN: Slow err="no answer"',
+      false,
+    ],
+    ['escapes control characters', json({ msg: 'Odd', value: '\u001B[2J' }), 'Odd value="\\u001b[2J"', true],
+    ['passes other text on', 'There is no flag --x', 'There is no flag --x', false],
+    ['passes other JSON on', 'null', 'null', false],
+  ] as const) {
+    it(name, () => {
+      const readable = readableLogLine('updater', line);
+      assert.deepEqual([readable.text.replace(/^\S+ updater +/, ''), readable.isRoutine], [text, isRoutine]);
+    });
+  }
+});
