@@ -1,0 +1,80 @@
+import assert from 'node:assert/strict';
+import { deployment, eventually, node, pod, workload, type TestCluster } from '../../../support/index.ts';
+import { on, pool, quota, Scene } from '../scene.ts';
+
+export const roomCases = (cluster: TestCluster) => ({
+  async 'caps 6 CPUs to a 4-CPU node less its daemons, and says so'() {
+    await cluster.api.create(node('four-0', pool('four', '4')), node('four-1', pool('four', '4')));
+    const daemons = workload('DaemonSet', 'agent', { requests: { cpu: '200m' }, podSpec: on('four') });
+    const selector = { matchLabels: { app: 'web' } };
+    const apart = [{ topologyKey: 'kubernetes.io/hostname', labelSelector: selector }];
+    const affinity = { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: apart } };
+    const scene = await Scene.open(cluster, {
+      objects: [daemons, deployment('web', { podSpec: { ...on('four'), affinity } })],
+    });
+    await scene.ns.readyPods('agent');
+    await scene.recommend({ cpu: '6' });
+    await scene.settlesAt('3800m');
+    assert.match((await scene.ns.condition('web', 'Capped')).message, /from 6 to 3\.8 to fit the largest/);
+    assert.equal(scene.replacements, 2);
+  },
+
+  async 'keeps two pods of 450m running on one 500m node, and moves them when a node comes'() {
+    await cluster.api.create(node('small-0', pool('small', '500m')));
+    const scene = await Scene.open(cluster, { workload: { podSpec: on('small') } });
+    await scene.recommend({ cpu: '450m' });
+    await scene.says('NoRoom', /cpu 100m to 450m/);
+    assert.equal(scene.replacements, 0);
+    await cluster.api.create(node('small-1', pool('small', '500m')));
+    await scene.settlesAt('450m');
+  },
+
+  async 'never lets two workloads count on one gap'() {
+    await cluster.api.create(node('gap', pool('gap', '1')));
+    const open = () => Scene.open(cluster, { workload: { podSpec: on('gap') } });
+    const scenes = await Promise.all([open(), open()]);
+    await Promise.all(scenes.map((scene) => scene.recommend({ cpu: '600m' })));
+    await Promise.all(scenes.map((scene) => scene.says('NoRoom')));
+    await Promise.all(scenes.map((scene) => scene.ns.readyPods('web')));
+    await eventually(async () => {
+      const cpus = await Promise.all(scenes.map((scene) => scene.cpus()));
+      assert.deepEqual(cpus.flat().sort(), ['100m', '100m', '100m', '600m']);
+    });
+    assert.equal(scenes[0].replacements + scenes[1].replacements, 1);
+  },
+
+  async 'loses no pod to a quota on requests'() {
+    const scene = await Scene.open(cluster, {
+      objects: [quota({ 'requests.cpu': '450m' }), deployment('web')],
+    });
+    await scene.recommend();
+    await scene.settlesAt('150m');
+    assert.equal((await scene.ns.condition('web', 'Capped')).reason, 'ResourceQuota');
+    assert.deepEqual([scene.replacements, scene.leastReady], [2, 1]);
+  },
+
+  async 'loses no pod to a quota on limits'() {
+    const web = deployment('web', { requests: { cpu: '100m', memory: '64Mi' }, limits: { memory: '1Gi' } });
+    const scene = await Scene.open(cluster, { objects: [quota({ 'limits.memory': '4Gi' }), web] });
+    await scene.recommend({ cpu: '300m', memory: '768Mi' });
+    await scene.settlesAt('300m');
+    assert.equal((await scene.ns.condition('web', 'Capped')).reason, 'ResourceQuota');
+    assert.deepEqual([scene.replacements, scene.leastReady], [2, 1]);
+  },
+
+  async 'rescues a pod that an earlier recommendation left Pending'() {
+    await cluster.api.create(node('tight', pool('tight', '2')));
+    const objects = [
+      pod('neighbour', { requests: { cpu: '1' }, podSpec: on('tight') }),
+      deployment('web', { replicas: 1, podSpec: on('tight') }),
+    ];
+    const scene = await Scene.open(cluster, { objects, workload: { replicas: 1 } });
+    await scene.ns.readyPods('neighbour', 1);
+    await scene.recommend({ cpu: '1500m' });
+    await scene.says('BelowMinReplicas');
+    await scene.ns.delete('Pod', (await scene.ns.pods('web'))[0].metadata.name);
+    await eventually(async () => assert.deepEqual(await scene.cpus(), ['1500m']));
+    await scene.ns.recommend('web', { target: { cpu: '300m' }, upperBound: { cpu: '2' } });
+    await scene.settlesAt('300m', 1);
+  },
+});

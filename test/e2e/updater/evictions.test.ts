@@ -1,0 +1,19 @@
+import { concurrently, useCluster } from '../../support/index.ts';
+import { basicCases } from './cases/basics.ts';
+import { holdCases } from './cases/holds.ts';
+import { ownerCases } from './cases/owners.ts';
+import { roomCases } from './cases/room.ts';
+
+describe('the updater, evicting', function () {
+  this.timeout(120_000);
+  const cluster = useCluster();
+  before(() =>
+    Promise.all([cluster.start('admission'), cluster.start('updater', ['--updater-interval=1h'])]),
+  );
+
+  // With hourly sweeps, each of these also shows that the change itself wakes the VPA.
+  describe('by mode and budget', () => concurrently(basicCases(cluster)));
+  describe('under any owner', () => concurrently(ownerCases(cluster)));
+  describe('only where the replacement has room', () => concurrently(roomCases(cluster)));
+  describe('within what the user allows', () => concurrently(holdCases(cluster)));
+});

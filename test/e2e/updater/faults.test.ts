@@ -1,0 +1,198 @@
+import assert from 'node:assert/strict';
+import { eventually, useCluster, vpa, workload, type SnugProcess } from '../../support/index.ts';
+import { resetContainerIn } from './rival-policies.ts';
+import { Scene } from './scene.ts';
+
+describe('the updater, when things go wrong', function () {
+  this.timeout(120_000);
+  const cluster = useCluster();
+  let admission: SnugProcess | undefined;
+  let updaters: SnugProcess[] = [];
+
+  async function startUpdater(...flags: string[]): Promise<SnugProcess> {
+    const updater = await cluster.start('updater', ['--updater-interval=1h', ...flags]);
+    updaters.push(updater);
+    return updater;
+  }
+
+  async function needAdmission(): Promise<SnugProcess> {
+    if (!admission?.running) admission = await cluster.start('admission');
+    return admission;
+  }
+
+  // A stopped updater gives its jobs back at once, and the next test's need not wait for them.
+  afterEach(async () => {
+    await Promise.all(updaters.map((updater) => updater.stop()));
+    updaters = [];
+    for (const { metadata } of await cluster.api.list('VPA')) {
+      await cluster.api.connection.send(
+        'DELETE',
+        await cluster.api.path('VPA', metadata.name, metadata.namespace),
+      );
+    }
+  });
+
+  it("trusts admission's Lease alone when told to, and wastes one eviction on a missing webhook", async () => {
+    const [scene] = await Promise.all([Scene.open(cluster), startUpdater('--prove-admission=false')]);
+    await scene.recommend();
+    await scene.says('AdmissionUnavailable', /Lease kube-system\/vpa-admission-controller does not exist/);
+    const metadata = { name: 'vpa-admission-controller', namespace: 'kube-system' };
+    await cluster.api.create({ apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', metadata });
+    await scene.says('WebhookMissed', /next attempt is at/);
+    assert.equal(scene.replacements, 1);
+  });
+
+  it('evicts nothing while the webhook is unregistered, frozen or dead, though its Lease is fresh', async () => {
+    const [scene] = await Promise.all([Scene.open(cluster), startUpdater()]);
+    await scene.recommend();
+    await scene.says('AdmissionUnavailable', /vpa-webhook-config is missing/);
+    const running = await needAdmission();
+    await scene.settlesAt('300m');
+
+    running.signal('SIGSTOP');
+    await scene.recommend({ cpu: '400m' });
+    await scene.says('AdmissionUnavailable', /no answer|could not be tested/);
+    await running.kill();
+    assert.equal(scene.replacements, 2);
+    await needAdmission();
+    await scene.settlesAt('400m');
+    assert.equal(scene.replacements, 4);
+  });
+
+  it('pauses without Redis, says so, and goes on with an empty one', async () => {
+    const [scene, updater] = await Promise.all([Scene.open(cluster), startUpdater(), needAdmission()]);
+    await updater.waitForLine(/Connected to Redis/);
+    await cluster.redis.stop();
+    try {
+      await scene.recommend();
+      await scene.says('QueueUnavailable', /Redis at/);
+      assert.equal(scene.replacements, 0);
+      assert.equal((await updater.get('/health-check')).status, 200);
+    } finally {
+      await cluster.redis.start();
+    }
+    await scene.settlesAt('300m');
+  });
+
+  it('wastes one eviction on a later webhook, remembers it across a kill, and then waits longer', async () => {
+    const flags = ['--failure-back-off=1h'];
+    const [scene, updater] = await Promise.all([
+      Scene.open(cluster, { workload: { replicas: 4 } }),
+      startUpdater(...flags),
+      needAdmission(),
+    ]);
+    await resetContainerIn(cluster, scene.ns, 'app');
+    await scene.recommend();
+    await scene.says('PatchOverwritten', /container app in pod/);
+    const backOff = async () =>
+      JSON.parse((await scene.ns.get('VPA', 'web')).metadata.annotations['snug.vpa/back-off']);
+    const first = await eventually(backOff);
+
+    await updater.kill();
+    for (const { metadata } of await scene.ns.pods('web'))
+      await scene.ns.patch('Pod', metadata.name, { metadata: { annotations: null } });
+    const successor = await startUpdater(...flags);
+    await eventually(
+      async () => (await successor.metric('snug_updater_vpas', { reason: 'PatchOverwritten' })) === 1,
+    );
+    assert.equal(scene.replacements, 1);
+
+    await scene.annotate({ 'snug.vpa/back-off': JSON.stringify({ ...first, untilMs: Date.now() }) });
+    const second = await eventually(async () => {
+      const stored = await backOff();
+      return stored.failures === 2 && stored;
+    });
+    assert.deepEqual(
+      [first, second].map(({ sinceMs, untilMs }) => (untilMs - sinceMs) / 3_600_000),
+      [1, 2],
+    );
+    assert.equal(scene.replacements, 2);
+  });
+
+  it('caps pending replacements across the cluster and across a kill, the most starved first', async () => {
+    await needAdmission();
+    // A pod of these workloads starts only when the test lifts its gate.
+    const gated = { spec: { template: { spec: { schedulingGates: [{ name: 'example.com/hold' }] } } } };
+    const options = { vpa: { target: { kind: 'ReplicaSet' } } };
+    const scenes = await Promise.all(
+      ['50m', '200m', '900m'].map(async (cpu) => {
+        const scene = await Scene.open(cluster, { ...options, objects: [workload('ReplicaSet', 'web')] });
+        await scene.ns.patch('ReplicaSet', 'web', gated);
+        await scene.recommend({ cpu });
+        return scene;
+      }),
+    );
+    const [wasteful, short, starved] = scenes;
+    const updater = await startUpdater('--max-pending-replacements=2');
+    await wasteful.says('ClusterBusy');
+    await eventually(() => short.replacements + starved.replacements === 2);
+    await updater.kill();
+    const successor = await startUpdater('--max-pending-replacements=2');
+    await eventually(
+      async () => (await successor.metric('snug_updater_vpas', { reason: 'ClusterBusy' })) === 1,
+    );
+    assert.equal(await successor.metric('snug_updater_pending_replacements'), 2);
+    assert.deepEqual(
+      scenes.map(({ replacements }) => replacements),
+      [0, 1, 1],
+    );
+
+    for (const { ns } of scenes)
+      await ns.patch('ReplicaSet', 'web', { spec: { template: { spec: { schedulingGates: null } } } });
+    for (const { ns } of scenes) {
+      for (const { metadata } of await ns.pods('web'))
+        await ns.patch('Pod', metadata.name, { spec: { schedulingGates: null } }).catch(() => {});
+    }
+    await wasteful.settlesAt('50m');
+  });
+
+  it('says what it would do in a dry run, beside the leader, and touches nothing', async () => {
+    const [scene] = await Promise.all([
+      Scene.open(cluster),
+      startUpdater('--dry-run', '--leader-elect'),
+      needAdmission(),
+    ]);
+    await scene.recommend();
+    await scene.says('DryRun', /would evict pod web-.*cpu 100m to 300m/);
+    assert.equal(scene.replacements, 0);
+    assert.ok(!(await cluster.api.list('Lease')).some(({ metadata }) => metadata.name === 'vpa-updater'));
+  });
+
+  it('lets one of two updaters act, and the other take over', async () => {
+    const flags = [
+      '--leader-elect',
+      '--leader-elect-lease-duration=6s',
+      '--leader-elect-renew-deadline=5s',
+      '--leader-elect-retry-period=500ms',
+    ];
+    const [scene, leader] = await Promise.all([Scene.open(cluster), startUpdater(...flags), needAdmission()]);
+    await leader.waitForLine(/Running/);
+    const standby = await startUpdater(...flags);
+    await scene.recommend();
+    await scene.settlesAt('300m');
+    assert.equal(await standby.metric('vpa_updater_evicted_pods_total'), 0);
+    await leader.kill();
+    await scene.recommend({ cpu: '400m' });
+    await scene.settlesAt('400m');
+    assert.deepEqual([scene.replacements, scene.leastReady], [4, 1]);
+  });
+
+  it('names an eviction that the API server refuses, and lets no corrupt VPA stop another', async () => {
+    const [scene, updater] = await Promise.all([Scene.open(cluster), startUpdater(), needAdmission()]);
+    const role = await cluster.api.get('ClusterRole', 'snug-updater');
+    const setRules = (rules: object[]) => cluster.api.patch('ClusterRole', 'snug-updater', { rules });
+    await setRules(role.rules.filter(({ resources }: any) => !resources.includes('pods/eviction')));
+    try {
+      await scene.ns.create(vpa('broken', { annotations: { 'snug.vpa/back-off': '{"v":1,"untilMs":[]}' } }));
+      await scene.ns.recommend('broken', { target: { cpu: '-1e30' } });
+      await scene.recommend();
+      await scene.says('UpdateFailed', /cannot create resource "pods\/eviction"/);
+      assert.ok(
+        (await updater.metric('vpa_updater_failed_eviction_attempts_total', { reason: 'EvictionError' })) > 0,
+      );
+    } finally {
+      await setRules(role.rules);
+    }
+    await scene.settlesAt('300m');
+  });
+});

@@ -1,0 +1,76 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:https';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
+import { container, eventually, pod, type Namespace, type TestCluster } from '../../support/index.ts';
+
+/** Registers a webhook, called after ours, that sets the CPU request of the named container back to 100m. */
+export async function resetContainerIn(
+  cluster: TestCluster,
+  ns: Namespace,
+  containerName: string,
+): Promise<void> {
+  const [ca, cert, key] = ['ca.crt', 'admin.crt', 'admin.key'].map((name) =>
+    readFileSync(join(cluster.kwok.pkiFolder, name)),
+  );
+  const server = createServer({ cert, key }, (request, response) => {
+    void json(request).then(({ apiVersion, kind, request: { uid, object } }: any) => {
+      const index = object.spec.containers.findIndex(({ name }: any) => name === containerName);
+      const operations = [
+        { op: 'add', path: `/spec/containers/${index}/resources/requests/cpu`, value: '100m' },
+      ];
+      const patch = Buffer.from(JSON.stringify(operations)).toString('base64');
+      response.setHeader('content-type', 'application/json');
+      response.end(
+        JSON.stringify({ apiVersion, kind, response: { uid, allowed: true, patchType: 'JSONPatch', patch } }),
+      );
+    });
+  }).unref();
+  await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
+  await cluster.api.create({
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    kind: 'MutatingWebhookConfiguration',
+    metadata: { name: `zz-${ns.name}` },
+    webhooks: [
+      {
+        name: 'reset.example.com',
+        admissionReviewVersions: ['v1'],
+        sideEffects: 'None',
+        clientConfig: {
+          url: `https://127.0.0.1:${(server.address() as AddressInfo).port}`,
+          caBundle: ca!.toString('base64'),
+        },
+        namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': ns.name } },
+        rules: [{ operations: ['CREATE'], apiGroups: [''], apiVersions: ['v1'], resources: ['pods'] }],
+      },
+    ],
+  });
+  const probe = pod('probe', { containers: [container(containerName, { cpu: '1' })] });
+  await eventually(async () => {
+    const { spec } = await ns.connection.send('POST', `${await ns.path('Pod')}?dryRun=All`, probe);
+    assert.equal(spec.containers[0].resources.requests.cpu, '100m');
+  });
+}
+
+export async function denyResizesIn(cluster: TestCluster, ns: Namespace): Promise<void> {
+  const common = { apiVersion: 'admissionregistration.k8s.io/v1', metadata: { name: ns.name } };
+  const matchConstraints = {
+    namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': ns.name } },
+    resourceRules: [
+      { operations: ['UPDATE'], apiGroups: [''], apiVersions: ['v1'], resources: ['pods/resize'] },
+    ],
+  };
+  const validations = [{ expression: 'false', message: 'no resizes here' }];
+  await cluster.api.create(
+    { ...common, kind: 'ValidatingAdmissionPolicy', spec: { matchConstraints, validations } },
+    {
+      ...common,
+      kind: 'ValidatingAdmissionPolicyBinding',
+      spec: { policyName: ns.name, validationActions: ['Deny'] },
+    },
+  );
+  const [{ metadata }] = await ns.pods();
+  await eventually(() => assert.rejects(ns.patch('Pod', `${metadata.name}/resize`, {}), /no resizes here/));
+}

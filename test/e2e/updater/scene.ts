@@ -1,0 +1,102 @@
+import assert from 'node:assert/strict';
+import { isReady, isTerminating } from '@snug/core/api';
+import { deployment, eventually, vpa } from '../../support/index.ts';
+import type { Namespace, TestCluster, VpaOptions, WorkloadOptions } from '../../support/index.ts';
+import { watchObjects } from './watch.ts';
+
+export interface SceneOptions {
+  /** Two replicas requesting 100m, by default. */
+  workload?: WorkloadOptions;
+  vpa?: VpaOptions;
+  /** In place of the Deployment `web`. Its pods have the label `app=web`. */
+  objects?: object[];
+}
+
+/** A workload `web` whose pods were made before its VPA, with a record of what happens to them. */
+export class Scene {
+  readonly ns: Namespace;
+  /** How many pods have been made since the first ones. */
+  replacements = 0;
+  leastReady = Infinity;
+
+  constructor(ns: Namespace) {
+    this.ns = ns;
+  }
+
+  static async open(cluster: TestCluster, options: SceneOptions = {}): Promise<Scene> {
+    const scene = new Scene(await cluster.namespace());
+    await scene.ns.create(...(options.objects ?? [deployment('web', options.workload)]));
+    await scene.ns.readyPods('web', options.workload?.replicas ?? 2);
+    await scene.record(cluster);
+    await scene.ns.create(vpa('web', options.vpa));
+    return scene;
+  }
+
+  async record(cluster: TestCluster): Promise<void> {
+    const path = `${await this.ns.path('Pod')}?labelSelector=app%3Dweb`;
+    await watchObjects(cluster, path, (pods, type) => {
+      if (type === 'ADDED') this.replacements++;
+      const ready = pods.filter((pod) => isReady(pod) && !isTerminating(pod));
+      this.leastReady = Math.min(this.leastReady, ready.length);
+    });
+  }
+
+  recommend(target: Record<string, string> = { cpu: '300m' }): Promise<unknown> {
+    return this.ns.recommend('web', { target });
+  }
+
+  annotate(annotations: Record<string, string | null>): Promise<unknown> {
+    return this.ns.patch('VPA', 'web', { metadata: { annotations } });
+  }
+
+  /** Waits for the reason of the `Settled` condition. */
+  says(reason: string, message = /./, name = 'web'): Promise<any> {
+    return eventually(async () => {
+      const settled = await this.ns.condition(name, 'Settled');
+      assert.equal(settled?.reason, reason, `${this.ns.name} says ${JSON.stringify(settled)}`);
+      assert.match(settled.message, message);
+      return settled;
+    });
+  }
+
+  async cpus(): Promise<string[]> {
+    return (await this.ns.requests('web')).map((requests) => requests?.cpu).sort();
+  }
+
+  /** Waits until every pod is Ready at this size, and nothing more is due. */
+  async settlesAt(cpu: string, count = 2): Promise<void> {
+    await eventually(async () => {
+      const settled = JSON.stringify(await this.ns.condition('web', 'Settled'));
+      assert.deepEqual(
+        await this.cpus(),
+        Array(count).fill(cpu),
+        `${this.ns.name}: ${await this.cpus()}, ${settled}`,
+      );
+    });
+    await this.ns.readyPods('web', count);
+    await this.says('UpToDate');
+  }
+}
+
+export function budget(name: string, spec: object): object {
+  const selector = { matchLabels: { app: 'web' } };
+  return {
+    apiVersion: 'policy/v1',
+    kind: 'PodDisruptionBudget',
+    metadata: { name },
+    spec: { selector, ...spec },
+  };
+}
+
+export function quota(hard: Record<string, string>): object {
+  return { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'compute' }, spec: { hard } };
+}
+
+/** Options for a node that only the pods of `on(pool)` run on. */
+export function pool(name: string, cpu: string): object {
+  return { cpu, labels: { pool: name }, taints: [{ key: 'pool', value: name, effect: 'NoSchedule' }] };
+}
+
+export function on(name: string): object {
+  return { nodeSelector: { pool: name }, tolerations: [{ key: 'pool', value: name }] };
+}
