@@ -10,7 +10,7 @@ export interface Caution {
 }
 
 export const CAUTION: Record<Lean, Caution> = {
-  savings: { shortfallCost: 2, levelMargin: 0.05, peakFactor: 1.1 },
-  balanced: { shortfallCost: 4.6, levelMargin: 0.065, peakFactor: 1.17 },
+  savings: { shortfallCost: 2, levelMargin: 0.05, peakFactor: 1.05 },
+  balanced: { shortfallCost: 4, levelMargin: 0.065, peakFactor: 1.15 },
   safety: { shortfallCost: 12, levelMargin: 0.15, peakFactor: 1.6 },
 };

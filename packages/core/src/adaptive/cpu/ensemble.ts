@@ -11,7 +11,7 @@ const LEAST_USAGE = 5;
 /** A request is held for longer than the one slot that its cost was worked out for. */
 const HOLDING_MARGIN = 1.02;
 /** What a slot costs in which a typical usage goes unmet, on top of the shortfall itself. */
-const UNMET_COST = 0.4;
+const UNMET_COST = 0.6;
 /** A challenger must be this much cheaper than the leader. */
 const LEAD_MARGIN = 0.02;
 /** The daily budget does not bind a model's trial, so it feels less of the pressure. */

@@ -4,10 +4,10 @@ import { keptOver, rateFor } from '../slot.ts';
 /** Smaller changes are not made, so that the bounds can lie half this far from the target. */
 export const SMALLEST_CHANGE = 0.03;
 const PRESSURE_KEPT = 1 - rateFor(4 * HOUR_MS);
-const PRESSURE_WEIGHT = 2;
+const PRESSURE_WEIGHT = 1;
 const REGRET_KEPT = 1 - rateFor(1.1 * HOUR_MS);
 /** In the unit of `shortfallCost`. */
-export const CHANGE_COST = 0.45;
+export const CHANGE_COST = 0.5;
 
 /** A request that is held until staying has cost more than changing would. */
 export interface Follower {
