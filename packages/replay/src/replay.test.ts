@@ -119,9 +119,14 @@ describe('the closed loop', () => {
     assert.ok(adaptive.evictions_per_day <= classic.evictions_per_day);
   });
 
-  for (const [name, gibibytesAt] of Object.entries({ 'stays': () => 2, 'falls to an eighth': (hour) => (hour < 72 ? 8 : 1) })) {
+  for (const [name, gibibytesAt] of Object.entries({
+    stays: () => 2,
+    'falls to an eighth': (hour) => (hour < 72 ? 8 : 1),
+  })) {
     it(`evicts no more often under adaptive, first days included, when memory ${name}`, () => {
-      const samples = Array.from({ length: 24 * 12 }, (_, hour) => point(hour, 1, gibibytesAt(hour) * 1024 * MIB));
+      const samples = Array.from({ length: 24 * 12 }, (_, hour) =>
+        point(hour, 1, gibibytesAt(hour) * 1024 * MIB),
+      );
       const [classic, adaptive] = replayTrace({ samples }, { ...OPTIONS, mode: 'Recreate' }).runs;
       assert.ok(adaptive.changes.length <= classic.changes.length, JSON.stringify([classic, adaptive]));
       assert.ok(adaptive.changes.at(-1).memoryBytes < 1.3 * samples.at(-1).memoryBytes);

@@ -60,7 +60,8 @@ export function reconsiderMemory(state: State, context: StrategyContext): void {
     const grows = within(context, need) > held * (1 + SMALLEST_CHANGE);
     if (!grows && request >= held * (1 - leastShrink)) return;
     // Waiting until a falling level has settled makes one eviction of many.
-    const isFalling = todaysPeak(state) < SETTLED_LEVEL * state.memoryHistory.level && request > context.least;
+    const isFalling =
+      todaysPeak(state) < SETTLED_LEVEL * state.memoryHistory.level && request > context.least;
     if (!grows && isFalling && !resizesInPlace(context)) return;
     const joinsCpu = changes[0] === context.nowMs;
     if (!joinsCpu && changesLeft(changes, context.nowMs) <= (grows ? 0 : KEPT_FOR_GROWTH.memory)) return;

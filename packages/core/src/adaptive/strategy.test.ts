@@ -164,7 +164,7 @@ describe('the adaptive strategy', () => {
 
   it('reserves more the further it leans to safety', () => {
     const noisy = (hour) => ({
-      cpu: 1000 * Math.exp(0.6 * noise(hour)),
+      cpu: 1000 * Math.exp(0.3 * noise(hour) + 0.5 * noise(hour + 0.01) ** 9),
       memory: GIB * (1 + 0.1 * noise(hour)),
     });
     const [savings, balanced, safety] = ['savings', 'balanced', 'safety'].map((lean) =>
