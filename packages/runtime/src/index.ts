@@ -1,4 +1,5 @@
 export * from './errors.ts';
+export * from './heap.ts';
 export * from './listen.ts';
 export * from './logger.ts';
 export * from './package-root.ts';

@@ -10,7 +10,7 @@ import {
   type Scope,
   type WatchContext,
 } from '@snug/kube';
-import { aborted, createLogger, listen, stopSignal, within, type Logger } from '@snug/runtime';
+import { aborted, createLogger, keepHeapSmall, listen, stopSignal, within, type Logger } from '@snug/runtime';
 import {
   createRegistry,
   createStatusServer,
@@ -52,6 +52,7 @@ export async function runRole(
   invocation: RoleInvocation,
   start: StartRole,
 ): Promise<ExitCode> {
+  keepHeapSmall();
   const { flags } = invocation;
   const log = createLogger(name, flags.v >= 5 ? 'debug' : 'info');
   logInvocation(log, table, invocation);
