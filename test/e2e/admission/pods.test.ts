@@ -12,13 +12,10 @@ import {
   workload,
 } from '../../support/index.ts';
 import { canary, dryRunPod, untilSeen } from './probes.ts';
+import { prepareWorkload, quota, receipts, resourcesOf, rollOut } from './workloads.ts';
 
 const RESERVED = { key: 'reserved', effect: 'NoSchedule' };
 const SMALL = { nodeSelector: { size: 'small' }, tolerations: [RESERVED] };
-
-function quota(hard, spec = {}) {
-  return { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'compute' }, spec: { hard, ...spec } };
-}
 
 describe('the webhook in a cluster', () => {
   const cluster = useCluster({
@@ -37,29 +34,7 @@ describe('the webhook in a cluster', () => {
     admission = await cluster.start('admission', flags);
   });
 
-  /** A Deployment without pods, whose VPA the webhook has seen. */
-  async function prepare({ target = { cpu: '300m' }, pod = {}, policy = {}, before = [] } = {}) {
-    const ns = await cluster.namespace();
-    const owner = await ns.create(...before, vpa('web', policy), deployment('web', { replicas: 0, ...pod }));
-    await ns.recommend('web', { target });
-    await untilSeen(cluster, ns, 'web');
-    const admit = (metadata?) => dryRunPod(ns, owner, owner.spec.template.spec, metadata);
-    const scale = (replicas) => ns.patch('Deployment', 'web', { spec: { replicas } });
-    return { ns, owner, admit, scale };
-  }
-
-  const resourcesOf = (pod) => pod.spec.containers[0].resources;
-
-  async function rollOut(ns, replicas) {
-    await ns.patch('Deployment', 'web', {
-      spec: { template: { metadata: { labels: { release: 'next' } } } },
-    });
-    return eventually(async () => {
-      const pods = await ns.readyPods('web', replicas);
-      assert.ok(pods.every(({ metadata }) => metadata.labels.release === 'next'));
-      return pods;
-    });
-  }
+  const prepare = (options?) => prepareWorkload(cluster, options);
 
   concurrently({
     async 'patches requests and limits, and says what it did'() {
@@ -111,6 +86,14 @@ describe('the webhook in a cluster', () => {
       }
     },
 
+    async 'sends a receipt for a real pod, and none for a dry run'() {
+      const [dry, real] = [await prepare(), await prepare()];
+      await dry.admit();
+      await real.scale(1);
+      await eventually(async () => (await receipts(cluster)).includes(`${real.ns.name}/web`));
+      assert.ok(!(await receipts(cluster)).includes(`${dry.ns.name}/web`));
+    },
+
     async 'hands patched usage on to a replacement'() {
       const note = JSON.stringify({ version: 1, cpu: { template: '1m', pod: '800m' } });
       const { admit } = await prepare({ policy: { annotations: { [USAGE_ANNOTATIONS.note.key]: note } } });
@@ -148,15 +131,10 @@ describe('the webhook in a cluster', () => {
     },
 
     async 'keeps every replica, and a rollout, within a quota on requests'() {
-      const { ns, scale } = await prepare({ before: [quota({ 'requests.cpu': '450m' })] });
-      await eventually(async () => (await ns.get('ResourceQuota', 'compute')).status?.used !== undefined);
-      await eventually(async () => {
-        const { spec } = await dryRunPod(ns, await ns.get('Deployment', 'web'), {
-          containers: [container('app', { cpu: '100m' })],
-        });
-        assert.equal(spec.containers[0].resources.requests.cpu, '300m');
-      });
-      await scale(2);
+      const pod = { replicas: 2, spec: { paused: true } };
+      const { ns, admit } = await prepare({ before: [quota({ 'requests.cpu': '450m' })], pod });
+      await eventually(async () => assert.equal(resourcesOf(await admit()).requests.cpu, '150m'));
+      await ns.patch('Deployment', 'web', { spec: { paused: false } });
       await ns.readyPods('web');
       const pods = await rollOut(ns, 2);
       const millicores = pods.map((pod) => Number.parseInt(resourcesOf(pod).requests.cpu));
@@ -278,5 +256,17 @@ describe('the webhook in a cluster', () => {
       const result = await canary(cluster, { namespace: ns.name, vpa: future });
       assert.match(result.message, /has not seen VPA web@999999999/);
     },
+  });
+
+  it('sizes pods while Redis is frozen', async () => {
+    const { ns, scale } = await prepare();
+    cluster.redis.signal('SIGSTOP');
+    try {
+      await scale(2);
+      await ns.readyPods('web');
+      assert.deepEqual(await ns.requests('web'), Array(2).fill({ cpu: '300m' }));
+    } finally {
+      cluster.redis.signal('SIGCONT');
+    }
   });
 });

@@ -39,8 +39,8 @@ export async function advertise(
   let result: CanaryResult | undefined;
   for (const candidate of candidates) {
     const url = await offer(candidate);
-    // A Service leads here only once this pod is ready, which is after this.
-    if (!url) return;
+    // A Service, also one named in a URL, leads here only once this pod is ready, which is after this.
+    if (!url || (context.kube.isInCluster && candidates.length === 1)) return;
     tried.push(url);
     result = await prove(
       context,
