@@ -23,6 +23,8 @@ import { WebhookServer } from './server/webhook-server.ts';
 
 // A Service goes on sending to a pod for a moment after that pod was told to stop.
 const SERVICE_LAG_MS = 3000;
+// A review waits while a page is parsed, and a hundred pods take several milliseconds.
+const RELIST_PAGE_SIZE = 20;
 
 export async function startAdmission(
   context: AdmissionContext,
@@ -35,7 +37,7 @@ export async function startAdmission(
 
   const candidates = candidatesFor(config, ownNamespace, networkInterfaces());
   const metrics = createAdmissionMetrics(context.registry);
-  const { review, synced } = startReviewer(context, config, metrics);
+  const { review, synced } = startReviewer({ ...context, relistPageSize: RELIST_PAGE_SIZE }, config, metrics);
   const policy = tlsPolicy(config.tls);
   if (policy.droppedCiphers.length > 0) {
     log.warn({ ciphers: policy.droppedCiphers }, 'Ignored unknown or insecure --tls-ciphers');

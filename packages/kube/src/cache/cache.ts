@@ -98,8 +98,9 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
   }
 
   private async list(): Promise<void> {
-    const { kube, signal } = this.context;
-    const { resource, query } = this.options;
+    const { kube, signal, relistPageSize: limit } = this.context;
+    const { resource } = this.options;
+    const query = { ...this.options.query, ...(this.isSynced && limit && { limit }) };
     const vanished = new Set(this.keys());
     let listVersion = '';
     for await (const page of kube.pages<Raw>(resource, this.scope.namespace, { query, signal })) {

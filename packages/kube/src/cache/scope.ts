@@ -18,6 +18,8 @@ export interface WatchContext {
   log: Logger;
   signal: AbortSignal;
   scope?: Scope;
+  /** For every list after a cache's first. Parsing a page holds up all other work. */
+  relistPageSize?: number;
 }
 
 /** Where Snug keeps its own objects. */

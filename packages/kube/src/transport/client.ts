@@ -9,7 +9,7 @@ import { loadKubeConfig, type ClusterChoice } from './kubeconfig.ts';
 import { API, pathOf, type ApiResource, type Locator } from './resources.ts';
 
 const DEFAULT_TIMEOUT_MS = 15_000;
-// Small enough that parsing one page never holds up the webhook.
+// Small enough that parsing one page is a short pause.
 const PAGE_SIZE = 100;
 
 const PATCH_TYPES = {
