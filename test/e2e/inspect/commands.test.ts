@@ -150,7 +150,12 @@ describe('the commands that inspect a cluster', function () {
       const jobTemplate = {
         spec: { template: podTemplate('nightly', { podSpec: { restartPolicy: 'Never' } }) },
       };
+      const revision = workload('ReplicaSet', 'canary-1', { replicas: 0 });
+      revision.metadata.ownerReferences = [
+        { apiVersion: 'example.test/v1', kind: 'Rollout', name: 'canary', uid: 'r', controller: true },
+      ];
       await ns.create(
+        revision,
         deployment('web', { replicas: 1 }),
         deployment('covered', { replicas: 0 }),
         vpa('covered'),
@@ -174,7 +179,7 @@ describe('the commands that inspect a cluster', function () {
       assert.deepEqual(vpas, planned.vpas);
       assert.deepEqual(
         vpas.map(({ target }) => target),
-        ['StatefulSet/db', 'CronJob/nightly', 'Deployment/web'],
+        ['Rollout/canary', 'StatefulSet/db', 'CronJob/nightly', 'Deployment/web'],
       );
       const { spec, metadata } = await ns.get('VPA', 'web-deployment');
       assert.deepEqual(

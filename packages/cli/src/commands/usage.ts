@@ -23,6 +23,8 @@ export default defineCommand({
     ...outputFlags('text'),
   },
   async run({ flags, positionals }) {
+    if (flags.memory?.endsWith('m'))
+      throw new UsageError(`--memory=${flags.memory} means thousandths of a byte: write Mi or M`);
     const fixed = amountsOf({ cpu: flags.cpu ?? '', memory: flags.memory ?? '' });
     if (Object.keys(fixed).length > 0 === Boolean(flags.trace)) {
       throw new UsageError('Give --cpu, --memory or both; or else --trace');
