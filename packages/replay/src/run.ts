@@ -44,7 +44,11 @@ export async function runReplay(input: Input, options: ReplayOptions, output: Ou
   for (const warning of problems.warnings) console.error(`Warning: ${printable(warning)}`);
   for (const error of problems.errors) console.error(printable(error));
   if (output.htmlPath && series.length > 0) {
-    await writeFile(output.htmlPath, await htmlReport(series, plots, options, problems));
+    await writeFile(output.htmlPath, await htmlReport(series, plots, options, problems)).catch(
+      (cause: unknown) => {
+        throw new Error('Cannot write the page for --html', { cause });
+      },
+    );
     console.error(`Wrote ${output.htmlPath}`);
   }
   return problems.errors.length === 0;

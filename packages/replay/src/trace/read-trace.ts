@@ -32,7 +32,7 @@ export async function readTrace(path: string, options: ReadOptions = {}): Promis
 
 export function inFile(path: string, error: unknown): TraceError {
   const { code = '', message } = error as NodeJS.ErrnoException;
-  return new TraceError(`${path}: ${SYSTEM_CAUSES[code] ?? message}`, { cause: error });
+  return new TraceError(`${path}: ${SYSTEM_CAUSES[code] ?? message}`);
 }
 
 async function readHead(pieces: AsyncGenerator<string>): Promise<string> {
