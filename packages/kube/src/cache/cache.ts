@@ -7,9 +7,9 @@ import { readWatch, type WatchEvent } from '../transport/watch.ts';
 import { isInScope, type Scope, type WatchContext } from './scope.ts';
 import { Store } from './store.ts';
 
-// Bookmarks come every minute, so a longer silence means a frozen connection.
+// An idle kind gets no bookmarks. The server ends each watch within 80 s, so a longer silence is a frozen connection.
 const LONGEST_SILENCE_MS = 90_000;
-const WATCH_SECONDS = 300;
+const LONGEST_WATCH_SECONDS = 80;
 // Events get no bookmarks, so their watch must end before a quiet one looks frozen.
 const EVENT_WATCH_SECONDS = 40;
 const SHORTEST_WATCH_MS = 1000;
