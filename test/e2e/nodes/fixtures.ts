@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { stringify } from 'yaml';
-import { eventually, node } from '../../support/index.ts';
+import { deployment, eventually, node } from '../../support/index.ts';
+import type { Api, SnugProcess, TestCluster } from '../../support/index.ts';
 
 export const REMOVAL_TAINT = 'ToBeDeletedByClusterAutoscaler';
 export const QUICK_SCANS = ['--scan-interval=500ms'];
@@ -39,6 +40,17 @@ export function poolNode(name: string, pool: string, { min = 0, max = 5 } = {}) 
   return made;
 }
 
+/** Two replicas that must run on different kwok nodes. */
+export function replicasApart() {
+  const isKwok = { matchExpressions: [{ key: 'type', operator: 'In', values: ['kwok'] }] };
+  const apart = { labelSelector: { matchLabels: { app: 'web' } }, topologyKey: 'kubernetes.io/hostname' };
+  const affinity = {
+    nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [isKwok] } },
+    podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [apart] },
+  };
+  return deployment('web', { requests: {}, podSpec: { affinity } });
+}
+
 /** A CRD that takes any fields. */
 export function looseCrd(group: string, version: string, kind: string, subresources?: object) {
   const plural = `${kind.toLowerCase()}s`;
@@ -64,18 +76,18 @@ export function taintKeys({ spec }: any): string[] {
   return (spec.taints ?? []).map(({ key }: any) => key);
 }
 
-export async function nodeNames(cluster, selector: string): Promise<string[]> {
+export async function nodeNames(cluster: TestCluster, selector: string): Promise<string[]> {
   return (await cluster.api.list('Node', selector)).map(({ metadata }) => metadata.name);
 }
 
 /** To show that nothing happens: lets the process make two more whole scans. */
-export async function moreScans(scaler): Promise<void> {
+export async function moreScans(scaler: SnugProcess): Promise<void> {
   const before = await scaler.metric('snug_nodes_scans_total');
   await eventually(async () => (await scaler.metric('snug_nodes_scans_total')) >= before + 3);
 }
 
 /** Waits for an event of this reason, on an object whose name starts so, whose message matches. */
-export function eventAbout(api, name: string, reason: string, pattern: RegExp): Promise<void> {
+export function eventAbout(api: Api, name: string, reason: string, pattern: RegExp): Promise<void> {
   return eventually(async () => {
     const messages = (await api.list('Event'))
       .filter((event) => event.involvedObject.name.startsWith(name) && event.reason === reason)

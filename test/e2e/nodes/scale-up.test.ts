@@ -9,7 +9,16 @@ import {
   useCluster,
   workload,
 } from '../../support/index.ts';
-import { configMap, eventAbout, kwokMaps, moreScans, nodeNames, poolNode, QUICK_SCANS } from './fixtures.ts';
+import {
+  configMap,
+  eventAbout,
+  kwokMaps,
+  moreScans,
+  nodeNames,
+  poolNode,
+  QUICK_SCANS,
+  replicasApart,
+} from './fixtures.ts';
 
 describe('snug nodes grows kwok groups', () => {
   const cluster = useCluster({ nodes: [node('node-000000', { cpu: '32', memory: '256Gi', pods: 110 })] });
@@ -26,13 +35,7 @@ describe('snug nodes grows kwok groups', () => {
   it('adds one node for a replica with anti-affinity, from one exported Node and with default flags', async () => {
     const exported = await cluster.kwok.kubectl(['get', 'node', 'node-000000', '--output=yaml']);
     const ns = await cluster.namespace();
-    const isKwok = { matchExpressions: [{ key: 'type', operator: 'In', values: ['kwok'] }] };
-    const apart = { labelSelector: { matchLabels: { app: 'web' } }, topologyKey: 'kubernetes.io/hostname' };
-    const affinity = {
-      nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [isKwok] } },
-      podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [apart] },
-    };
-    await ns.create(deployment('web', { requests: {}, podSpec: { affinity } }));
+    await ns.create(replicasApart());
     const scaler = await startWith('kwok-provider-config', exported, { key: 'type' }, []);
 
     const pods = await ns.readyPods('web');

@@ -1,4 +1,5 @@
 import type { Pod } from '../api/index.ts';
+import { hardSpreadConstraints } from './domains.ts';
 import { hostPortsOf, portsClash, type HostPort } from './host-ports.ts';
 import { totalRequests, type Host, type Tenant } from './host.ts';
 import { InterPodFilter } from './inter-pod.ts';
@@ -6,15 +7,14 @@ import { nodeRefusal, pinnedNodeName } from './node-rules.ts';
 import type { Refusal } from './refusal.ts';
 import { effectiveRequests, type Requests } from './requests.ts';
 import type { FitSnapshot } from './snapshot.ts';
-import { hardSpreadConstraints, SpreadFilter } from './spread.ts';
+import { SpreadFilter } from './spread.ts';
 import { VolumeFilter } from './volumes.ts';
 
 /**
  * The scheduler's filters, prepared for one pod and then asked about many nodes.
- * It is good until the snapshot changes, but for changes reported through `count` and `countHost`.
+ * It is good until the snapshot changes, but for new nodes and for new pods reported through `count`.
  */
 export class FitCheck {
-  readonly requests: Requests;
   readonly #ports: HostPort[];
   readonly #volumes: VolumeFilter;
   readonly #interPod: InterPodFilter | undefined;
@@ -23,14 +23,14 @@ export class FitCheck {
   constructor(
     private readonly snapshot: FitSnapshot,
     readonly pod: Pod,
+    readonly requests: Requests = effectiveRequests(pod),
   ) {
-    this.requests = effectiveRequests(pod);
     this.#ports = hostPortsOf(pod.spec);
     this.#volumes = new VolumeFilter(snapshot, pod);
     // A pod that names its node meets only the kubelet, which knows no rules between pods.
     if (pod.spec.nodeName) return;
     this.#interPod = new InterPodFilter(snapshot, pod);
-    this.#spreads = hardSpreadConstraints(pod).map((each) => new SpreadFilter(snapshot, pod, each));
+    this.#spreads = hardSpreadConstraints(pod.spec).map((each) => new SpreadFilter(snapshot, pod, each));
   }
 
   /** What takes part in placing this pod that the model cannot see. */
@@ -72,12 +72,6 @@ export class FitCheck {
   count(tenant: Tenant): void {
     this.#interPod?.count(tenant);
     for (const spread of this.#spreads) spread.count(tenant);
-  }
-
-  /** Takes note of a node that joined the snapshot, with its pods. */
-  countHost(host: Host): void {
-    for (const spread of this.#spreads) spread.countHost(host);
-    for (const tenant of host.load.tenants) this.count(tenant);
   }
 
   #goesFirst(tenant: Tenant): boolean {

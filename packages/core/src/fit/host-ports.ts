@@ -8,6 +8,7 @@ export interface HostPort {
 }
 
 export function hostPortsOf({ containers, initContainers = [], hostNetwork }: PodSpec): HostPort[] {
+  if (!containers.some(({ ports }) => ports) && initContainers.length === 0) return [];
   return [...containers, ...initContainers.filter(isSidecar)]
     .flatMap((container) => container.ports ?? [])
     .map(({ hostPort, containerPort, protocol, hostIP = '' }) => ({

@@ -9,6 +9,12 @@ export interface Tenant {
   nodeName: string;
   requests: Requests;
   isNominated: boolean;
+  /** A daemon or mirror pod. */
+  isDaemon: boolean;
+}
+
+export function tenantOf(pod: Pod, nodeName: string, requests: Requests, isNominated: boolean): Tenant {
+  return { pod, nodeName, requests, isNominated, isDaemon: belongsToNode(pod) };
 }
 
 /** The running totals of one node's pods. It can outlive the node, as its pods do. */
@@ -30,17 +36,19 @@ export class Load {
     }
     this.tenants.add(tenant);
     addRequests(this.requested, tenant.requests);
-    if (belongsToNode(tenant.pod)) this.daemons.push(tenant);
+    if (tenant.isDaemon) this.daemons.push(tenant);
     if (isMirrorPod(tenant.pod)) this.mirrors.push(tenant);
   }
 
   remove(tenant: Tenant): void {
     const isOther = (other: Tenant): boolean => other !== tenant;
     if (this.tenants.delete(tenant)) addRequests(this.requested, tenant.requests, -1);
-    this.nominees = this.nominees.filter(isOther);
-    this.daemons = this.daemons.filter(isOther);
-    this.mirrors = this.mirrors.filter(isOther);
-    this.ports = this.ports.filter((port) => isOther(port.tenant));
+    else this.nominees = this.nominees.filter(isOther);
+    if (tenant.isDaemon) {
+      this.daemons = this.daemons.filter(isOther);
+      this.mirrors = this.mirrors.filter(isOther);
+    }
+    if (this.ports.length > 0) this.ports = this.ports.filter((port) => isOther(port.tenant));
   }
 
   get isEmpty(): boolean {

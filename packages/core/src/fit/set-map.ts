@@ -14,7 +14,8 @@ export class SetMap<T> {
 
   toggle(key: string, value: T, isPresent: boolean): void {
     const set = this.#sets.get(key);
-    if (isPresent) this.#sets.set(key, (set ?? new Set<T>()).add(value));
+    if (isPresent && set) set.add(value);
+    else if (isPresent) this.#sets.set(key, new Set([value]));
     else if (set?.delete(value) && set.size === 0) this.#sets.delete(key);
   }
 }

@@ -1,8 +1,9 @@
 import { isFinished, keyOf, type Node, type Pod } from '../api/index.ts';
 import { MINUTE_MS } from '../units/index.ts';
-import { hostOf, Load, type Host, type Tenant } from './host.ts';
+import { DomainIndex } from './domains.ts';
+import { hostOf, Load, tenantOf, type Host, type Tenant } from './host.ts';
 import { instantiate, type NodeTemplate } from './node-template.ts';
-import { belongsToNode, isMirrorPod } from './pod-kinds.ts';
+import { isMirrorPod } from './pod-kinds.ts';
 import { effectiveRequests, raiseRequests, type Requests } from './requests.ts';
 import { SetMap } from './set-map.ts';
 import type { Storage } from './storage.ts';
@@ -20,6 +21,7 @@ export class FitSnapshot {
   /** Moves whenever a node, or what its daemons take, may have changed. */
   shapeVersion = 0;
   readonly #hosts = new Map<string, Host>();
+  readonly domains = new DomainIndex(this.#hosts);
   readonly #loads = new Map<string, Load>();
   readonly #tenants = new Map<string, Tenant>();
   readonly #bookedResizes = new Map<string, Requests>();
@@ -68,7 +70,7 @@ export class FitSnapshot {
     const requests = effectiveRequests(pod);
     const booked = this.#bookedResizes.get(key);
     if (booked) raiseRequests(requests, booked);
-    this.#putTenant(key, { pod, nodeName, requests, isNominated: !pod.spec.nodeName });
+    this.#putTenant(key, tenantOf(pod, nodeName, requests, !pod.spec.nodeName));
   }
 
   removePod(key: string): void {
@@ -77,7 +79,7 @@ export class FitSnapshot {
 
   /** Holds room for a pod's replacement until `release`. The pod itself keeps counting until it is gone. */
   book(replacement: Pod, nodeName: string, requests = effectiveRequests(replacement)): Tenant {
-    const tenant = { pod: replacement, nodeName, requests, isNominated: false };
+    const tenant = tenantOf(replacement, nodeName, requests, false);
     this.#putTenant(bookingKey(keyOf(replacement)), tenant);
     return tenant;
   }
@@ -144,6 +146,7 @@ export class FitSnapshot {
     if (before) this.#mirrorHostsByMake.toggle(before.make, before, false);
     if (host) this.#hosts.set(name, Object.assign(host, { load: this.#loadOf(name) }));
     else this.#hosts.delete(name);
+    this.domains.replace(before, host);
     this.#noteMirrors(name);
     this.#dropUnusedLoad(name);
     this.shapeVersion = ++this.#shapeChanges;
@@ -153,7 +156,7 @@ export class FitSnapshot {
     const before = this.#tenants.get(key);
     if (!before && !tenant) return;
     this.#undoLog?.push(() => this.#putTenant(key, before));
-    if (daemonFootprint(before) !== daemonFootprint(tenant)) this.shapeVersion = ++this.#shapeChanges;
+    if (changesDaemonRoom(before, tenant)) this.shapeVersion = ++this.#shapeChanges;
     if (before) this.#count(before, false);
     if (tenant) this.#count(tenant, true);
     if (tenant) this.#tenants.set(key, tenant);
@@ -165,7 +168,7 @@ export class FitSnapshot {
     if (isPresent) load.add(tenant);
     else load.remove(tenant);
     this.index.toggle(tenant, isPresent);
-    if (isMirrorPod(tenant.pod)) this.#noteMirrors(tenant.nodeName);
+    if (tenant.isDaemon && isMirrorPod(tenant.pod)) this.#noteMirrors(tenant.nodeName);
     this.#dropUnusedLoad(tenant.nodeName);
   }
 
@@ -189,7 +192,9 @@ function bookingKey(podKey: string): string {
   return `booked:${podKey}`;
 }
 
-function daemonFootprint(tenant: Tenant | undefined): string | undefined {
-  if (!tenant || !belongsToNode(tenant.pod)) return undefined;
-  return JSON.stringify([tenant.nodeName, tenant.isNominated, tenant.requests]);
+function changesDaemonRoom(before: Tenant | undefined, after: Tenant | undefined): boolean {
+  if (!before?.isDaemon && !after?.isDaemon) return false;
+  const footprint = ({ nodeName, isNominated, isDaemon, requests }: Tenant): string =>
+    JSON.stringify([nodeName, isNominated, isDaemon, requests]);
+  return !before || !after || footprint(before) !== footprint(after);
 }

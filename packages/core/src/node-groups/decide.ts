@@ -3,11 +3,12 @@ import { isDaemonPod, type Host, type NodeTemplate } from '../fit/index.ts';
 import { clusterTotals, headroomOf } from './cluster-limits.ts';
 import { batchOf, callsForNode, inBatches, type Batch } from './demand.ts';
 import { dueRemovals } from './due-removals.ts';
+import { explainUnplaced } from './explain-unplaced.ts';
 import { stayingMembers } from './group.ts';
 import { isInService, isStarting } from './node-state.ts';
 import { pack } from './packing.ts';
 import { ScaleDownPlanner, type NodeVerdict } from './scale-down.ts';
-import { explainLeftOver, planScaleUp, type Growth } from './scale-up.ts';
+import { planScaleUp, type Growth } from './scale-up.ts';
 import { optionsOf } from './settings.ts';
 import type { GroupState, Situation } from './situation.ts';
 
@@ -65,7 +66,7 @@ function plan(situation: Situation, comingGroups: Set<GroupState>): Plan {
     .filter(({ sample }) => !isDaemonPod(sample))
     .map((batch, index) => ({
       pods: batch.pods,
-      message: index < MOST_EXPLAINED ? explainLeftOver(snapshot, batch, groups, limits) : undefined,
+      message: index < MOST_EXPLAINED ? explainUnplaced(snapshot, batch, groups, limits) : undefined,
     }));
 
   const keptFor = (placements: { pod: Pod; host: Host }[]): [string, string][] =>

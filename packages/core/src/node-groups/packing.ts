@@ -1,5 +1,5 @@
 import { keyOf, type Pod } from '../api/index.ts';
-import { FitCheck, requestsOf, type FitSnapshot, type Host, type NodeTemplate } from '../fit/index.ts';
+import { FitCheck, type FitSnapshot, type Host } from '../fit/index.ts';
 import type { Batch } from './demand.ts';
 
 export interface Placement {
@@ -13,7 +13,7 @@ export interface Packing {
 }
 
 /** Supplies one more node that takes the checked pod, if it can. */
-type OpenNode = (check: FitCheck, batch: Batch) => Host | undefined;
+type OpenNode = (check: FitCheck) => Host | undefined;
 
 /** Books each pod on a node that takes it. Run it inside a trial of the snapshot. */
 export function pack(
@@ -36,7 +36,7 @@ export function pack(
 }
 
 function packBatch(snapshot: FitSnapshot, batch: Batch, hosts: Host[], open?: OpenNode): Placement[] {
-  const check = new FitCheck(snapshot, batch.sample);
+  const check = new FitCheck(snapshot, batch.sample, batch.requests);
   if (check.doubt) return [];
   const placements: Placement[] = [];
   let cursor = 0;
@@ -46,7 +46,7 @@ function packBatch(snapshot: FitSnapshot, batch: Batch, hosts: Host[], open?: Op
       const host = hosts[cursor];
       if (host && check.admits(host)) return host;
     }
-    const opened = open?.(check, batch);
+    const opened = open?.(check);
     if (opened) cursor = hosts.push(opened) - 1;
     return opened;
   };
@@ -57,36 +57,4 @@ function packBatch(snapshot: FitSnapshot, batch: Batch, hosts: Host[], open?: Op
     placements.push({ pod, host });
   }
   return placements;
-}
-
-/** First fit, largest pod first, on at most so many copies of a template. */
-export function packNewNodes(
-  snapshot: FitSnapshot,
-  batches: readonly Batch[],
-  template: NodeTemplate,
-  mostNodes: number,
-): Packing & { hosts: Host[] } {
-  const { cpu, memory } = requestsOf(template.node.status?.allocatable);
-  const share = ({ requests }: Batch): number => requests.cpu / (cpu || 1) + requests.memory / (memory || 1);
-  const hosts: Host[] = [];
-  const open: OpenNode = (check, { requests }) => {
-    if (hosts.length >= mostNodes || requests.cpu > cpu || requests.memory > memory) return undefined;
-    return snapshot.trial(
-      () => {
-        const host = snapshot.imagineNode(template, `new:${template.group}:${hosts.length}`);
-        check.countHost(host);
-        return check.admits(host) ? host : undefined;
-      },
-      (host) => host !== undefined,
-    );
-  };
-  return {
-    ...pack(
-      snapshot,
-      batches.toSorted((a, b) => share(b) - share(a)),
-      hosts,
-      open,
-    ),
-    hosts,
-  };
 }

@@ -2,7 +2,7 @@ import { NODES_ANNOTATIONS } from '../annotations/index.ts';
 import { keyOf, type Pod, type PodDisruptionBudget } from '../api/index.ts';
 import { findPlace, replacementOf, type Host } from '../fit/index.ts';
 import type { NodesReason } from '../reasons/index.ts';
-import { clusterTotals, type Totals } from './cluster-limits.ts';
+import { addToTotals, clusterTotals, type Totals } from './cluster-limits.ts';
 import { inBatches } from './demand.ts';
 import { annotationSays, budgetsOf, fateOf } from './drain-rules.ts';
 import { stayingMembers, type Member } from './group.ts';
@@ -115,7 +115,7 @@ export class ScaleDownPlanner {
         ['moves', 'blocks'].includes(fateOf(pod, this.situation).kind),
       );
       this.#move(host, staying);
-      this.#subtract(host);
+      addToTotals(this.#totals, host, -1);
     }
   }
 
@@ -143,7 +143,7 @@ export class ScaleDownPlanner {
 
     this.#destinations = this.#destinations.filter((other) => other !== host);
     this.#spareNodes.set(group, (this.#spareNodes.get(group) ?? 0) - 1);
-    this.#subtract(host);
+    addToTotals(this.#totals, host, -1);
     for (const budget of moving.flatMap((pod) => budgetsOf(pod, this.situation))) {
       this.#spent.set(budget, (this.#spent.get(budget) ?? 0) + 1);
     }
@@ -181,11 +181,6 @@ export class ScaleDownPlanner {
     if (this.#totals.memory - allocatable.memory < memoryBytesTotal.min)
       return 'the cluster is at --memory-total';
     return undefined;
-  }
-
-  #subtract({ allocatable }: Host): void {
-    this.#totals.cpu -= allocatable.cpu;
-    this.#totals.memory -= allocatable.memory;
   }
 }
 

@@ -1,10 +1,10 @@
-import { keyOf, type Pod } from '../api/index.ts';
-import { describeRefusal, FitCheck, pinnedNodeName, refusalOnNewNode } from '../fit/index.ts';
-import type { FitSnapshot, Host, NodeTemplate } from '../fit/index.ts';
-import { clusterTotals, headroomOf } from './cluster-limits.ts';
+import type { Pod } from '../api/index.ts';
+import type { FitCheck, Host } from '../fit/index.ts';
+import { addToTotals, clusterTotals, headroomOf, type Headroom } from './cluster-limits.ts';
 import type { Batch } from './demand.ts';
 import { chooseExpansion, type Expansion } from './expanders.ts';
-import { packNewNodes } from './packing.ts';
+import { NewNodes } from './new-nodes.ts';
+import { pack, type Placement } from './packing.ts';
 import type { GroupState, Situation } from './situation.ts';
 
 export interface Growth {
@@ -18,94 +18,86 @@ export interface ScaleUpPlan {
   growths: Growth[];
   /** Batches that no group takes. */
   leftOver: Batch[];
-  /** Each group's limit, for those that can add no more. */
+  /** What stops each of the groups that can add no more. */
   limits: Map<string, string>;
 }
 
-interface Option extends Expansion {
-  group: GroupState;
-  template: NodeTemplate;
-  limit: string;
-}
-
-const MOST_GROUPS_DESCRIBED = 5;
-
 /** Grows the best group, then the best for the pods left, and so on. The new nodes stay in the snapshot. */
 export function planScaleUp(situation: Situation, batches: Batch[]): ScaleUpPlan {
-  const { snapshot, settings } = situation;
-  const plan: ScaleUpPlan = { growths: [], leftOver: batches, limits: new Map() };
-  let candidates = situation.groups;
-  while (plan.leftOver.length > 0) {
-    const options = candidates.flatMap((group) => optionOf(situation, group, plan) ?? []);
+  const { snapshot, settings, groups } = situation;
+  const chosen = new Map<GroupState, NewNodes>();
+  const headroom = (group: GroupState, totals = clusterTotals(snapshot)): Headroom =>
+    headroomOf(group, totals, settings, chosen.get(group)?.hosts.length);
+  let placements: Placement[] = [];
+  let leftOver = batches;
+
+  while (leftOver.length > 0) {
+    const options = groups.flatMap((group) =>
+      chosen.has(group) ? [] : optionOf(situation, group, leftOver),
+    );
     const best = chooseExpansion(options, settings.expanders, situation);
-    if (!best) break;
-    const { group, template, nodes, limit } = best;
-    const { placements, leftOver } = packNewNodes(snapshot, plan.leftOver, template, nodes);
-    const pods = placements.map(({ pod }) => pod);
-    plan.growths.push({ group, toSize: group.targetSize + nodes, reason: 'TriggeredScaleUp', pods });
-    plan.leftOver = leftOver;
-    plan.limits.set(group.id, limit);
-    candidates = options.filter((option) => option !== best).map((option) => option.group);
+    if (!best?.group.template) break;
+    const newNodes = new NewNodes(snapshot, best.group.template);
+    chosen.set(best.group, newNodes);
+    // The groups chosen before may grow further too: pods spread over zones need them in turns.
+    const totals = clusterTotals(snapshot);
+    const open = (check: FitCheck): Host | undefined => {
+      for (const [group, nodes] of chosen) {
+        const host = headroom(group, totals).nodes > 0 ? nodes.openFor(check) : undefined;
+        if (!host) continue;
+        addToTotals(totals, host);
+        return host;
+      }
+      return undefined;
+    };
+    const hosts = [...chosen.values()].flatMap((nodes) => nodes.hosts);
+    const packing = pack(snapshot, newNodes.largestFirst(leftOver), hosts, open);
+    placements = placements.concat(packing.placements);
+    leftOver = packing.leftOver;
   }
-  if (settings.enforceMinSize) growToMinimums(situation, plan.growths);
-  return plan;
+
+  const growths = [...chosen].flatMap(([group, { hosts }]): Growth | [] => {
+    const own = new Set(hosts);
+    const pods = placements.filter(({ host }) => own.has(host)).map(({ pod }) => pod);
+    return own.size > 0
+      ? { group, toSize: group.targetSize + own.size, reason: 'TriggeredScaleUp', pods }
+      : [];
+  });
+  const totals = clusterTotals(snapshot);
+  const exhausted = groups.filter((group) => headroom(group, totals).nodes === 0);
+  const limits = new Map(exhausted.map((group) => [group.id, headroom(group, totals).limit]));
+  if (settings.enforceMinSize) growToMinimums(situation, growths);
+  return { growths, leftOver, limits };
 }
 
 function optionOf(
   { snapshot, settings }: Situation,
   group: GroupState,
-  plan: ScaleUpPlan,
-): Option | undefined {
-  const { nodes, limit, template } = headroomOf(group, clusterTotals(snapshot), settings);
-  if (nodes === 0 || !template) {
-    plan.limits.set(group.id, limit);
-    return undefined;
-  }
+  batches: Batch[],
+): (Expansion & { group: GroupState }) | [] {
+  const { nodes: mostNodes } = headroomOf(group, clusterTotals(snapshot), settings);
+  if (mostNodes === 0 || !group.template) return [];
+  const newNodes = new NewNodes(snapshot, group.template);
+  const open = (check: FitCheck): Host | undefined =>
+    newNodes.hosts.length < mostNodes ? newNodes.openFor(check) : undefined;
   return snapshot.trial(() => {
-    const { hosts, placements } = packNewNodes(snapshot, plan.leftOver, template, nodes);
-    if (hosts.length === 0) return undefined;
-    const waste = idleFraction(hosts, 'cpu') + idleFraction(hosts, 'memory');
-    return { groupId: group.id, group, template, limit, nodes: hosts.length, pods: placements.length, waste };
+    const pods = pack(snapshot, newNodes.largestFirst(batches), [], open).placements.length;
+    return pods > 0
+      ? { groupId: group.id, group, nodes: newNodes.hosts.length, pods, waste: newNodes.waste }
+      : [];
   });
-}
-
-function idleFraction(hosts: Host[], resource: 'cpu' | 'memory'): number {
-  const requested = hosts.reduce((sum, { load }) => sum + load.requested[resource], 0);
-  return 1 - requested / (hosts.reduce((sum, { allocatable }) => sum + allocatable[resource], 0) || 1);
 }
 
 function growToMinimums({ groups, snapshot, settings }: Situation, growths: Growth[]): void {
   for (const group of groups) {
     if (group.targetSize >= group.minSize || growths.some((growth) => growth.group === group)) continue;
-    const { nodes, template } = headroomOf(group, clusterTotals(snapshot), settings);
-    const added = Math.min(nodes, group.minSize - group.targetSize);
-    if (!template || added === 0) continue;
-    for (let index = 0; index < added; index++) snapshot.imagineNode(template, `new:${group.id}:${index}`);
+    const added = Math.min(
+      headroomOf(group, clusterTotals(snapshot), settings).nodes,
+      group.minSize - group.targetSize,
+    );
+    if (!group.template || added === 0) continue;
+    for (let index = 0; index < added; index++)
+      snapshot.imagineNode(group.template, `new:${group.id}:${index}`);
     growths.push({ group, toSize: group.targetSize + added, reason: 'GroupBelowMinimum', pods: [] });
   }
-}
-
-/** Names, for each group, the filter that fails on a fresh node, or else the limit that stops the group. */
-export function explainLeftOver(
-  snapshot: FitSnapshot,
-  { sample }: Batch,
-  groups: readonly GroupState[],
-  limits: ReadonlyMap<string, string>,
-): string {
-  return snapshot.without(keyOf(sample), () => {
-    const { doubt } = new FitCheck(snapshot, sample);
-    if (doubt) return `Snug cannot tell where it fits: ${doubt}`;
-    const pinned = pinnedNodeName(sample.spec);
-    if (pinned) return `it can only run on node ${pinned}`;
-    const findings = groups.map(({ id, template }) => {
-      const refusal = template && refusalOnNewNode(snapshot, sample, template);
-      const obstacle = refusal ? describeRefusal(refusal) : limits.get(id);
-      // The groups that the pod could be meant for come first.
-      const distance = refusal ? 1 + Number(['NodeSelector', 'NodeAffinity'].includes(refusal.filter)) : 0;
-      return { distance, text: `group ${id}: ${obstacle ?? 'waits for the nodes now on order'}` };
-    });
-    const texts = findings.sort((a, b) => a.distance - b.distance).map(({ text }) => text);
-    const unnamed = texts.splice(MOST_GROUPS_DESCRIBED).length;
-    return [...texts, ...(unnamed ? [`and ${unnamed} more`] : [])].join('; ') || 'there is no node group';
-  });
 }

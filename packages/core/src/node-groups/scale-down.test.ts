@@ -1,0 +1,261 @@
+import assert from 'node:assert/strict';
+import { ago, apartFrom, daemon, mirror, node, NOW, owner, pod, times } from '../fit/builders.test.ts';
+import { budget, decide, group, situation } from './builders.test.ts';
+import { fateOf } from './drain-rules.ts';
+import { nextDrainStep } from './index.ts';
+
+const CA = 'cluster-autoscaler.kubernetes.io';
+const annotated = (key, value, more) => ({ annotations: { [`${CA}/${key}`]: value }, ...more });
+
+describe('a pod on a node that might go', () => {
+  const kruise = owner('DaemonSet', 'agent', 'apps.kruise.io/v1alpha1');
+  const system = (ageSeconds) => ({ namespace: 'kube-system', creationTimestamp: ago(ageSeconds) });
+  const scratch = [{ name: 'scratch', emptyDir: {} }];
+  const gone = { controller: () => undefined };
+
+  for (const [name, expected, options, context = {}] of [
+    ['moves when a ReplicaSet has it', 'moves', {}],
+    [
+      'is ignored long after its deletion',
+      'ignored',
+      { metadata: { deletionTimestamp: ago(61), ownerReferences: [] } },
+    ],
+    [
+      'is ignored once the kubelet has refused it',
+      'ignored',
+      { status: { phase: 'Failed', reason: 'OutOfpods' } },
+    ],
+    ['blocks when its controller is gone', /ReplicaSet web no longer exists/, {}, gone],
+    ['blocks below --min-replica-count', /--min-replica-count/, {}, { settings: { minReplicaCount: 3 } }],
+    [
+      "is a daemon under another group's DaemonSet",
+      'daemon',
+      { metadata: { ownerReferences: kruise } },
+      gone,
+    ],
+    ['is a daemon by annotation', 'daemon', { metadata: annotated('daemonset-pod', 'true') }],
+    ['blocks without a controller', /no controller/, { metadata: { ownerReferences: [] } }],
+    [
+      'moves without one when safe to evict',
+      'moves',
+      { metadata: annotated('safe-to-evict', 'True', { ownerReferences: [] }) },
+    ],
+    [
+      "blocks under another group's Job",
+      /custom controller/,
+      { metadata: { ownerReferences: owner('Job', 'j', 'batch.volcano.sh/v1alpha1') } },
+      gone,
+    ],
+    ['blocks as a young system pod', /kube-system/, { metadata: system(60) }],
+    [
+      'moves as a young system pod with a budget',
+      'moves',
+      { metadata: system(60) },
+      { budgets: [budget(1)] },
+    ],
+    ['moves as an old system pod', 'moves', { metadata: system(3601) }],
+    [
+      'blocks as an old system pod that is not safe to evict',
+      /"false"/,
+      { metadata: annotated('safe-to-evict', 'false', system(3601)) },
+    ],
+    ['blocks with local storage', /volume scratch/, { volumes: scratch }],
+    [
+      'moves with a volume in memory',
+      'moves',
+      { volumes: [{ name: 'tmp', emptyDir: { medium: 'Memory' } }] },
+    ],
+    [
+      'moves with local storage that may be lost',
+      'moves',
+      { volumes: scratch, metadata: annotated('safe-to-evict-local-volumes', 'a, scratch') },
+    ],
+    [
+      'blocks behind a used-up budget, safe or not',
+      /budget web/,
+      { metadata: annotated('safe-to-evict', 'true') },
+      { budgets: [budget(0)] },
+    ],
+    ['blocks behind two budgets', /several/, {}, { budgets: [budget(1), budget(1, 'other')] }],
+    [
+      'blocks while the updater has its sibling down',
+      /1 of its workload's 2 pods/,
+      {},
+      { controller: () => ({ replicas: 2, healthy: 1 }) },
+    ],
+    ['needs no new home when expendable', 'ends', { priority: -11 }],
+  ]) {
+    it(name, () => {
+      const fate = fateOf(pod('p', Object.assign({ on: 'a' }, options)), situation(context));
+      if (typeof expected === 'string') assert.equal(fate.kind, expected);
+      else assert.match(fate.why, expected);
+    });
+  }
+});
+
+describe('scale-down', () => {
+  const busy = pod('busy', { cpu: '2100m', on: 'busy', app: 'busy' });
+  function judge({ pods = [], shapes = {}, names = ['a'], fields, ...rest }) {
+    const all = ['busy', ...names];
+    const nodes = all.map((name) => node(name, shapes[name]));
+    const decision = decide({
+      nodes,
+      pods: [busy, ...pods],
+      groups: [group('g', { nodes: all, ...fields })],
+      ...rest,
+    });
+    const reasonOf = (name) => decision.verdicts.find(({ host }) => host.name === name).reason;
+    return { reasons: names.map(reasonOf), removed: decision.removals.map(({ host }) => host.name) };
+  }
+  const onEach = (names, options) => names.map((on) => pod(`web-${on}`, { on, ...options }));
+  const pair = ['a', 'b'];
+
+  for (const [name, reasons, options] of [
+    [
+      'finds a node with daemons alone unneeded',
+      ['NodeUnneeded'],
+      { pods: [daemon('d', { on: 'a' }), mirror('m', { on: 'a' })] },
+    ],
+    ['keeps a node above the threshold', ['NodeBusy'], { pods: onEach(['a'], { memory: '9Gi' }) }],
+    ['lets go of one on the threshold', ['NodeUnneeded'], { pods: onEach(['a'], { memory: '8Gi' }) }],
+    [
+      'can leave daemons out of utilisation',
+      ['NodeUnneeded'],
+      { pods: [daemon('d', { on: 'a', cpu: '3' })], settings: { ignoreDaemonUtilisation: true } },
+    ],
+    [
+      'judges a GPU node by its GPUs',
+      ['NodeUnneeded'],
+      { pods: onEach(['a'], { memory: '9Gi' }), shapes: { a: { more: { 'nvidia.com/gpu': '1' } } } },
+    ],
+    [
+      "takes a group's own threshold",
+      ['NodeBusy'],
+      { pods: onEach(['a'], { cpu: '1' }), fields: { options: { utilisationThreshold: 0.2 } } },
+    ],
+    [
+      'keeps an annotated node',
+      ['NodeProtected'],
+      { shapes: { a: annotated('scale-down-disabled', 'true') } },
+    ],
+    [
+      'keeps a node whose pod fits nowhere else',
+      ['NodeNeeded'],
+      { pods: onEach(['a'], { affinity: apartFrom('busy') }) },
+    ],
+    ['keeps a node that a pending pod fits', ['NodeReserved'], { pods: [pod('waiting', { cpu: '3' })] }],
+    [
+      'never plans two moves into one gap',
+      ['NodeUnneeded', 'NodeNeeded'],
+      { names: pair, pods: onEach(pair, { cpu: '1500m' }) },
+    ],
+    [
+      'keeps the node that takes the pods of another',
+      ['NodeUnneeded', 'NodeNeeded'],
+      { names: pair, pods: onEach(pair, { cpu: '2' }) },
+    ],
+    [
+      'spends a disruption budget once',
+      ['NodeUnneeded', 'NodeBlockedByPod'],
+      { names: pair, pods: onEach(pair), budgets: [budget(1)] },
+    ],
+    [
+      "stops at the group's minimum",
+      ['NodeUnneeded', 'NodeAtMinimum'],
+      { names: pair, fields: { minSize: 2 } },
+    ],
+    [
+      "stops at the cluster's minimum",
+      ['NodeUnneeded', 'NodeAtMinimum'],
+      { names: pair, settings: { millicoresTotal: { min: 8000, max: Infinity } } },
+    ],
+    [
+      'stays with the node that has been unneeded the longest',
+      ['NodeAtMinimum', 'NodeUnneeded'],
+      { names: pair, fields: { minSize: 2 }, unneededSinceMs: new Map([['b', NOW - 1]]) },
+    ],
+  ]) {
+    it(name, () => assert.deepEqual(judge(options).reasons, reasons));
+  }
+
+  it('keeps room for the pods of a drain under way', () => {
+    const nodes = ['busy', 'a', 'b'].map((name) => node(name));
+    const pods = [busy, ...onEach(pair, { cpu: '1500m' })];
+    const removals = new Map([['a', { needsDrain: true }]]);
+    const { verdicts } = decide({
+      nodes,
+      pods,
+      removals,
+      groups: [group('g', { nodes: ['busy', 'a', 'b'] })],
+    });
+    assert.deepEqual(
+      verdicts.map(({ reason }) => reason),
+      ['NodeBusy', 'NodeNeeded'],
+    );
+  });
+
+  const since = (minutes, names = ['a']) => new Map(names.map((name) => [name, NOW - minutes * 60_000]));
+  const many = times(12, (index) => `n${index}`);
+  for (const [name, count, options] of [
+    ['removes a node after the unneeded time', 1, { unneededSinceMs: since(10) }],
+    ['removes none sooner', 0, { unneededSinceMs: since(9) }],
+    ['waits longer for an unready node', 0, { unneededSinceMs: since(19), shapes: { a: { ready: false } } }],
+    ['waits out the delays', 0, { unneededSinceMs: since(10), fields: { removalHold: 'too soon' } }],
+    ['removes ten empty nodes at once', 10, { names: many, unneededSinceMs: since(10, many) }],
+    ['drains one node at a time', 1, { names: pair, pods: onEach(pair), unneededSinceMs: since(10, pair) }],
+  ]) {
+    it(name, () => assert.equal(judge(options).removed.length, count));
+  }
+});
+
+describe("a drain's next step", () => {
+  const web = pod('web', { on: 'a' });
+  const agent = daemon('agent', { on: 'a' });
+  const tolerant = pod('again', { on: 'a', tolerations: [{ operator: 'Exists' }] });
+  const taints = [{ key: 'ToBeDeletedByClusterAutoscaler', effect: 'NoSchedule' }];
+
+  for (const [name, expected, pods, context] of [
+    ['evicts other pods before daemons', 'evict web', [agent, web]],
+    [
+      'waits for a terminating pod before it evicts daemons',
+      'wait',
+      [agent, pod('web', { on: 'a', metadata: { deletionTimestamp: ago(0) } })],
+    ],
+    ['evicts daemons last', 'evict agent', [agent]],
+    [
+      'spares a daemon that asks for it',
+      'drained',
+      [
+        pod('agent', {
+          on: 'a',
+          metadata: annotated('enable-ds-eviction', 'false', { ownerReferences: owner('DaemonSet') }),
+        }),
+      ],
+    ],
+    ['waits for a budget', 'wait', [web], { budgets: [budget(0)] }],
+    ['waits when the room elsewhere has gone', 'wait', [web], { nodes: [node('a', { taints })] }],
+    ['gives up when a pod arrived late', 'abort', [web, pod('late', { on: 'a' })]],
+    [
+      'gives up when a pod has become unsafe to evict',
+      'abort',
+      [pod('web', { on: 'a', metadata: annotated('safe-to-evict', 'false') })],
+    ],
+    ['does not chase a replacement that tolerates the taint', 'drained', [tolerant]],
+    ['gives up when such a replacement has a budget', 'abort', [tolerant], { budgets: [budget(1)] }],
+  ]) {
+    it(name, () => {
+      const plan = {
+        nodeName: 'a',
+        needsDrain: true,
+        plannedPods: new Set(['web', 'agent']),
+        triedDaemons: new Set(),
+      };
+      const step = nextDrainStep(
+        plan,
+        pods,
+        situation(Object.assign({ nodes: [node('a', { taints }), node('b')], pods }, context)),
+      );
+      assert.equal([step.kind, step.pod?.metadata.name].join(' ').trim(), expected);
+    });
+  }
+});

@@ -1,0 +1,204 @@
+import assert from 'node:assert/strict';
+import { ago, apartFrom, daemon, mirror, node, pod, spreadOver, times } from '../fit/builders.test.ts';
+import { replacementOf } from '../fit/index.ts';
+import { decide, group } from './builders.test.ts';
+
+const sizes = ({ growths }) => Object.fromEntries(growths.map(({ group, toSize }) => [group.id, toSize]));
+const pending = (count, options) => times(count, (index) => pod(`web-${index}`, options));
+
+describe('scale-up', () => {
+  const large = pending(3, { cpu: '3' });
+  const starting = {
+    ageSeconds: 20,
+    ready: false,
+    taints: [{ key: 'node.kubernetes.io/not-ready', effect: 'NoSchedule' }],
+  };
+  const delayed = { annotations: { 'cluster-autoscaler.kubernetes.io/pod-scale-up-delay': '1h' } };
+
+  for (const [name, expected, options] of [
+    [
+      'packs the largest pods first',
+      { a: 2 },
+      { pods: ['1', '1', '3', '3'].map((cpu, index) => pod(`p${index}`, { cpu })) },
+    ],
+    [
+      'gives each pod with anti-affinity a node',
+      { a: 3 },
+      { pods: pending(3, { affinity: apartFrom('web') }) },
+    ],
+    [
+      'adds one node for pods that must not share a zone',
+      { a: 1 },
+      {
+        pods: pending(3, { affinity: apartFrom('web', 'zone') }),
+        groups: [group('a', { shape: { labels: { zone: 'z' } } })],
+      },
+    ],
+    ['leaves out pods that fit a present node', { a: 2 }, { pods: large, nodes: [node('other')] }],
+    ['counts nodes on order', { a: 3 }, { pods: large, groups: [group('a', { targetSize: 2, awaited: 2 })] }],
+    [
+      'counts a node that is starting',
+      { a: 3 },
+      { pods: large, nodes: [node('new', starting)], groups: [group('a', { nodes: ['new'] })] },
+    ],
+    [
+      'does not count on a node being removed',
+      { a: 3 },
+      { pods: large, nodes: [node('old')], removals: new Map([['old', {}]]) },
+    ],
+    ['adds nothing for expendable pods', {}, { pods: pending(1, { priority: -11 }) }],
+    ['adds nothing for a nominated pod', {}, { pods: pending(1, { status: { nominatedNodeName: 'x' } }) }],
+    ['waits out the delay of the flag', {}, { pods: large, settings: { newPodDelayMs: 601_000 } }],
+    ["waits out a pod's own delay", {}, { pods: pending(1, { metadata: delayed }) }],
+    ['grows to the minimum only when told to', {}, { groups: [group('a', { minSize: 2 })] }],
+    [
+      'grows to the minimum',
+      { a: 2 },
+      { groups: [group('a', { minSize: 2 })], settings: { enforceMinSize: true } },
+    ],
+    [
+      'grows a second group for the pods that the first cannot take',
+      { a: 1, b: 2 },
+      { pods: large, groups: [group('a', { maxSize: 1, shape: { cpu: '3' } }), group('b')] },
+    ],
+    [
+      'spreads over the zones of two groups in one step',
+      { a: 5, b: 5 },
+      {
+        pods: pending(10, { cpu: '3', topologySpreadConstraints: spreadOver('zone') }),
+        nodes: ['a', 'b'].map((zone) => node(zone, { cpu: '1', labels: { zone } })),
+        groups: [
+          group('a', { shape: { labels: { zone: 'a' } } }),
+          group('b', { shape: { cpu: '3', labels: { zone: 'b' } } }),
+        ],
+      },
+    ],
+  ]) {
+    it(name, () => assert.deepEqual(sizes(decide({ groups: [group('a')], ...options })), expected));
+  }
+
+  for (const [limit, fields, settings] of [
+    ['at its maximum size of 2', { maxSize: 2 }],
+    ['the cluster is at --max-nodes-total', {}, { maxNodesTotal: 2 }],
+    ['the cluster is at --cores-total', {}, { millicoresTotal: { min: 0, max: 11_000 } }],
+    ['the cluster is at --memory-total', {}, { memoryBytesTotal: { min: 0, max: 2 ** 35 } }],
+    ['at --max-nodes-per-scaleup', {}, { maxNodesPerScaleUp: 2 }],
+  ]) {
+    it(`stops, and says so, ${limit}`, () => {
+      const decision = decide({ pods: large, groups: [group('a', fields)], settings });
+      assert.deepEqual(sizes(decision), { a: 2 });
+      assert.deepEqual(
+        decision.unplaced.map(({ message }) => message),
+        [`group a: ${limit}`],
+      );
+    });
+  }
+
+  for (const [expander, winner] of [
+    ['least-waste', 'snug'],
+    ['least-nodes', 'huge'],
+    ['priority', 'spot'],
+  ]) {
+    it(`chooses by ${expander}`, () => {
+      const groups = [
+        group('huge', { shape: { cpu: '64' } }),
+        group('snug', { shape: { cpu: '3' } }),
+        group('spot'),
+      ];
+      const priorities = [
+        { priority: 1, pattern: /./ },
+        { priority: 9, pattern: /^spot/ },
+      ];
+      assert.deepEqual(
+        Object.keys(sizes(decide({ pods: large, groups, priorities, settings: { expanders: [expander] } }))),
+        [winner],
+      );
+    });
+  }
+
+  it('guesses nothing for a pod whose fit is unknown', () => {
+    const { growths, unplaced } = decide({
+      pods: pending(1, { schedulerName: 'volcano' }),
+      groups: [group('a')],
+    });
+    assert.deepEqual(
+      [growths, unplaced[0].message],
+      [[], 'Snug cannot tell where it fits: scheduler volcano places it'],
+    );
+  });
+
+  it('pauses when most nodes are unready', () => {
+    const nodes = times(7, (index) => node(`n${index}`, { ready: index >= 4 }));
+    assert.equal(decide({ nodes, pods: large, groups: [group('a')] }).message, '4 of 7 nodes are unready');
+  });
+
+  for (const [waiting, toSize] of [
+    [214, 3],
+    [215, 4],
+    [243, 4],
+  ]) {
+    it(`needs ${toSize} workers for ${waiting} more pods, beside two daemons and a static pod on each`, () => {
+      const on = 'worker';
+      const residents = [daemon('logs', { on }), daemon('network', { on }), mirror('static', { on })];
+      const pods = [
+        ...residents,
+        ...times(107, (index) => pod(`bound-${index}`, { on })),
+        ...pending(waiting),
+      ];
+      const groups = [group('a', { nodes: [on], description: { kind: 'missing', why: '' } })];
+      assert.deepEqual(sizes(decide({ nodes: [node(on)], pods, groups })), { a: toSize });
+    });
+  }
+});
+
+describe("the updater's order for a replacement", () => {
+  const running = pod('web', { cpu: '1', on: 'small' });
+  const orderFor = (old) => [
+    { pod: old, replacement: replacementOf(old, { app: { requests: { cpu: '3' } } }) },
+  ];
+  const small = node('small', { cpu: '2' });
+
+  it('adds a node', () => {
+    assert.deepEqual(
+      sizes(decide({ nodes: [small], pods: [running], orders: orderFor(running), groups: [group('a')] })),
+      { a: 1 },
+    );
+  });
+
+  it('keeps that node, empty as it is', () => {
+    const decision = decide({
+      nodes: [small, node('new')],
+      pods: [running],
+      orders: orderFor(running),
+      groups: [group('a', { nodes: ['new'] })],
+    });
+    assert.deepEqual([sizes(decision), decision.verdicts[0].reason], [{}, 'NodeReserved']);
+  });
+
+  it('keeps it while the evicted pod terminates, and adds no second one when the replacement is there', () => {
+    const evicted = pod('web', { cpu: '1', on: 'small', metadata: { deletionTimestamp: ago(1) } });
+    const options = {
+      nodes: [small, node('new')],
+      orders: orderFor(evicted),
+      groups: [group('a', { nodes: ['new'] })],
+    };
+    assert.equal(decide({ ...options, pods: [evicted] }).verdicts[0].reason, 'NodeReserved');
+    assert.deepEqual(
+      sizes(decide({ ...options, pods: [evicted, pod('next', { cpu: '3', on: 'new' })] })),
+      {},
+    );
+  });
+
+  it('is offered only groups that can supply a node', () => {
+    const groups = [
+      group('open'),
+      group('full', { maxSize: 0 }),
+      group('failing', { growthHold: 'backing off' }),
+      group('coming', { maxSize: 1, targetSize: 1, awaited: 1 }),
+    ];
+    assert.deepEqual(
+      decide({ groups }).offers.map((offer) => offer.group),
+      ['open', 'coming'],
+    );
+  });
+});
