@@ -14,6 +14,7 @@ import { StatusWriter } from './reporting/status-writer.ts';
 import { Turns } from './scheduling/turns.ts';
 import { UsagePatches } from './scheduling/usage-patches.ts';
 import { WakeUps } from './scheduling/wake-ups.ts';
+import { sweep } from './sweep.ts';
 
 // A watch that has just come back may still be catching up.
 const CATCH_UP_MS = 1000;
@@ -33,13 +34,18 @@ export function assemble(
   sources: UpdateSources,
   isStarting: () => boolean,
 ): Updater {
-  const { kube, bus, registry, signal } = context;
+  const { kube, bus, registry, log, signal } = context;
   const { settings, rate, sweepIntervalMs, maxPendingReplacements } = config;
   const ledger = new Ledger(sources.fit.snapshot, settings);
   const pendingReplacements = (): number => ledger.pendingReplacements;
   const events = new UpdaterEvents(context);
   const metrics = new UpdaterMetrics(registry, { settings, sweepIntervalMs, pendingReplacements });
-  const wakeUps = new WakeUps(bus.queue('drift'), 2 * sweepIntervalMs);
+  const wakeUps: WakeUps = new WakeUps({
+    drift: bus.queue('drift'),
+    horizonMs: 2 * sweepIntervalMs,
+    needsJob: (key) => !reconciler.isIdle(key) && !reconciler.isMidUpdate(key),
+    lookAt: (keys) => void sweep(keys, (key) => reconciler.look(key), log),
+  });
   const usagePatches = new UsagePatches(sources.targets);
 
   let staleAtMs = 0;
@@ -76,7 +82,7 @@ export function assemble(
     },
   });
   const orders = new NodeOrders(context);
-  const reconciler = new Reconciler({
+  const reconciler: Reconciler = new Reconciler({
     ...shared,
     planner,
     wakeUps,

@@ -1,6 +1,6 @@
 import type { KeyQueue } from '@snug/bus';
 import { UPDATER_ANNOTATIONS } from '@snug/core/annotations';
-import { keyOf } from '@snug/core/api';
+import { hasStartupBoost, keyOf, modeOf } from '@snug/core/api';
 import { backOffOf, formatBackOff } from '@snug/core/holds';
 import { MINUTE_MS } from '@snug/core/units';
 import { allowedDisruptions, conditionsOf, nextChangeMs } from '@snug/core/updates';
@@ -37,7 +37,24 @@ export interface ReconcilerParts {
 
 /** The worker of the drift queue: looks at one VPA, says where it stands, and asks for a turn if it needs one. */
 export class Reconciler {
+  /** VPAs with a pod that is due or boosted. A boost must end even if the VPA has stopped asking for one. */
+  private readonly unsettled = new Set<string>();
+
   constructor(private readonly parts: ReconcilerParts) {}
+
+  /** Whatever happens to its pods, there is nothing to do. */
+  isIdle(key: string): boolean {
+    const vpa = this.parts.sources.targets.vpas.get(key);
+    if (!vpa) return true;
+    const leavesPodsAlone = (modeOf(vpa) === 'Off' || modeOf(vpa) === 'Initial') && !hasStartupBoost(vpa);
+    return leavesPodsAlone && !this.unsettled.has(key) && !this.parts.ledger.has(key);
+  }
+
+  /** It is waiting for a turn, or for the outcome of one. */
+  isMidUpdate(key: string): boolean {
+    const { ledger, lanes } = this.parts;
+    return ledger.has(key) || lanes.evictions.has(key) || lanes.resizes.has(key);
+  }
 
   async look(key: string): Promise<void> {
     const { planner, ledger, wakeUps, status, metrics } = this.parts;
@@ -46,6 +63,9 @@ export class Reconciler {
     if (!review) return this.forget(key);
     stopTimer();
     const { vpa, plan, shown, nowMs } = review;
+    if (plan.verdicts.some(({ urgency, reason }) => urgency > 0 || reason === 'Boosted'))
+      this.unsettled.add(key);
+    else this.unsettled.delete(key);
     this.askForTurn(key, review);
     status.want(key, vpa, conditionsOf(shown));
     metrics.notePlan(key, vpa, plan, shown);
@@ -62,6 +82,7 @@ export class Reconciler {
   forget(key: string): void {
     const { ledger, lanes, wakeUps, usagePatches, status, metrics } = this.parts;
     for (const part of [ledger, wakeUps, usagePatches, status, metrics]) part.forget(key);
+    this.unsettled.delete(key);
     lanes.evictions.end(key);
     lanes.resizes.end(key);
   }

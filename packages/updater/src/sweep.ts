@@ -3,7 +3,7 @@ import type { Logger } from '@snug/runtime';
 
 const LOOKS_PER_TURN = 25;
 
-/** Looks at every VPA. It is only the safety net, so it spares Redis the jobs and yields to everything else. */
+/** Looks at VPAs without a job for each, and yields to other work on the way. */
 export async function sweep(
   keys: readonly string[],
   look: (key: string) => Promise<void>,

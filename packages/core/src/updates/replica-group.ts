@@ -83,7 +83,7 @@ export class ReplicaGroup {
     if (!isReady(pod) || this.live.length - this.#planned >= least) return undefined;
     return {
       reason: 'ToleranceReached',
-      message: `${this.name} has fewer live pods than minReplicas, ${least}.`,
+      message: `The pod waits its turn: ${this.name} needs ${least} live pods, by minReplicas, before one goes.`,
     };
   }
 
@@ -96,7 +96,7 @@ export class ReplicaGroup {
     if (upAfterwards >= this.replicas - allowed) return undefined;
     return {
       reason: 'ToleranceReached',
-      message: `${this.name} may have ${allowed} of ${this.replicas} pods down at once, and has ${this.replicas - up} missing, unready or being updated.`,
+      message: `${this.name} may have ${allowed} of ${this.replicas} pods down at once, and has ${this.replicas - up} missing, unready or next to be updated.`,
     };
   }
 

@@ -30,7 +30,7 @@ export class UpdateSources {
 
   /** Why a snapshot may be stale, or undefined while every watch is live. */
   get problem(): string | undefined {
-    return this.targets.problem ?? this.fit.problem ?? this.budgets.problem;
+    return this.targets.problem ?? this.fit.problem ?? this.sizing.problem ?? this.budgets.problem;
   }
 
   async synced(): Promise<void> {

@@ -13,6 +13,12 @@ describe("the pace of the updater's status writes, among 1,000 VPAs", () => {
     ],
     ['a new obstacle', settled('True', 'UpToDate'), settled('False', 'NoRoom'), 500],
     ['the end of one', settled('False', 'NoRoom'), settled('True', 'UpToDate'), 500],
+    [
+      'an update that may be over in a moment',
+      settled('False', 'ClusterBusy'),
+      settled('False', 'Updating'),
+      30_000,
+    ],
     ['a first word that all is well', [], settled('True', 'ModeOff'), 30_000],
     ['a first recommendation that is still to come', [], settled('False', 'AwaitingRecommendation'), 40_000],
     ['new figures for an obstacle', settled('False', 'NoRoom', '1'), settled('False', 'NoRoom', '2'), 10_000],

@@ -29,6 +29,13 @@ export function statusDelayMs(
   }
   const quietMs = Math.min(LONGEST_QUIET_MS, NEWS_MS + vpaCount * QUIET_MS_PER_VPA);
   if (settled?.after?.reason === 'AwaitingRecommendation') return 10 * SECOND_MS + quietMs;
-  const isAllWell = settled?.after?.status === 'True' && settled.before?.status !== 'False';
-  return isAllWell || settled?.after?.reason === 'ClusterBusy' ? quietMs : NEWS_MS;
+  const wasBlocked = settled?.before?.status === 'False' && !isProgress(settled.before);
+  const isRoutine = isProgress(settled?.after)
+    ? !wasBlocked
+    : settled?.after?.status === 'True' && settled.before?.status !== 'False';
+  return isRoutine ? quietMs : NEWS_MS;
+}
+
+function isProgress(settled: Condition | undefined): boolean {
+  return settled?.reason === 'Updating' || settled?.reason === 'ClusterBusy';
 }

@@ -34,6 +34,8 @@ export interface TurnsOptions {
  */
 export class Turns {
   private readonly waiting = new Map<string, TurnRequest>();
+  /** Those that need no slot, so that a full cluster costs no search of the rest. */
+  private readonly slotless = new Map<string, TurnRequest>();
   private readonly granted = new Map<string, TurnRequest & { sentAtMs: number }>();
   private readonly bucket: TokenBucket;
   private isRunning = false;
@@ -46,6 +48,10 @@ export class Turns {
     let taken = 0;
     for (const { needsSlot } of this.granted.values()) if (needsSlot) taken++;
     return taken < this.options.freeSlots();
+  }
+
+  has(key: string): boolean {
+    return this.waiting.has(key) || this.granted.has(key);
   }
 
   isGranted(key: string): boolean {
@@ -61,13 +67,14 @@ export class Turns {
   request(key: string, request: TurnRequest): void {
     if (this.granted.has(key)) return;
     this.waiting.set(key, request);
+    if (request.needsSlot) this.slotless.delete(key);
+    else this.slotless.set(key, request);
     if (!this.isRunning) void this.run();
   }
 
   /** The turn has been taken, or is no longer wanted. */
   end(key: string): void {
-    this.waiting.delete(key);
-    this.granted.delete(key);
+    for (const turns of [this.waiting, this.slotless, this.granted]) turns.delete(key);
   }
 
   private async run(): Promise<void> {
@@ -76,7 +83,7 @@ export class Turns {
     await pause(GATHER_MS, signal);
     while (!signal.aborted && this.waiting.size + this.granted.size > 0) {
       this.resendLost();
-      if (!this.mostUrgent()) {
+      if (!this.options.isOpen() || this.eligible.size === 0) {
         await pause(POLL_MS, signal);
         continue;
       }
@@ -84,20 +91,19 @@ export class Turns {
       // The wait for a token may have been long.
       const [key, request] = this.mostUrgent() ?? [];
       if (key === undefined || !request) continue;
-      this.waiting.delete(key);
+      this.end(key);
       this.send(key, request);
     }
     this.isRunning = false;
   }
 
+  private get eligible(): ReadonlyMap<string, TurnRequest> {
+    return this.hasFreeSlot ? this.waiting : this.slotless;
+  }
+
   private mostUrgent(): [string, TurnRequest] | undefined {
-    if (!this.options.isOpen()) return undefined;
-    const { hasFreeSlot } = this;
     let best: [string, TurnRequest] | undefined;
-    for (const entry of this.waiting) {
-      const [, { urgency, needsSlot }] = entry;
-      if ((hasFreeSlot || !needsSlot) && (!best || urgency > best[1].urgency)) best = entry;
-    }
+    for (const entry of this.eligible) if (!best || entry[1].urgency > best[1].urgency) best = entry;
     return best;
   }
 

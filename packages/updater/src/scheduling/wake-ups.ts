@@ -21,24 +21,34 @@ const TOPICS: Partial<Record<UpdaterReason, Topic>> = {
   AdmissionUnavailable: 'admission',
 };
 
+export interface WakeUpsOptions {
+  drift: KeyQueue;
+  /** A time further off than this gets no timer yet: a later sweep sets it. */
+  horizonMs: number;
+  /** A job costs ten times a look, so a VPA that has nothing new to start gets none. */
+  needsJob: (key: string) => boolean;
+  lookAt: (keys: string[]) => void;
+}
+
 /** Adds VPAs to the drift queue: when they change, when what they wait for does, and when their time comes. */
 export class WakeUps {
-  /** Hears of each VPA that could not be queued. */
-  onUnsent: (key: string) => void = () => {};
-  private readonly touched = new Set<string>();
+  /** True where the change may start an update. */
+  private readonly touched = new Map<string, boolean>();
   private readonly waiters = new Map<Topic, Set<string>>();
   private readonly announced = new Set<string>();
   private readonly timersMs = new Map<string, number>();
 
-  /** A time beyond `horizonMs` gets no timer yet: a later sweep sets it. */
-  constructor(
-    private readonly drift: KeyQueue,
-    private readonly horizonMs: number,
-  ) {}
+  constructor(private readonly options: WakeUpsOptions) {}
 
   wake(key: string): void {
+    this.glance(key);
+    this.touched.set(key, true);
+  }
+
+  /** For the echo of the updater's own work: a look, and no job. */
+  glance(key: string): void {
     if (this.touched.size === 0) setTimeout(() => this.sendTouched(), GATHER_MS).unref();
-    this.touched.add(key);
+    if (!this.touched.has(key)) this.touched.set(key, false);
   }
 
   announce(topic: Topic): void {
@@ -78,10 +88,10 @@ export class WakeUps {
     }
     const setMs = this.timersMs.get(key) ?? 0;
     if (setMs <= nowMs) this.timersMs.delete(key);
-    if (atMs - nowMs > this.horizonMs || (setMs > nowMs && setMs <= atMs)) return;
+    if (atMs - nowMs > this.options.horizonMs || (setMs > nowMs && setMs <= atMs)) return;
     this.timersMs.set(key, atMs);
     // A little late, so that the time has surely come when the job runs.
-    void this.drift
+    void this.options.drift
       .addLater(key, atMs - nowMs + GATHER_MS)
       .then((isSet) => isSet || this.timersMs.delete(key));
   }
@@ -97,10 +107,13 @@ export class WakeUps {
   }
 
   private sendTouched(): void {
-    const keys = [...this.touched];
-    this.touched.clear();
-    for (const key of keys) {
-      void this.drift.add(key).then((isAdded) => isAdded || this.onUnsent(key));
+    const { drift, needsJob, lookAt } = this.options;
+    const direct: string[] = [];
+    for (const [key, isNews] of this.touched) {
+      if (isNews && needsJob(key)) void drift.add(key).then((isAdded) => isAdded || this.glance(key));
+      else direct.push(key);
     }
+    this.touched.clear();
+    lookAt(direct);
   }
 }

@@ -1,0 +1,255 @@
+import assert from 'node:assert/strict';
+import { amountOf, MIB } from '@snug/core/units';
+import { KubeClient } from '@snug/kube';
+import { evict, resize } from '../../../packages/updater/src/actions/calls.ts';
+import {
+  container,
+  concurrently,
+  deployment,
+  eventually,
+  node,
+  pod,
+  useCluster,
+} from '../../support/index.ts';
+import type { SnugProcess } from '../../support/index.ts';
+import { denyResizesIn } from './rival-policies.ts';
+import { budget, on, pool, Scene, type SceneOptions } from './scene.ts';
+
+const GATES = '--feature-gates=AllAlpha=true';
+
+describe('the updater, resizing in place', function () {
+  this.timeout(120_000);
+  const cluster = useCluster();
+  let updater: SnugProcess;
+  before(async () => {
+    [updater] = await Promise.all([
+      cluster.start('updater', [GATES, '--updater-interval=1h']),
+      cluster.start('admission', [GATES]),
+      cluster.start('kubelet', ['--restart-backoff=1s']),
+      cluster.start('recommender', ['--recommender-name=live', '--pod-recommendation-min-memory-mb=10']),
+    ]);
+  });
+
+  const applied = async (scene: Scene) =>
+    (await scene.ns.pods('web')).map(({ status }) => status.containerStatuses?.[0].resources);
+  const runsAt = (scene: Scene, cpus: string[]) =>
+    eventually(async () =>
+      assert.deepEqual((await applied(scene)).map((each): string => each?.requests.cpu).sort(), cpus),
+    );
+
+  async function open(mode: string, options: SceneOptions = {}): Promise<Scene> {
+    const scene = await Scene.open(cluster, { ...options, vpa: { mode, ...options.vpa } });
+    await eventually(async () => (await applied(scene)).every(Boolean));
+    return scene;
+  }
+
+  /** Every replica is OOM-killed over and over, behind a budget, and a real recommender answers. */
+  async function crashLoop(mode: string): Promise<Scene> {
+    const web = deployment('web', {
+      requests: { memory: '100Mi' },
+      limits: { memory: '100Mi' },
+      usage: { memory: '80Mi' },
+    });
+    const scene = await open(mode, {
+      objects: [web, budget('guard', { minAvailable: 1 })],
+      vpa: {
+        spec: { recommenders: [{ name: 'live' }] },
+        annotations: { 'snug.vpa/paused': 'true' },
+        containerPolicies: [{ containerName: 'app', controlledResources: ['memory'] }],
+      },
+    });
+    for (const { metadata } of await scene.ns.pods('web'))
+      await scene.ns.setUsage(metadata.name, { memory: '380Mi' });
+    await eventually(
+      async () => (await scene.ns.get('PodDisruptionBudget', 'guard')).status.currentHealthy === 0,
+    );
+    await scene.annotate({ 'snug.vpa/paused': null });
+    return scene;
+  }
+
+  concurrently({
+    async 'resizes requests and limits, and replaces no pod'() {
+      const scene = await open('InPlaceOrRecreate', { workload: { limits: { cpu: '150m' } } });
+      await scene.recommend();
+      await scene.settlesAt('300m');
+      assert.deepEqual(
+        await applied(scene),
+        Array(2).fill({ requests: { cpu: '300m' }, limits: { cpu: '450m' } }),
+      );
+      assert.deepEqual([scene.replacements, scene.leastReady], [0, 2]);
+      for (const { metadata } of await scene.ns.pods('web'))
+        assert.equal(metadata.annotations.vpaInPlaceUpdated, 'true');
+      await eventually(async () => assert.equal((await scene.ns.events('InPlaceResizedByVPA')).length, 2));
+      assert.match(
+        (await scene.ns.events('ResizedPod'))[0].message,
+        /cpu 100m to 300m, cpu limit 150m to 450m/,
+      );
+      assert.equal(
+        await updater.metric('vpa_updater_in_place_updated_pods_total', { vpa_namespace: scene.ns.name }),
+        2,
+      );
+    },
+
+    async 'resizes one replica'() {
+      const scene = await open('InPlace', { workload: { replicas: 1 } });
+      await scene.recommend();
+      await scene.settlesAt('300m', 1);
+      assert.equal(scene.replacements, 0);
+    },
+
+    async 'does not restart one replica for a resize'() {
+      const resizePolicy = [{ resourceName: 'cpu', restartPolicy: 'RestartContainer' }];
+      const containers = [{ ...container('app', { cpu: '100m' }), resizePolicy }];
+      const scene = await open('InPlaceOrRecreate', { workload: { replicas: 1, containers } });
+      await scene.recommend();
+      await scene.says('BelowMinReplicas', /would restart a container/);
+      assert.deepEqual(await scene.cpus(), ['100m']);
+    },
+
+    async 'resizes a native sidecar'() {
+      const initContainers = [{ ...container('proxy', { cpu: '10m' }), restartPolicy: 'Always' }];
+      const scene = await open('InPlace', { workload: { podSpec: { initContainers } } });
+      await scene.ns.recommend('web', { containerName: 'proxy', target: { cpu: '70m' } });
+      await eventually(async () => {
+        const pods = await scene.ns.pods('web');
+        assert.deepEqual(
+          pods.map(({ spec }) => spec.initContainers[0].resources.requests.cpu),
+          ['70m', '70m'],
+        );
+      });
+    },
+
+    async 'skips a resize into another QoS class, and recreates once where it may'() {
+      const scene = await open('InPlace', { workload: { requests: {} } });
+      await scene.recommend();
+      await scene.says('QosClassWouldChange');
+      await scene.ns.patch('VPA', 'web', { spec: { updatePolicy: { updateMode: 'InPlaceOrRecreate' } } });
+      await scene.settlesAt('300m');
+      await scene.recommend({ cpu: '400m' });
+      await scene.settlesAt('400m');
+      assert.equal(scene.replacements, 2);
+      assert.equal(
+        await updater.metric('vpa_updater_failed_in_place_update_attempts_total', {
+          vpa_namespace: scene.ns.name,
+        }),
+        0,
+      );
+    },
+
+    async 'asks once for an infeasible size, takes it back, and moves the pod where it may'() {
+      await cluster.api.create(node('narrow', pool('mixed', '1')));
+      const scene = await open('InPlace', { workload: { podSpec: on('mixed') } });
+      await cluster.api.create(node('wide', pool('mixed', '8')));
+      // Until the new node loses its not-ready taint, the target is capped to the narrow one.
+      await eventually(async () => (await cluster.api.get('Node', 'wide')).spec.taints.length === 1);
+      await scene.recommend({ cpu: '2' });
+      await eventually(async () => assert.deepEqual(await scene.cpus(), ['2', '2']));
+      await scene.says('ResizeInfeasible');
+      const resizes = () =>
+        updater.metric('vpa_updater_in_place_updated_pods_total', { vpa_namespace: scene.ns.name });
+      const before = await resizes();
+      await scene.recommend({ cpu: '100m' });
+      await scene.settlesAt('100m');
+      assert.deepEqual([scene.replacements, (await resizes()) - before], [0, 2]);
+
+      await scene.ns.patch('VPA', 'web', { spec: { updatePolicy: { updateMode: 'InPlaceOrRecreate' } } });
+      await scene.recommend({ cpu: '2' });
+      await runsAt(scene, ['2', '2']);
+      assert.deepEqual([scene.replacements, scene.leastReady], [2, 1]);
+    },
+
+    async 'waits for a deferred resize, and says until when'() {
+      await cluster.api.create(node('busy', pool('busy', '2')));
+      const objects = [
+        pod('neighbour', { requests: { cpu: '1500m' }, podSpec: on('busy') }),
+        deployment('web', { replicas: 1, podSpec: on('busy') }),
+      ];
+      const scene = await open('InPlaceOrRecreate', { objects, workload: { replicas: 1 } });
+      await scene.ns.readyPods('neighbour', 1);
+      await scene.recommend({ cpu: '1' });
+      await scene.says('ResizeDeferred', /stuck from \d{4}-/);
+      await scene.ns.delete('Pod', 'neighbour');
+      await runsAt(scene, ['1']);
+      assert.equal(scene.replacements, 0);
+    },
+
+    async 'evicts where the node cannot resize, and says so where it may not'() {
+      await cluster.api.create(node('old', { ...pool('old', '4'), real: true }));
+      const scene = await Scene.open(cluster, { workload: { podSpec: on('old') }, vpa: { mode: 'InPlace' } });
+      await scene.recommend();
+      await scene.says('ResizeUnsupported', /Kubernetes 1\.33/);
+      await scene.ns.patch('VPA', 'web', { spec: { updatePolicy: { updateMode: 'InPlaceOrRecreate' } } });
+      await scene.settlesAt('300m');
+      assert.equal(scene.replacements, 2);
+    },
+
+    async 'evicts when a policy refuses the resize'() {
+      const scene = await open('InPlace');
+      await denyResizesIn(cluster, scene.ns);
+      await scene.recommend();
+      await scene.says('ResizeRefused', /no resizes here/);
+      await scene.ns.patch('VPA', 'web', { spec: { updatePolicy: { updateMode: 'InPlaceOrRecreate' } } });
+      await scene.settlesAt('300m');
+      const failures = await updater.metric('vpa_updater_failed_in_place_update_attempts_total', {
+        vpa_namespace: scene.ns.name,
+      });
+      assert.deepEqual([scene.replacements, failures], [2, 2]);
+    },
+
+    async 'never hits a successor of the same name'() {
+      const scene = await open('Off');
+      const [present] = await scene.ns.pods('web');
+      const kube = KubeClient.connect({ kubeconfig: cluster.kubeconfig, context: '' });
+      const resizes = [{ name: 'app', list: 'containers', resources: { requests: { cpu: '200m' } } }];
+      const predecessor = { ...present, metadata: { ...present.metadata, uid: crypto.randomUUID() } };
+      await assert.rejects(evict(kube, { pod: predecessor }), { code: 409 });
+      await assert.rejects(resize(kube, { pod: predecessor, resizes }), { code: 422 });
+      await resize(kube, { pod: present, resizes });
+      assert.deepEqual([await scene.cpus(), scene.replacements], [['100m', '200m'], 0]);
+    },
+
+    async 'takes a startup boost off, even in mode Off'() {
+      const startupBoost = { cpu: { type: 'Factor', factor: 5, durationSeconds: 3600 } };
+      const scene = await open('Off', { workload: { replicas: 1 }, vpa: { spec: { startupBoost } } });
+      await scene.says('ModeOff');
+      await scene.ns.delete('Pod', (await scene.ns.pods('web'))[0].metadata.name);
+      await runsAt(scene, ['500m']);
+      const [{ status }] = await scene.ns.readyPods('web', 1);
+      const readySeconds = (Date.now() - Date.parse(status.startTime)) / 1000;
+      await scene.ns.patch('VPA', 'web', {
+        spec: { startupBoost: { cpu: { durationSeconds: Math.ceil(readySeconds) + 2 } } },
+      });
+      await runsAt(scene, ['100m']);
+      await eventually(
+        async () => !('vpaCpuStartupBoost/app' in (await scene.ns.pods('web'))[0].metadata.annotations),
+      );
+      assert.equal(scene.replacements, 1);
+    },
+
+    async 'cures OOM kills in place, bump after bump, behind a disruption budget'() {
+      const scene = await crashLoop('InPlaceOrRecreate');
+      await eventually(async () => {
+        for (const { limits } of await applied(scene))
+          assert.ok(amountOf('memory', limits.memory)! >= 380 * MIB);
+      });
+      await scene.ns.readyPods('web');
+      assert.equal(scene.replacements, 0);
+      await eventually(async () =>
+        (await scene.ns.events('ResizedPod')).some(({ message }) => message.includes('OutOfMemory')),
+      );
+    },
+
+    async 'names that budget where it may only evict'() {
+      const scene = await crashLoop('Recreate');
+      await scene.says('DisruptionBudget', /guard.*AlwaysAllow/);
+      assert.equal(scene.replacements, 0);
+      await scene.ns.patch('PodDisruptionBudget', 'guard', {
+        spec: { unhealthyPodEvictionPolicy: 'AlwaysAllow' },
+      });
+      await eventually(async () =>
+        assert.ok(!(await scene.ns.requests('web')).some(({ memory }) => memory === '100Mi')),
+      );
+      await scene.ns.readyPods('web');
+    },
+  });
+});
