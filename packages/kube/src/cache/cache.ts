@@ -10,8 +10,6 @@ import { Store } from './store.ts';
 // An idle kind gets no bookmarks. The server ends each watch within 80 s, so a longer silence is a frozen connection.
 const LONGEST_SILENCE_MS = 90_000;
 const LONGEST_WATCH_SECONDS = 80;
-// Events get no bookmarks, so their watch must end before a quiet one looks frozen.
-const EVENT_WATCH_SECONDS = 40;
 const SHORTEST_WATCH_MS = 1000;
 
 export interface CacheOptions<T, Raw> {
@@ -122,13 +120,12 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
 
   private async watch(onHeard: () => void): Promise<void> {
     const { kube, signal } = this.context;
-    const watchSeconds = this.options.resource.plural === 'events' ? EVENT_WATCH_SECONDS : WATCH_SECONDS;
     const query = {
       ...this.options.query,
       watch: true,
       allowWatchBookmarks: true,
       resourceVersion: this.resourceVersion,
-      timeoutSeconds: Math.round(watchSeconds * (1 + Math.random())),
+      timeoutSeconds: Math.round(LONGEST_WATCH_SECONDS * (1 - Math.random() / 4)),
     };
     const path = pathOf(this.options.resource, { namespace: this.scope.namespace });
     const stream = await kube.open('GET', path, { query, signal, timeoutMs: LONGEST_SILENCE_MS });
