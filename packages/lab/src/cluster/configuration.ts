@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { packageRoot } from '@snug/runtime';
 import { freePort, LOOPBACK } from '../processes/index.ts';
+import { KUBERNETES_VERSION } from '../tools/index.ts';
 import type { ResolvedTool, ToolName } from '../tools/index.ts';
 
 export type Component =
@@ -67,7 +68,7 @@ export async function binaryConfiguration(tools: ClusterTools, shape: ClusterSha
 
 /** The same in containers, for a system that the Kubernetes servers are not released for. */
 export function dockerConfiguration(shape: ClusterShape): Promise<object> {
-  return configuration({ runtime: 'docker' }, shape, {});
+  return configuration({ runtime: 'docker', kubeVersion: `v${KUBERNETES_VERSION}` }, shape, {});
 }
 
 async function configuration(

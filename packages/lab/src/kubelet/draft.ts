@@ -10,6 +10,9 @@ export interface LiveContainer {
 export type ReportedStatus = PodStatus & { observedGeneration?: number };
 export type ReportedCondition = Condition & { observedGeneration?: number };
 
+/** A log line: fixed text, and fields. */
+export type Note = { text: string } & Record<string, string>;
+
 /** A copy of a running pod's status, for the kubelet's decisions to change. */
 export class Draft {
   readonly status: ReportedStatus;
@@ -19,7 +22,7 @@ export class Draft {
   readonly usedMemoryBytes: number;
   readonly now: string;
   /** What happened, for the log. */
-  readonly notes: string[] = [];
+  readonly notes: Note[] = [];
   /** When the pod next needs a look, even if nothing changes. */
   wakeAtMs: number | undefined;
 

@@ -94,7 +94,7 @@ export class Kubelet {
     this.#pods.absorb(
       await kube.patch<Pod>(API.pods, pod.metadata, patch, { subresource: 'status', signal }),
     );
-    for (const note of notes) log.info({ pod: key }, note);
+    for (const { text, ...fields } of notes) log.info({ pod: key, ...fields }, text);
   }
 
   #wakeAt(key: string, atMs: number): void {

@@ -2,14 +2,14 @@ import { containerStatus } from '@snug/core/api';
 import type { Pod } from '@snug/core/api';
 import type { NodeRoom } from './allocation.ts';
 import { Draft } from './draft.ts';
-import type { ReportedStatus } from './draft.ts';
+import type { Note, ReportedStatus } from './draft.ts';
 import { enforceMemoryLimits } from './oom.ts';
 import { advanceResize, reportResources } from './resize.ts';
 
 export interface KubeletStep {
   /** Undefined when the pod's status is right as it is. */
   status: ReportedStatus | undefined;
-  notes: string[];
+  notes: Note[];
   wakeAtMs: number | undefined;
 }
 

@@ -42,10 +42,12 @@ function killIfOverLimit(container: LiveContainer, draft: Draft): void {
   const limitBytes = amountOf('memory', limit) || Infinity;
   if (draft.usedMemoryBytes <= limitBytes) return;
   draft.terminate(container, OOM_KILLED, SIGKILL_EXIT_CODE);
-  const [used, allowed] = [draft.usedMemoryBytes, limitBytes].map((bytes) => readableAmount('memory', bytes));
-  draft.notes.push(
-    `OOM-killed container ${container.spec.name}: it uses ${used}, and its limit is ${allowed}`,
-  );
+  draft.notes.push({
+    text: 'OOM-killed a container',
+    container: container.spec.name,
+    usage: readableAmount('memory', draft.usedMemoryBytes),
+    limit: readableAmount('memory', limitBytes),
+  });
 }
 
 function isRestarted({ spec }: LiveContainer, { pod }: Draft): boolean {

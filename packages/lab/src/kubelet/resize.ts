@@ -27,7 +27,7 @@ export function advanceResize(draft: Draft, room: NodeRoom): void {
   const verdict = needsRoom ? admitResize(pod, room) : undefined;
   if (verdict && verdict.reason !== 'Fits') {
     if (draft.condition(PENDING)?.reason !== verdict.reason)
-      draft.notes.push(`Resize ${verdict.reason}: ${verdict.message}`);
+      draft.notes.push({ text: 'Cannot resize', ...verdict });
     return setResizeCondition(draft, PENDING, verdict);
   }
 
@@ -52,7 +52,7 @@ function apply(container: LiveContainer, draft: Draft): void {
   // A new size is worth a try at once.
   if (isBackingOff(status)) draft.restart(container);
   status.resources = spec.resources ?? {};
-  draft.notes.push(`Resized container ${spec.name}`);
+  draft.notes.push({ text: 'Resized a container', container: spec.name });
 }
 
 function limitBelowUsage(container: LiveContainer, { usedMemoryBytes }: Draft): string | undefined {

@@ -91,13 +91,8 @@ export class LocalRedis {
   #containerArgs(): string[] {
     const name = `snug-redis-${randomBytes(4).toString('hex')}`;
     this.#removeContainer = cleanUpOnExit('docker rm --force "$1"', [name]);
-    return [
-      'run',
-      '--rm',
-      `--name=${name}`,
-      `--publish=${LOOPBACK}:${this.port}:6379`,
-      IMAGE,
-      'redis-server',
-    ];
+    const publish = `--publish=${LOOPBACK}:${this.port}:6379`;
+    // To Redis, a client of the published port is a stranger.
+    return ['run', '--rm', `--name=${name}`, publish, IMAGE, 'redis-server', '--protected-mode', 'no'];
   }
 }

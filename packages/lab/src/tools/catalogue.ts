@@ -15,7 +15,7 @@ export interface Tool {
 
 type Pins = Record<string, string>;
 
-const KUBERNETES = '1.34.3';
+export const KUBERNETES_VERSION = '1.34.3';
 const KWOK = '0.8.0';
 const ETCD_RELEASE = '3.6.14';
 
@@ -53,9 +53,9 @@ function tool(
 }
 
 function kubernetesSources(name: string, condaPackage: string, released: boolean, pin?: string): Source[] {
-  const url = `https://dl.k8s.io/release/v${KUBERNETES}/bin/${PLATFORM.replace('-', '/')}/${name}`;
+  const url = `https://dl.k8s.io/release/v${KUBERNETES_VERSION}/bin/${PLATFORM.replace('-', '/')}/${name}`;
   const asset = released ? { url, sha256: pin ?? { url: `${url}.sha256` } } : undefined;
-  return [fromConda(condaPackage, KUBERNETES), fromRelease(name, KUBERNETES, asset)];
+  return [fromConda(condaPackage, KUBERNETES_VERSION), fromRelease(name, KUBERNETES_VERSION, asset)];
 }
 
 function kubernetesServer(name: string): Omit<Tool, 'name'> {

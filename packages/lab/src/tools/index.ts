@@ -1,4 +1,4 @@
-export { LAB_TOOL_NAMES, TOOL_NAMES, toolNamed } from './catalogue.ts';
+export { KUBERNETES_VERSION, LAB_TOOL_NAMES, TOOL_NAMES } from './catalogue.ts';
 export type { ToolName } from './catalogue.ts';
 export * from './resolve.ts';
 export * from './docker.ts';

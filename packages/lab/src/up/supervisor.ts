@@ -90,5 +90,5 @@ export class Supervisor {
 async function obstacleAt(url: string): Promise<string | undefined> {
   const response = await fetch(url, { signal: AbortSignal.timeout(5000) });
   const text = await response.text();
-  return response.ok ? undefined : text;
+  return response.ok ? undefined : text.trim().replaceAll('\n', '; ');
 }
