@@ -1,5 +1,5 @@
 import type { Node, Pod } from '@snug/core/api';
-import { FitSnapshot, HOSTNAME_LABEL } from '@snug/core/fit';
+import { FitSnapshot, HOSTNAME_LABEL, replacementOf } from '@snug/core/fit';
 import { templateOf, type GroupState, type Situation } from '@snug/core/node-groups';
 import { scalingSettingsOf } from '../../packages/cli/src/flags/nodes-settings.ts';
 import { NODES_FLAGS } from '../../packages/cli/src/flags/nodes.ts';
@@ -104,6 +104,7 @@ export function crowdedCluster(crowd: Crowd): { situation: Situation; running: P
     unneededSinceMs: new Map(),
     controller: () => ({ replicas: RUNNING_REPLICAS, healthy: RUNNING_REPLICAS }),
     budgetsIn: () => [],
+    successorOf: (pod) => replacementOf(pod),
   };
   return { situation, running };
 }

@@ -1,4 +1,5 @@
 import type { Bus } from '@snug/bus';
+import type { FeatureGates } from '@snug/core/api';
 import type { ScalingSettings } from '@snug/core/node-groups';
 import type { LinkContext } from '@snug/kube/fit';
 import type { Health, Registry } from '@snug/runtime/monitoring';
@@ -6,6 +7,7 @@ import type { OpenProvider } from './providers/open-provider.ts';
 
 export interface NodesContext extends LinkContext {
   bus: Bus;
+  gates: FeatureGates;
   registry: Registry;
   health: Health;
 }

@@ -1,5 +1,4 @@
-import { NODES_ANNOTATIONS } from '@snug/core/annotations';
-import { CANDIDATE_TAINT, decideScaling, hasTaint, isUnschedulable } from '@snug/core/node-groups';
+import { decideScaling, isUnschedulable } from '@snug/core/node-groups';
 import type { GroupPriority, GroupState, Growth, Plan } from '@snug/core/node-groups';
 import { describeError } from '@snug/runtime';
 import type { ClusterView } from './cluster-view.ts';
@@ -9,15 +8,12 @@ import type { PauseReason } from './metrics.ts';
 import { NodeMarks } from './node-marks.ts';
 import { fetchPriorities } from './priorities.ts';
 import { ProviderBusy, type Provider } from './providers/provider.ts';
+import { Candidates } from './removal/candidates.ts';
 import { Evictor } from './removal/evictor.ts';
 import { Removals } from './removal/removals.ts';
 import { Reporter } from './reporter.ts';
 import { findRival } from './rivals.ts';
 import { UpdaterLink } from './updater-link.ts';
-
-const RESERVED_KEY = NODES_ANNOTATIONS.reservedFor.key;
-/** Each is a write to a node, and only a hint to the scheduler. */
-const MOST_NEW_SOFT_TAINTS = 10;
 
 /** One scan: read the groups, decide, act. Its methods are called one at a time. */
 export class Scaler {
@@ -27,10 +23,9 @@ export class Scaler {
   private readonly provider: Provider;
   private readonly reporter: Reporter;
   private readonly book: GroupBook;
-  private readonly marks: NodeMarks;
   private readonly removals: Removals;
   private readonly link: UpdaterLink;
-  private unneededSinceMs = new Map<string, number>();
+  private readonly candidates: Candidates;
 
   constructor(
     private readonly context: NodesContext,
@@ -42,9 +37,10 @@ export class Scaler {
     const provider = (this.provider = config.openProvider(kube, config.autoscalerNamespace));
     const reporter = (this.reporter = new Reporter(context, view.feed.pods, config.dryRun));
     const book = (this.book = new GroupBook(view, settings));
-    const marks = (this.marks = new NodeMarks(kube, view.feed.nodes));
+    const marks = new NodeMarks(kube, view.feed.nodes);
     const evictor = new Evictor(context, view, config);
     this.removals = new Removals({ kube, view, settings, provider, reporter, book, marks, evictor, retryMs });
+    this.candidates = new Candidates(view.feed.nodes, marks, this.removals);
     this.link = new UpdaterLink(context, view.feed.pods, config.scanIntervalMs);
   }
 
@@ -83,15 +79,12 @@ export class Scaler {
       pending: view.pending,
       removals: removals.underWay,
       failedRemovals: removals.failedLately,
-      unneededSinceMs: this.unneededSinceMs,
+      unneededSinceMs: this.candidates.unneededSinceMs,
     });
     stopTimer();
     if (decision.kind === 'paused') return this.pause(decision.reason, decision.message);
 
-    const unneeded = decision.verdicts.filter(({ reason }) => reason === 'NodeUnneeded');
-    this.unneededSinceMs = new Map(
-      unneeded.map(({ host }) => [host.name, this.unneededSinceMs.get(host.name) ?? Date.now()]),
-    );
+    this.candidates.note(decision);
     reporter.plan(decision, problems);
     if (!config.dryRun) return this.carryOut(decision, groups);
     for (const growth of decision.growths) reporter.grown(growth);
@@ -101,7 +94,7 @@ export class Scaler {
   private async carryOut(plan: Plan, groups: GroupState[]): Promise<void> {
     await this.removals.start(plan.removals);
     for (const growth of plan.growths) await this.grow(growth);
-    await this.markNodes(plan, groups);
+    await this.candidates.mark(plan, groups);
     // Through a short outage of the provider the offers stand, so that the cap on requests does not flap.
     if (!this.problem) await this.link.publish(plan.offers);
     await this.link.dropSpentOrders();
@@ -152,35 +145,17 @@ export class Scaler {
     }
   }
 
-  /** Brings every member's marks in line with the plan, which also clears whatever a crash left behind. */
-  private async markNodes({ reservations }: Plan, groups: GroupState[]): Promise<void> {
-    let newTaints = 0;
-    for (const { nodeName, isLeaving } of groups.flatMap(({ members }) => members)) {
-      const node = this.view.feed.nodes.get(nodeName);
-      if (!node || isLeaving || this.removals.holds(node)) continue;
-      const isCandidate =
-        this.unneededSinceMs.has(nodeName) &&
-        (hasTaint(node, CANDIDATE_TAINT) || newTaints++ < MOST_NEW_SOFT_TAINTS);
-      const annotations = { [RESERVED_KEY]: reservations.get(nodeName) ?? null };
-      await this.marks.set(nodeName, { taint: isCandidate ? CANDIDATE_TAINT : null, annotations });
-    }
-  }
-
   private async pause(reason: PauseReason, message: string): Promise<void> {
     this.reporter.paused(reason, message, this.view.pending.filter(isUnschedulable));
     await this.letGo();
     if (!this.config.dryRun) await this.link.publish([]);
   }
 
-  /** Takes off the taints that this process put on, and no others. */
   private async letGo(): Promise<void> {
-    const candidates = [...this.unneededSinceMs.keys()];
-    this.unneededSinceMs.clear();
-    if (this.config.dryRun) return;
-    await this.removals.abandonDrains();
-    for (const name of candidates) {
-      const node = this.view.feed.nodes.get(name);
-      if (node && !this.removals.holds(node)) await this.marks.set(name, { taint: null });
+    if (!this.config.dryRun) {
+      await this.removals.abandonDrains();
+      await this.candidates.unmark();
     }
+    this.candidates.unneededSinceMs.clear();
   }
 }

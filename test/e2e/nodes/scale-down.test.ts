@@ -13,7 +13,18 @@ import {
 import { eventAbout, kwokMaps, looseCrd, moreScans, nodeNames, ownedBy, poolNode } from './fixtures.ts';
 import { QUICK_REMOVALS, REMOVAL_TAINT, taintKeys } from './fixtures.ts';
 
-const POOLS = ['kruise', 'namesake', 'volcano', 'failed', 'movable', 'budgeted', 'shared', 'crashed'];
+const POOLS = [
+  'kruise',
+  'namesake',
+  'volcano',
+  'failed',
+  'movable',
+  'resized',
+  'pinned',
+  'budgeted',
+  'shared',
+  'crashed',
+];
 
 describe('snug nodes removes unneeded nodes', () => {
   const cluster = useCluster({ nodes: [] });
@@ -120,6 +131,28 @@ describe('snug nodes removes unneeded nodes', () => {
         ['movable-busy', 'movable-busy'],
       );
       for (const { metadata } of before) await eventAbout(ns, metadata.name, 'ScaleDown', /Evicted/);
+    },
+
+    async 'keeps a node whose pods would come back too large for the others'() {
+      const { ns, addWeb, addBusyNode } = await groupOfOne('resized');
+      await addWeb();
+      await ns.create(vpa('web', { mode: 'Initial' }));
+      await ns.recommend('web', { target: { cpu: '1500m' } });
+      await addBusyNode();
+      await eventAbout(
+        cluster.api,
+        'resized-idle',
+        'NodeNeeded',
+        /has nowhere else to go: .*too little free cpu/,
+      );
+    },
+
+    async "keeps a node that a pod's template names"() {
+      const { ns, addBusyNode } = await groupOfOne('pinned');
+      await ns.create(deployment('web', { podSpec: { nodeName: 'pinned-idle' } }));
+      await ns.readyPods('web');
+      await addBusyNode();
+      await eventAbout(cluster.api, 'pinned-idle', 'NodeNeeded', /has nowhere else to go/);
     },
 
     async 'names a disruption budget that allows no eviction, and goes on once it does'() {

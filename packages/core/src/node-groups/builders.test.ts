@@ -1,5 +1,6 @@
 // Builders for this folder's tests.
 import { NOW, node, snapshotOf } from '../fit/builders.test.ts';
+import { replacementOf } from '../fit/index.ts';
 import { decideScaling, templateOf } from './index.ts';
 
 const MINUTES = 60_000;
@@ -73,6 +74,7 @@ export function situation({
     unneededSinceMs: new Map(),
     controller: () => ({ replicas: 2, healthy: 2 }),
     budgetsIn: () => budgets,
+    successorOf: replacementOf,
     ...rest,
   };
 }

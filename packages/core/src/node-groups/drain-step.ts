@@ -1,6 +1,6 @@
 import { NODES_ANNOTATIONS } from '../annotations/index.ts';
 import { isTerminating, keyOf, type Pod } from '../api/index.ts';
-import { findPlace, nodeRefusal, replacementOf, type FitSnapshot } from '../fit/index.ts';
+import { findPlace, nodeRefusal, type FitSnapshot } from '../fit/index.ts';
 import { annotationSays, budgetsOf, fateOf } from './drain-rules.ts';
 import type { DrainContext } from './situation.ts';
 
@@ -63,7 +63,7 @@ function stepFor(
     return mayGo ? undefined : { kind: 'abort', why: about('it arrived after the decision') };
   }
   if (fate.kind === 'blocks') return { kind: 'wait', why: about(fate.why), isStuck: true };
-  const fit = fate.kind === 'moves' ? findPlace(context.snapshot, replacementOf(pod)) : undefined;
+  const fit = fate.kind === 'moves' ? findPlace(context.snapshot, context.successorOf(pod)) : undefined;
   return fit && fit.kind !== 'fits'
     ? { kind: 'wait', why: about(`it no longer fits elsewhere: ${fit.message}`), isStuck: true }
     : { kind: 'evict', pod, isDaemon: false };

@@ -1,6 +1,6 @@
 import { NODES_ANNOTATIONS } from '../annotations/index.ts';
 import { keyOf, type Pod, type PodDisruptionBudget } from '../api/index.ts';
-import { findPlace, replacementOf, type Host } from '../fit/index.ts';
+import { findPlace, type Host } from '../fit/index.ts';
 import type { NodesReason } from '../reasons/index.ts';
 import { addToTotals, clusterTotals, type Totals } from './cluster-limits.ts';
 import { inBatches } from './demand.ts';
@@ -159,7 +159,7 @@ export class ScaleDownPlanner {
     snapshot.setNode({ ...node, spec: { ...node.spec, taints } });
     if (pods.length === 0) return undefined;
     for (const pod of pods) snapshot.removePod(keyOf(pod));
-    const batches = inBatches(pods.map((pod) => replacementOf(pod)));
+    const batches = inBatches(pods.map((pod) => this.situation.successorOf(pod)));
     const { placements, leftOver } = pack(
       snapshot,
       batches,

@@ -29,6 +29,8 @@ export interface DrainContext {
   /** A built-in controller, by UID. Undefined when it no longer exists. */
   controller(reference: OwnerReference): ControllerHealth | undefined;
   budgetsIn(namespace: string): readonly PodDisruptionBudget[];
+  /** The pod that takes an evicted one's place, at the size that admission will give it. */
+  successorOf(pod: Pod): Pod;
 }
 
 /** Everything that one decision is made from. */

@@ -3,7 +3,9 @@ import { parseAllDocuments } from 'yaml';
 
 /** The documents of a YAML or JSON text. Every scalar stays text, so `4` and `"4"` are alike. */
 export function readDocuments(text: string, source: string): unknown[] {
-  return parseAllDocuments(text, { schema: 'failsafe', customTags: ['null'], merge: true }).flatMap(
+  // Text pasted from a page brings no-break spaces, and the parser takes no lone CR for a line's end.
+  const plain = text.replaceAll('\u00a0', ' ').replaceAll(/\r\n?/g, '\n');
+  return parseAllDocuments(plain, { schema: 'failsafe', customTags: ['null'], merge: true }).flatMap(
     (document) => {
       const [error] = document.errors;
       if (error)

@@ -26,6 +26,7 @@ describe("the kwok provider's settings", () => {
   for (const [name, text] of [
     ['as the cluster autoscaler writes them', `apiVersion: v1alpha1\n${CONFIG}kwok:\n  install: false\n`],
     ['with a byte order mark and Windows line ends', `\uFEFF${CONFIG.replaceAll('\n', '\r\n')}`],
+    ['with lone CRs and no-break spaces', CONFIG.replaceAll('\n', '\r').replaceAll(': ', ':\u00a0')],
     [
       'in other letter case',
       CONFIG.replace('configmap', 'ConfigMap').replace('nodegroups', 'nodeGroups').replace('true', 'Yes'),
@@ -103,6 +104,13 @@ describe("the kwok provider's templates", () => {
       assert.match(problems.join(), cause);
     });
   }
+
+  it('do not silently lose one whose kind is misspelt', () => {
+    assert.throws(
+      () => read(stringify([template(), template({}, { kind: 'Nodes' })])),
+      /has the kind "Nodes"/,
+    );
+  });
 
   it('give each new node an identity of its own, on loopback', () => {
     const exported = template(

@@ -15,7 +15,7 @@ export function readKwokSettings(text: string, source: string): KwokSettings {
 
   const origin = textAt(config, 'readNodesFrom').toLowerCase();
   if (origin !== 'configmap' && origin !== 'cluster')
-    throw problem('set readNodesFrom to configmap or cluster');
+    throw problem(`set readNodesFrom to configmap or cluster, not ${JSON.stringify(origin)}`);
   const label = textAt(config, 'nodegroups', 'fromNodeLabelKey');
   const annotation = textAt(config, 'nodegroups', 'fromNodeAnnotationKey');
   if (!label === !annotation) {

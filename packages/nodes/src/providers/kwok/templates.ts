@@ -2,7 +2,7 @@ import type { Node, ResourceList, Taint } from '@snug/core/api';
 import { lastingTaints } from '@snug/core/node-groups';
 import { tryParseQuantity } from '@snug/core/units';
 import { describeError } from '@snug/runtime';
-import { listAt, mapAt, readDocuments, textAt } from '../loose-yaml.ts';
+import { fieldAt, listAt, mapAt, readDocuments, textAt } from '../loose-yaml.ts';
 import { checkedSizes, readCount } from '../setting-values.ts';
 import type { KwokSettings } from './settings.ts';
 
@@ -27,14 +27,18 @@ export function readTemplates(text: string, source: string): Node[] {
       if (Array.isArray(document)) return document;
       return /list$/i.test(textAt(document, 'kind')) ? listAt(document, 'items') : [document];
     })
-    // The items of a NodeList have no kind.
-    .filter(
-      (item) =>
-        (textAt(item, 'kind') || (textAt(item, 'metadata', 'name') && 'node')).toLowerCase() === 'node',
-    )
+    .filter((item) => isNode(item, source))
     .map(nodeOf);
   if (nodes.length === 0) throw new Error(`${source} holds no Node`);
   return nodes;
+}
+
+function isNode(item: unknown, source: string): boolean {
+  const [kind, name] = [textAt(item, 'kind'), textAt(item, 'metadata', 'name')];
+  // The items of a NodeList have no kind.
+  if (kind ? kind.toLowerCase() === 'node' : name) return true;
+  if (!fieldAt(item, 'status', 'allocatable')) return false;
+  throw new Error(`${source}: template ${name} has the kind ${JSON.stringify(kind)}: write Node`);
 }
 
 function nodeOf(item: unknown): Node {

@@ -1,0 +1,48 @@
+import { NODES_ANNOTATIONS } from '@snug/core/annotations';
+import type { Node } from '@snug/core/api';
+import { CANDIDATE_TAINT, hasTaint, stayingMembers, type NodeGroup, type Plan } from '@snug/core/node-groups';
+import type { Cache } from '@snug/kube';
+import type { NodeMarks } from '../node-marks.ts';
+import type { Removals } from './removals.ts';
+
+const RESERVED_KEY = NODES_ANNOTATIONS.reservedFor.key;
+/** Each is a write to a node, and only a hint to the scheduler. */
+const MOST_NEW_SOFT_TAINTS = 10;
+
+/** The nodes that are unneeded and wait for their time, and the marks on nodes that are not being removed. */
+export class Candidates {
+  unneededSinceMs = new Map<string, number>();
+
+  constructor(
+    private readonly nodes: Cache<Node>,
+    private readonly marks: NodeMarks,
+    private readonly removals: Removals,
+  ) {}
+
+  note({ verdicts }: Plan): void {
+    const names = verdicts.filter(({ reason }) => reason === 'NodeUnneeded').map(({ host }) => host.name);
+    this.unneededSinceMs = new Map(names.map((name) => [name, this.unneededSinceMs.get(name) ?? Date.now()]));
+  }
+
+  /** Brings every member's marks in line with the plan, which also clears whatever a crash left behind. */
+  async mark({ reservations }: Plan, groups: NodeGroup[]): Promise<void> {
+    let newTaints = 0;
+    for (const { nodeName } of groups.flatMap(stayingMembers)) {
+      const node = this.nodes.get(nodeName);
+      if (!node || this.removals.holds(node)) continue;
+      const isCandidate =
+        this.unneededSinceMs.has(nodeName) &&
+        (hasTaint(node, CANDIDATE_TAINT) || newTaints++ < MOST_NEW_SOFT_TAINTS);
+      const annotations = { [RESERVED_KEY]: reservations.get(nodeName) ?? null };
+      await this.marks.set(nodeName, { taint: isCandidate ? CANDIDATE_TAINT : null, annotations });
+    }
+  }
+
+  /** Takes off the soft taints that this process put on, and no others. */
+  async unmark(): Promise<void> {
+    for (const name of this.unneededSinceMs.keys()) {
+      const node = this.nodes.get(name);
+      if (node && !this.removals.holds(node)) await this.marks.set(name, { taint: null });
+    }
+  }
+}
