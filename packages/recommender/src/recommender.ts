@@ -11,6 +11,7 @@ import type { RecommenderContext, RecommenderOptions } from './options.ts';
 import { Shards } from './sharding/shards.ts';
 import { Publisher } from './status/publisher.ts';
 import { ClusterView } from './tracking/cluster-view.ts';
+import { Gatherer } from './tracking/gatherer.ts';
 import { Observer } from './tracking/observer.ts';
 import type { Subject } from './tracking/subject.ts';
 import { Subjects } from './tracking/subjects.ts';
@@ -19,16 +20,15 @@ import { Meter } from './usage/meter.ts';
 import { MetricsApi } from './usage/metrics-api.ts';
 import { Sampler } from './usage/sampler.ts';
 import { SamplingLoops } from './usage/sampling-loops.ts';
+import type { Lane } from './writes/write-queue.ts';
 import { Writer } from './writes/writer.ts';
 
-/** Changes that come together, such as a pod's and its owner's, are looked at once. */
-const GATHER_MS = 20;
 const PASSES_BEFORE_UNHEALTHY = 5;
 
 /** Wires the parts together: watches and usage in; statuses, checkpoints and drift jobs out. */
 export class Recommender {
   private readonly stopping = new AbortController();
-  private readonly changed = new Set<Subject>();
+  private readonly changed = new Gatherer<Subject>((subject) => this.review(subject));
   private readonly view: ClusterView;
   private readonly events: EventRecorder;
   private readonly metrics: ProcessMetrics;
@@ -58,8 +58,7 @@ export class Recommender {
       ? new ExternalMetrics(context, options.externalMetrics)
       : new MetricsApi(context);
     const meter = new Meter({ source, view, log, onAnswer: (isError) => metrics.countUsageAnswer(isError) });
-    const onNews = (subject: Subject, news: string): void =>
-      this.writer.save(subject, news === 'kill' ? 'now' : 'paced');
+    const onNews = (subject: Subject, lane: Lane): void => this.writer.save(subject, lane);
     const observer = new Observer({ view, gates, log, quality, metrics, onNews });
     const sampler = new Sampler({ view, observer, meter, events, gates }, options);
 
@@ -73,7 +72,7 @@ export class Recommender {
         log,
         ownsNamespace: owns,
         loadHistory: (subject, whenReady) => this.history.load(subject, whenReady),
-        onChange: (subject) => this.noteChange(subject),
+        onChange: (subject) => this.changed.add(subject),
         onLeave: (subject) => void this.writer.flush([subject]),
       },
       options,
@@ -98,12 +97,8 @@ export class Recommender {
   }
 
   async start(): Promise<void> {
-    const {
-      view,
-      history,
-      metrics,
-      context: { log, health },
-    } = this;
+    const { view, history, metrics } = this;
+    const { log, health } = this.context;
     const { signal } = this.stopping;
     const endLoad = metrics.timeStep('LoadPods');
     await Promise.all([view.synced(), history instanceof CheckpointStore && history.cache.synced()]);
@@ -153,7 +148,7 @@ export class Recommender {
       {
         context,
         isServed: (subject) => this.subjects.has(subject),
-        onChange: (subject) => this.noteChange(subject),
+        onChange: (subject) => this.changed.add(subject),
       },
       { ...prometheus, server },
     );
@@ -164,23 +159,17 @@ export class Recommender {
       const subject = entry && this.subjects.get(entry.vpaKey);
       if (!entry || subject?.history !== 'loaded') return;
       store.read(subject, entry);
-      this.noteChange(subject);
+      this.changed.add(subject);
     });
   }
 
-  private noteChange(subject: Subject): void {
-    if (this.changed.size === 0) setTimeout(() => this.reviewChanged(), GATHER_MS);
-    this.changed.add(subject);
-  }
-
-  private reviewChanged(): void {
-    const changed = [...this.changed].filter((subject) => this.subjects.has(subject));
-    this.changed.clear();
-    for (const subject of changed) {
-      this.subjects.guarded(subject.key, () => {
-        this.loops.hurry(subject);
-        this.writer.review(subject);
-      });
-    }
+  private review(subject: Subject): void {
+    this.subjects.guarded(subject.key, () => {
+      if (this.subjects.has(subject)) this.subjects.catchUp(subject);
+      // Catching up may have found another target, and replaced the subject.
+      if (!this.subjects.has(subject)) return;
+      this.loops.hurry(subject);
+      this.writer.review(subject);
+    });
   }
 }

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { Redis } from 'ioredis';
 import {
   concurrently,
   container,
@@ -251,6 +252,15 @@ describe('recommendations', function () {
     ]) {
       assert.ok((await recommender.metric(name, labels)) > 0, name);
     }
+  });
+
+  it('leaves a drift job for the updater', async () => {
+    const redis = new Redis(cluster.redis.url);
+    const keys = await redis.keys('*:drift:de:*').finally(() => redis.disconnect());
+    assert.ok(
+      keys.some((key) => key.endsWith('/web')),
+      keys.join(),
+    );
   });
 
   it('logged no error', () => {

@@ -47,7 +47,8 @@ function policyProblems(policy: ContainerPolicy, { model, containerNames, pods }
     .filter((name) => !resourceNamed(name))
     .map((name) => `controlledResources has ${quoted(name)}: only cpu and memory can be sized.`);
   const name = policy.containerName ?? '';
-  if (name !== '*' && pods.size > 0 && !containerNames.includes(name)) {
+  // Switching off a sidecar that may or may not be injected is no mistake.
+  if (name !== '*' && policy.mode !== 'Off' && pods.size > 0 && !containerNames.includes(name)) {
     problems.push(
       `A policy names container ${quoted(name)}, but the pods have ${containerNames.join(', ')}.`,
     );

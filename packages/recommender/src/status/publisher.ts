@@ -11,7 +11,7 @@ import type { Meter } from '../usage/meter.ts';
 import { CONDITION_TYPES } from './condition.ts';
 import { conditionsOf } from './conditions.ts';
 import { recommend } from './recommendation.ts';
-import { urgencyOf, type PlacedPod, type Urgency } from './urgency.ts';
+import { updatesPods, urgencyOf, type PlacedPod, type Urgency } from './urgency.ts';
 
 export interface PublisherParts {
   context: RecommenderContext;
@@ -52,7 +52,7 @@ export class Publisher {
     subject.trustsStatus = true;
     subject.losesNodeGroups = wanted.nodeGroups !== undefined && !vpas.get(subject.key)?.status?.nodeGroups;
     const [oldTargets, newTargets] = [targetsOf(before.status), targetsOf(wanted)];
-    if (newTargets !== '') void context.bus.queue('drift').add(subject.key);
+    if (newTargets !== '' && updatesPods(subject.vpa)) void context.bus.queue('drift').add(subject.key);
     if (oldTargets === '' && newTargets !== '')
       metrics.firstRecommendationSeconds.observe(ageSeconds(before));
     if (oldTargets !== newTargets)

@@ -27,6 +27,10 @@ const MINOR_WEIGHT = 0.05;
 
 type Field = Exclude<keyof ContainerRecommendation, 'containerName'>;
 
+export function updatesPods(vpa: Vpa): boolean {
+  return !['Off', 'Initial'].includes(modeOf(vpa));
+}
+
 /** How soon the VPA's status should become `wanted`. */
 export function urgencyOf(vpa: Vpa, wanted: VpaStatus, pods: Iterable<PlacedPod>): Urgency {
   const published = vpa.status ?? {};
@@ -56,7 +60,7 @@ export function urgencyOf(vpa: Vpa, wanted: VpaStatus, pods: Iterable<PlacedPod>
   const targetChange = largestChange('target');
   const haveBoundsMoved = largestChange('lowerBound', 'upperBound', 'uncappedTarget') > 0;
   const isCrossed = haveBoundsMoved && crossesARequest(vpa, { ...vpa, status: wanted }, pods);
-  if (isCrossed && !['Off', 'Initial'].includes(modeOf(vpa))) return { kind: 'now', reason: 'BoundCrossed' };
+  if (isCrossed && updatesPods(vpa)) return { kind: 'now', reason: 'BoundCrossed' };
   if (targetChange > 0) return { kind: 'soon', reason: 'Target', weight: targetChange };
   if (isCrossed) return { kind: 'soon', reason: 'BoundCrossed', weight: MINOR_WEIGHT };
   if (!sameConditions(published.conditions, wanted.conditions))

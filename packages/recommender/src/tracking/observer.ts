@@ -2,6 +2,7 @@ import { currentResources, keyOf, managedContainers, parseTime } from '@snug/cor
 import type { FeatureGates, Pod } from '@snug/core/api';
 import {
   BUCKETS,
+  floorAt,
   historyWindowMs,
   type OomKill,
   type UsageSample,
@@ -23,7 +24,7 @@ export interface ObserverParts {
   quality: QualityMetrics;
   metrics: ProcessMetrics;
   /** Told of history that a restart should not lose. */
-  onNews(subject: Subject, news: 'peak' | 'kill'): void;
+  onNews(subject: Subject, lane: 'now' | 'paced'): void;
 }
 
 /** Feeds what happens to pods into their VPA's history: sizes, samples, OOM kills and evictions. */
@@ -59,7 +60,7 @@ export class Observer {
     this.parts.quality.observeUsage(subject, container, sample);
     const { memory } = BUCKETS;
     if (sample.memory !== undefined && memory.upperEdge(memory.indexOf(sample.memory)) > highestBefore) {
-      this.parts.onNews(subject, 'peak');
+      this.parts.onNews(subject, 'paced');
     }
   }
 
@@ -117,6 +118,9 @@ export class Observer {
   private addKill(subject: Subject, pod: Pod, container: string, kill: OomKill): void {
     const { settings } = subject.model.container(container).rules;
     if (Date.now() - kill.timeMs >= historyWindowMs(settings)) return;
+    const floorBytes = (): number | undefined =>
+      floorAt(subject.model.container(container).oom, Date.now())?.bytes;
+    const floorBefore = floorBytes();
     subject.model.addOom(container, kill);
     this.groupOf(subject, pod)?.addOom(container, kill);
     subject.hasUnsavedHistory = true;
@@ -126,7 +130,8 @@ export class Observer {
       'Counted an OOM',
     );
     this.parts.quality.observeKill(subject, container, Math.max(requestBytes, limitBytes ?? 0));
-    this.parts.onNews(subject, 'kill');
+    // A crash loop repeats what is known already.
+    this.parts.onNews(subject, floorBytes() === floorBefore ? 'paced' : 'now');
   }
 
   private groupOf(subject: Subject, pod: Pod): VpaModel | undefined {

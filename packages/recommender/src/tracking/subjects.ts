@@ -21,7 +21,7 @@ export interface SubjectsParts {
 }
 
 /** `default` also serves the VPAs that name no recommender. */
-export function isAddressedTo(recommenderName: string, { spec }: Vpa): boolean {
+function isAddressedTo(recommenderName: string, { spec }: Vpa): boolean {
   const names = spec.recommenders?.length ? spec.recommenders.map(({ name }) => name) : ['default'];
   return names.includes(recommenderName);
 }
@@ -31,6 +31,8 @@ export class Subjects {
   private readonly byKey = new Map<string, Subject>();
   /** Those whose pods are followed. Kills must not be counted before the stored history is in. */
   private readonly following = new WeakSet<Subject>();
+  /** Those with a changed owner. Finding their pods anew is put off, since a rollout changes owners constantly. */
+  private readonly behind = new WeakSet<Subject>();
 
   constructor(
     private readonly parts: SubjectsParts,
@@ -73,6 +75,11 @@ export class Subjects {
     for (const key of this.parts.view.targets.vpas.keys()) this.sync(key, 'owner');
   }
 
+  /** Call before looking at a changed subject. */
+  catchUp(subject: Subject): void {
+    if (this.behind.delete(subject)) this.follow(subject);
+  }
+
   /** One corrupt VPA must affect only itself. */
   guarded(key: string, work: () => void): void {
     try {
@@ -94,7 +101,8 @@ export class Subjects {
 
       const isNewSpec = vpa.metadata.generation !== subject.vpa.metadata.generation;
       if (vpa !== subject.vpa) subject.configure(vpa, strategyFor(vpa, this.options.defaultStrategy));
-      if (isNewSpec || cause === 'owner') this.follow(subject);
+      if (cause === 'owner') this.behind.add(subject);
+      if (isNewSpec) this.follow(subject);
       else this.parts.onChange(subject);
     });
   }

@@ -1,5 +1,5 @@
 import { USAGE_ANNOTATIONS } from '@snug/core/annotations';
-import { isKwokNode, keyOf, managedContainers, type FeatureGates, type Pod } from '@snug/core/api';
+import { isKwokNode, keyOf, managedContainers, parseTime, type FeatureGates, type Pod } from '@snug/core/api';
 import { RESOURCES, SECOND_MS, type Amounts } from '@snug/core/units';
 import { API, type EventRecorder } from '@snug/kube';
 import type { RecommenderOptions } from '../options.ts';
@@ -50,7 +50,7 @@ export class Sampler {
     const { view, meter, events, observer, gates } = this.parts;
     const { pod } = tracked;
     const node = view.nodeOf(pod);
-    if (pod.status?.phase !== 'Running' || !node) return false;
+    if (!node || (pod.status?.phase !== 'Running' && !hasRunUnseen(subject, tracked))) return false;
     const { amounts = {}, problems = [] } = simulatedUsage(pod, node, meter.isUnmeasured(node)) ?? {};
     for (const message of problems) {
       events.record(API.pods, pod, { type: 'Warning', reason: 'UsageAnnotationInvalid', message });
@@ -102,4 +102,10 @@ export class Sampler {
     const node = pod.metadata.annotations && this.parts.view.nodeOf(pod);
     return (node && isKwokNode(node) && simulatedUsage(pod, node, false)?.amounts) || {};
   }
+}
+
+/** kwok completes a Job's pod at once, maybe before its owners are known here. */
+function hasRunUnseen({ startedMs }: Subject, { pod, simulatedAtMs }: TrackedPod): boolean {
+  const isRecent = (parseTime(pod.metadata.creationTimestamp) ?? 0) + SECOND_MS > startedMs;
+  return pod.status?.phase === 'Succeeded' && simulatedAtMs === undefined && isRecent;
 }

@@ -1,0 +1,32 @@
+import { SECOND_MS } from '@snug/core/units';
+
+const SHORTEST_WAIT_MS = 20;
+const WAIT_PER_WORK = 10;
+
+/**
+ * Handles things that change together, such as a pod and its owner, once. The longer a round takes the
+ * longer it waits for the next, so the rollout of a DaemonSet with thousands of pods cannot take the CPU.
+ */
+export class Gatherer<T> {
+  private readonly waiting = new Set<T>();
+  private waitMs = SHORTEST_WAIT_MS;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly handle: (item: T) => void) {}
+
+  add(item: T): void {
+    this.waiting.add(item);
+    this.timer ??= setTimeout(() => this.handleAll(), this.waitMs);
+  }
+
+  private handleAll(): void {
+    const startedMs = performance.now();
+    for (const item of this.waiting) {
+      // A change that the handler itself reports is one that it has seen.
+      this.handle(item);
+      this.waiting.delete(item);
+    }
+    this.timer = undefined;
+    this.waitMs = Math.min(SECOND_MS, SHORTEST_WAIT_MS + WAIT_PER_WORK * (performance.now() - startedMs));
+  }
+}
