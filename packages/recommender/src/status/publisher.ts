@@ -32,23 +32,22 @@ export class Publisher {
     return wanted ? this.compare(subject, wanted) : { kind: 'never', reason: 'Unchanged' };
   }
 
-  /** Writes the status as it should be by now, and tells the updater. Returns whether a target changed. */
-  async publish(subject: Subject): Promise<boolean> {
+  /** Writes the status as it should be by now, and tells the updater. Gives the urgency that it had, if a target changed. */
+  async publish(subject: Subject): Promise<Urgency | undefined> {
     const { context, view, metrics } = this.parts;
     const { vpas } = view.targets;
     const before = subject.vpa;
     let wanted: VpaStatus | undefined;
-    let reason = '';
+    let urgency: Urgency | undefined;
     // After a conflict the cache, and so the subject, holds the latest VPA.
     const wrote = await writeVpaStatus({ kube: context.kube, vpas }, before, (latest) => {
       wanted = latest === subject.vpa ? this.wantedStatus(subject) : undefined;
-      const urgency = wanted && this.compare(subject, wanted);
-      reason = urgency?.reason ?? '';
+      urgency = wanted && this.compare(subject, wanted);
       return urgency?.kind === 'never' ? undefined : wanted;
     });
-    if (!wrote || !wanted) return false;
+    if (!wrote || !wanted || !urgency) return undefined;
 
-    metrics.statusWrites.inc({ reason });
+    metrics.statusWrites.inc({ reason: urgency.reason });
     subject.trustsStatus = true;
     subject.losesNodeGroups = wanted.nodeGroups !== undefined && !vpas.get(subject.key)?.status?.nodeGroups;
     const [oldTargets, newTargets] = [targetsOf(before.status), targetsOf(wanted)];
@@ -57,7 +56,7 @@ export class Publisher {
       metrics.firstRecommendationSeconds.observe(ageSeconds(before));
     if (oldTargets !== newTargets)
       context.log.debug({ vpa: subject.key, targets: newTargets }, 'Recommended');
-    return oldTargets !== newTargets;
+    return oldTargets === newTargets ? undefined : urgency;
   }
 
   /** Undefined while it is too early to tell, which saves writing a status that is overturned a moment later. */

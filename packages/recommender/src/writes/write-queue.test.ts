@@ -36,16 +36,21 @@ describe('the queue of writes', () => {
     assert.deepEqual(written, ['under way', 'promoted', 'routine', 'heavy', 'light']);
   });
 
-  it('holds paced writes back past the burst, and no others', async () => {
-    const written = [];
-    const { queue } = queueOf(async (job) => written.push(job), 10);
-    for (let job = 0; job < 100; job++) queue.add(job, 'paced');
-    await nextTurn();
-    queue.add('urgent', 'now');
-    await nextTurn();
-    assert.deepEqual([written.length, written.at(-1), queue.length], [61, 'urgent', 40]);
-    await queue.stop();
-  });
+  for (const [name, weight, burst] of [
+    ['notable', 0.1, 200],
+    ['light', 0.05, 40],
+  ]) {
+    it(`holds ${name} paced writes back after ${burst}, and no others`, async () => {
+      const written = [];
+      const { queue } = queueOf(async (job) => written.push(job), 10);
+      for (let job = 0; job < 300; job++) queue.add(job, 'paced', weight);
+      await nextTurn();
+      queue.add('urgent', 'now');
+      await nextTurn();
+      assert.deepEqual([written.length, written.at(-1), queue.length], [burst + 1, 'urgent', 300 - burst]);
+      await queue.stop();
+    });
+  }
 
   it('runs a job that is added while it runs afterwards, never beside it', async () => {
     const steps = [];

@@ -2,9 +2,11 @@ import { MINUTE_MS, SECOND_MS } from '@snug/core/units';
 import { backoffMs } from '@snug/runtime';
 
 // Enough for a small cluster never to wait.
-const PACED_BURST = 60;
-/** A paced write gains this much weight a minute, so that none waits for ever. */
-const WEIGHT_PER_MINUTE_WAITED = 0.02;
+const PACED_BURST = 200;
+/** The relative change of a target from which the updater, by default, finds it worth a disruption. */
+export const NOTABLE_WEIGHT = 0.1;
+/** Targets that flicker between two buckets never stop, so lighter writes get a fifth as far on the budget. */
+const LIGHT_WRITE_COST = 5;
 
 /** `now` goes first. `routine` is spread out by its callers. `paced` shares a budget, the heaviest first. */
 export type Lane = 'now' | 'routine' | 'paced';
@@ -19,7 +21,7 @@ export interface WriteQueueOptions<Job> {
 /** Each job waits once and runs alone. One that fails is tried again, later each time. */
 export class WriteQueue<Job> {
   private readonly unpaced = { now: new Set<Job>(), routine: new Set<Job>() };
-  private readonly paced = new Map<Job, { weight: number; sinceMs: number }>();
+  private readonly paced = new Map<Job, number>();
   private readonly running = new Map<Job, Promise<void>>();
   private readonly failures = new Map<Job, number>();
   private readonly backingOff = new Set<Job>();
@@ -34,14 +36,16 @@ export class WriteQueue<Job> {
     return this.unpaced.now.size + this.unpaced.routine.size + this.paced.size;
   }
 
-  /** A job that is waiting already keeps the quicker of the two lanes. */
+  /** A job that is waiting already keeps the quicker of the two lanes, and the greater weight. */
   add(job: Job, lane: Lane, weight = 0): void {
     const { now, routine } = this.unpaced;
     if (now.has(job) || (lane !== 'now' && routine.has(job))) return;
-    const sinceMs = this.paced.get(job)?.sinceMs ?? performance.now();
-    this.cancel(job);
-    if (lane === 'paced') this.paced.set(job, { weight, sinceMs });
-    else this.unpaced[lane].add(job);
+    if (lane === 'paced') {
+      this.paced.set(job, Math.max(weight, this.paced.get(job) ?? 0));
+    } else {
+      this.cancel(job);
+      this.unpaced[lane].add(job);
+    }
     this.startWork();
   }
 
@@ -123,11 +127,10 @@ export class WriteQueue<Job> {
 
     let heaviest: Job | undefined;
     let most = Number.NEGATIVE_INFINITY;
-    for (const [job, { weight, sinceMs }] of this.paced) {
-      const aged = weight + ((nowMs - sinceMs) / MINUTE_MS) * WEIGHT_PER_MINUTE_WAITED;
-      if (aged > most && this.isFree(job)) [heaviest, most] = [job, aged];
+    for (const [job, weight] of this.paced) {
+      if (weight > most && this.isFree(job)) [heaviest, most] = [job, weight];
     }
-    if (heaviest !== undefined) this.tokens--;
+    if (heaviest !== undefined) this.tokens -= most < NOTABLE_WEIGHT ? LIGHT_WRITE_COST : 1;
     return heaviest;
   }
 }

@@ -14,7 +14,7 @@ import {
   scaledPeriodMs,
   STATUS_PERIOD_MS,
 } from './cadence.ts';
-import { WriteQueue, type Lane } from './write-queue.ts';
+import { NOTABLE_WEIGHT, WriteQueue, type Lane } from './write-queue.ts';
 
 const ROUTINE_TICK_MS = 5 * SECOND_MS;
 // Ten urgent writes in a row, then the paced lane: a second recommender may be undoing each of them.
@@ -83,8 +83,8 @@ export class Writer {
     else if (urgency.kind === 'never') this.queue.cancel(job);
   }
 
-  save(subject: Subject, lane: Lane): void {
-    if (this.parts.checkpoints) this.queue.add(`history ${subject.key}`, lane);
+  save(subject: Subject, lane: Lane, weight = 0): void {
+    if (this.parts.checkpoints) this.queue.add(`history ${subject.key}`, lane, weight);
   }
 
   /** Saves at once whatever is unsaved. A failure is logged. */
@@ -114,9 +114,11 @@ export class Writer {
     if (job.startsWith('history')) return this.saveNow(subject);
     const debtMs = Math.min(Math.max(0, subject.writtenUntilMs - Date.now()), MOST_STATUS_WRITE_DEBT_MS);
     subject.writtenUntilMs = Date.now() + debtMs + STATUS_WRITE_COST_MS;
+    const change = await this.parts.publisher.publish(subject);
     // `snug explain` reads the checkpoint, and should come to the target in the status.
-    if ((await this.parts.publisher.publish(subject)) && subject.hasUnsavedHistory)
-      this.save(subject, 'paced');
+    const weight =
+      change?.kind === 'soon' ? change.weight : change?.reason === 'BoundCrossed' ? NOTABLE_WEIGHT : 0;
+    if (change && subject.hasUnsavedHistory) this.save(subject, 'paced', Math.min(weight, NOTABLE_WEIGHT));
   }
 
   private async saveNow(subject: Subject): Promise<void> {
