@@ -177,6 +177,13 @@ describe('the updater, when things go wrong', function () {
     assert.deepEqual([scene.replacements, scene.leastReady], [4, 1]);
   });
 
+  it('evicts no pod twice when two updaters overlap without an election', async () => {
+    const [scene] = await Promise.all([Scene.open(cluster), startUpdater(), startUpdater(), needAdmission()]);
+    await scene.recommend();
+    await scene.settlesAt('300m');
+    assert.equal(scene.replacements, 2);
+  });
+
   it('names an eviction that the API server refuses, and lets no corrupt VPA stop another', async () => {
     const [scene, updater] = await Promise.all([Scene.open(cluster), startUpdater(), needAdmission()]);
     const role = await cluster.api.get('ClusterRole', 'snug-updater');

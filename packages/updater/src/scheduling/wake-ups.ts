@@ -4,6 +4,7 @@ import type { UpdaterReason } from '@snug/core/reasons';
 
 // A pod's start is several events in quick succession; they share one job.
 const GATHER_MS = 25;
+const LONGEST_GATHER_MS = 500;
 const LEAST_GROUP_PAUSE_MS = 100;
 const LONGEST_GROUP_PAUSE_MS = 3000;
 const PAUSE_PER_MEMBER_MS = 5;
@@ -38,6 +39,8 @@ export class WakeUps {
   private readonly announced = new Set<string>();
   private readonly timersMs = new Map<string, number>();
 
+  private gatherMs = GATHER_MS;
+
   constructor(private readonly options: WakeUpsOptions) {}
 
   wake(key: string): void {
@@ -47,7 +50,7 @@ export class WakeUps {
 
   /** For the echo of the updater's own work: a look, and no job. */
   glance(key: string): void {
-    if (this.touched.size === 0) setTimeout(() => this.sendTouched(), GATHER_MS).unref();
+    if (this.touched.size === 0) setTimeout(() => this.sendTouched(), this.gatherMs).unref();
     if (!this.touched.has(key)) this.touched.set(key, false);
   }
 
@@ -114,6 +117,9 @@ export class WakeUps {
       else direct.push(key);
     }
     this.touched.clear();
+    const startedMs = performance.now();
     lookAt(direct);
+    // A VPA with thousands of pods must not be planned back to back while they change.
+    this.gatherMs = Math.min(LONGEST_GATHER_MS, GATHER_MS + 2 * (performance.now() - startedMs));
   }
 }
