@@ -3,7 +3,7 @@ import { keyOf, modeOf, parseTime, vpaCondition, type Vpa } from '@snug/core/api
 import { MINUTE_MS, readableDuration } from '@snug/core/units';
 import type { Lease } from '@snug/kube';
 import { isLive, silenceMs } from '../leases.ts';
-import { ok, orElse, problem, someOf, type Finding } from './finding.ts';
+import { note, ok, orElse, problem, someOf, type Finding } from './finding.ts';
 import type { Check } from './survey.ts';
 
 // Upstream's recommender, which may be the one in use, takes a minute over a new VPA.
@@ -27,14 +27,13 @@ export const checkUpdater: Check = async ({ vpas, leaseOf, processes, nowMs }) =
 };
 
 export function judgeRecommender(traces: Traces): Finding[] {
-  const { vpas } = traces;
-  const unserved = overdue(traces, 'RecommendationProvided');
-  const findings = [...new Set(unserved.map(recommenderOf))].map((name) =>
-    problem(
-      `No recommender has looked at ${someOf(unserved.filter((vpa) => recommenderOf(vpa) === name).map(keyOf))}.`,
-      `Start \`snug recommender${name === 'default' ? '' : ` --recommender-name=${name}`}\`, or check its namespace flags.`,
-    ),
-  );
+  const { vpas, nowMs } = traces;
+  const unserved = vpas.filter((vpa) => !vpaCondition(vpa, 'RecommendationProvided'));
+  const findings = [...new Set(unserved.map(recommenderOf))].map((name) => {
+    const flag = name === 'default' ? '' : ` --recommender-name=${name}`;
+    const waiting = unserved.filter((vpa) => recommenderOf(vpa) === name);
+    return notLookedAt(waiting, 'recommender', flag, nowMs);
+  });
   const unsupported = vpas.filter((vpa) => isTrue(vpa, 'ConfigUnsupported')).map(keyOf);
   if (unsupported.length > 0) {
     findings.push(
@@ -50,11 +49,10 @@ export function judgeRecommender(traces: Traces): Finding[] {
 
 export function judgeUpdater(traces: Traces): Finding[] {
   const findings = judgeLease('updater', traces);
-  const unseen = overdue(traces, 'Settled').filter((vpa) => !['Off', 'Initial'].includes(modeOf(vpa)));
-  if (unseen.length > 0) {
-    const cure = 'Start `snug updater`, or check its namespace flags.';
-    findings.push(problem(`No updater has looked at ${someOf(unseen.map(keyOf))}.`, cure));
-  }
+  const unseen = traces.vpas.filter(
+    (vpa) => !vpaCondition(vpa, 'Settled') && !['Off', 'Initial'].includes(modeOf(vpa)),
+  );
+  if (unseen.length > 0) findings.push(notLookedAt(unseen, 'updater', '', traces.nowMs));
   const settled = traces.vpas.filter((vpa) => isTrue(vpa, 'Settled'));
   return orElse(findings, `VPAs with nothing left to do: ${settled.length} of ${traces.vpas.length}.`);
 }
@@ -71,10 +69,14 @@ function judgeLease(role: string, { lease, nowMs }: Traces): Finding[] {
   ];
 }
 
-function overdue({ vpas, nowMs }: Traces, conditionType: string): Vpa[] {
-  return vpas
-    .filter(({ metadata }) => nowMs - (parseTime(metadata.creationTimestamp) ?? 0) > GRACE_MS)
-    .filter((vpa) => !vpaCondition(vpa, conditionType));
+function notLookedAt(vpas: Vpa[], role: string, flag: string, nowMs: number): Finding {
+  const isOverdue = vpas.some(
+    ({ metadata }) => nowMs - (parseTime(metadata.creationTimestamp) ?? 0) > GRACE_MS,
+  );
+  return (isOverdue ? problem : note)(
+    `No ${role} has looked at ${someOf(vpas.map(keyOf))}${isOverdue ? '' : ' yet'}.`,
+    `Start \`snug ${role}${flag}\`, or check its namespace flags.`,
+  );
 }
 
 function isTrue(vpa: Vpa, conditionType: string): boolean {

@@ -110,7 +110,7 @@ describe('the doctor, on what the processes leave behind', () => {
 
   it('gives a new VPA time, then names the recommender that it asks for', () => {
     const traces = { vpas: untouched({ recommenders: [{ name: 'frugal' }] }), lease: undefined };
-    assert.match(text(judgeRecommender({ ...traces, nowMs: after(1) })), /^ok/);
+    assert.match(text(judgeRecommender({ ...traces, nowMs: after(1) })), /^note/);
     assert.match(
       text(judgeRecommender({ ...traces, nowMs: after(3) })),
       /^problem.*shop\/web.*--recommender-name=frugal/,
