@@ -10,13 +10,12 @@ const WAIT_PER_WORK = 10;
 export class Gatherer<T> {
   private readonly waiting = new Set<T>();
   private waitMs = SHORTEST_WAIT_MS;
-  private timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly handle: (item: T) => void) {}
 
   add(item: T): void {
+    if (this.waiting.size === 0) setTimeout(() => this.handleAll(), this.waitMs);
     this.waiting.add(item);
-    this.timer ??= setTimeout(() => this.handleAll(), this.waitMs);
   }
 
   private handleAll(): void {
@@ -26,7 +25,6 @@ export class Gatherer<T> {
       this.handle(item);
       this.waiting.delete(item);
     }
-    this.timer = undefined;
     this.waitMs = Math.min(SECOND_MS, SHORTEST_WAIT_MS + WAIT_PER_WORK * (performance.now() - startedMs));
   }
 }
