@@ -6,8 +6,8 @@ import { pause } from '@snug/runtime';
 import { isLive, LEASE_NAMES } from './leases.ts';
 import { isWrittenByUs, isWrittenOnlyByUs } from './writers.ts';
 
-// A running admission puts its registration back well within this.
-const RESTORATION_WAIT_MS = 2000;
+// A running admission puts its registration back well within this, on a busy cluster too.
+const RESTORATION_WAIT_MS = 4000;
 const MADE_BY_US = { labelSelector: 'app.kubernetes.io/managed-by=snug' };
 const UPSTREAM_CONDITION_TYPES = [
   'ConfigDeprecated',
