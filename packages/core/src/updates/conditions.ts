@@ -40,13 +40,15 @@ export function conditionsOf(plan: Plan): Condition[] {
 }
 
 /** The one thing that a user should know: what is being done, else what blocks it, else why nothing is due. */
-export function headlineOf({ verdicts, standing }: Plan): Obstacle {
+export function headlineOf({ verdicts, standing, unreplacedPod }: Plan): Obstacle {
   const action = verdicts.find(isAction);
   if (action)
     return {
       reason: 'Updating',
       message: `Updating pod ${action.pod.metadata.name} (${describeChanges(action.changes) || action.message}).`,
     };
+  if (unreplacedPod)
+    return { reason: 'Updating', message: `Waiting for the replacement of pod ${unreplacedPod}.` };
   const waits = verdicts.filter(({ kind }) => kind === 'wait');
   const wait =
     waits.find(({ reason }) => reason === 'Updating') ??

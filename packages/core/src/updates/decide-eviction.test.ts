@@ -195,6 +195,17 @@ describe('evicting', () => {
 describe('the Settled condition', () => {
   for (const [name, given, status, reason, message] of [
     ['while updating', {}, 'False', 'Updating', /pod p0 \(app: cpu 100m to 300m\)/],
+    [
+      'between an eviction and its replacement',
+      {
+        pods: [sized('a')],
+        replicas: 2,
+        inFlight: [{ kind: 'evict', podUid: 'gone', podName: 'gone', changes: [] }],
+      },
+      'False',
+      'Updating',
+      /replacement of pod gone/,
+    ],
     ['at the target', { pods: [sized('a')] }, 'True', 'UpToDate', /target/],
     [
       'for one replica',

@@ -14,6 +14,8 @@ export interface Plan {
   verdicts: Verdict[];
   /** What holds for the VPA as a whole, whatever its pods need. */
   standing?: Obstacle;
+  /** The name of an evicted pod whose replacement has not appeared, and so has no verdict. */
+  unreplacedPod?: string;
   /** The back-off that the VPA should carry now. */
   backOff?: BackOff;
 }
@@ -56,7 +58,10 @@ export function planUpdates(snapshot: UpdateSnapshot, settings: UpdateSettings, 
           message: `VPA ${overruledBy} controls the same pods, and wins. Delete one of the two.`,
         };
   const lastingHold = hold?.reason === 'OutsideChangeWindow' ? undefined : hold;
-  return { verdicts, standing: overruled ?? idle ?? lastingHold, backOff };
+  const unreplacedPod = snapshot.memory?.inFlight.find(
+    ({ kind, replacementUid }) => kind === 'evict' && !replacementUid,
+  )?.podName;
+  return { verdicts, standing: overruled ?? idle ?? lastingHold, unreplacedPod, backOff };
 }
 
 /** Turns actions into waits, for what only the acting updater knows: its queue, the canary, its cap. */
