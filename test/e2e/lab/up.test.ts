@@ -81,6 +81,7 @@ describeInOwnNetwork('snug up', import.meta.url, function () {
   });
 
   it('starts a process again when it dies, and sizes pods', async () => {
+    await cluster.kwok.restartControllers();
     const ns = await cluster.namespace();
     await ns.create(deployment('web'));
     await ns.readyPods('web');

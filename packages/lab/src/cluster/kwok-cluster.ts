@@ -95,14 +95,23 @@ export class KwokCluster {
   /** Kills the API server, and resolves once it refuses connections. */
   async stopApiServer(): Promise<void> {
     const port = Number(new URL(this.server).port);
-    process.kill(this.pidOf('kube-apiserver'), 'SIGKILL');
-    rmSync(this.#path('pids', 'kube-apiserver.pid'));
+    this.#kill('kube-apiserver');
     await waitUntil('the API server is gone', async () => !(await isListening(port)));
   }
 
   /** Starts it again on the same port, with the same data. */
   async startApiServer(): Promise<void> {
     await this.#kwokctl(['start', 'cluster', '--wait=2m']);
+  }
+
+  /** After a long outage of the API server they back off for up to a minute. New ones work at once. */
+  async restartControllers(): Promise<void> {
+    for (const name of ['kwok-controller', 'kube-controller-manager', 'kube-scheduler'] as const)
+      this.#kill(name);
+    // A new kwok leaves a node alone while the old one's Lease on it lasts.
+    await this.kubectl(['delete', '--raw', '/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases']);
+    await this.#kwokctl(['start', 'cluster']);
+    await this.#untilControllersWork();
   }
 
   lastLogLines(): string {
@@ -116,6 +125,11 @@ export class KwokCluster {
 
   stop(): Promise<void> {
     return this.#cleanUp.run();
+  }
+
+  #kill(component: Component): void {
+    process.kill(this.pidOf(component), 'SIGKILL');
+    rmSync(this.#path('pids', `${component}.pid`));
   }
 
   async #create(configuration: object, options: ClusterOptions): Promise<void> {
