@@ -4,6 +4,7 @@ export * from './builders.ts';
 export * from './cluster.ts';
 export * from './concurrently.ts';
 export * from './connection.ts';
+export * from './custom-kinds.ts';
 export * from './eventually.ts';
 export * from './namespace.ts';
 export * from './own-network.ts';

@@ -13,28 +13,17 @@ import {
   writeVpaStatus,
 } from '@snug/kube';
 import { createLogger } from '@snug/runtime';
-import { concurrently, deployment, eventually, pod, useCluster, vpa } from '../../support/index.ts';
-
-function customKind(kind, group, subresources = {}) {
-  const plural = `${kind.toLowerCase()}s`;
-  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-  return {
-    apiVersion: 'apiextensions.k8s.io/v1',
-    kind: 'CustomResourceDefinition',
-    metadata: { name: `${plural}.${group}` },
-    spec: {
-      group,
-      scope: 'Namespaced',
-      names: { kind, plural },
-      versions: [{ name: 'v1', served: true, storage: true, schema, subresources }],
-    },
-  };
-}
-
-function ownedBy({ apiVersion, kind, metadata: { name, uid } }, object) {
-  object.metadata.ownerReferences = [{ apiVersion, kind, name, uid, controller: true }];
-  return object;
-}
+import {
+  concurrently,
+  deployment,
+  eventually,
+  looseCrd,
+  ownedBy,
+  pod,
+  SCALE,
+  useCluster,
+  vpa,
+} from '../../support/index.ts';
 
 const configMap = (name) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name } });
 const names = (objects) =>
@@ -47,11 +36,10 @@ describe('the Kubernetes layer', () => {
 
   before(async () => {
     setMaxListeners(0);
-    const scale = { specReplicasPath: '.spec.replicas', statusReplicasPath: '.status.replicas' };
     await cluster.api.create(
-      customKind('DaemonSet', 'apps.example.com'),
-      customKind('Shop', 'apps.example.com'),
-      customKind('Shelf', 'apps.example.com', { scale }),
+      looseCrd('apps.example.com', 'v1', 'DaemonSet'),
+      looseCrd('apps.example.com', 'v1', 'Shop'),
+      looseCrd('apps.example.com', 'v1', 'Shelf', { scale: SCALE }),
     );
     context = {
       kube: KubeClient.connect({ kubeconfig: cluster.kubeconfig }),

@@ -3,7 +3,15 @@ import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { join } from 'node:path';
 import { listen } from '@snug/runtime';
-import { Child, eventually, tool, type Namespace, type TestCluster } from '../../support/index.ts';
+import {
+  Child,
+  eventually,
+  looseCrd,
+  SCALE,
+  tool,
+  type Namespace,
+  type TestCluster,
+} from '../../support/index.ts';
 
 const LOOPBACK = { host: '127.0.0.1', port: 0 };
 const EXTERNAL_GROUP = 'external.metrics.k8s.io';
@@ -86,23 +94,8 @@ export async function startPrometheus(folder: string, port: number, exposition: 
 
 /** An object of a custom kind whose `scale` gives this selector. Gives the reference to it. */
 export async function createRollout(cluster: TestCluster, ns: Namespace, name: string, selector: string) {
-  const scale = {
-    specReplicasPath: '.spec.replicas',
-    statusReplicasPath: '.status.replicas',
-    labelSelectorPath: '.status.selector',
-  };
-  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-  await cluster.api.create({
-    apiVersion: 'apiextensions.k8s.io/v1',
-    kind: 'CustomResourceDefinition',
-    metadata: { name: 'rollouts.example.com' },
-    spec: {
-      group: 'example.com',
-      scope: 'Namespaced',
-      names: { kind: 'Rollout', plural: 'rollouts' },
-      versions: [{ name: 'v1', served: true, storage: true, schema, subresources: { scale } }],
-    },
-  });
+  const scale = { ...SCALE, labelSelectorPath: '.status.selector' };
+  await cluster.api.create(looseCrd('example.com', 'v1', 'Rollout', { scale }));
   const type = { apiVersion: 'example.com/v1', kind: 'Rollout' };
   await eventually(() =>
     ns.create({ ...type, metadata: { name }, spec: { replicas: 0 }, status: { replicas: 0, selector } }),

@@ -2,15 +2,22 @@ import assert from 'node:assert/strict';
 import {
   deployment,
   eventually,
+  looseCrd,
   node,
+  ownedBy,
   pod,
   podTemplate,
+  SCALE,
   vpa,
   workload,
+  type Namespace,
   type TestCluster,
 } from '../../../support/index.ts';
-import { controllerKind, createOwner, ownedBy } from '../custom-kinds.ts';
 import { on, pool, Scene } from '../scene.ts';
+
+function createOwner(ns: Namespace, group: string, kind: string, spec: object = {}): Promise<any> {
+  return eventually(() => ns.create({ apiVersion: `${group}/v1`, kind, metadata: { name: 'web' }, spec }));
+}
 
 const webPod = (name: string, options = {}) => ({
   ...pod('web', options),
@@ -42,7 +49,7 @@ export function ownerCases(cluster: TestCluster) {
       await cluster.api.create(
         node('daemon-0', pool('daemon', '4')),
         node('daemon-1', pool('daemon', '4')),
-        controllerKind('apps.kruise.io', 'DaemonSet', false),
+        looseCrd('apps.kruise.io', 'v1', 'DaemonSet'),
       );
       const objects = [workload('DaemonSet', 'web', { podSpec: on('daemon') })];
       const scene = await Scene.open(cluster, { objects, vpa: { target: { kind: 'DaemonSet' } } });
@@ -66,7 +73,7 @@ export function ownerCases(cluster: TestCluster) {
     },
 
     async 'an operator without /scale, aimed at directly or through its Deployment'() {
-      await cluster.api.create(controllerKind('example.com', 'Shop', false));
+      await cluster.api.create(looseCrd('example.com', 'v1', 'Shop'));
       for (const target of [{}, { apiVersion: 'example.com/v1', kind: 'Shop' }]) {
         const scene = new Scene(await cluster.namespace());
         await scene.ns.create(ownedBy(await createOwner(scene.ns, 'example.com', 'Shop'), deployment('web')));
@@ -78,7 +85,7 @@ export function ownerCases(cluster: TestCluster) {
     },
 
     async 'a custom controller of pods, within the tolerance of its /scale'() {
-      await cluster.api.create(controllerKind('example.com', 'Herd', true));
+      await cluster.api.create(looseCrd('example.com', 'v1', 'Herd', { scale: SCALE }));
       const scene = new Scene(await cluster.namespace());
       const herd = await createOwner(scene.ns, 'example.com', 'Herd', { replicas: 3 });
       await scene.ns.create(ownedBy(herd, webPod('a')), ownedBy(herd, webPod('b')));
