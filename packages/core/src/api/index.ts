@@ -2,6 +2,7 @@ export * from './claims.ts';
 export * from './cluster.ts';
 export * from './conditions.ts';
 export * from './feature-gates.ts';
+export * from './json.ts';
 export * from './meta.ts';
 export * from './on-node.ts';
 export * from './pod.ts';

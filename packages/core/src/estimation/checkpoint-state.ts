@@ -1,3 +1,4 @@
+import { parseJson } from '../api/index.ts';
 import { RESOURCES } from '../units/index.ts';
 import { MOST_FLOORS, type MemoryFloor, type OomEvidence } from './oom-evidence.ts';
 import { DEFAULT_SETTINGS, type EstimationSettings } from './settings.ts';
@@ -78,12 +79,7 @@ function isOpenInterval(value: unknown): value is OpenInterval {
 
 /** Undefined for text that is absent, damaged or of another version. The status is still good without it. */
 export function parseCheckpointState(text: string | undefined): CheckpointState | undefined {
-  let value: unknown;
-  try {
-    value = JSON.parse(text ?? 'null');
-  } catch {
-    return undefined;
-  }
+  const value = parseJson(text);
   const isState =
     isShape(value) &&
     value.version === STATE_VERSION &&
@@ -97,5 +93,5 @@ export function parseCheckpointState(text: string | undefined): CheckpointState 
     value.openIntervals.every(isOpenInterval) &&
     isOomEvidence(value.oom) &&
     (value.strategy === undefined || isLike({ name: '' }, value.strategy));
-  return isState ? (value as CheckpointState) : undefined;
+  return isState ? (value as unknown as CheckpointState) : undefined;
 }

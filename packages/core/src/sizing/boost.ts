@@ -1,7 +1,7 @@
-import { parseTime, podCondition, policyFor } from '../api/index.ts';
+import { parseJson, parseTime, podCondition, policyFor } from '../api/index.ts';
 import type { Pod, ResourceRequirements, StartupBoost, Vpa } from '../api/index.ts';
 import { amountOf, SECOND_MS } from '../units/index.ts';
-import { parseJson, readResources } from './stored-json.ts';
+import { readResources } from './stored-resources.ts';
 import type { Value } from './value.ts';
 
 export const BOOST_ANNOTATION_PREFIX = 'vpaCpuStartupBoost/';

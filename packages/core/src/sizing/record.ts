@@ -1,10 +1,17 @@
 import { ADMISSION_ANNOTATIONS } from '../annotations/index.ts';
-import type { Pod, ResourceRequirements, StringMap, Vpa } from '../api/index.ts';
+import {
+  isObject,
+  parseJson,
+  type Pod,
+  type ResourceRequirements,
+  type StringMap,
+  type Vpa,
+} from '../api/index.ts';
 import { amountOf, RESOURCES } from '../units/index.ts';
 import { BOOST_ANNOTATION_PREFIX } from './boost.ts';
 import { placesOf } from './places.ts';
 import type { PodSizing } from './result.ts';
-import { isObject, parseJson, readResources } from './stored-json.ts';
+import { readResources } from './stored-resources.ts';
 import { cpuAndMemory } from './value.ts';
 
 export const SIZING_RECORD_ANNOTATION = ADMISSION_ANNOTATIONS.sized.key;

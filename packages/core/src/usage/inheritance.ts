@@ -1,5 +1,5 @@
 import { USAGE_ANNOTATIONS } from '../annotations/index.ts';
-import type { Pod, PodTemplate, Vpa } from '../api/index.ts';
+import { parseJson, type Pod, type PodTemplate, type Vpa } from '../api/index.ts';
 import { RESOURCES, type Resource } from '../units/index.ts';
 
 // Users patch usage on pods, and an eviction would take the simulated load with it.
@@ -41,11 +41,6 @@ function isUsageValue(value: unknown): boolean {
 }
 
 function readNote(text: string | undefined): UsageNote | undefined {
-  if (text === undefined) return undefined;
-  try {
-    const note = JSON.parse(text) as UsageNote | null;
-    return note?.version === 1 ? note : undefined;
-  } catch {
-    return undefined;
-  }
+  const note = parseJson(text) as UsageNote | null | undefined;
+  return note?.version === 1 ? note : undefined;
 }

@@ -1,5 +1,6 @@
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
+import { parseJson } from '@snug/core/api';
 import { MIB, MINUTE_MS, readableAmount, readableDuration, SECOND_MS } from '@snug/core/units';
 
 const LARGEST_ANSWER_BYTES = 128 * MIB;
@@ -143,12 +144,7 @@ async function readBody(response: IncomingMessage): Promise<string> {
 
 function seriesOf(text: string, statusCode: number): Series[] {
   if (statusCode === 401 || statusCode === 403) throw new Error(`HTTP ${statusCode}: check the credentials`);
-  let answer: Answer | null = null;
-  try {
-    answer = JSON.parse(text) as Answer | null;
-  } catch {
-    // Reported below, with the status code.
-  }
+  const answer = parseJson(text) as Answer | null | undefined;
   if (answer?.status === 'error') throw new Error(String(answer.error).slice(0, 500));
   const result = answer?.data?.result;
   if (!Array.isArray(result))

@@ -1,3 +1,5 @@
+import { parseJson } from '@snug/core/api';
+
 export interface StatusCause {
   reason?: string;
   message?: string;
@@ -31,12 +33,8 @@ export function hasStatusCode(error: unknown, ...codes: number[]): error is ApiE
 
 /** Throttling and proxies answer in plain text. */
 export function readStatus(body: string): Status {
-  try {
-    const parsed: unknown = JSON.parse(body);
-    if (parsed && typeof parsed === 'object') return parsed;
-  } catch {
-    // Falls through to the text.
-  }
+  const parsed = parseJson(body);
+  if (parsed && typeof parsed === 'object') return parsed;
   return { message: body.trim().slice(0, LONGEST_BODY_SHOWN) };
 }
 

@@ -1,19 +1,6 @@
 // Anyone who may edit a pod may edit its annotations, so nothing read from them is trusted to have its shape.
-import type { ResourceList, ResourceRequirements } from '../api/index.ts';
+import { isObject, type ResourceList, type ResourceRequirements } from '../api/index.ts';
 import { amountOf, RESOURCES } from '../units/index.ts';
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
-export function parseJson(text: string | undefined): unknown {
-  if (text === undefined) return undefined;
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 export function readResources(value: unknown): ResourceRequirements | undefined {
   return isObject(value) ? { requests: readList(value.requests), limits: readList(value.limits) } : undefined;
