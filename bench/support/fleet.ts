@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { forEachAtOnce } from '@snug/runtime';
 import {
   deployment,
   eventually,
@@ -43,11 +44,7 @@ export async function forEach<T>(
   items: T[],
   work: (item: T, index: number) => Promise<unknown>,
 ): Promise<void> {
-  const queue = items.entries();
-  const worker = async (): Promise<void> => {
-    for (const [index, item] of queue) await work(item, index);
-  };
-  await Promise.all(Array.from({ length: CALLS_AT_ONCE }, worker));
+  await forEachAtOnce(items, CALLS_AT_ONCE, work);
 }
 
 /** The pods request CPU alone, so each is due as soon as its VPA leaves mode Off. */

@@ -1,3 +1,4 @@
+export * from './at-once.ts';
 export * from './errors.ts';
 export * from './heap.ts';
 export * from './listen.ts';

@@ -5,6 +5,7 @@ import { API, builtInController, Cache, ownerKey, Owners, slimPod, type WatchCon
 import { lastingOwnerOf } from '@snug/kube/enrolment';
 import { podNamePattern, readUsageHistory } from '@snug/kube/prometheus';
 import type { HistoryQuery, PrometheusClient } from '@snug/kube/prometheus';
+import { forEachAtOnce } from '@snug/runtime';
 import { loaded } from '../cluster/index.ts';
 import { confidenceOf } from './confidence.ts';
 import type { Survey } from './from-vpas.ts';
@@ -30,11 +31,10 @@ export async function surveyPrometheus(context: WatchContext, source: HistorySou
   const owners = new Owners(context, { matterIn: () => false, onProblemChange: () => {} });
   const candidates = (await readCandidates(context, owners)).values();
   const subjects: Subject[] = [];
-  // One workload at a time bounds the answers' size. The loops share one iterator.
-  const work = async (): Promise<void> => {
-    for (const candidate of candidates) subjects.push(await subjectFromHistory(candidate, source));
-  };
-  await Promise.all(Array.from({ length: QUERIES_AT_ONCE }, work));
+  // One workload at a time bounds the answers' size.
+  await forEachAtOnce(candidates, QUERIES_AT_ONCE, async (candidate) => {
+    subjects.push(await subjectFromHistory(candidate, source));
+  });
   if (subjects.length > 0 && subjects.every(({ confidence }) => confidence === 'none')) {
     throw new Error(
       `Prometheus at ${source.client.name} has no usage for any of these workloads. ` +

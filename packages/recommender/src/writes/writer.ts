@@ -1,6 +1,6 @@
 import { SECOND_MS } from '@snug/core/units';
 import { hasStatusCode } from '@snug/kube';
-import { repeat, type Logger } from '@snug/runtime';
+import { forEachAtOnce, repeat, type Logger } from '@snug/runtime';
 import type { CheckpointStore } from '../history/checkpoint-store.ts';
 import type { ProcessMetrics } from '../monitoring/process-metrics.ts';
 import type { RecommenderOptions } from '../options.ts';
@@ -90,17 +90,14 @@ export class Writer {
   /** Saves at once whatever is unsaved. A failure is logged. */
   async flush(subjects: Iterable<Subject>): Promise<void> {
     await this.queue.settled();
-    const unsaved = [...subjects].filter(({ hasUnsavedHistory }) => hasUnsavedHistory).values();
-    const work = async (): Promise<void> => {
-      for (const subject of unsaved) {
-        await this.saveNow(subject).catch((err: unknown) => {
-          // A VPA that goes with its namespace leaves nowhere to save to.
-          const level = !this.parts.subjects.has(subject) && hasStatusCode(err, 403, 404) ? 'debug' : 'warn';
-          this.parts.log[level]({ err, vpa: subject.key }, 'Could not save a checkpoint');
-        });
-      }
-    };
-    await Promise.all(Array.from({ length: this.options.writerCount }, work));
+    const unsaved = [...subjects].filter(({ hasUnsavedHistory }) => hasUnsavedHistory);
+    await forEachAtOnce(unsaved, this.options.writerCount, (subject) =>
+      this.saveNow(subject).catch((err: unknown) => {
+        // A VPA that goes with its namespace leaves nowhere to save to.
+        const level = !this.parts.subjects.has(subject) && hasStatusCode(err, 403, 404) ? 'debug' : 'warn';
+        this.parts.log[level]({ err, vpa: subject.key }, 'Could not save a checkpoint');
+      }),
+    );
   }
 
   async stop(): Promise<void> {
