@@ -1,6 +1,5 @@
-import { parseTime } from '@snug/core/api';
 import { MINUTE_MS } from '@snug/core/units';
-import type { Lease } from '@snug/kube';
+import { leaseSilenceMs, type Lease } from '@snug/kube';
 
 /** The default names, which are upstream's. */
 export const LEASE_NAMES = {
@@ -9,11 +8,7 @@ export const LEASE_NAMES = {
   admission: 'vpa-admission-controller',
 };
 
-export function silenceMs(lease: Lease, nowMs: number): number {
-  return nowMs - (parseTime(lease.spec?.renewTime ?? lease.metadata.creationTimestamp) ?? 0);
-}
-
 /** The minute also allows for this machine's clock being a little off. */
 export function isLive(lease: Lease | undefined, nowMs: number): lease is Lease {
-  return !!lease?.spec?.holderIdentity && silenceMs(lease, nowMs) < MINUTE_MS;
+  return !!lease?.spec?.holderIdentity && leaseSilenceMs(lease, nowMs) < MINUTE_MS;
 }

@@ -1,6 +1,6 @@
-import { namespaceOf, parseTime } from '@snug/core/api';
+import { namespaceOf } from '@snug/core/api';
 import { readableDuration } from '@snug/core/units';
-import { API, type KubeClient, type Lease } from '@snug/kube';
+import { API, leaseSilenceMs, type KubeClient, type Lease } from '@snug/kube';
 import { runCanary } from '@snug/kube/canary';
 import type { AdmissionCheck } from './admission-proof.ts';
 import type { UpdaterConfig } from './config.ts';
@@ -18,8 +18,7 @@ export function admissionCheck(
     if (!admissionLease) return undefined;
     const { namespace, name, timeoutMs } = admissionLease;
     const lease = await kube.find<Lease>(API.leases, { namespace, name });
-    const renewedMs = parseTime(lease?.spec?.renewTime) ?? parseTime(lease?.metadata.creationTimestamp) ?? 0;
-    if (Date.now() - renewedMs < timeoutMs) return undefined;
+    if (lease && leaseSilenceMs(lease, Date.now()) < timeoutMs) return undefined;
     const state = lease ? `has not been renewed for ${readableDuration(timeoutMs)}` : 'does not exist';
     return `The Lease ${namespace}/${name} ${state}. Start \`snug admission\` with the same NAMESPACE.`;
   };

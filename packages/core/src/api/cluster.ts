@@ -32,3 +32,8 @@ export interface PodDisruptionBudget extends KubeObject {
     observedGeneration?: number;
   };
 }
+
+export interface PodMetrics extends KubeObject {
+  timestamp?: string;
+  containers?: { name: string; usage?: ResourceList }[];
+}

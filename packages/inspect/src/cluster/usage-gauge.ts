@@ -1,11 +1,7 @@
-import { isKwokNode, keyOf, type KubeObject, type Node, type Pod, type ResourceList } from '@snug/core/api';
+import { isKwokNode, keyOf, type Node, type Pod, type PodMetrics } from '@snug/core/api';
 import { amountsOf, type Amounts } from '@snug/core/units';
 import { KWOK_IDLE_USAGE, readSimulatedUsage } from '@snug/core/usage';
 import { API, hasStatusCode, type Store, type WatchContext } from '@snug/kube';
-
-interface PodMetrics extends KubeObject {
-  containers?: { name: string; usage?: ResourceList }[];
-}
 
 /** What containers use now, for display: the annotations on kwok nodes, and else metrics.k8s.io. */
 export class UsageGauge {

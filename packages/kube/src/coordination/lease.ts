@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
-import type { KubeObject } from '@snug/core/api';
+import { parseTime, type KubeObject } from '@snug/core/api';
 import { hasStatusCode } from '../transport/api-error.ts';
 import type { KubeClient } from '../transport/client.ts';
 import { API } from '../transport/resources.ts';
@@ -21,6 +21,11 @@ export interface LeaseTiming {
   /** How long after a renewal the holder still trusts it. Shorter than the duration. */
   renewDeadlineMs: number;
   retryPeriodMs: number;
+}
+
+/** The time since a Lease was last renewed, or else created. */
+export function leaseSilenceMs({ metadata, spec }: Lease, nowMs: number): number {
+  return nowMs - (parseTime(spec?.renewTime) ?? parseTime(metadata.creationTimestamp) ?? 0);
 }
 
 /** A Lease's times need six decimals. */

@@ -1,4 +1,4 @@
-import { keyOf, parseTime, type KubeObject, type ResourceList } from '@snug/core/api';
+import { keyOf, parseTime, type KubeObject, type PodMetrics } from '@snug/core/api';
 import { amountsOf } from '@snug/core/units';
 import { API, type WatchContext } from '@snug/kube';
 import type { Readings, UsageSource } from './source.ts';
@@ -7,11 +7,6 @@ import type { Readings, UsageSource } from './source.ts';
 const MOST_SEPARATE_LISTS = 4;
 const TIMEOUT_MS = 30_000;
 const NODE_METRICS = { ...API.podMetrics, kind: 'NodeMetrics', plural: 'nodes', namespaced: false };
-
-interface PodMetrics extends KubeObject {
-  timestamp?: string;
-  containers?: { name: string; usage?: ResourceList }[];
-}
 
 /** metrics.k8s.io, which metrics-server serves. */
 export class MetricsApi implements UsageSource {

@@ -1,8 +1,8 @@
 // The recommender and the updater are judged by what they leave in the cluster, since they may run anywhere.
 import { keyOf, modeOf, parseTime, vpaCondition, type Vpa } from '@snug/core/api';
 import { MINUTE_MS, readableDuration } from '@snug/core/units';
-import type { Lease } from '@snug/kube';
-import { isLive, silenceMs } from '../leases.ts';
+import { leaseSilenceMs, type Lease } from '@snug/kube';
+import { isLive } from '../leases.ts';
 import { note, ok, orElse, problem, someOf, type Finding } from './finding.ts';
 import type { Check } from './survey.ts';
 
@@ -59,7 +59,7 @@ export function judgeUpdater(traces: Traces): Finding[] {
 
 function judgeLease(role: string, { lease, nowMs }: Traces): Finding[] {
   if (lease === undefined) return [];
-  const [name, silence] = [keyOf(lease), readableDuration(Math.max(0, silenceMs(lease, nowMs)))];
+  const [name, silence] = [keyOf(lease), readableDuration(Math.max(0, leaseSilenceMs(lease, nowMs)))];
   if (isLive(lease, nowMs)) return [];
   return [
     problem(
