@@ -6,7 +6,7 @@ import { Child, eventually, freePort, repositoryPath, tool } from '../../support
 
 const read = (name: string) => parse(readFileSync(repositoryPath('deploy/monitoring', name), 'utf8'));
 
-export const ALERT_GROUPS: any[] = read('alerts.yaml').spec.groups;
+const ALERT_GROUPS: any[] = read('alerts.yaml').spec.groups;
 export const ALERTS: any[] = ALERT_GROUPS.flatMap(({ rules }) => rules);
 export const DASHBOARD_QUERIES: string[] = read('dashboard.json').panels.flatMap(({ targets }: any) =>
   targets.map(({ expr }: any) => expr.replaceAll('$__rate_interval', '1m')),

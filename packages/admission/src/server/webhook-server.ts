@@ -6,7 +6,7 @@ import type { KeyPair } from '../certificates/source.ts';
 import type { TlsPolicy } from './tls-policy.ts';
 
 /** For the handshake, and again for a whole request. */
-export const READ_TIMEOUT_MS = 3000;
+const READ_TIMEOUT_MS = 3000;
 // Longer than the 90 s for which the API server keeps an idle connection, so that it is the one to close.
 const IDLE_TIMEOUT_MS = 100_000;
 const MOST_CONNECTIONS = 2048;

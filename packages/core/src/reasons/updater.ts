@@ -40,7 +40,7 @@ export const DUE_REASONS = {
 } satisfies ReasonTable;
 
 /** Something is due, and is under way or held back. */
-export const WAIT_REASONS = {
+const WAIT_REASONS = {
   Updating: { meaning: 'Pods are being replaced or resized.' },
   AwaitingRecommendation: {
     meaning: 'No recommender has given this VPA a recommendation yet.',

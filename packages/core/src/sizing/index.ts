@@ -1,9 +1,8 @@
-export { BOOST_ANNOTATION_PREFIX, boostedContainers, boostEndMs, savedBeforeBoost } from './boost.ts';
+export { boostedContainers, boostEndMs } from './boost.ts';
 export { chargeOn } from './charge.ts';
 export type * from './context.ts';
 export { describeCap } from './describe.ts';
 export { withDefaults } from './limit-ranges.ts';
-export { qosClassOf, type QosClass } from './qos.ts';
 export { limitsCompute } from './quota.ts';
 export {
   annotationsAfterResize,

@@ -13,7 +13,7 @@ interface MaxLimit {
 }
 
 /** Reads `cpu=2, memory=4Gi, proxy.memory=512Mi`. Unreadable entries are named, and the rest still hold. */
-export function parseMaxLimits(text: string): { limits: MaxLimit[]; unreadable: string[] } {
+function parseMaxLimits(text: string): { limits: MaxLimit[]; unreadable: string[] } {
   const limits: MaxLimit[] = [];
   const unreadable: string[] = [];
   for (const entry of text.split(/[,;\n]/).map((each) => each.trim())) {

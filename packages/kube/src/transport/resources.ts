@@ -21,7 +21,6 @@ export const API = {
   replicationControllers: resource('v1', 'ReplicationController', 'replicationcontrollers'),
   resourceQuotas: resource('v1', 'ResourceQuota', 'resourcequotas'),
   secrets: resource('v1', 'Secret', 'secrets'),
-  serviceAccounts: resource('v1', 'ServiceAccount', 'serviceaccounts'),
   services: resource('v1', 'Service', 'services'),
   daemonSets: resource('apps/v1', 'DaemonSet', 'daemonsets'),
   deployments: resource('apps/v1', 'Deployment', 'deployments'),

@@ -18,7 +18,7 @@ export interface CollectorParts {
  * Forgets containers that left their workload, and node groups that lost their last pod, a history window ago.
  * A workload that is idle or scaled to zero keeps its history, however old.
  */
-export function expireHistory(subject: Subject, nowMs: number): void {
+function expireHistory(subject: Subject, nowMs: number): void {
   const isStale = ({ usage, oom, rules }: ContainerModel): boolean =>
     nowMs - Math.max(usage.lastSampleMs ?? 0, oom.lastKill?.timeMs ?? 0) >= historyWindowMs(rules.settings);
   if (!subject.workload || subject.containerNames.length === 0) return;
