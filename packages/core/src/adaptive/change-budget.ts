@@ -1,25 +1,30 @@
 import { DAY_MS } from '../units/index.ts';
 
-export const CHANGES_PER_DAY = 12;
+/** With the overdraft, these allow fewer than 12 changes a day over any week. */
+export const MOST_CHANGES_SAVED = 12;
+const CHANGES_EARNED_PER_DAY = 10;
+/** Memory that must grow may borrow this many, so that CPU cannot have spent its change. */
+export const OVERDRAFT = 1;
 
-/** The times of the latest changes, newest first; 0 for none. */
-export type ChangeLog = number[];
-
-export function newChangeLog(): ChangeLog {
-  return Array.from({ length: CHANGES_PER_DAY }, () => 0);
+/** A token bucket, as it stood after the latest change. */
+export interface ChangeBudget {
+  spent: number;
+  changedAtMs: number;
 }
 
-export function changesInLastDay(log: ChangeLog, nowMs: number): number {
-  return log.filter((timeMs) => timeMs > 0 && nowMs - timeMs <= DAY_MS).length;
+export function newChangeBudget(): ChangeBudget {
+  return { spent: 0, changedAtMs: 0 };
 }
 
-export function changesLeft(log: ChangeLog, nowMs: number): number {
-  return CHANGES_PER_DAY - changesInLastDay(log, nowMs);
+/** With the fraction that has been earned towards the next one. */
+export function changesLeft({ spent, changedAtMs }: ChangeBudget, nowMs: number): number {
+  const earned = (CHANGES_EARNED_PER_DAY * Math.max(0, nowMs - changedAtMs)) / DAY_MS;
+  return MOST_CHANGES_SAVED - Math.max(0, spent - earned);
 }
 
 /** CPU and memory that change at one moment are one change. */
-export function logChange(log: ChangeLog, nowMs: number): void {
-  if (log[0] === nowMs) return;
-  log.pop();
-  log.unshift(nowMs);
+export function spendChange(budget: ChangeBudget, nowMs: number): void {
+  if (budget.changedAtMs === nowMs) return;
+  budget.spent = MOST_CHANGES_SAVED - changesLeft(budget, nowMs) + 1;
+  budget.changedAtMs = nowMs;
 }

@@ -1,21 +1,21 @@
 import type { StrategyContext } from '../estimation/index.ts';
-import { CHANGES_PER_DAY, changesLeft, logChange } from './change-budget.ts';
+import { changesLeft, MOST_CHANGES_SAVED, OVERDRAFT, spendChange } from './change-budget.ts';
 import { leanOf } from './choice.ts';
-import { advise, leaderOf } from './cpu/ensemble.ts';
-import { addRegret, change, isWorthChanging, SMALLEST_CHANGE } from './cpu/follower.ts';
+import { addRegret, change, CHANGE_COST, isWorthChanging, SMALLEST_CHANGE } from './cpu/follower.ts';
+import { vote } from './cpu/vote.ts';
 import { memoryNeed } from './memory.ts';
 import type { State } from './state.ts';
 import { CAUTION } from './tuning.ts';
 
 /** Shrinking stops first, so that there are changes left to undo it. */
-const KEPT_FOR_GROWTH = { cpu: 2, memory: CHANGES_PER_DAY / 2 };
-/** With today's peak past this share of its request, memory has a change reserved. */
-const TIGHT_MEMORY = 0.85;
+const KEPT_FOR_GROWTH = { cpu: 2, memory: MOST_CHANGES_SAVED / 2 };
+/** How steeply a change grows dearer as the budget empties: with a quarter left, eight times. */
+const SCARCITY_POWER = 1.5;
 const SETTLED_LEVEL = 0.9;
 /** `spare` comes on top of a new memory request, to put off the next change. */
 const MEMORY_STEPS = {
-  inPlace: { spare: 0.02, leastShrink: 0.1 },
-  byEviction: { spare: 0.03, leastShrink: 0.15 },
+  inPlace: { spare: 0.005, leastShrink: 0.1 },
+  byEviction: { spare: 0.03, leastShrink: 0.2 },
 };
 
 export function resizesInPlace({ mode }: StrategyContext): boolean {
@@ -30,23 +30,23 @@ function within({ least, most }: StrategyContext, amount: number): number {
   return Math.min(most, Math.max(least, amount));
 }
 
-/** Moves the CPU request to the leading model's, if staying has become dearer than changing. */
+/** Moves the CPU request to the models' choice, if staying has become dearer than changing. */
 export function reconsiderCpu(state: State, context: StrategyContext): void {
   const { cpu, ensemble, newSlots, changes } = state;
   const isFirst = cpu.request === 0;
   if (newSlots === 0 && !isFirst) return;
   state.newSlots = 0;
   if (!isFirst) cpu.request = within(context, cpu.request);
-  const { request, regret } = advise(leaderOf(ensemble), ensemble, cpu.request, state.cpuTerms);
+  const { request, regret } = vote(ensemble, cpu.request, state.cpuTerms);
   addRegret(cpu, regret, newSlots);
-  if (!isFirst && !(regret > 0 && isWorthChanging(cpu, request))) return;
-
-  const isMemoryTight = todaysPeak(state) > TIGHT_MEMORY * state.memoryRequest;
-  const left = changesLeft(changes, context.nowMs) - (isMemoryTight ? 1 : 0);
-  if (!isFirst && left <= (request > cpu.request ? 0 : KEPT_FOR_GROWTH.cpu)) return;
-  // The day's last change may have to last for hours, which is what classic's target is made for.
-  change(cpu, left > 1 ? request : Math.max(request, within(context, context.classic.target)));
-  logChange(changes, context.nowMs);
+  if (!isFirst) {
+    const left = changesLeft(changes, context.nowMs);
+    if (left < 1 + (request > cpu.request ? 0 : KEPT_FOR_GROWTH.cpu)) return;
+    const cost = CHANGE_COST * (MOST_CHANGES_SAVED / left) ** SCARCITY_POWER;
+    if (regret <= 0 || !isWorthChanging(cpu, request, cost)) return;
+  }
+  change(cpu, request);
+  spendChange(changes, context.nowMs);
 }
 
 /** Memory grows as soon as it needs to, and shrinks once that is worth a change. */
@@ -63,9 +63,9 @@ export function reconsiderMemory(state: State, context: StrategyContext): void {
     const isFalling =
       todaysPeak(state) < SETTLED_LEVEL * state.memoryHistory.level && request > context.least;
     if (!grows && isFalling && !resizesInPlace(context)) return;
-    const joinsCpu = changes[0] === context.nowMs;
-    if (!joinsCpu && changesLeft(changes, context.nowMs) <= (grows ? 0 : KEPT_FOR_GROWTH.memory)) return;
+    const joinsCpu = changes.changedAtMs === context.nowMs;
+    if (!joinsCpu && changesLeft(changes, context.nowMs) < 1 + (grows ? -OVERDRAFT : KEPT_FOR_GROWTH.memory)) return;
   }
   state.memoryRequest = request;
-  logChange(changes, context.nowMs);
+  spendChange(changes, context.nowMs);
 }

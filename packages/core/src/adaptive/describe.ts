@@ -1,9 +1,10 @@
 import type { StrategyContext } from '../estimation/index.ts';
 import { readableAmount, readableDuration } from '../units/index.ts';
-import { CHANGES_PER_DAY, changesInLastDay } from './change-budget.ts';
+import { changesLeft, MOST_CHANGES_SAVED } from './change-budget.ts';
 import { leanOf } from './choice.ts';
-import { advise, leaderOf } from './cpu/ensemble.ts';
+import { leaderOf } from './cpu/ensemble.ts';
 import { FORECASTERS } from './cpu/forecasts.ts';
+import { vote } from './cpu/vote.ts';
 import { resizesInPlace } from './decide.ts';
 import { memoryNeed, risesOf } from './memory.ts';
 import { SLOT_MS } from './slot.ts';
@@ -17,7 +18,7 @@ export function describeLearning(slotsSeen: number, slotsNeeded: number): string
 
 export function describeCpu(state: State, context: StrategyContext): string {
   if (!resizesInPlace(context)) {
-    return 'model classic leads, as following the load pays only where CPU is resized in place, without a restart.';
+    return 'model classic leads, as following the load pays only where CPU is resized in place, without a restart or an eviction.';
   }
   const { ensemble, cpu } = state;
   const show = (amount: number): string => readableAmount('cpu', amount);
@@ -31,25 +32,25 @@ export function describeCpu(state: State, context: StrategyContext): string {
     .filter(({ name }) => name !== forecaster?.name)
     .sort((one, other) => one.percent - other.percent)
     .map(({ name, percent }) => `${name} ${percent < 0 ? '' : '+'}${percent}%`);
-  const { request } = advise(model, ensemble, cpu.request, state.cpuTerms);
+  const { request } = vote(ensemble, cpu.request, state.cpuTerms);
   return (
     `model ${forecaster?.name} leads on its cost of waste, shortfall and change (${rivals.join(', ')}). From ${forecaster?.basis} it expects ${show(model.forecast)}, ` +
-    `and by its past errors would ask for ${show(request)}. ${holding(show(cpu.request), state, context)}`
+    `and by its past errors would ask for ${show(model.proposal)}; with the runners-up, the choice is ${show(request)}. ${holding(show(cpu.request), state, context)}`
   );
 }
 
 export function describeMemory(state: State, context: StrategyContext): string {
   const { memoryHistory: history } = state;
   const show = (amount: number): string => readableAmount('memory', amount);
-  const { worst, usual } = risesOf(history);
+  const { worst, bad } = risesOf(history);
   const need = memoryNeed(history, CAUTION[leanOf(context.vpa)]);
   return (
-    `usage lies around ${show(history.level)}, and peaks ${show(usual)} higher on a usual day and ${show(worst)} ` +
-    `on the worst, which calls for ${show(need)}. ${holding(show(state.memoryRequest), state, context)}`
+    `usage lies around ${show(history.level)}, and peaks ${show(bad)} higher on a bad day and ${show(worst)} ` +
+    `on the worst of late, which calls for ${show(need)}. ${holding(show(state.memoryRequest), state, context)}`
   );
 }
 
 function holding(request: string, { changes }: State, { nowMs, vpa }: StrategyContext): string {
-  const used = `${changesInLastDay(changes, nowMs)} of ${CHANGES_PER_DAY} changes used in the last day`;
-  return `Holding ${request} until a change pays (${used}; lean: ${leanOf(vpa)}).`;
+  const left = `${Math.max(0, Math.floor(changesLeft(changes, nowMs)))} of ${MOST_CHANGES_SAVED} changes left`;
+  return `Holding ${request} until a change pays (${left}; lean: ${leanOf(vpa)}).`;
 }

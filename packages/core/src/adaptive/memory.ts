@@ -2,15 +2,20 @@ import { HOUR_MS } from '../units/index.ts';
 import { rateFor, SLOTS_PER_DAY, smoothed } from './slot.ts';
 import { type Caution } from './tuning.ts';
 
-const LEVEL_RATE = rateFor(14 * HOUR_MS);
+const LEVEL_RATE = rateFor(6 * HOUR_MS);
 /** Two of each weekday. */
 export const DAYS_KEPT = 15;
 const fading = (halfLifeDays: number): number[] =>
   Array.from({ length: DAYS_KEPT }, (_, age) => 2 ** (-Math.max(0, age - 0.5) / halfLifeDays));
 const WORST_DAY_WEIGHTS = fading(14);
-const USUAL_DAY_WEIGHTS = fading(4);
-/** The rest is the usual day's: a peak that came once gets less room than one that comes daily. */
-const WORST_DAY_SHARE = 0.7;
+const SPREAD_WEIGHTS = fading(8);
+/** Rises below this share of the level are noise, however much they differ. */
+const LEAST_RISE = 0.01;
+/** A few very unequal days do not justify more than this multiple of the worst. */
+const MOST_BEYOND_WORST = 1.5;
+/** Below 1, since small rises are beaten by a larger factor than tall ones. */
+const RISE_POWER = 0.96;
+const TODAYS_PEAK_FACTOR = 1.05;
 
 /**
  * Memory has one model, not an ensemble: overruns are so rare that scores could not tell models apart, and too
@@ -50,30 +55,35 @@ export function learnLevel(history: MemoryHistory, bytes: number, slots: number)
   }
 }
 
-/** How far usage rises above the level, on the worst day, on a usual one and so far today. */
-export function risesOf({
-  slotsSeen,
-  level,
-  days,
-}: MemoryHistory): Record<'worst' | 'usual' | 'today', number> {
-  let [worst, today, sum, weights] = [0, 0, 0, 0];
+/**
+ * How far usage rises above the level: so far today, on the worst day, and on a bad one. A bad day lies one
+ * standard deviation above the usual, on a log scale, so peaks that vary get more room than peaks that repeat.
+ */
+export function risesOf({ slotsSeen, level, days }: MemoryHistory): Record<'worst' | 'bad' | 'today', number> {
+  const noise = LEAST_RISE * Math.max(1, level);
+  let [worst, today, sum, squares, weights] = [0, 0, 0, 0, 0];
   days.forEach(({ peak, rise: then }, age) => {
     if (age * SLOTS_PER_DAY > slotsSeen) return;
     // A step up stops counting as a rise once the level has caught up with it.
     const rise = Math.max(0, Math.min(then, peak - level));
     worst = Math.max(worst, rise * (WORST_DAY_WEIGHTS[age] ?? 0));
-    const weight = age === 0 ? 0 : (USUAL_DAY_WEIGHTS[age] ?? 0);
     if (age === 0) today = rise;
-    sum += weight * rise;
+    const weight = age === 0 ? 0 : (SPREAD_WEIGHTS[age] ?? 0);
+    const logRise = Math.log(rise + noise);
+    sum += weight * logRise;
+    squares += weight * logRise * logRise;
     weights += weight;
   });
-  // The day under way can only raise the average.
-  return { worst, today, usual: Math.max(weights > 0 ? sum / weights : 0, (sum + today) / (weights + 1)) };
+  if (weights === 0) return { worst, today, bad: worst };
+  const mean = sum / weights;
+  const deviation = Math.sqrt(Math.max(0, squares / weights - mean * mean));
+  return { worst, today, bad: Math.min(Math.exp(mean + deviation), MOST_BEYOND_WORST * worst) };
 }
 
 export function memoryNeed(history: MemoryHistory, { levelMargin, peakFactor }: Caution): number {
-  const { worst, usual, today } = risesOf(history);
-  const expected = worst > 0 ? usual * (worst / usual) ** WORST_DAY_SHARE : 0;
-  // Whatever the averages say, today's peak is covered in full.
-  return history.level * (1 + levelMargin) + peakFactor * Math.max(expected, today);
+  const { worst, bad, today } = risesOf(history);
+  const level = Math.max(1, history.level);
+  const headroom = peakFactor * level * (Math.sqrt(worst * bad) / level) ** RISE_POWER;
+  // Whatever earlier days say, today's peak is covered in full.
+  return level * (1 + levelMargin) + Math.max(headroom, TODAYS_PEAK_FACTOR * today);
 }

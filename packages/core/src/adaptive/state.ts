@@ -1,4 +1,4 @@
-import { newChangeLog, type ChangeLog } from './change-budget.ts';
+import { newChangeBudget, type ChangeBudget } from './change-budget.ts';
 import { newEnsemble, type CpuTerms, type Ensemble } from './cpu/ensemble.ts';
 import { newFollower, type Follower } from './cpu/follower.ts';
 import { newMemoryHistory, type MemoryHistory } from './memory.ts';
@@ -22,7 +22,7 @@ export interface State {
   newSlots: number;
   memoryHistory: MemoryHistory;
   memoryRequest: number;
-  changes: ChangeLog;
+  changes: ChangeBudget;
 }
 
 export function newState(): State {
@@ -35,7 +35,7 @@ export function newState(): State {
     newSlots: 0,
     memoryHistory: newMemoryHistory(),
     memoryRequest: 0,
-    changes: newChangeLog(),
+    changes: newChangeBudget(),
   };
 }
 
@@ -63,6 +63,7 @@ export function restoredState(stored: unknown): State {
     state.cpuTerms.most,
     ...models.flatMap((model) => [
       model.forecast,
+      model.proposal,
       model.usualErrors.slots,
       model.raisedErrors.slots,
       model.follower.request,

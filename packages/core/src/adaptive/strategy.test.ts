@@ -115,6 +115,38 @@ describe('the adaptive strategy', () => {
     assertBetween(at(targets, 80.5).cpu, 8000, 11_000);
   });
 
+  it('answers the first sample of a busy spell, once it has learnt that spells last', () => {
+    // Spells begin at another time each day.
+    const usageAt = (hour) => ({ cpu: (hour + 0.01) % 17 < 3 ? 8000 : 50, memory: GIB });
+    const targets = feed(newModel(), usageAt, { days: 6 });
+    assertBetween(at(targets, 8 * 17 - 0.01).cpu, 50, 500);
+    assertBetween(at(targets, 8 * 17 + 0.01).cpu, 8000, 12_000);
+  });
+
+  it('gives memory peaks that vary more room than peaks that repeat', () => {
+    const requestFor = (peaks) => {
+      const usageAt = (hour) => ({
+        cpu: 100,
+        memory: hour % 24 === 12 ? peaks[Math.floor(hour / 24)] * GIB : GIB,
+      });
+      return feed(newModel(), usageAt, { days: 6 }).at(-1).memory / GIB;
+    };
+    const repeating = requestFor([3, 3, 3, 3, 3, 3]);
+    assertBetween(repeating, 3.1, 3.5);
+    assert.ok(requestFor([3, 1.2, 3, 1.2, 3, 3]) > repeating);
+  });
+
+  it('raises memory when CPU has spent every change', () => {
+    const context = { vpa: vpaWith(), mode: 'InPlace', least: 1, most: Infinity, nowMs: START_MS + 2 * DAY_MS };
+    const model = newModel();
+    feed(model, flat, { days: 2 });
+    const saved = model.container('app').strategy.state.save();
+    const state = ADAPTIVE.create({ ...saved, changes: { spent: 12, changedAtMs: context.nowMs - 1 } });
+    state.addSample({ timeMs: context.nowMs, cpu: 8000, memory: 2 * GIB, minutes: 5 });
+    assert.equal(state.estimate('cpu', context).target, saved.cpu.request);
+    assert.ok(state.estimate('memory', context).target > 2 * GIB);
+  });
+
   it('raises memory with the first high sample, and never goes below what is in use', () => {
     const usageAt = (hour) => ({ cpu: 100, memory: hour < 200.01 ? GIB : 3 * GIB });
     const targets = feed(newModel(), usageAt, { days: 12, minutes: 2 });
@@ -125,7 +157,8 @@ describe('the adaptive strategy', () => {
     const targets = feed(newModel(), (hour) => ({ cpu: 100, memory: hour === 30 ? 4 * GIB : GIB }), {
       days: 17,
     });
-    assert.ok(at(targets, 5 * 24).memory > 2 * GIB);
+    assert.ok(at(targets, 2.5 * 24).memory > 4 * GIB);
+    assert.ok(at(targets, 5 * 24).memory > 1.5 * GIB);
     assertBetween(targets.at(-1).memory / GIB, 1.06, 1.2);
   });
 
@@ -159,7 +192,7 @@ describe('the adaptive strategy', () => {
   it('spends no change on sizes that a cap hides', () => {
     const model = newModel(vpaWith({}, 'InPlace', { containerName: '*', minAllowed: { cpu: '3' } }));
     feed(model, officeHours, { days: 4 });
-    assert.match(explained(model, 4)[0].text, /Holding 3 .*\(0 of 12 changes/);
+    assert.match(explained(model, 4)[0].text, /Holding 3 .*\(12 of 12 changes left/);
   });
 
   it('reserves more the further it leans to safety', () => {
@@ -179,14 +212,17 @@ describe('the adaptive strategy', () => {
     }
   });
 
-  it('makes at most twelve changes in any day, whatever the usage', () => {
+  it('keeps to its budget of changes, whatever the usage', () => {
     const level = fc.record({ cpu: fc.nat(16_000), memory: fc.nat(2 ** 34) });
     const property = fc.property(fc.array(level, { minLength: 40, maxLength: 80 }), (levels) => {
       const targets = feed(newModel(), (hour) => levels[Math.floor(hour) % levels.length], { days: 4 });
       assert.ok(targets.every(({ cpu, memory }) => cpu >= 25 && memory >= 250 * MIB));
       const hours = moves(targets).flatMap(({ hour }) => (hour > 24 ? [hour] : []));
       assert.ok(hours.length > 12);
-      assert.ok(hours.slice(12).every((hour, index) => hour - hours[index] > 24));
+      for (const [first, from] of hours.entries()) {
+        for (const [more, until] of hours.slice(first).entries())
+          assert.ok(more + 1 <= 13 + (10 * (until - from)) / 24 + 1e-6, `from hour ${from} to ${until}`);
+      }
     });
     fc.assert(property, { seed: 7, numRuns: 10 });
   });
@@ -211,8 +247,8 @@ describe("the adaptive strategy's state", () => {
     return model.container('app').strategy.state.save();
   };
 
-  it('stays under 8 kB', () => {
-    assert.ok(JSON.stringify(savedAfter(20, 3)).length < 8000);
+  it('stays under 10 kB', () => {
+    assert.ok(JSON.stringify(savedAfter(20, 3)).length < 10_000);
   });
 
   for (const [name, damage] of Object.entries({

@@ -1,7 +1,7 @@
 import type { Vpa } from '../api/index.ts';
 import type { Band, Strategy, StrategyContext, StrategyState, UsageSample } from '../estimation/index.ts';
 import { DAY_MS, type Resource } from '../units/index.ts';
-import { newChangeLog } from './change-budget.ts';
+import { newChangeBudget } from './change-budget.ts';
 import { leanOf, strategyNameOf, type StrategyName } from './choice.ts';
 import { learn, newEnsemble } from './cpu/ensemble.ts';
 import { SMALLEST_CHANGE } from './cpu/follower.ts';
@@ -39,7 +39,7 @@ class AdaptiveState implements StrategyState {
     }
     // After a clock that ran ahead, every new sample would look old.
     if (state.slot.latestMs > context.nowMs + DAY_MS)
-      Object.assign(state, { slot: openSlot(), changes: newChangeLog() });
+      Object.assign(state, { slot: openSlot(), changes: newChangeBudget() });
     if (isFull(state.slot)) this.closeSlot();
     if (this.slotsSeen(resource) < LEARNING_SLOTS) return undefined;
     if (resource === 'cpu' && !resizesInPlace(context)) {

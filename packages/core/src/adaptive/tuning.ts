@@ -1,7 +1,7 @@
 import type { Lean } from './choice.ts';
 
 export interface Caution {
-  /** What a slot short of CPU costs. A slot in which a whole typical request lies idle costs 1. */
+  /** What a slot short of CPU costs. A slot in which a whole typical request lies idle costs up to 1. */
   shortfallCost: number;
   /** Memory's margin over its level. */
   levelMargin: number;
@@ -10,7 +10,7 @@ export interface Caution {
 }
 
 export const CAUTION: Record<Lean, Caution> = {
-  savings: { shortfallCost: 2, levelMargin: 0.05, peakFactor: 1.05 },
-  balanced: { shortfallCost: 4, levelMargin: 0.065, peakFactor: 1.15 },
-  safety: { shortfallCost: 12, levelMargin: 0.15, peakFactor: 1.6 },
+  savings: { shortfallCost: 1.5, levelMargin: 0.05, peakFactor: 1.05 },
+  balanced: { shortfallCost: 2.7, levelMargin: 0.065, peakFactor: 1.14 },
+  safety: { shortfallCost: 8, levelMargin: 0.15, peakFactor: 1.6 },
 };

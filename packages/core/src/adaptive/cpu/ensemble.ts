@@ -5,17 +5,19 @@ import type { ErrorCurve, Prices } from './error-curve.ts';
 import { addRegret, change, CHANGE_COST, isWorthChanging, newFollower, type Follower } from './follower.ts';
 import { FORECASTERS, newSignals, observe, SPIKE_RATIO, type Signals } from './forecasts.ts';
 
-const FORGETTING_RATE = rateFor(4 * DAY_MS);
+const FORGETTING_RATE = rateFor(2 * DAY_MS);
 /** Ratios between a few millicores are rounding noise. */
 const LEAST_USAGE = 5;
 /** A request is held for longer than the one slot that its cost was worked out for. */
 const HOLDING_MARGIN = 1.02;
 /** What a slot costs in which a typical usage goes unmet, on top of the shortfall itself. */
-const UNMET_COST = 0.6;
+const UNMET_COST = 0.4;
+/** And for each core unmet, since a large container that runs short holds up more work. */
+const UNMET_CORE_COST = 0.3;
+/** Where usage is erratic and most of a request idles anyway, more of it is up to this much cheaper. */
+const ERRATIC_DISCOUNT = 0.6;
 /** A challenger must be this much cheaper than the leader. */
 const LEAD_MARGIN = 0.02;
-/** The daily budget does not bind a model's trial, so it feels less of the pressure. */
-const TRIAL_PRESSURE_WEIGHT = 0.25;
 
 /** One forecaster, run as if it were in charge. */
 export interface Model {
@@ -23,6 +25,8 @@ export interface Model {
   /** A forecast far above the steady level is either a passing spike or a new load, and has its own errors. */
   usualErrors: ErrorCurve;
   raisedErrors: ErrorCurve;
+  /** The request that it would set now. */
+  proposal: number;
   follower: Follower;
   /** The decayed cost of its waste, shortfall and changes. */
   cost: number;
@@ -50,6 +54,7 @@ export function newEnsemble(firstUsage = 0): Ensemble {
     forecast: usage,
     usualErrors: newCurve(),
     raisedErrors: newCurve(),
+    proposal: usage,
     follower: newFollower(usage),
     cost: 0,
   }));
@@ -67,35 +72,33 @@ export function leaderOf({ models, leader }: Ensemble): Model {
   return models[leader] as Model;
 }
 
-function pricesOf({ meanRequest, meanUsage, signals }: Ensemble, { shortfallCost }: CpuTerms): Prices {
+export function pricesOf({ meanRequest, meanUsage, signals }: Ensemble, { shortfallCost }: CpuTerms): Prices {
+  const idleShare = Math.max(0, 1 - meanUsage / meanRequest);
   return {
     // Measured against an idle past alone, any request that serves a new load would look too dear.
-    perIdleMillicore: 1 / Math.max(meanRequest, signals.fast.mean / 2),
-    perUnmetMillicore: UNMET_COST / meanUsage,
+    perIdleMillicore: (1 - ERRATIC_DISCOUNT * idleShare) / Math.max(meanRequest, signals.fast.mean / 2),
+    perUnmetMillicore: UNMET_COST / meanUsage + UNMET_CORE_COST / 1000,
     perShortfall: shortfallCost,
   };
 }
 
-function errorsOf(model: Model, { steady }: Signals): ErrorCurve {
+export function errorsOf(model: Model, { steady }: Signals): ErrorCurve {
   return model.forecast > SPIKE_RATIO * steady ? model.raisedErrors : model.usualErrors;
 }
 
-/** The request that a model would set now, and how much more `held` is expected to cost per slot. */
-export function advise(
-  model: Model,
-  ensemble: Ensemble,
-  held: number,
-  terms: CpuTerms,
-): { request: number; regret: number } {
-  const { forecast } = model;
-  const errors = errorsOf(model, ensemble.signals);
-  const prices = pricesOf(ensemble, terms);
+/** Has a model propose a request, and follow its own proposals as if it were in charge. */
+function runTrial(model: Model, errors: ErrorCurve, prices: Prices, terms: CpuTerms, slots: number): void {
+  const { forecast, follower } = model;
   const cheapest = Math.round(cheapestRequest(errors, forecast, prices) * HOLDING_MARGIN);
-  const request = Math.min(terms.most, Math.max(terms.least, cheapest));
-  return {
-    request,
-    regret: expectedCost(errors, forecast, held, prices) - expectedCost(errors, forecast, request, prices),
-  };
+  model.proposal = Math.min(terms.most, Math.max(terms.least, cheapest));
+  const regret =
+    expectedCost(errors, forecast, follower.request, prices) -
+    expectedCost(errors, forecast, model.proposal, prices);
+  addRegret(follower, regret, slots);
+  if (regret > 0 && isWorthChanging(follower, model.proposal)) {
+    change(follower, model.proposal);
+    model.cost += CHANGE_COST;
+  }
 }
 
 /** Scores each model on a new reading, lets each forecast the next one, and picks the leader. */
@@ -127,12 +130,7 @@ export function learn(
   observe(signals, usage, timeMs, slots);
   models.forEach((model, index) => {
     model.forecast = FORECASTERS[index]?.forecast(signals) ?? usage;
-    const { request, regret } = advise(model, ensemble, model.follower.request, terms);
-    addRegret(model.follower, regret, slots);
-    if (regret > 0 && isWorthChanging(model.follower, request, TRIAL_PRESSURE_WEIGHT)) {
-      change(model.follower, request);
-      model.cost += CHANGE_COST;
-    }
+    runTrial(model, errorsOf(model, signals), prices, terms, slots);
   });
 
   let costToBeat = leaderOf(ensemble).cost * (1 - LEAD_MARGIN);

@@ -1,13 +1,14 @@
-import { HOUR_MS, MINUTE_MS } from '../../units/index.ts';
-import { rateFor, SLOT_MS, smoothed } from '../slot.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../units/index.ts';
+import { keptOver, rateFor, SLOT_MS, smoothed } from '../slot.ts';
 import { addToProfile, newProfile, usualMean, usualPeak, type DailyProfile } from './daily-profile.ts';
 
 const FAST_RATE = rateFor(11 * MINUTE_MS);
 const RECENT_RATE = rateFor(30 * MINUTE_MS);
 const STEADY_RATE = rateFor(4 * HOUR_MS);
 const RAMP_AHEAD_MS = 75 * MINUTE_MS;
-/** No day repeats exactly, so this share of the usual rise is expected. */
-const RAMP_TRUST = 0.7;
+const BUSY_LEVEL_KEPT = 1 - rateFor(DAY_MS);
+/** Usage past this share of the last busy level may be the start of the same work again. */
+const WAKING_SHARE = 0.1;
 /** Usage beyond this multiple of an average is a spike, and moves that average no further. */
 export const SPIKE_RATIO = 1.5;
 
@@ -25,6 +26,8 @@ export interface Signals {
   fast: Level;
   recent: Level;
   steady: number;
+  /** The highest sustained usage, fading. */
+  busyLevel: number;
   /** What earlier days had at this time, and have in store. */
   usualNow: number;
   usualRise: number;
@@ -39,6 +42,7 @@ interface Forecaster {
 }
 
 const upperEdge = ({ mean, spread }: Level): number => mean + 2 * spread;
+const recentEdge = ({ recent, sustained }: Signals): number => Math.max(upperEdge(recent), sustained);
 
 /** The stored state is in this order. */
 export const FORECASTERS: readonly Forecaster[] = [
@@ -46,7 +50,7 @@ export const FORECASTERS: readonly Forecaster[] = [
   {
     name: 'recent',
     basis: 'the last half hour and its spread',
-    forecast: ({ recent, sustained }) => Math.max(upperEdge(recent), sustained),
+    forecast: recentEdge,
   },
   {
     name: 'burst',
@@ -63,6 +67,19 @@ export const FORECASTERS: readonly Forecaster[] = [
     basis: 'the peak at this time on earlier days',
     forecast: ({ usualPeak: peak, sustained }) => Math.max(peak, sustained),
   },
+  {
+    name: 'jump',
+    basis: 'the last five minutes',
+    forecast: ({ recent, latest }) => Math.max(latest, recent.mean),
+  },
+  {
+    name: 'on-off',
+    basis: 'the level of the last busy spell',
+    forecast: (signals) =>
+      signals.latest > WAKING_SHARE * signals.busyLevel
+        ? Math.max(signals.busyLevel, signals.latest)
+        : recentEdge(signals),
+  },
 ];
 
 export function newSignals(usage: number): Signals {
@@ -72,6 +89,7 @@ export function newSignals(usage: number): Signals {
     fast: { mean: usage, spread: 0 },
     recent: { mean: usage, spread: 0 },
     steady: usage,
+    busyLevel: usage,
     usualNow: usage,
     usualRise: 0,
     usualPeak: 0,
@@ -91,6 +109,7 @@ export function observe(signals: Signals, usage: number, timeMs: number, slots: 
     slots,
   );
   signals.sustained = Math.min(usage, signals.latest);
+  signals.busyLevel = Math.max(signals.sustained, signals.busyLevel * keptOver(BUSY_LEVEL_KEPT, slots));
   signals.latest = usage;
 
   for (let back = slots - 1; back >= 0; back--)
@@ -102,7 +121,7 @@ export function observe(signals: Signals, usage: number, timeMs: number, slots: 
     slots,
   );
   signals.usualRise =
-    RAMP_TRUST * Math.max(0, usualMean(profile, timeMs, timeMs + RAMP_AHEAD_MS) - signals.usualNow);
+    Math.max(0, usualMean(profile, timeMs, timeMs + RAMP_AHEAD_MS) - signals.usualNow);
   signals.usualPeak = usualPeak(profile, timeMs, timeMs + slots * SLOT_MS);
 }
 
