@@ -12,7 +12,7 @@ export class ContainerModel {
   strategy: { name: string; state: StrategyState } | undefined;
   /** Tells a container that has left the pod template from one that a webhook injects. */
   wasInTemplate = false;
-  /** Its resize policy restarts it when its CPU changes. */
+  /** A change of its CPU restarts it: by its resize policy, or as the resize would end in an eviction. */
   restartsOnResize = false;
 
   constructor(name: string, rules: ContainerRules, strategy: Strategy | undefined) {

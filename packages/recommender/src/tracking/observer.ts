@@ -1,4 +1,4 @@
-import { currentResources, keyOf, managedContainers, parseTime } from '@snug/core/api';
+import { currentResources, keyOf, managedContainers, modeOf, parseTime } from '@snug/core/api';
 import type { FeatureGates, Pod } from '@snug/core/api';
 import {
   BUCKETS,
@@ -15,6 +15,7 @@ import type { QualityMetrics } from '../monitoring/quality.ts';
 import type { MemoryEviction } from '../oom/evictions.ts';
 import { newKills, resourcesIn } from '../oom/kills.ts';
 import type { ClusterView } from './cluster-view.ts';
+import { expectsEvictions, resizeTroubleOf } from './resize-trouble.ts';
 import type { Subject, TrackedPod } from './subject.ts';
 
 export interface ObserverParts {
@@ -44,6 +45,7 @@ export class Observer {
         isKnown ? 0 : (countedUpToMs.get(name) ?? 0),
       );
     }
+    if (subject.model.strategy && modeOf(subject.vpa) === 'InPlaceOrRecreate') noteResizeTrouble(subject);
   }
 
   forgetPod(subject: Subject, name: string): void {
@@ -139,6 +141,15 @@ export class Observer {
     const labels = label ? this.parts.view.nodeOf(pod)?.metadata.labels : undefined;
     return label && labels && Object.hasOwn(labels, label) ? subject.groupModel(labels[label]) : undefined;
   }
+}
+
+/** A strategy must not follow the load when each change would evict a pod. */
+function noteResizeTrouble(subject: Subject): void {
+  const pods = [...subject.pods.values()].map(({ pod }) => pod);
+  const nowMs = Date.now() * subject.model.settings.timeScale;
+  subject.resizeTrouble = resizeTroubleOf(pods, subject.resizeTrouble, nowMs);
+  if (!expectsEvictions(subject.resizeTrouble, nowMs)) return;
+  for (const container of subject.model.containers.values()) container.restartsOnResize = true;
 }
 
 function untracked(pod: Pod): TrackedPod {

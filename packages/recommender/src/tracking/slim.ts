@@ -1,5 +1,5 @@
 import { USAGE_ANNOTATIONS } from '@snug/core/annotations';
-import { controllerOf, isSidecar, KWOK_NODE_ANNOTATION } from '@snug/core/api';
+import { controllerOf, isSidecar, KWOK_NODE_ANNOTATION, podCondition } from '@snug/core/api';
 import type { Container, ContainerState, ContainerStatus, Node, Pod, StringMap } from '@snug/core/api';
 import { RESIZED_ANNOTATION } from '../oom/kills.ts';
 
@@ -16,6 +16,7 @@ export function slimPod(raw: Pod): Pod | undefined {
   const controller = controllerOf(raw);
   if (!controller) return undefined;
   const { name, namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp } = raw.metadata;
+  const resizePending = podCondition(raw, 'PodResizePending');
   return {
     metadata: {
       name,
@@ -34,6 +35,7 @@ export function slimPod(raw: Pod): Pod | undefined {
     },
     status: {
       phase: raw.status?.phase,
+      conditions: resizePending && [resizePending],
       containerStatuses: raw.status?.containerStatuses?.map(slimStatus),
       initContainerStatuses: raw.status?.initContainerStatuses?.map(slimStatus),
     },

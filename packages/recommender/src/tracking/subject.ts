@@ -3,6 +3,7 @@ import { keyOf, namespaceOf, type Pod, type Vpa, type Workload } from '@snug/cor
 import { VpaModel } from '@snug/core/estimation';
 import type { ContainerEstimate, EstimationSettings, Strategy } from '@snug/core/estimation';
 import type { OwnerProblem } from '@snug/kube';
+import { NO_RESIZE_TROUBLE } from './resize-trouble.ts';
 
 /** Every group adds to the size of the status and of the checkpoints. */
 export const MOST_NODE_GROUPS = 20;
@@ -48,6 +49,7 @@ export class Subject {
   /** Each status write moves this on. It runs ahead of the clock while they come thick and fast. */
   writtenUntilMs = 0;
   lastSampleMs: number | undefined;
+  resizeTrouble = NO_RESIZE_TROUBLE;
 
   constructor(vpa: Vpa, settings: EstimationSettings, strategy: Strategy | undefined, nowMs: number) {
     this.key = keyOf(vpa);

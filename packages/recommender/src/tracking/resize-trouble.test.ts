@@ -1,0 +1,46 @@
+import assert from 'node:assert/strict';
+import { DEFAULT_SETTINGS } from '@snug/core/estimation';
+import { ADAPTIVE } from '@snug/core/adaptive';
+import { DAY_MS } from '@snug/core/units';
+import { Observer } from './observer.ts';
+import { expectsEvictions, NO_RESIZE_TROUBLE, resizeTroubleOf } from './resize-trouble.ts';
+import { slimPod } from './slim.ts';
+import { Subject } from './subject.ts';
+
+const podWith = (status) =>
+  slimPod({
+    metadata: { name: 'web-1', uid: '1', ownerReferences: [{ controller: true }] },
+    spec: { containers: [{ name: 'app' }] },
+    status: { phase: 'Running', containerStatuses: [{ name: 'app', resources: {} }], ...status },
+  });
+const resizable = podWith({});
+const onOldNode = podWith({ containerStatuses: [{ name: 'app' }] });
+const starting = podWith({ phase: 'Pending', containerStatuses: undefined });
+const refused = podWith({ conditions: [{ type: 'PodResizePending', status: 'True', reason: 'Deferred' }] });
+
+describe('resizes that would end as evictions', () => {
+  for (const [name, mode, pods, expected] of [
+    ['a pod that can be resized', 'InPlaceOrRecreate', [starting, resizable], false],
+    ['a node that cannot resize', 'InPlaceOrRecreate', [onOldNode], true],
+    ['its replacement, while that starts', 'InPlaceOrRecreate', [onOldNode, starting], true],
+    ['a first status without resources', 'InPlaceOrRecreate', [onOldNode, resizable], false],
+    ['the replacement of a pod whose node was full', 'InPlaceOrRecreate', [refused, resizable], true],
+    ['a mode that never evicts', 'InPlace', [refused], false],
+  ] as const) {
+    it(`are ${expected ? '' : 'not '}expected for ${name}`, () => {
+      const vpa = { metadata: { name: 'web' }, spec: { updatePolicy: { updateMode: mode } } };
+      const subject = new Subject(vpa, DEFAULT_SETTINGS, ADAPTIVE, 0);
+      const parts = { gates: {}, view: { evictionsOf: () => [] }, metrics: { countResourceRead() {} } };
+      for (const pod of pods) new Observer(parts).observePods(subject, [pod]);
+      assert.equal(subject.model.container('app').restartsOnResize, expected);
+    });
+  }
+
+  it('are expected for three days after a refusal', () => {
+    const trouble = resizeTroubleOf([refused], NO_RESIZE_TROUBLE, DAY_MS);
+    assert.deepEqual(
+      [3.9, 4.1].map((day) => expectsEvictions(trouble, day * DAY_MS)),
+      [true, false],
+    );
+  });
+});

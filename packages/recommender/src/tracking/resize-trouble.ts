@@ -1,0 +1,31 @@
+import { podCondition, type Pod } from '@snug/core/api';
+import { DAY_MS } from '@snug/core/units';
+
+/** In model time. A node that was full once is likely to be so again. */
+const REFUSAL_REMEMBERED_MS = 3 * DAY_MS;
+
+/** Signs that a workload's resizes would end as evictions. */
+export interface ResizeTrouble {
+  isUnsupported: boolean;
+  refusedAtMs: number;
+}
+
+export const NO_RESIZE_TROUBLE: ResizeTrouble = { isUnsupported: false, refusedAtMs: -Infinity };
+
+export function resizeTroubleOf(pods: readonly Pod[], before: ResizeTrouble, nowMs: number): ResizeTrouble {
+  const running = pods.filter(
+    ({ status }) => status?.phase === 'Running' && status.containerStatuses?.length,
+  );
+  // A kubelet that can resize reports its containers' resources.
+  const reportsResources = ({ status }: Pod): boolean =>
+    status?.containerStatuses?.some(({ resources }) => resources !== undefined) ?? false;
+  const isRefused = running.some((pod) => podCondition(pod, 'PodResizePending')?.status === 'True');
+  return {
+    isUnsupported: running.length > 0 ? !running.some(reportsResources) : before.isUnsupported,
+    refusedAtMs: isRefused ? nowMs : before.refusedAtMs,
+  };
+}
+
+export function expectsEvictions({ isUnsupported, refusedAtMs }: ResizeTrouble, nowMs: number): boolean {
+  return isUnsupported || nowMs - refusedAtMs < REFUSAL_REMEMBERED_MS;
+}
