@@ -71,10 +71,10 @@ describe('the adaptive strategy in the live loop', function () {
 
     await recommender.stop();
     const after = await storedStates();
-    const [lastChangeMs] = before.web.changes;
+    // It has seen more than the restarted process can have, which the twin's count shows.
     assert.ok(
-      lastChangeMs > 0 && after.web.changes.indexOf(lastChangeMs) > 0,
-      'the earlier changes are forgotten',
+      after.web.ensemble.slotsSeen - after.twin.ensemble.slotsSeen > before.web.ensemble.slotsSeen / 2,
+      'what it had learnt is forgotten',
     );
     assert.ok(after.twin.ensemble.slotsSeen > 0);
   });

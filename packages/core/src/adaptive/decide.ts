@@ -64,7 +64,8 @@ export function reconsiderMemory(state: State, context: StrategyContext): void {
       todaysPeak(state) < SETTLED_LEVEL * state.memoryHistory.level && request > context.least;
     if (!grows && isFalling && !resizesInPlace(context)) return;
     const joinsCpu = changes.changedAtMs === context.nowMs;
-    if (!joinsCpu && changesLeft(changes, context.nowMs) < 1 + (grows ? -OVERDRAFT : KEPT_FOR_GROWTH.memory)) return;
+    if (!joinsCpu && changesLeft(changes, context.nowMs) < 1 + (grows ? -OVERDRAFT : KEPT_FOR_GROWTH.memory))
+      return;
   }
   state.memoryRequest = request;
   spendChange(changes, context.nowMs);

@@ -59,7 +59,11 @@ export function learnLevel(history: MemoryHistory, bytes: number, slots: number)
  * How far usage rises above the level: so far today, on the worst day, and on a bad one. A bad day lies one
  * standard deviation above the usual, on a log scale, so peaks that vary get more room than peaks that repeat.
  */
-export function risesOf({ slotsSeen, level, days }: MemoryHistory): Record<'worst' | 'bad' | 'today', number> {
+export function risesOf({
+  slotsSeen,
+  level,
+  days,
+}: MemoryHistory): Record<'worst' | 'bad' | 'today', number> {
   const noise = LEAST_RISE * Math.max(1, level);
   let [worst, today, sum, squares, weights] = [0, 0, 0, 0, 0];
   days.forEach(({ peak, rise: then }, age) => {

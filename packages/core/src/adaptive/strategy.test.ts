@@ -137,7 +137,13 @@ describe('the adaptive strategy', () => {
   });
 
   it('raises memory when CPU has spent every change', () => {
-    const context = { vpa: vpaWith(), mode: 'InPlace', least: 1, most: Infinity, nowMs: START_MS + 2 * DAY_MS };
+    const context = {
+      vpa: vpaWith(),
+      mode: 'InPlace',
+      least: 1,
+      most: Infinity,
+      nowMs: START_MS + 2 * DAY_MS,
+    };
     const model = newModel();
     feed(model, flat, { days: 2 });
     const saved = model.container('app').strategy.state.save();

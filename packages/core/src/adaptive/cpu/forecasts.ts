@@ -120,8 +120,7 @@ export function observe(signals: Signals, usage: number, timeMs: number, slots: 
     RECENT_RATE,
     slots,
   );
-  signals.usualRise =
-    Math.max(0, usualMean(profile, timeMs, timeMs + RAMP_AHEAD_MS) - signals.usualNow);
+  signals.usualRise = Math.max(0, usualMean(profile, timeMs, timeMs + RAMP_AHEAD_MS) - signals.usualNow);
   signals.usualPeak = usualPeak(profile, timeMs, timeMs + slots * SLOT_MS);
 }
 
