@@ -1,7 +1,7 @@
-// Node scaling and the fit model: `npm run bench:nodes`. With `-- --cluster`, also a scale-up on a real cluster.
+// Node scaling and the fit model: `npm run bench:nodes`. `-- --cluster` times a scale-up on a real cluster.
 import { parseArgs } from 'node:util';
 import { findPlace, largestRooms, replacementOf } from '@snug/core/fit';
-import { decideScaling } from '@snug/core/node-groups';
+import { decideScaling, type Decision } from '@snug/core/node-groups';
 import { max, median } from 'simple-statistics';
 import { kwokMaps, replicasApart } from '../test/e2e/nodes/fixtures.ts';
 import { eventually, node } from '../test/support/index.ts';
@@ -23,9 +23,10 @@ function cpuMs(work: () => unknown): number {
 
 function decisionRow(title: string, crowd: Crowd): (string | number)[] {
   const { situation } = crowdedCluster(crowd);
-  const timesMs = Array.from({ length: RUNS }, () => cpuMs(() => decideScaling(situation)));
-  const decision = decideScaling(situation);
-  if (decision.kind !== 'plan') throw new Error(decision.message);
+  const decisions: Decision[] = [];
+  const timesMs = Array.from({ length: RUNS }, () => cpuMs(() => decisions.push(decideScaling(situation))));
+  const [decision] = decisions;
+  if (decision?.kind !== 'plan') throw new Error('Scaling was paused');
   return [
     title,
     seconds(median(timesMs)),
@@ -73,25 +74,29 @@ async function scaleUpMs(): Promise<number> {
   });
 }
 
-const full = { nodes: 1000, podsPerNode: 20, pending: 5000 };
-printTable(
-  ['1,000 nodes', 'Decision, median', 'slowest', 'Nodes added', 'Pods left', 'Nodes unneeded'],
-  [
-    decisionRow('5,000 pending pods of 500 workloads', { ...full, replicas: 10 }),
-    decisionRow('5,000 pending pods of 5 workloads', { ...full, replicas: 1000 }),
-    decisionRow('5,000 pending pods, no two alike', { ...full, replicas: 1 }),
-    decisionRow('None pending, all nodes under a third full', {
-      ...full,
-      podsPerNode: 6,
-      pending: 0,
-      replicas: 10,
-    }),
-  ],
-);
-console.log();
-printTable(
-  ['Pods on nodes', 'A fit', 'with topology spread', 'No fit anywhere', 'Largest room'],
-  [2000, 20_000].map(checkRow),
-);
+function printTables(): void {
+  const full = { nodes: 1000, podsPerNode: 20, pending: 5000 };
+  printTable(
+    ['1,000 nodes', 'Decision, median', 'slowest', 'Nodes added', 'Pods left', 'Nodes unneeded'],
+    [
+      decisionRow('5,000 pending pods of 500 workloads', { ...full, replicas: 10 }),
+      decisionRow('5,000 pending pods of 5 workloads', { ...full, replicas: 1000 }),
+      decisionRow('5,000 pending pods, no two alike', { ...full, replicas: 1 }),
+      decisionRow('None pending, all nodes under a third full', {
+        ...full,
+        podsPerNode: 6,
+        pending: 0,
+        replicas: 10,
+      }),
+    ],
+  );
+  console.log();
+  printTable(
+    ['Pods on nodes', 'A fit', 'with topology spread', 'No fit anywhere', 'Largest room'],
+    [2000, 20_000].map(checkRow),
+  );
+}
+
 if (values.cluster)
-  console.log(`\nFrom the start of snug nodes to a Ready pod on a new node: ${seconds(await scaleUpMs())}`);
+  console.log(`From the start of snug nodes to a Ready pod on a new node: ${seconds(await scaleUpMs())}`);
+else printTables();

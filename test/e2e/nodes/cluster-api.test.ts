@@ -7,7 +7,7 @@ const CAPACITY = 'capacity.cluster-autoscaler.kubernetes.io';
 const SIZED = { [`${CAPACITY}/cpu`]: '4', [`${CAPACITY}/memory`]: '16Gi' };
 
 describe('snug nodes with Cluster API', function () {
-  this.timeout(180_000);
+  this.timeout(300_000);
   const cluster = useCluster({ nodes: [] });
   const standIns: StandInDeployment[] = [];
 

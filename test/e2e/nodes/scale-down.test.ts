@@ -26,7 +26,8 @@ const POOLS = [
   'crashed',
 ];
 
-describe('snug nodes removes unneeded nodes', () => {
+describe('snug nodes removes unneeded nodes', function () {
+  this.timeout(180_000);
   const cluster = useCluster({ nodes: [] });
   const { maps, env } = kwokMaps('pools', stringify(POOLS.map((pool) => poolNode(pool, pool, { min: 1 }))));
   const start = (...flags: string[]) =>

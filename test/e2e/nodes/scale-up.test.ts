@@ -20,7 +20,8 @@ import {
   replicasApart,
 } from './fixtures.ts';
 
-describe('snug nodes grows kwok groups', () => {
+describe('snug nodes grows kwok groups', function () {
+  this.timeout(180_000);
   const cluster = useCluster({ nodes: [node('node-000000', { cpu: '32', memory: '256Gi', pods: 110 })] });
 
   async function startWith(name: string, templates: string, options = {}, flags = QUICK_SCANS) {

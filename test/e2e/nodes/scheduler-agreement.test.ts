@@ -6,7 +6,7 @@ import { KubeClient } from '@snug/kube';
 import { FitFeed } from '@snug/kube/fit';
 import { createLogger } from '@snug/runtime';
 import fc from 'fast-check';
-import { eventually, pod, useCluster } from '../../support/index.ts';
+import { Api, eventually, pod, useCluster } from '../../support/index.ts';
 import { claim, nodesOf, podIn, volumesOf } from './random-worlds.ts';
 
 const SEED = Number(process.env.SNUG_TEST_SEED ?? 1);
@@ -33,8 +33,11 @@ function sample(arbitrary: fc.Arbitrary<any>, world: string, numRuns: number): a
 
 describe('the fit model beside the real scheduler', function () {
   this.timeout(300_000);
-  // Without these, a node would change after its creation, and a namespace would not be ready for pods at once.
-  const flags = { 'kube-apiserver': { 'disable-admission-plugins': 'TaintNodesByCondition,ServiceAccount' } };
+  // Only the scheduler acts: nothing taints the nodes or binds the claims behind the test's back.
+  const flags = {
+    'kube-apiserver': { 'disable-admission-plugins': 'TaintNodesByCondition,ServiceAccount' },
+    'kube-controller-manager': { controllers: 'serviceaccount-controller' },
+  };
   const cluster = useCluster({ nodes: [], install: false, flags });
   const watching = new AbortController();
   setMaxListeners(0, watching.signal);
@@ -69,10 +72,15 @@ describe('the fit model beside the real scheduler', function () {
       { apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', metadata: { name: world }, ...late },
       claim(world, 'late', { storageClassName: world }),
       claim(world, 'unbound', { storageClassName: 'none' }),
-      ...volumes.map(({ metadata: { name }, spec: { accessModes } }) =>
-        claim(world, name.slice(world.length + 1), { volumeName: name, accessModes }),
-      ),
     );
+    const own = new Api(cluster.api.connection, world);
+    for (const { metadata, spec } of volumes) {
+      const name = metadata.name.slice(world.length + 1);
+      const bound = claim(world, name, { volumeName: metadata.name, accessModes: spec.accessModes });
+      Object.assign(bound.metadata, { annotations: { 'pv.kubernetes.io/bind-completed': 'yes' } });
+      await own.create(bound);
+      await own.patch('PersistentVolumeClaim', `${name}/status`, { status: { phase: 'Bound' } });
+    }
   }
 
   /** The node that the scheduler chose, or null once it has found none. */
@@ -95,11 +103,6 @@ describe('the fit model beside the real scheduler', function () {
 
   before(async () => {
     await Promise.all(WORLDS.map(build));
-    const bindable = async () =>
-      (await cluster.api.list('PersistentVolumeClaim')).filter(({ spec }) => spec.volumeName);
-    await eventually(async () => (await bindable()).every(({ status }) => status.phase === 'Bound'), {
-      intervalMs: 1000,
-    });
     const kube = KubeClient.connect({ kubeconfig: cluster.kubeconfig });
     feed = new FitFeed({
       kube,

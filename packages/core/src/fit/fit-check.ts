@@ -42,6 +42,11 @@ export class FitCheck {
     return this.#volumes.doubt;
   }
 
+  /** Whether more pods like this one can turn a node's refusal into a pass. */
+  get mayRelent(): boolean {
+    return this.#spreads.length > 0 || this.pod.spec.affinity?.podAffinity !== undefined;
+  }
+
   /** The nodes worth asking about. */
   candidates(): Iterable<Host> {
     const pinned = pinnedNodeName(this.pod.spec);

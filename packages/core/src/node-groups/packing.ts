@@ -15,18 +15,32 @@ export interface Packing {
 /** Supplies one more node that takes the checked pod, if it can. */
 type OpenNode = (check: FitCheck) => Host | undefined;
 
+interface Bins {
+  hosts: Host[];
+  hasRoom: (host: Host) => boolean;
+  open?: OpenNode;
+}
+
 /** Books each pod on a node that takes it. Run it inside a trial of the snapshot. */
 export function pack(
   snapshot: FitSnapshot,
   batches: readonly Batch[],
-  hosts: Host[],
+  hosts: readonly Host[],
   open?: OpenNode,
 ): Packing {
   const packing: Packing = { placements: [], leftOver: [] };
+  // A node too full for the smallest pod need not be asked again, unless a pod may make way on it.
+  const leastCpu = batches.reduce(
+    (least, { requests, replaces }) => Math.min(least, replaces ? 0 : requests.cpu),
+    Infinity,
+  );
+  const hasRoom = ({ allocatable, load }: Host): boolean =>
+    leastCpu === 0 || allocatable.cpu - load.requested.cpu >= leastCpu;
+  const bins: Bins = { hosts: hosts.filter(hasRoom), hasRoom, open };
   for (const batch of batches) {
     // The old pod makes way for its own replacement alone: nobody else may count on its room.
     if (batch.replaces) snapshot.removePod(keyOf(batch.replaces));
-    const placed = packBatch(snapshot, batch, hosts, open);
+    const placed = packBatch(snapshot, batch, bins);
     if (batch.replaces) snapshot.setPod(batch.replaces);
     for (const placement of placed) packing.placements.push(placement);
     if (placed.length < batch.pods.length)
@@ -35,14 +49,16 @@ export function pack(
   return packing;
 }
 
-function packBatch(snapshot: FitSnapshot, batch: Batch, hosts: Host[], open?: OpenNode): Placement[] {
+function packBatch(snapshot: FitSnapshot, batch: Batch, { hosts, hasRoom, open }: Bins): Placement[] {
   const check = new FitCheck(snapshot, batch.sample, batch.requests);
   if (check.doubt) return [];
   const placements: Placement[] = [];
+  // The nodes before the cursor have refused a twin, and most refusals are for good.
   let cursor = 0;
-  // Going on from the last node that took a twin saves passing over the full ones again.
   const nextHost = (): Host | undefined => {
-    for (let tried = 0; tried < hosts.length; tried++, cursor = (cursor + 1) % hosts.length) {
+    const end = hosts.length + (check.mayRelent ? cursor : 0);
+    for (let position = cursor; position < end; position++) {
+      cursor = position % hosts.length;
       const host = hosts[cursor];
       if (host && check.admits(host)) return host;
     }
@@ -55,6 +71,7 @@ function packBatch(snapshot: FitSnapshot, batch: Batch, hosts: Host[], open?: Op
     if (!host) break;
     check.count(snapshot.book(pod, host.name, batch.requests));
     placements.push({ pod, host });
+    if (!hasRoom(host)) hosts.splice(cursor, 1);
   }
   return placements;
 }
