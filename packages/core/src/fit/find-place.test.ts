@@ -11,7 +11,7 @@ import {
   spreadOver,
   times,
 } from './builders.test.ts';
-import { findPlace, fitInPlace, largestRooms, replacementOf, withResources } from './index.ts';
+import { findPlace, largestRooms, replacementOf } from './index.ts';
 
 // The filters themselves are compared with the real scheduler in test/e2e/nodes.
 
@@ -135,28 +135,6 @@ describe('where a replacement fits', () => {
     assert.equal(answer(findPlace(snapshot, replacementOf(first, sized('7')))), 'large');
     assert.equal(answer(findPlace(snapshot, replacementOf(first, sized('7001m')))), 'Resources');
     assert.deepEqual([...snapshot.hosts.keys()], ['a']);
-  });
-});
-
-describe('a resize in place', () => {
-  const [first, second] = times(2, (index) => pod(`web-${index}`, { cpu: '1', on: 'a' }));
-  for (const [cpu, kind] of [
-    ['3', 'fits'],
-    ['3001m', 'deferred'],
-    ['4001m', 'infeasible'],
-  ]) {
-    it(`to ${cpu} CPUs beside 1 on a node of 4: ${kind}`, () => {
-      assert.equal(fitInPlace(snapshotOf([node('a')], [first, second]), first, sized(cpu)).kind, kind);
-    });
-  }
-
-  it('counts a booked resize until it is released, across updates of the pod', () => {
-    const snapshot = snapshotOf([node('a')], [first, second]);
-    snapshot.bookResize(withResources(first, sized('3')));
-    snapshot.setPod(first);
-    assert.equal(fitInPlace(snapshot, second, sized('2')).kind, 'deferred');
-    snapshot.release('shop/web-0');
-    assert.equal(fitInPlace(snapshot, second, sized('2')).kind, 'fits');
   });
 });
 

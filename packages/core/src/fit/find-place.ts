@@ -69,7 +69,7 @@ function fullness({ load: { requested }, allocatable }: Host, { cpu, memory }: R
   return (requested.cpu + cpu) / allocatable.cpu + (requested.memory + memory) / allocatable.memory;
 }
 
-export function explainUnfit(check: FitCheck): Extract<Fit, { kind: 'unfit' }> {
+function explainUnfit(check: FitCheck): Extract<Fit, { kind: 'unfit' }> {
   const tallies = new Map<string, { refusal: Refusal; nodes: number }>();
   for (const host of check.candidates()) {
     const refusal = check.refusal(host);

@@ -1,7 +1,6 @@
 export * from './find-place.ts';
 export * from './fit-check.ts';
 export { totalRequests, type Host, type Tenant } from './host.ts';
-export * from './in-place.ts';
 export * from './node-rooms.ts';
 export { nodeRefusal, pinnedNodeName } from './node-rules.ts';
 export * from './node-template.ts';

@@ -5,7 +5,7 @@ import { belongsToNode } from './pod-kinds.ts';
 /** New requests by container name. A container or a resource that is not named stays as it is. */
 export type NewResources = Readonly<Record<string, Pick<ResourceRequirements, 'requests'> | undefined>>;
 
-export function withResources(pod: Pod, resources: NewResources): Pod {
+function withResources(pod: Pod, resources: NewResources): Pod {
   const resize = (container: Container): Container => {
     const requests = { ...container.resources?.requests, ...resources[container.name]?.requests };
     return { ...container, resources: { ...container.resources, requests } };

@@ -24,7 +24,7 @@ export function addRequests(total: Requests, more: Requests, times = 1): Request
   return total;
 }
 
-export function raiseRequests(total: Requests, floor: Requests): Requests {
+function raiseRequests(total: Requests, floor: Requests): Requests {
   for (const resource in floor) total[resource] = Math.max(total[resource] ?? 0, floor[resource] ?? 0);
   return total;
 }

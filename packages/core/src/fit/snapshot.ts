@@ -4,7 +4,7 @@ import { DomainIndex } from './domains.ts';
 import { hostOf, Load, tenantOf, type Host, type Tenant } from './host.ts';
 import { instantiate, type NodeTemplate } from './node-template.ts';
 import { isMirrorPod } from './pod-kinds.ts';
-import { effectiveRequests, raiseRequests, type Requests } from './requests.ts';
+import { effectiveRequests } from './requests.ts';
 import { SetMap } from './set-map.ts';
 import type { Storage } from './storage.ts';
 import { TenantIndex } from './tenant-index.ts';
@@ -24,7 +24,6 @@ export class FitSnapshot {
   readonly domains = new DomainIndex(this.#hosts);
   readonly #loads = new Map<string, Load>();
   readonly #tenants = new Map<string, Tenant>();
-  readonly #bookedResizes = new Map<string, Requests>();
   readonly #mirrorHostsByMake = new SetMap<Host>();
   #shapeChanges = 0;
   #offers: readonly NodeTemplate[] = [];
@@ -67,10 +66,7 @@ export class FitSnapshot {
     const key = keyOf(pod);
     const nodeName = pod.spec.nodeName || pod.status?.nominatedNodeName;
     if (!nodeName || isFinished(pod)) return this.removePod(key);
-    const requests = effectiveRequests(pod);
-    const booked = this.#bookedResizes.get(key);
-    if (booked) raiseRequests(requests, booked);
-    this.#putTenant(key, tenantOf(pod, nodeName, requests, !pod.spec.nodeName));
+    this.#putTenant(key, tenantOf(pod, nodeName, effectiveRequests(pod), !pod.spec.nodeName));
   }
 
   removePod(key: string): void {
@@ -84,16 +80,9 @@ export class FitSnapshot {
     return tenant;
   }
 
-  /** Counts a running pod at no less than this size until `release`. */
-  bookResize(resized: Pod): void {
-    this.#bookedResizes.set(keyOf(resized), effectiveRequests(resized));
-    this.#recount(keyOf(resized));
-  }
-
-  /** Drops either kind of booking made for the pod with this key. */
+  /** Drops the booking made for the replacement of the pod with this key. */
   release(key: string): void {
     this.#putTenant(bookingKey(key), undefined);
-    if (this.#bookedResizes.delete(key)) this.#recount(key);
   }
 
   /** Answers a question as if a pod, and any room booked for its replacement, were gone. */
@@ -133,11 +122,6 @@ export class FitSnapshot {
     if (siblings.size === 0 || this.nowMs() - host.createdMs > MIRROR_LAG_MS) return NO_TENANTS;
     const [sibling] = siblings;
     return sibling?.load.mirrors ?? NO_TENANTS;
-  }
-
-  #recount(key: string): void {
-    const tenant = this.#tenants.get(key);
-    if (tenant) this.setPod(tenant.pod);
   }
 
   #putHost(name: string, host: Host | undefined): void {
