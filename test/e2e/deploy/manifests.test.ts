@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
-import { parse } from 'yaml';
 import { isReady } from '@snug/core/api';
-import { Api, deployment, describeInOwnNetwork, eventually, node, repositoryPath } from '../../support/index.ts';
+import { Api, deployment, describeInOwnNetwork, eventually, looseCrd, node, repositoryPath } from '../../support/index.ts';
 import { run, tool, useCluster, vpa, type Namespace } from '../../support/index.ts';
 import { ALERTS, DASHBOARD_QUERIES, metricsDeclaredIn, metricsIn, startPrometheus } from './monitoring.ts';
 import { StandInNode, type RunningContainer } from './stand-in-node.ts';
@@ -11,17 +10,7 @@ const ROLES = ['vpa-recommender', 'vpa-updater', 'vpa-admission-controller'];
 const RESTRICTED = { 'pod-security.kubernetes.io/enforce': 'restricted' };
 const OURS = 'app.kubernetes.io/part-of=snug';
 // As the chart refers to the Prometheus operator's kinds without bringing them.
-const OPERATOR_CRDS = ['ServiceMonitor', 'PrometheusRule'].map((kind) => ({
-  apiVersion: 'apiextensions.k8s.io/v1',
-  kind: 'CustomResourceDefinition',
-  metadata: { name: `${kind.toLowerCase()}s.monitoring.coreos.com` },
-  spec: {
-    group: 'monitoring.coreos.com',
-    scope: 'Namespaced',
-    names: { kind, plural: `${kind.toLowerCase()}s` },
-    versions: [parse('{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}')],
-  },
-}));
+const OPERATOR_CRDS = ['ServiceMonitor', 'PrometheusRule'].map((kind) => looseCrd('monitoring.coreos.com', 'v1', kind));
 const KWOK_PROVIDER_MAPS = Object.entries({
   'kwok-provider-config': { config: '{readNodesFrom: configmap, nodegroups: {fromNodeLabelKey: pool}, configmap: {name: templates}}' },
   templates: { templates: JSON.stringify(node('template', { labels: { pool: 'spare' } })) },
