@@ -1,5 +1,6 @@
 import { amountsOf, readableAmount, readableDuration, RESOURCES, type Amounts } from '@snug/core/units';
 import { stopSignal, UsageError } from '@snug/runtime';
+import { counted } from '@snug/runtime/terminal';
 import { CLUSTER_FLAGS, NAMESPACE_FLAGS } from '../flags/cluster.ts';
 import { formatOf, outputFlags } from '../flags/output.ts';
 import { defineCommand, flag } from '../syntax/index.ts';
@@ -53,7 +54,7 @@ export default defineCommand({
     }
     await play(frames, stopSignal(), async ({ usage }) => {
       const pods = await setUsage(cluster, namespace, target, usage);
-      const text = `${target.kind}/${target.name}: ${describe(usage)} in ${pods.length} pod${pods.length === 1 ? '' : 's'}`;
+      const text = `${target.kind}/${target.name}: ${describe(usage)} in ${counted(pods.length, 'pod')}`;
       console.log(
         formatOf(flags) === 'json' ? JSON.stringify({ version: 1, namespace, target, usage, pods }) : text,
       );

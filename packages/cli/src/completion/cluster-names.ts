@@ -1,5 +1,5 @@
 import type { KubeObject } from '@snug/core/api';
-import { API, KubeClient, loadKubeConfig, type ClusterChoice } from '@snug/kube';
+import { API, KubeClient, loadKubeConfig, METADATA_ONLY, type ClusterChoice } from '@snug/kube';
 import { parseArguments, type FlagTable } from '../syntax/index.ts';
 
 const PATIENCE_MS = 3000;
@@ -8,7 +8,6 @@ const RESOURCES_OF = {
   vpas: [API.vpas],
   workloads: [API.deployments, API.statefulSets, API.daemonSets],
 };
-const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1';
 
 export type NameKind = keyof typeof RESOURCES_OF | 'contexts';
 

@@ -48,6 +48,9 @@ export const API = {
   ),
 };
 
+/** As the `accept` of a list, it leaves out all but each object's metadata. */
+export const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1';
+
 /** An object's `metadata` is one. */
 export interface Locator {
   namespace?: string;

@@ -30,7 +30,7 @@ function claim(port: number): Promise<boolean> {
 }
 
 /** Why a server could not listen there now; undefined if it could. */
-export function listenError(port: number, host = LOOPBACK): Promise<NodeJS.ErrnoException | undefined> {
+function listenError(port: number, host = LOOPBACK): Promise<NodeJS.ErrnoException | undefined> {
   const server = createServer();
   return new Promise((resolve) => {
     server.once('error', resolve).listen(port, host, () => server.close(() => resolve(undefined)));

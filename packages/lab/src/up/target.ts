@@ -1,12 +1,10 @@
 import type { Node } from '@snug/core/api';
-import { API, KubeClient, loadKubeConfig } from '@snug/kube';
+import { API, KubeClient, loadKubeConfig, METADATA_ONLY } from '@snug/kube';
 import type { ClusterChoice, KubeConfig } from '@snug/kube';
 import { describeError, pause } from '@snug/runtime';
 import { chooseContext, describeTimeScale, judgeCluster } from './guard.ts';
 
 const RETRY_MS = 500;
-// Only the annotations matter, and a large cluster has many large nodes.
-const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1';
 
 export interface UpContext {
   say: (line: string) => void;
@@ -71,6 +69,7 @@ export async function prepareTarget(
 
 async function listNodes(kube: KubeClient, signal: AbortSignal): Promise<Node[]> {
   try {
+    // Only the annotations matter, and a large cluster has many large nodes.
     return await kube.list<Node>(API.nodes, undefined, { accept: METADATA_ONLY, signal });
   } catch (error) {
     kube.connection.close();
