@@ -23,9 +23,15 @@ describe('the chart and the kustomize base', () => {
     const args = ['template', 'snug', DEPLOY, '--namespace=kube-system', '--values=-', ...flags];
     return byName(await run(helm, args, { input: JSON.stringify(values) }));
   }
-  const podOf = (objects: Record<string, any>, name: string) => objects[`Deployment/${name}`].spec.template.spec;
+  const podOf = (objects: Record<string, any>, name: string) =>
+    objects[`Deployment/${name}`].spec.template.spec;
   const envOf = ({ containers }: any) =>
-    Object.fromEntries(containers[0].env.map(({ name, value, valueFrom }: any) => [name, value ?? valueFrom.secretKeyRef?.name]));
+    Object.fromEntries(
+      containers[0].env.map(({ name, value, valueFrom }: any) => [
+        name,
+        value ?? valueFrom.secretKeyRef?.name,
+      ]),
+    );
 
   it('give the same objects (if not, run scripts/render-workloads.js)', async () => {
     const fromChart = await render({ redis: { passwordSecret: 'snug-redis' } }, '--include-crds');
@@ -33,7 +39,10 @@ describe('the chart and the kustomize base', () => {
   });
 
   it('give the same monitoring', async () => {
-    const fromChart = await render({ nodes: { enabled: true, cloudProvider: 'kwok' }, monitoring: { serviceMonitor: true, alerts: true, dashboard: true } });
+    const fromChart = await render({
+      nodes: { enabled: true, cloudProvider: 'kwok' },
+      monitoring: { serviceMonitor: true, alerts: true, dashboard: true },
+    });
     const fromKustomize = byName(await run(kubectl, ['kustomize', `${DEPLOY}/monitoring`]));
     assert.equal(Object.keys(fromKustomize).length, 3);
     for (const [name, { spec, data }] of Object.entries(fromKustomize)) {
@@ -49,11 +58,21 @@ describe('the chart and the kustomize base', () => {
 
   it("run no Redis beside the user's own, and hand over its secrets", async () => {
     const url = 'rediss+sentinel://one,two/queues';
-    const objects = await render({ redis: { url, passwordSecret: 'a', sentinelPasswordSecret: 'b', caSecret: 'c' } });
-    assert.deepEqual(Object.keys(objects).filter((name) => name.endsWith('/snug-redis')), []);
+    const objects = await render({
+      redis: { url, passwordSecret: 'a', sentinelPasswordSecret: 'b', caSecret: 'c' },
+    });
+    assert.deepEqual(
+      Object.keys(objects).filter((name) => name.endsWith('/snug-redis')),
+      [],
+    );
     const pod = podOf(objects, 'vpa-updater');
     const { REDIS_CA_FILE, ...env } = envOf(pod);
-    assert.deepEqual(env, { NAMESPACE: undefined, REDIS_URL: url, REDIS_PASSWORD: 'a', REDIS_SENTINEL_PASSWORD: 'b' });
+    assert.deepEqual(env, {
+      NAMESPACE: undefined,
+      REDIS_URL: url,
+      REDIS_PASSWORD: 'a',
+      REDIS_SENTINEL_PASSWORD: 'b',
+    });
     assert.equal(REDIS_CA_FILE, `${pod.containers[0].volumeMounts[0].mountPath}/ca.crt`);
     assert.equal(pod.volumes[0].secret.secretName, 'c');
     assert.equal(envOf(podOf(await render({ redis: { url } }), 'vpa-updater')).REDIS_PASSWORD, undefined);
@@ -65,15 +84,24 @@ describe('the chart and the kustomize base', () => {
   });
 
   it("let a process's settings override those of all pods", async () => {
-    const objects = await render({ podDefaults: { nodeSelector: { a: '1' } }, updater: { nodeSelector: { b: '2' } } });
-    const selectors = ['vpa-updater', 'vpa-recommender', 'snug-redis'].map((name) => podOf(objects, name).nodeSelector);
+    const objects = await render({
+      podDefaults: { nodeSelector: { a: '1' } },
+      updater: { nodeSelector: { b: '2' } },
+    });
+    const selectors = ['vpa-updater', 'vpa-recommender', 'snug-redis'].map(
+      (name) => podOf(objects, name).nodeSelector,
+    );
     assert.deepEqual(selectors, [{ b: '2' }, { a: '1' }, { a: '1' }]);
   });
 
   for (const [title, values, cause] of [
     ['a mistyped key', { updater: { replica: 2 } }, /replica/],
     ['the node autoscaler without a provider', { nodes: { enabled: true } }, /nodes.cloudProvider/],
-    ['a webhook that its own policy would shut out', { admission: { hostNetwork: true } }, /redis.networkPolicy=false/],
+    [
+      'a webhook that its own policy would shut out',
+      { admission: { hostNetwork: true } },
+      /redis.networkPolicy=false/,
+    ],
   ] as const) {
     it(`refuse ${title}`, () => assert.rejects(render(values), cause));
   }
@@ -81,6 +109,9 @@ describe('the chart and the kustomize base', () => {
   it('alert only on reasons that exist', () => {
     const reasons = ALERTS.flatMap(({ expr }) => /reason=~?"(.*?)"/.exec(expr)?.[1]?.split('|') ?? []);
     assert.ok(reasons.length > 0);
-    assert.deepEqual(reasons.filter((reason) => !(reason in REASONS)), []);
+    assert.deepEqual(
+      reasons.filter((reason) => !(reason in REASONS)),
+      [],
+    );
   });
 });

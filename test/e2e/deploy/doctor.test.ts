@@ -1,5 +1,13 @@
 import assert from 'node:assert/strict';
-import { deployment, eventually, freePort, repositoryPath, snug, useCluster, vpa } from '../../support/index.ts';
+import {
+  deployment,
+  eventually,
+  freePort,
+  repositoryPath,
+  snug,
+  useCluster,
+  vpa,
+} from '../../support/index.ts';
 import type { Namespace, SnugProcess } from '../../support/index.ts';
 
 const VPA_CRD = 'verticalpodautoscalers.autoscaling.k8s.io';
@@ -52,21 +60,37 @@ describe('snug install, doctor and uninstall', function () {
   });
 
   it("updates another release's CRD, and keeps its owner, its stored versions and its newer fields", async () => {
-    const old = { name: 'v1beta1', served: true, storage: false, schema: { openAPIV3Schema: { type: 'object' } } };
+    const old = {
+      name: 'v1beta1',
+      served: true,
+      storage: false,
+      schema: { openAPIV3Schema: { type: 'object' } },
+    };
     await cluster.api.patch('CustomResourceDefinition', VPA_CRD, [
       { op: 'add', path: '/metadata/labels', value: { owner: 'helm' } },
       { op: 'remove', path: `${SPEC_SCHEMA}/startupBoost` },
       { op: 'add', path: `${SPEC_SCHEMA}/newer`, value: { type: 'string' } },
       { op: 'add', path: '/spec/versions/-', value: old },
     ]);
-    await cluster.api.patch('CustomResourceDefinition', `${VPA_CRD}/status`, { status: { storedVersions: ['v1beta1', 'v1'] } });
-    await eventually(async () => (await shop.patch('VPA', 'web', { spec: { newer: 'kept' } })).spec.newer === 'kept');
+    await cluster.api.patch('CustomResourceDefinition', `${VPA_CRD}/status`, {
+      status: { storedVersions: ['v1beta1', 'v1'] },
+    });
+    await eventually(
+      async () => (await shop.patch('VPA', 'web', { spec: { newer: 'kept' } })).spec.newer === 'kept',
+    );
     assert.match((await doctor()).crds!, /^problem: .* drops spec.startupBoost/);
 
     assert.deepEqual(await install(), ['updated', 'unchanged']);
     const { metadata, spec } = await cluster.api.get('CustomResourceDefinition', VPA_CRD);
     assert.deepEqual(metadata.labels, { owner: 'helm' });
-    assert.deepEqual(spec.versions.map(({ name, served }: any) => [name, served]), [['v1', true], ['v1beta2', false], ['v1beta1', false]]);
+    assert.deepEqual(
+      spec.versions.map(({ name, served }: any) => [name, served]),
+      [
+        ['v1', true],
+        ['v1beta2', false],
+        ['v1beta1', false],
+      ],
+    );
     const boost = { spec: { startupBoost: { cpu: { type: 'Factor', factor: 2 } } } };
     const stored = await eventually(async () => {
       const answer = await shop.patch('VPA', 'web', boost);
@@ -84,8 +108,13 @@ describe('snug install, doctor and uninstall', function () {
       recommender: await cluster.start('recommender', ['--leader-elect']),
       updater: await cluster.start('updater', ['--leader-elect']),
     };
-    await eventually(async () => assert.equal((await shop.condition('web', 'Settled'))?.reason, 'BelowMinReplicas'));
-    assert.deepEqual(Object.values(await doctor()).filter((finding) => !finding.startsWith('ok')), []);
+    await eventually(async () =>
+      assert.equal((await shop.condition('web', 'Settled'))?.reason, 'BelowMinReplicas'),
+    );
+    assert.deepEqual(
+      Object.values(await doctor()).filter((finding) => !finding.startsWith('ok')),
+      [],
+    );
   });
 
   it('says what it could not check, to someone without the rights', async () => {
@@ -94,8 +123,11 @@ describe('snug install, doctor and uninstall', function () {
   });
 
   it('names each of several faults at once', async () => {
-    await cluster.api.create(autoscaler('vpa-updater', 'snug-vpa', [], { serviceAccountName: 'vpa-recommender' }));
-    const rivalWebhook = (await cluster.api.get('MutatingWebhookConfiguration', 'vpa-webhook-config')).webhooks[0];
+    await cluster.api.create(
+      autoscaler('vpa-updater', 'snug-vpa', [], { serviceAccountName: 'vpa-recommender' }),
+    );
+    const rivalWebhook = (await cluster.api.get('MutatingWebhookConfiguration', 'vpa-webhook-config'))
+      .webhooks[0];
     await cluster.api.create({
       apiVersion: 'admissionregistration.k8s.io/v1',
       kind: 'MutatingWebhookConfiguration',
@@ -103,7 +135,10 @@ describe('snug install, doctor and uninstall', function () {
       webhooks: [rivalWebhook],
     });
     // Times are kept in whole seconds, and these writes must come after Snug's start.
-    const { spec } = await cluster.api.connection.send('GET', await cluster.api.path('Lease', 'vpa-updater', 'kube-system'));
+    const { spec } = await cluster.api.connection.send(
+      'GET',
+      await cluster.api.path('Lease', 'vpa-updater', 'kube-system'),
+    );
     await eventually(() => Date.now() > Date.parse(spec.acquireTime) + 1000);
     // As the API server records the writes of upstream's programs.
     const writeAs = async (manager: string, kind: string, object: object) =>
@@ -115,12 +150,19 @@ describe('snug install, doctor and uninstall', function () {
       spec: { vpaObjectName: 'web', containerName: 'other' },
     });
     const involvedObject = { kind: 'Pod', namespace: 'shop', name: 'web-0' };
-    await writeAs('updater', 'Event', { metadata: { name: 'evicted' }, reason: 'EvictedByVPA', involvedObject });
+    await writeAs('updater', 'Event', {
+      metadata: { name: 'evicted' },
+      reason: 'EvictedByVPA',
+      involvedObject,
+    });
     await roles.admission!.kill();
 
     const said = await doctor({ REDIS_URL: `redis://:hidden@127.0.0.1:${await freePort()}` });
     assert.match(said.pods!, /^problem: .*fake nodes.*kube-system\/vpa-updater.*`snug up`/);
-    assert.match(said.rbac!, /^problem: `snug updater` needs .*kube-system\/vpa-recommender lacks: .*deploy\/rbac\/updater.yaml/);
+    assert.match(
+      said.rbac!,
+      /^problem: `snug updater` needs .*kube-system\/vpa-recommender lacks: .*deploy\/rbac\/updater.yaml/,
+    );
     assert.match(said.redis!, /^problem: Cannot use Redis at 127.0.0.1:\d+: .*ECONNREFUSED/);
     assert.doesNotMatch(said.redis!, /hidden/);
     assert.match(said.webhook!, /^problem: The API server gets no answer .*In shop, new pods are not sized/);
@@ -134,13 +176,21 @@ describe('snug install, doctor and uninstall', function () {
   it("passes on the updater's word about Redis, and finds a metrics API that is down", async () => {
     await cluster.redis.stop();
     await shop.patch('VPA', 'web', { spec: { updatePolicy: { minReplicas: 1 } } });
-    await eventually(async () => assert.equal((await shop.condition('web', 'Settled'))?.reason, 'QueueUnavailable'));
+    await eventually(async () =>
+      assert.equal((await shop.condition('web', 'Settled'))?.reason, 'QueueUnavailable'),
+    );
     // Its Service does not exist, so nothing is dialled.
     await cluster.api.create({
       apiVersion: 'apiregistration.k8s.io/v1',
       kind: 'APIService',
       metadata: { name: 'v1beta1.metrics.k8s.io' },
-      spec: { group: 'metrics.k8s.io', version: 'v1beta1', groupPriorityMinimum: 100, versionPriority: 100, service: { namespace: 'kube-system', name: 'metrics-server' } },
+      spec: {
+        group: 'metrics.k8s.io',
+        version: 'v1beta1',
+        groupPriorityMinimum: 100,
+        versionPriority: 100,
+        service: { namespace: 'kube-system', name: 'metrics-server' },
+      },
     });
     const said = await doctor({ REDIS_URL: '' });
     assert.match(said.redis!, /^problem: The updater reports: /);
@@ -159,13 +209,17 @@ describe('snug install, doctor and uninstall', function () {
     const state = async () => ({
       webhooks: (await cluster.api.list('MutatingWebhookConfiguration')).length,
       secrets: (await cluster.api.list('Secret')).length,
-      leases: (await cluster.api.list('Lease')).filter(({ metadata }) => /^(vpa|snug)-/.test(metadata.name)).length,
+      leases: (await cluster.api.list('Lease')).filter(({ metadata }) => /^(vpa|snug)-/.test(metadata.name))
+        .length,
       conditions: (await shop.get('VPA', 'web')).status.conditions.map(({ type }: any) => type),
       recommendation: (await shop.get('VPA', 'web')).status.recommendation,
       checkpoints: (await shop.list('VerticalPodAutoscalerCheckpoint')).length,
     });
     const before = await state();
-    assert.match((await cluster.snug(['uninstall', '--dry-run'])).stdout, /vpa-webhook-config deleted \(dry run\)/);
+    assert.match(
+      (await cluster.snug(['uninstall', '--dry-run'])).stdout,
+      /vpa-webhook-config deleted \(dry run\)/,
+    );
     assert.deepEqual(await state(), before);
 
     assert.equal((await cluster.snug(['uninstall'])).code, 0);
@@ -174,7 +228,11 @@ describe('snug install, doctor and uninstall', function () {
   });
 
   it('leaves a registration that somebody else wrote', async () => {
-    await cluster.api.create({ apiVersion: 'admissionregistration.k8s.io/v1', kind: 'MutatingWebhookConfiguration', metadata: { name: 'vpa-webhook-config' } });
+    await cluster.api.create({
+      apiVersion: 'admissionregistration.k8s.io/v1',
+      kind: 'MutatingWebhookConfiguration',
+      metadata: { name: 'vpa-webhook-config' },
+    });
     assert.match((await cluster.snug(['uninstall'])).stdout, /stays, because Snug did not write it/);
     assert.equal((await cluster.api.list('MutatingWebhookConfiguration')).length, 1);
   });

@@ -1,6 +1,14 @@
 import assert from 'node:assert/strict';
 import { isReady } from '@snug/core/api';
-import { Api, deployment, describeInOwnNetwork, eventually, looseCrd, node, repositoryPath } from '../../support/index.ts';
+import {
+  Api,
+  deployment,
+  describeInOwnNetwork,
+  eventually,
+  looseCrd,
+  node,
+  repositoryPath,
+} from '../../support/index.ts';
 import { run, tool, useCluster, vpa, type Namespace } from '../../support/index.ts';
 import { ALERTS, DASHBOARD_QUERIES, metricsDeclaredIn, metricsIn, startPrometheus } from './monitoring.ts';
 import { StandInNode, type RunningContainer } from './stand-in-node.ts';
@@ -10,9 +18,13 @@ const ROLES = ['vpa-recommender', 'vpa-updater', 'vpa-admission-controller'];
 const RESTRICTED = { 'pod-security.kubernetes.io/enforce': 'restricted' };
 const OURS = 'app.kubernetes.io/part-of=snug';
 // As the chart refers to the Prometheus operator's kinds without bringing them.
-const OPERATOR_CRDS = ['ServiceMonitor', 'PrometheusRule'].map((kind) => looseCrd('monitoring.coreos.com', 'v1', kind));
+const OPERATOR_CRDS = ['ServiceMonitor', 'PrometheusRule'].map((kind) =>
+  looseCrd('monitoring.coreos.com', 'v1', kind),
+);
 const KWOK_PROVIDER_MAPS = Object.entries({
-  'kwok-provider-config': { config: '{readNodesFrom: configmap, nodegroups: {fromNodeLabelKey: pool}, configmap: {name: templates}}' },
+  'kwok-provider-config': {
+    config: '{readNodesFrom: configmap, nodegroups: {fromNodeLabelKey: pool}, configmap: {name: templates}}',
+  },
   templates: { templates: JSON.stringify(node('template', { labels: { pool: 'spare' } })) },
 }).map(([name, data]) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name }, data }));
 
@@ -50,12 +62,22 @@ describeInOwnNetwork('installing into a cluster', import.meta.url, function () {
     await shop.readyPods(name);
     await shop.create(vpa(name));
     // On the fake node, where the annotations count.
-    await eventually(async () => assert.deepEqual(await shop.requests(name), Array(2).fill({ cpu: '25m', memory: '250Mi' })));
+    await eventually(async () =>
+      assert.deepEqual(await shop.requests(name), Array(2).fill({ cpu: '25m', memory: '250Mi' })),
+    );
   }
 
   it('applies the kustomize base under the restricted Pod Security level', async () => {
     await cluster.api.patch('Namespace', 'kube-system', { metadata: { labels: RESTRICTED } });
-    await kubectl('-n', 'kube-system', 'create', 'secret', 'generic', 'snug-redis', '--from-literal=password=a b/c@d');
+    await kubectl(
+      '-n',
+      'kube-system',
+      'create',
+      'secret',
+      'generic',
+      'snug-redis',
+      '--from-literal=password=a b/c@d',
+    );
     await kubectl('apply', '--warnings-as-errors', '-k', DEPLOY);
     await eventually(async () => assert.equal((await cluster.api.list('Pod', OURS)).length, 5));
   });
@@ -65,7 +87,10 @@ describeInOwnNetwork('installing into a cluster', import.meta.url, function () {
     assert.match((await problems()).pods!, cause);
     assert.match((await cluster.snug(['install'])).stderr, cause);
     assert.match(await kubectl('-n', 'kube-system', 'describe', 'pod', '-l', 'app=vpa-updater'), cause);
-    assert.deepEqual((await cluster.api.list('Pod', OURS)).filter(({ spec }) => spec.nodeName), []);
+    assert.deepEqual(
+      (await cluster.api.list('Pod', OURS)).filter(({ spec }) => spec.nodeName),
+      [],
+    );
   });
 
   it("runs the loop with the manifests' own arguments, accounts and Services", async () => {
@@ -74,8 +99,14 @@ describeInOwnNetwork('installing into a cluster', import.meta.url, function () {
     await assertPodsGetSized('web');
     const { webhooks } = await cluster.api.get('MutatingWebhookConfiguration', 'vpa-webhook-config');
     assert.equal(webhooks[0].clientConfig.service.name, 'vpa-webhook');
-    assert.deepEqual(standIn!.lines.filter((line) => /forbidden/.test(line)), []);
-    assert.match(await kubectl('-n', 'shop', 'get', 'vpa', '-o', 'wide'), /REASON +MESSAGE\nweb +Recreate +25m +250Mi +True /);
+    assert.deepEqual(
+      standIn!.lines.filter((line) => /forbidden/.test(line)),
+      [],
+    );
+    assert.match(
+      await kubectl('-n', 'shop', 'get', 'vpa', '-o', 'wide'),
+      /REASON +MESSAGE\nweb +Recreate +25m +250Mi +True /,
+    );
   });
 
   it('lands on a real node once there is one, and the doctor then misses only a metrics API', async () => {
@@ -90,20 +121,32 @@ describeInOwnNetwork('installing into a cluster', import.meta.url, function () {
   it('raises no alert in a real Prometheus while all is well, and the right ones once it is not', async () => {
     const services = await cluster.api.list('Service', OURS);
     const scraped = services.filter(({ spec }) => spec.ports[0].name === 'prometheus');
-    const ports = Object.fromEntries(scraped.map(({ metadata, spec }) => [metadata.labels.app, spec.ports[0].port]));
+    const ports = Object.fromEntries(
+      scraped.map(({ metadata, spec }) => [metadata.labels.app, spec.ports[0].port]),
+    );
     const prometheus = await startPrometheus(cluster.kwok.folder, ports);
-    const raised = async () => [...new Set<string>((await prometheus.api('alerts')).alerts.map(({ labels }: any) => labels.alertname))].sort();
+    const raised = async () =>
+      [
+        ...new Set<string>(
+          (await prometheus.api('alerts')).alerts.map(({ labels }: any) => labels.alertname),
+        ),
+      ].sort();
     try {
       await eventually(async () => {
         assert.equal((await prometheus.api('query', { query: 'snug_redis_up == 1' })).result.length, 3);
         const { groups } = await prometheus.api('rules');
-        assert.deepEqual(groups.flatMap(({ rules }: any) => rules.map(({ health }: any) => health)), ALERTS.map(() => 'ok'));
+        assert.deepEqual(
+          groups.flatMap(({ rules }: any) => rules.map(({ health }: any) => health)),
+          ALERTS.map(() => 'ok'),
+        );
         assert.deepEqual(await raised(), []);
       });
       for (const query of DASHBOARD_QUERIES) await prometheus.api('query', { query });
 
       await Promise.all(['snug-redis', 'vpa-recommender'].map((name) => running[name]!.child.kill()));
-      await eventually(async () => assert.deepEqual(await raised(), ['SnugRecommenderDown', 'SnugRedisUnavailable']));
+      await eventually(async () =>
+        assert.deepEqual(await raised(), ['SnugRecommenderDown', 'SnugRedisUnavailable']),
+      );
     } finally {
       await prometheus.child.kill();
     }
@@ -122,7 +165,12 @@ describeInOwnNetwork('installing into a cluster', import.meta.url, function () {
     await cluster.api.create(...OPERATOR_CRDS);
     await eventually(() => Promise.all(OPERATOR_CRDS.map(({ spec }) => cluster.api.list(spec.names.kind))));
     const extras = 'monitoring.serviceMonitor=true,monitoring.alerts=true,monitoring.dashboard=true';
-    const notes = await helm('install', 'snug', DEPLOY, `--set=${extras},nodes.enabled=true,nodes.cloudProvider=kwok`);
+    const notes = await helm(
+      'install',
+      'snug',
+      DEPLOY,
+      `--set=${extras},nodes.enabled=true,nodes.cloudProvider=kwok`,
+    );
     assert.match(notes, /WARNING: Snug will do nothing here.*snug up/s);
 
     const api = new Api(cluster.api.connection, 'snug');
@@ -132,25 +180,43 @@ describeInOwnNetwork('installing into a cluster', import.meta.url, function () {
     const scraped = (await api.list('Service', decodeURIComponent(selector))).filter(
       (service) => service.spec.ports[0].name === spec.endpoints[0].port,
     );
-    assert.deepEqual(scraped.map(({ metadata }): string => metadata.labels[spec.jobLabel]).sort(), ['snug-nodes', ...ROLES].sort());
+    assert.deepEqual(
+      scraped.map(({ metadata }): string => metadata.labels[spec.jobLabel]).sort(),
+      ['snug-nodes', ...ROLES].sort(),
+    );
   });
 
   it("runs the loop from the chart, and keeps Redis's password through an upgrade", async () => {
-    const password = async () => (await new Api(cluster.api.connection, 'snug').get('Secret', 'snug-redis')).data.password;
+    const password = async () =>
+      (await new Api(cluster.api.connection, 'snug').get('Secret', 'snug-redis')).data.password;
     const before = await password();
-    await helm('upgrade', 'snug', DEPLOY, '--reuse-values', '--set=featureGates.InPlace=true,recommender.sharding=true');
+    await helm(
+      'upgrade',
+      'snug',
+      DEPLOY,
+      '--reuse-values',
+      '--set=featureGates.InPlace=true,recommender.sharding=true',
+    );
     assert.equal(await password(), before);
     await new Api(cluster.api.connection, 'snug').create(...KWOK_PROVIDER_MAPS);
     await runAll('snug', [...ROLES, 'snug-nodes']);
     await assertPodsGetSized('api');
-    assert.deepEqual(standIn!.lines.filter((line) => /forbidden/.test(line)), []);
+    assert.deepEqual(
+      standIn!.lines.filter((line) => /forbidden/.test(line)),
+      [],
+    );
   });
 
   it('serves every metric that the alerts and the dashboard name', async () => {
-    const served = (await Promise.all([...ROLES, 'snug-nodes'].map((name) => running[name]!.get('/metrics')))).flatMap(metricsDeclaredIn);
+    const served = (
+      await Promise.all([...ROLES, 'snug-nodes'].map((name) => running[name]!.get('/metrics')))
+    ).flatMap(metricsDeclaredIn);
     const named = [...DASHBOARD_QUERIES, ...ALERTS.map(({ expr }) => expr)].flatMap(metricsIn);
     assert.ok(named.length > 20);
-    assert.deepEqual(named.filter((name) => !served.includes(name)), []);
+    assert.deepEqual(
+      named.filter((name) => !served.includes(name)),
+      [],
+    );
   });
 
   it('keeps the VPAs through `helm uninstall`', async () => {

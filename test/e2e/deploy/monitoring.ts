@@ -29,7 +29,10 @@ export interface Prometheus {
 }
 
 /** A real Prometheus with the shipped rules, which scrapes these loopback ports every second. */
-export async function startPrometheus(folder: string, portsByJob: Record<string, number>): Promise<Prometheus> {
+export async function startPrometheus(
+  folder: string,
+  portsByJob: Record<string, number>,
+): Promise<Prometheus> {
   const [rulesFile, configFile] = [join(folder, 'rules.json'), join(folder, 'prometheus.json')];
   const scrape_configs = Object.entries(portsByJob).map(([job_name, port]) => ({
     job_name,
@@ -42,10 +45,15 @@ export async function startPrometheus(folder: string, portsByJob: Record<string,
   const address = `127.0.0.1:${await freePort()}`;
   const flags = [`--config.file=${configFile}`, `--web.listen-address=${address}`];
   const lines: string[] = [];
-  const child = new Child(await tool('prometheus'), flags, { cwd: folder, onLine: (line) => lines.push(line) });
+  const child = new Child(await tool('prometheus'), flags, {
+    cwd: folder,
+    onLine: (line) => lines.push(line),
+  });
   const api = async (path: string, query?: Record<string, string>) => {
     assert.ok(child.running, lines.join('\n'));
-    const answer: any = await (await fetch(`http://${address}/api/v1/${path}?${new URLSearchParams(query)}`)).json();
+    const answer: any = await (
+      await fetch(`http://${address}/api/v1/${path}?${new URLSearchParams(query)}`)
+    ).json();
     assert.equal(answer.status, 'success', `${query?.query}: ${answer.error}`);
     return answer.data;
   };

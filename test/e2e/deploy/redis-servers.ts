@@ -28,7 +28,12 @@ export class RedisServers {
   }
 
   single(...settings: string[]): Promise<RedisServer> {
-    return this.#start(PASSWORD, ['save ""', `masterauth "${PASSWORD}"`, 'repl-diskless-sync-delay 0', ...settings]);
+    return this.#start(PASSWORD, [
+      'save ""',
+      `masterauth "${PASSWORD}"`,
+      'repl-diskless-sync-delay 0',
+      ...settings,
+    ]);
   }
 
   /** A master named `queues`, its replica, and the Sentinel that watches them. */

@@ -2,7 +2,16 @@ import assert from 'node:assert/strict';
 import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { connect, createServer, type Server } from 'node:net';
 import { join } from 'node:path';
-import { Api, Child, eventually, isolatedEnv, run, SNUG, tool, type TestCluster } from '../../support/index.ts';
+import {
+  Api,
+  Child,
+  eventually,
+  isolatedEnv,
+  run,
+  SNUG,
+  tool,
+  type TestCluster,
+} from '../../support/index.ts';
 
 // Snug then finds its credentials where a pod has them, and takes itself to be in the cluster.
 const WITH_SERVICE_ACCOUNT = `
@@ -44,11 +53,15 @@ export class StandInNode {
     const onLine = (line: string) => this.lines.push(`${deploymentName} | ${line}`);
     const child = container.command
       ? new Child(await tool(container.command[0]), args, { onLine, cwd: '/' })
-      : new Child('unshare', await this.#inPod(spec.serviceAccountName, args), { onLine, env: isolatedEnv(env) });
+      : new Child('unshare', await this.#inPod(spec.serviceAccountName, args), {
+          onLine,
+          env: isolatedEnv(env),
+        });
     this.#children.push(child);
 
     const portOf = (port: string | number): number =>
-      container.ports.find(({ name, containerPort }: any) => [name, containerPort].includes(port))?.containerPort;
+      container.ports.find(({ name, containerPort }: any) => [name, containerPort].includes(port))
+        ?.containerPort;
     await this.#route(metadata.labels, portOf);
     const get = async (path: string, port = 'prometheus') => {
       const response = await fetch(`http://127.0.0.1:${portOf(port)}${path}`);
@@ -69,7 +82,11 @@ export class StandInNode {
 
   async #environment(variables: any[]): Promise<NodeJS.ProcessEnv> {
     const { hostname, port } = new URL(this.#cluster.kwok.server);
-    const env: NodeJS.ProcessEnv = { KUBECONFIG: '', KUBERNETES_SERVICE_HOST: hostname, KUBERNETES_SERVICE_PORT: port };
+    const env: NodeJS.ProcessEnv = {
+      KUBECONFIG: '',
+      KUBERNETES_SERVICE_HOST: hostname,
+      KUBERNETES_SERVICE_PORT: port,
+    };
     for (const { name, value, valueFrom } of variables) {
       if (valueFrom?.secretKeyRef) {
         const { data } = await this.#api.get('Secret', valueFrom.secretKeyRef.name);
@@ -97,11 +114,14 @@ export class StandInNode {
 
   async #route(labels: Record<string, string>, portOf: (port: string | number) => number): Promise<void> {
     for (const { spec } of await this.#api.list('Service')) {
-      const selects = Object.entries(spec.selector ?? { none: '' }).every(([key, value]) => labels[key] === value);
+      const selects = Object.entries(spec.selector ?? { none: '' }).every(
+        ([key, value]) => labels[key] === value,
+      );
       if (!selects || spec.clusterIP === 'None') continue;
       await run('ip', ['address', 'replace', `${spec.clusterIP}/32`, 'dev', 'lo']);
       const [{ port, targetPort }] = spec.ports;
-      if (port !== portOf(targetPort)) this.#proxies.push(proxyTo(portOf(targetPort)).listen(port, spec.clusterIP));
+      if (port !== portOf(targetPort))
+        this.#proxies.push(proxyTo(portOf(targetPort)).listen(port, spec.clusterIP));
     }
   }
 }
@@ -113,6 +133,9 @@ function expand(text: string, env: NodeJS.ProcessEnv): string {
 function proxyTo(port: number): Server {
   return createServer((caller) => {
     const callee = connect(port, '127.0.0.1').on('error', () => caller.destroy());
-    caller.on('error', () => callee.destroy()).pipe(callee).pipe(caller);
+    caller
+      .on('error', () => callee.destroy())
+      .pipe(callee)
+      .pipe(caller);
   });
 }
