@@ -1,9 +1,9 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { createServer, type ServerResponse } from 'node:http';
 import { Agent, request } from 'node:https';
 import { join } from 'node:path';
 import { listen } from '@snug/runtime';
-import type { TestCluster } from '../../test/support/index.ts';
+import { adminTls, type TestCluster } from '../../test/support/index.ts';
 
 const EXPIRED = `${JSON.stringify({ type: 'ERROR', object: { kind: 'Status', code: 410 } })}\n`;
 
@@ -16,9 +16,7 @@ export interface ExpiringProxy {
 
 /** Stands before the API server, on loopback and as its administrator, until the signal fires. */
 export async function startExpiringProxy({ kwok }: TestCluster, signal: AbortSignal): Promise<ExpiringProxy> {
-  const [ca, cert, key] = ['ca.crt', 'admin.crt', 'admin.key'].map((name) =>
-    readFileSync(join(kwok.pkiFolder, name)),
-  );
+  const { ca, cert, key } = adminTls(kwok.pkiFolder);
   const agent = new Agent({ keepAlive: true, ca, cert, key });
   const watches = new Map<ServerResponse, () => void>();
   let listedPages = 0;

@@ -20,6 +20,12 @@ interface ApiResource {
   namespaced: boolean;
 }
 
+/** The cluster's authority, and the certificate and key of its administrator. */
+export function adminTls(pkiFolder: string): { ca: Buffer; cert: Buffer; key: Buffer } {
+  const read = (name: string): Buffer => readFileSync(join(pkiFolder, name));
+  return { ca: read('ca.crt'), cert: read('admin.crt'), key: read('admin.key') };
+}
+
 /** The API server as its administrator sees it. It shares no code with the client under test. */
 export class Connection {
   readonly server: string;
@@ -27,9 +33,7 @@ export class Connection {
   #resources: ApiResource[] = [];
 
   constructor(server: string, pkiFolder: string) {
-    const [ca, cert, key] = ['ca.crt', 'admin.crt', 'admin.key'].map((name) =>
-      readFileSync(join(pkiFolder, name)),
-    );
+    const { ca, cert, key } = adminTls(pkiFolder);
     this.server = server;
     this.#agent = new Agent({ keepAlive: true, maxSockets: 32, ca, cert, key });
   }

@@ -17,8 +17,12 @@ export function looseCrd(group: string, version: string, kind: string, subresour
   };
 }
 
+export function controllerReferences({ apiVersion, kind, metadata: { name, uid } }: any): object[] {
+  return [{ apiVersion, kind, name, uid, controller: true }];
+}
+
 /** Makes a stored object the controller of one that is yet to be created. */
-export function ownedBy({ apiVersion, kind, metadata: { name, uid } }: any, object: any): any {
-  object.metadata.ownerReferences = [{ apiVersion, kind, name, uid, controller: true }];
+export function ownedBy(owner: any, object: any): any {
+  object.metadata.ownerReferences = controllerReferences(owner);
   return object;
 }

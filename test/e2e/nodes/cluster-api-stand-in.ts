@@ -1,16 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { node, pod } from '../../support/index.ts';
-import { looseCrd, ownedBy, taintKeys } from './fixtures.ts';
+import { controllerReferences, looseCrd, node, pod, SCALE } from '../../support/index.ts';
+import { taintKeys } from './fixtures.ts';
 
 const GROUP = 'cluster.x-k8s.io';
 const API_VERSION = `${GROUP}/v1beta2`;
-const SCALE = { scale: { specReplicasPath: '.spec.replicas', statusReplicasPath: '.status.replicas' } };
 export const STARTING = { key: `node.${GROUP}/uninitialized`, effect: 'NoSchedule' };
 export const DELETE_MARK = `${GROUP}/delete-machine`;
 
 export const CLUSTER_API_CRDS = [
-  looseCrd(GROUP, 'v1beta2', 'MachineDeployment', SCALE),
-  looseCrd(GROUP, 'v1beta2', 'MachineSet', SCALE),
+  looseCrd(GROUP, 'v1beta2', 'MachineDeployment', { scale: SCALE }),
+  looseCrd(GROUP, 'v1beta2', 'MachineSet', { scale: SCALE }),
   looseCrd(GROUP, 'v1beta2', 'Machine'),
   looseCrd(`infrastructure.${GROUP}`, 'v1beta2', 'FakeMachineTemplate'),
 ];
@@ -58,7 +57,7 @@ export class StandInDeployment {
     const owner = await this.#create('MachineDeployment', { name: 'workers', annotations }, spec);
     this.#set = await this.#create(
       'MachineSet',
-      { name: 'workers-1', ownerReferences: ownedBy(owner) },
+      { name: 'workers-1', ownerReferences: controllerReferences(owner) },
       spec,
     );
     this.#running = this.#run();
@@ -95,7 +94,10 @@ export class StandInDeployment {
       await this.ns.delete('Machine', metadata.name);
     }
     while (machines.length < replicas) {
-      const metadata = { name: `${this.ns.name}-${++this.#made}`, ownerReferences: ownedBy(this.#set) };
+      const metadata = {
+        name: `${this.ns.name}-${++this.#made}`,
+        ownerReferences: controllerReferences(this.#set),
+      };
       machines.push(await this.#create('Machine', metadata, { providerID: `fake://zone/${metadata.name}` }));
     }
     for (const machine of machines) await this.#boot(machine);

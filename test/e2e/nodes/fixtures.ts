@@ -51,27 +51,6 @@ export function replicasApart() {
   return deployment('web', { requests: {}, podSpec: { affinity } });
 }
 
-/** A CRD that takes any fields. */
-export function looseCrd(group: string, version: string, kind: string, subresources?: object) {
-  const plural = `${kind.toLowerCase()}s`;
-  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-  return {
-    apiVersion: 'apiextensions.k8s.io/v1',
-    kind: 'CustomResourceDefinition',
-    metadata: { name: `${plural}.${group}` },
-    spec: {
-      group,
-      scope: 'Namespaced',
-      names: { kind, plural },
-      versions: [{ name: version, served: true, storage: true, schema, subresources }],
-    },
-  };
-}
-
-export function ownedBy({ apiVersion, kind, metadata: { name, uid } }: any) {
-  return [{ apiVersion, kind, name, uid, controller: true }];
-}
-
 export function taintKeys({ spec }: any): string[] {
   return (spec.taints ?? []).map(({ key }: any) => key);
 }

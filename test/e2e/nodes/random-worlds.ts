@@ -13,7 +13,7 @@ const oneIn = <T>(odds: number, value: fc.Arbitrary<T>) =>
 
 const APPS = ['web', 'db', 'cache'];
 const CORDON = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
-export const CLAIMS = ['anywhere', 'zonal', 'legacy', 'exclusive', 'unbound', 'missing', 'disk-1', 'disk-2'];
+const CLAIMS = ['anywhere', 'zonal', 'legacy', 'exclusive', 'unbound', 'missing', 'disk-1', 'disk-2'];
 
 export function nodesOf(world: string) {
   const shape = record({

@@ -3,14 +3,16 @@ import { stringify } from 'yaml';
 import {
   Api,
   concurrently,
+  controllerReferences,
   deployment,
   eventually,
+  looseCrd,
   pod,
   useCluster,
   vpa,
   workload,
 } from '../../support/index.ts';
-import { eventAbout, kwokMaps, looseCrd, moreScans, nodeNames, ownedBy, poolNode } from './fixtures.ts';
+import { eventAbout, kwokMaps, moreScans, nodeNames, poolNode } from './fixtures.ts';
 import { QUICK_REMOVALS, REMOVAL_TAINT, taintKeys } from './fixtures.ts';
 
 const POOLS = [
@@ -59,7 +61,10 @@ describe('snug nodes removes unneeded nodes', function () {
     const addPodOf = async (apiVersion: string, kind: string, name: string) => {
       const owner = await eventually(() => ns.create({ apiVersion, kind, metadata: { name } }));
       const owned = pod(name, { podSpec: { nodeName: `${pool}-idle` } });
-      await ns.create({ ...owned, metadata: { ...owned.metadata, ownerReferences: ownedBy(owner) } });
+      await ns.create({
+        ...owned,
+        metadata: { ...owned.metadata, ownerReferences: controllerReferences(owner) },
+      });
       await ns.readyPods(name, 1);
     };
     const addWeb = async () => {
@@ -99,7 +104,7 @@ describe('snug nodes removes unneeded nodes', function () {
       const ns = await cluster.namespace('volcano');
       const job = { apiVersion: 'batch.volcano.sh/v1alpha1', kind: 'Job', metadata: { name: 'training' } };
       const owned = pod('training', { podSpec: { nodeName: 'volcano-idle' } });
-      owned.metadata.ownerReferences = ownedBy(await eventually(() => ns.create(job)));
+      owned.metadata.ownerReferences = controllerReferences(await eventually(() => ns.create(job)));
       await ns.create(owned);
       // kwok completes a Job's pod as soon as it has started it, and starts none that has an address.
       await ns.patch('Pod', 'training/status', { status: { podIP: '127.0.0.1' } });

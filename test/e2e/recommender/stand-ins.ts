@@ -1,9 +1,10 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { join } from 'node:path';
 import { listen } from '@snug/runtime';
 import {
+  adminTls,
   Child,
   eventually,
   looseCrd,
@@ -21,9 +22,7 @@ export async function startAdapter(
   cluster: TestCluster,
   valuesOf: (namespace: string, metric: string, selector: string | null) => object[] | undefined,
 ) {
-  const [cert, key] = ['admin.crt', 'admin.key'].map((name) =>
-    readFileSync(join(cluster.kwok.pkiFolder, name)),
-  );
+  const { cert, key } = adminTls(cluster.kwok.pkiFolder);
   const groupVersion = `${EXTERNAL_GROUP}/v1beta1`;
   const server = createTlsServer({ cert, key }, (request, response) => {
     const { pathname, searchParams } = new URL(request.url!, 'https://localhost');

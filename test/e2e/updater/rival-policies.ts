@@ -1,10 +1,15 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
-import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
-import { container, eventually, pod, type Namespace, type TestCluster } from '../../support/index.ts';
+import {
+  adminTls,
+  container,
+  eventually,
+  pod,
+  type Namespace,
+  type TestCluster,
+} from '../../support/index.ts';
 
 /** Registers a webhook, called after ours, that sets the CPU request of the named container back to 100m. */
 export async function resetContainerIn(
@@ -12,9 +17,7 @@ export async function resetContainerIn(
   ns: Namespace,
   containerName: string,
 ): Promise<void> {
-  const [ca, cert, key] = ['ca.crt', 'admin.crt', 'admin.key'].map((name) =>
-    readFileSync(join(cluster.kwok.pkiFolder, name)),
-  );
+  const { ca, cert, key } = adminTls(cluster.kwok.pkiFolder);
   const server = createServer({ cert, key }, (request, response) => {
     void json(request).then(({ apiVersion, kind, request: { uid, object } }: any) => {
       const index = object.spec.containers.findIndex(({ name }: any) => name === containerName);

@@ -1,8 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { get } from 'node:https';
-import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import type { TestCluster } from '../../support/index.ts';
+import { adminTls, type TestCluster } from '../../support/index.ts';
 
 /** Calls back with all the objects after every change, so that no passing state is missed. It ends with the cluster. */
 export async function watchObjects(
@@ -13,9 +11,7 @@ export async function watchObjects(
   const { items, metadata } = await cluster.api.connection.send('GET', listPath);
   const objects = new Map<string, any>(items.map((item: any) => [item.metadata.uid, item]));
   onChange(items, 'LISTED');
-  const [ca, cert, key] = ['ca.crt', 'admin.crt', 'admin.key'].map((name) =>
-    readFileSync(join(cluster.kwok.pkiFolder, name)),
-  );
+  const { ca, cert, key } = adminTls(cluster.kwok.pkiFolder);
   const url = `${cluster.kwok.server}${listPath}&watch=true&resourceVersion=${metadata.resourceVersion}`;
   get(url, { ca, cert, key }, (input) => {
     createInterface({ input })
