@@ -4,7 +4,7 @@ import { type Caution } from './tuning.ts';
 
 const LEVEL_RATE = rateFor(6 * HOUR_MS);
 /** Two of each weekday. */
-export const DAYS_KEPT = 15;
+const DAYS_KEPT = 15;
 const fading = (halfLifeDays: number): number[] =>
   Array.from({ length: DAYS_KEPT }, (_, age) => 2 ** (-Math.max(0, age - 0.5) / halfLifeDays));
 const WORST_DAY_WEIGHTS = fading(14);

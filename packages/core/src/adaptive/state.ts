@@ -25,7 +25,7 @@ export interface State {
   changes: ChangeBudget;
 }
 
-export function newState(): State {
+function newState(): State {
   return {
     version: VERSION,
     slot: openSlot(),

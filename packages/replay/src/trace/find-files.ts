@@ -8,7 +8,7 @@ export interface TraceFile {
   sizeBytes: number;
 }
 
-export const MOST_FILES = 5000;
+const MOST_FILES = 5000;
 const TRACE_NAME = /\.(?:csv|tsv)(?:\.gz)?$/i;
 
 /** The named files, and the CSV files at any depth of the named folders, each once. */

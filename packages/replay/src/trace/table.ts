@@ -3,7 +3,7 @@ import { unitScale, type ColumnKind, type Header } from './header.ts';
 import { parseTimeMs } from './time.ts';
 import { errorAt, quoted, TraceError, type Trace, type TraceSample } from './trace.ts';
 
-export const MOST_SAMPLES = 2_000_000;
+const MOST_SAMPLES = 2_000_000;
 const NO_VALUE = /^(?:|-|nan|n\/?a|#n\/a|null|none|undefined)$/i;
 const NOT_DATA = /^(?:#|```)/;
 const SUMMARY = /^(?:grand )?(?:totals?|sum|average|mean)\b/i;

@@ -4,7 +4,7 @@ import { createGunzip } from 'node:zlib';
 import { MIB } from '@snug/core/units';
 import { TraceError } from './trace.ts';
 
-export const MOST_TRACE_BYTES = 256 * MIB;
+const MOST_TRACE_BYTES = 256 * MIB;
 
 export interface ReadOptions {
   /** The limit on a file's size after decompression. */
