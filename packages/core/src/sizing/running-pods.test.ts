@@ -171,3 +171,18 @@ describe('sizing a running pod', () => {
     );
   });
 });
+
+describe('a DaemonSet that is sized by node group', () => {
+  const vpa = vpaWith({ app: cpu('100m') });
+  const containerRecommendations = [{ containerName: 'app', target: cpu('700m') }];
+  vpa.status.nodeGroups = { label: 'pool', groups: [{ value: 'large', containerRecommendations }] };
+
+  for (const [name, nodeLabels, expected] of [
+    ["gets its group's figure", { pool: 'large' }, '700m'],
+    ['gets the overall figure in a group without one', { pool: 'small' }, '100m'],
+  ]) {
+    it(name, () =>
+      assert.deepEqual(written(size([app(cpu('1m'))], vpa, { nodeLabels })), [{ requests: cpu(expected) }]),
+    );
+  }
+});

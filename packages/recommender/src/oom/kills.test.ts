@@ -52,6 +52,12 @@ describe('OOM kills in a pod', () => {
       pod({ state: killedAt(5), resources: { limits: { memory: '70Mi' } } }),
       [[5, 70]],
     ],
+    [
+      "are not a full node's refusal of the pod",
+      pod(running),
+      pod({ state: { terminated: { reason: 'OutOfmemory' } } }),
+      [],
+    ],
     ['are not dated ahead', undefined, pod({ state: killedAt(999) }), [[10, 100]]],
     [
       'are no other exit',

@@ -103,6 +103,22 @@ export function ownerCases(cluster: TestCluster) {
       assert.equal(scene.leastReady, 2);
     },
 
+    async 'a CronJob, whose next run is sized'() {
+      const podSpec = { restartPolicy: 'Never' };
+      const jobTemplate = { spec: { template: podTemplate('web', { podSpec }) } };
+      const target = { apiVersion: 'batch/v1', kind: 'CronJob' };
+      const scene = new Scene(await cluster.namespace());
+      const spec = { schedule: '0 0 1 1 *', suspend: true, jobTemplate };
+      const cronJob = await scene.ns.create({ ...target, metadata: { name: 'web' }, spec });
+      await scene.ns.create(vpa('web', { target }));
+      await scene.recommend();
+      await scene.says('NoPods');
+      await scene.ns.create(
+        ownedBy(cronJob, { apiVersion: 'batch/v1', kind: 'Job', metadata: { name: 'run' }, ...jobTemplate }),
+      );
+      await eventually(async () => assert.deepEqual(await scene.cpus(), ['300m']));
+    },
+
     async "never a Job's pod, though the next run is sized"() {
       // kwok completes a Job's pods as soon as they run, so these wait at a gate.
       const podSpec = { restartPolicy: 'Never', schedulingGates: [{ name: 'example.com/hold' }] };
