@@ -12,7 +12,7 @@ Exit codes: 0 fine, 1 a finding or a failure, 2 wrong usage.`;
 const isOwn =
   (shared: FlagTable) =>
   ([name, flag]: [string, Flag<unknown>]): boolean =>
-    shared[name] !== flag;
+    shared[name]?.help !== flag.help || shared[name].defaultText !== flag.defaultText;
 
 const SHARED: Record<string, FlagTable> = {
   'Cluster flags': CLUSTER_FLAGS,
