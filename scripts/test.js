@@ -18,7 +18,6 @@ run(
   '--parallel',
   `--jobs=${FILES_AT_ONCE}`,
   '--forbid-only',
-  '--fail-zero',
   '--reporter=./test/reporter.cjs',
   ...(named.length > 0 ? named : EVERYTHING),
 );

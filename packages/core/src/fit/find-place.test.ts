@@ -10,7 +10,7 @@ import {
   snapshotOf,
   spreadOver,
   times,
-} from './builders.test.ts';
+} from '../../../../test/fixtures/fit-examples.ts';
 import { findPlace, largestRooms, replacementOf } from './index.ts';
 
 // The filters themselves are compared with the real scheduler in test/e2e/nodes.

@@ -1,6 +1,15 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { apartFrom, daemon, HOST, mirror, node, pod, snapshotOf, spreadOver } from './builders.test.ts';
+import {
+  apartFrom,
+  daemon,
+  HOST,
+  mirror,
+  node,
+  pod,
+  snapshotOf,
+  spreadOver,
+} from '../../../../test/fixtures/fit-examples.ts';
 import { FitCheck, largestRooms } from './index.ts';
 
 const oneOf = fc.constantFrom;

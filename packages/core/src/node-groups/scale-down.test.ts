@@ -1,6 +1,16 @@
 import assert from 'node:assert/strict';
-import { ago, apartFrom, daemon, mirror, node, NOW, owner, pod, times } from '../fit/builders.test.ts';
-import { budget, decide, group, situation } from './builders.test.ts';
+import {
+  ago,
+  apartFrom,
+  daemon,
+  mirror,
+  node,
+  NOW,
+  owner,
+  pod,
+  times,
+} from '../../../../test/fixtures/fit-examples.ts';
+import { budget, decide, group, situation } from '../../../../test/fixtures/node-groups-examples.ts';
 import { fateOf } from './drain-rules.ts';
 import { nextDrainStep } from './index.ts';
 

@@ -1,7 +1,16 @@
 import assert from 'node:assert/strict';
-import { ago, apartFrom, daemon, mirror, node, pod, spreadOver, times } from '../fit/builders.test.ts';
+import {
+  ago,
+  apartFrom,
+  daemon,
+  mirror,
+  node,
+  pod,
+  spreadOver,
+  times,
+} from '../../../../test/fixtures/fit-examples.ts';
 import { replacementOf } from '../fit/index.ts';
-import { decide, group } from './builders.test.ts';
+import { decide, group } from '../../../../test/fixtures/node-groups-examples.ts';
 
 const sizes = ({ growths }) => Object.fromEntries(growths.map(({ group, toSize }) => [group.id, toSize]));
 const pending = (count, options) => times(count, (index) => pod(`web-${index}`, options));

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { daemon, mirror, node, NOW, owner, pod } from '../fit/builders.test.ts';
-import { group, SETTINGS, situation } from './builders.test.ts';
+import { daemon, mirror, node, NOW, owner, pod } from '../../../../test/fixtures/fit-examples.ts';
+import { group, SETTINGS, situation } from '../../../../test/fixtures/node-groups-examples.ts';
 import { GroupHistory, readOffers, readOrder, templateOf, writeRecord } from './index.ts';
 
 const MINUTES = 60_000;

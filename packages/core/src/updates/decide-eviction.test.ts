@@ -1,7 +1,17 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { isReady } from '../api/index.ts';
-import { ago, NOW, oomKilled, outcomes, pendingPod, plan, pod, pods, vpa } from './builders.test.ts';
+import {
+  ago,
+  NOW,
+  oomKilled,
+  outcomes,
+  pendingPod,
+  plan,
+  pod,
+  pods,
+  vpa,
+} from '../../../../test/fixtures/updates-examples.ts';
 import { beginAction, conditionsOf, isAction } from './index.ts';
 
 const EVICT = 'evict BelowLowerBound';

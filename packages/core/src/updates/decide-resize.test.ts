@@ -1,6 +1,16 @@
 import assert from 'node:assert/strict';
 import { NO_GATES } from '../api/index.ts';
-import { ago, NOW, oomKilled, outcomes, pendingPod, plan, pod, pods, vpa } from './builders.test.ts';
+import {
+  ago,
+  NOW,
+  oomKilled,
+  outcomes,
+  pendingPod,
+  plan,
+  pod,
+  pods,
+  vpa,
+} from '../../../../test/fixtures/updates-examples.ts';
 
 const RESIZE = 'resize BelowLowerBound';
 const EVICT = 'evict BelowLowerBound';

@@ -1,6 +1,14 @@
 import assert from 'node:assert/strict';
 import { NO_GATES } from '../api/index.ts';
-import { NOW, oomKilled, outcomes, plan, pod, pods, vpa } from './builders.test.ts';
+import {
+  NOW,
+  oomKilled,
+  outcomes,
+  plan,
+  pod,
+  pods,
+  vpa,
+} from '../../../../test/fixtures/updates-examples.ts';
 
 const HOURS_13 = 13 * 3600;
 const wide = { lowerBound: { cpu: '10m', memory: '1Mi' }, upperBound: { cpu: '10', memory: '10Gi' } };

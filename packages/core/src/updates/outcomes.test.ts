@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { NO_GATES } from '../api/index.ts';
 import { formatBackOff } from '../holds/index.ts';
 import { formatSizingRecord, sizePod } from '../sizing/index.ts';
-import { ago, NOW, outcomes, plan, pod, pods, vpa } from './builders.test.ts';
+import { ago, NOW, outcomes, plan, pod, pods, vpa } from '../../../../test/fixtures/updates-examples.ts';
 import { adoptReplacements, beginAction, DEFAULT_UPDATE_SETTINGS, followActions } from './index.ts';
 
 const MINUTE = 60_000;
