@@ -3,6 +3,7 @@ import { describeError, errorCode, packageVersion, UsageError } from '@snug/runt
 import { COMMAND_SUMMARIES, loadCommand } from './catalogue.ts';
 import { commandHelp, overviewHelp } from './syntax/help.ts';
 import { parseArguments, type ExitCode } from './syntax/index.ts';
+import { suggestion } from './syntax/suggestion.ts';
 
 function print(text: string): ExitCode {
   console.log(text);
@@ -18,7 +19,9 @@ async function run([name, ...argv]: string[]): Promise<ExitCode> {
   const summary = Object.hasOwn(COMMAND_SUMMARIES, name) ? COMMAND_SUMMARIES[name] : undefined;
   if (!summary)
     throw new UsageError(
-      name.startsWith('-') ? 'Name the command before any flag' : `There is no command ${name}`,
+      name.startsWith('-')
+        ? 'Name the command before any flag'
+        : `There is no command ${name}${suggestion(name, Object.keys(COMMAND_SUMMARIES))}`,
     );
   const command = await loadCommand(name);
   const invocation = parseArguments(command.flags, argv);

@@ -66,6 +66,7 @@ describe("flags in Go's syntax", () => {
 
   for (const [line, message] of [
     ['--replicas=1', /no flag --replicas; did you mean --min-replicas/],
+    ['--wiat=1s', /did you mean --wait/],
     ['--constructor', /no flag --constructor/],
     ['-x', /no flag -x/],
     ['--name', /--name needs a value/],

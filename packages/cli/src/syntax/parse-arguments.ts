@@ -1,6 +1,7 @@
 import { readableDuration } from '@snug/core/units';
 import { describeError, UsageError } from '@snug/runtime';
 import type { Flag, FlagTable, FlagValues } from './flag.ts';
+import { suggestion } from './suggestion.ts';
 
 export interface Invocation<Table extends FlagTable> {
   flags: FlagValues<Table>;
@@ -67,9 +68,7 @@ function readShort(table: FlagTable, word: string): FlagWord {
 }
 
 function unknownFlag(table: FlagTable, written: string): UsageError {
-  const bare = written.replace(/^-+/, '').toLowerCase();
-  const similar = bare.length < 3 ? undefined : Object.keys(table).find((name) => name.includes(bare));
-  return new UsageError(`There is no flag ${written}${similar ? `; did you mean --${similar}?` : ''}`);
+  return new UsageError(`There is no flag ${written}${suggestion(written, Object.keys(table), '--')}`);
 }
 
 function readValue(name: string, flag: Flag<unknown>, texts: string[] | undefined): unknown {

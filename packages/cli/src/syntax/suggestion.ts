@@ -1,0 +1,12 @@
+import { closest, distance } from 'fastest-levenshtein';
+
+const MOST_EDITS = 2;
+
+/** `; did you mean --mode?` for a slip of the fingers or part of a name, and otherwise nothing. */
+export function suggestion(written: string, known: string[], prefix = ''): string {
+  const word = written.replace(/^-+/, '').toLowerCase();
+  if (word.length < 3 || known.length === 0) return '';
+  const nearest = closest(word, known);
+  const similar = distance(word, nearest) <= MOST_EDITS ? nearest : known.find((name) => name.includes(word));
+  return similar ? `; did you mean ${prefix}${similar}?` : '';
+}
