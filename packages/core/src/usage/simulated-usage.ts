@@ -1,6 +1,6 @@
 import { USAGE_ANNOTATIONS } from '../annotations/index.ts';
 import type { StringMap } from '../api/index.ts';
-import { amountOf, MIB, RESOURCES, type Amounts } from '../units/index.ts';
+import { amountOf, MIB, quantityOf, RESOURCES, type Amounts, type Resource } from '../units/index.ts';
 
 /** What kwok reports for a container whose pod has no annotation. */
 export const KWOK_IDLE_USAGE = { cpu: 1, memory: MIB };
@@ -9,26 +9,36 @@ const EXAMPLES = { cpu: '800m or 1.5', memory: '380Mi or 1G' };
 const LONGEST_VALUE_SHOWN = 40;
 
 export interface SimulatedUsage {
-  /** Only what is annotated and readable. */
+  /** Leaves out a resource whose annotation cannot be read. */
   amounts: Amounts;
-  /** One sentence for each annotation that is not. */
+  /** One sentence for each such annotation. */
   problems: string[];
 }
 
-export function readSimulatedUsage(annotations: StringMap | undefined): SimulatedUsage {
+/** `whenAbsent` stands in for a missing annotation only: a malformed one says that the pod is not idle. */
+export function readSimulatedUsage(
+  annotations: StringMap | undefined,
+  whenAbsent: Amounts = {},
+): SimulatedUsage {
   const usage: SimulatedUsage = { amounts: {}, problems: [] };
   for (const resource of RESOURCES) {
     const { key } = USAGE_ANNOTATIONS[resource];
     const text = annotations?.[key]?.trim();
-    if (text === undefined) continue;
-    const amount = amountOf(resource, text);
-    if (amount === undefined || amount < 0 || /^-.*[1-9]/.test(text)) {
-      const fault = amount === undefined ? 'is not a quantity' : 'is negative';
-      const shown = JSON.stringify(text.slice(0, LONGEST_VALUE_SHOWN));
+    const fault = text === undefined ? undefined : faultOf(resource, text);
+    const amount = text === undefined ? whenAbsent[resource] : amountOf(resource, text);
+    if (fault) {
+      const shown = JSON.stringify(text?.slice(0, LONGEST_VALUE_SHOWN));
       usage.problems.push(`${key}: ${shown} ${fault}; write one like ${EXAMPLES[resource]}`);
-    } else {
+    } else if (amount !== undefined) {
       usage.amounts[resource] = amount;
     }
   }
   return usage;
+}
+
+function faultOf(resource: Resource, text: string): string | undefined {
+  const quantity = quantityOf(text);
+  if (!quantity) return 'is not a quantity';
+  if (quantity.nanos < 0n) return 'is negative';
+  return resource === 'memory' && text.endsWith('m') ? 'is in thousandths of a byte' : undefined;
 }

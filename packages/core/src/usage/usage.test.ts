@@ -13,6 +13,12 @@ describe('usage annotations', () => {
     });
   });
 
+  it('takes 380m of memory for a slip, and not for idleness', () => {
+    const { amounts, problems } = readSimulatedUsage({ [MEMORY]: '380m' }, { cpu: 1, memory: 1 });
+    assert.deepEqual(amounts, { cpu: 1 });
+    assert.match(problems.join(), /"380m" is in thousandths of a byte; write one like 380Mi/);
+  });
+
   for (const [text, fault] of [
     ['lots', /"lots" is not a quantity/],
     ['-5m', /is negative/],

@@ -147,7 +147,7 @@ export class LiveCluster implements DashboardSource {
     repeat(RECORD_EVERY_MS, { ...context, action: 'follow a workload' }, () => workloads.catchUp(Date.now()));
     repeat(POLL_EVERY_MS, { ...context, action: "read usage and the updater's flags" }, async () => {
       if (await this.gauge.refresh()) workloads.markAllStale();
-      this.settings = await readUpdateSettings(context.kube, context.ownNamespace);
+      this.settings = (await readUpdateSettings(context.kube, context.ownNamespace)) ?? this.settings;
     });
   }
 

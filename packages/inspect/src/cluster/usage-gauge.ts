@@ -35,7 +35,7 @@ export class UsageGauge {
     const measured = this.measured.get(`${keyOf(pod)}/${container}`);
     const node = this.nodes.get(pod.spec.nodeName ?? '');
     if (!node || !isKwokNode(node)) return measured;
-    const unannotated = measured ?? (this.hasNoMetricsApi ? KWOK_IDLE_USAGE : {});
-    return { ...unannotated, ...readSimulatedUsage(pod.metadata.annotations).amounts };
+    const idle = !measured && this.hasNoMetricsApi ? KWOK_IDLE_USAGE : {};
+    return { ...measured, ...readSimulatedUsage(pod.metadata.annotations, idle).amounts };
   }
 }

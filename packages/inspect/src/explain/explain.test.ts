@@ -81,6 +81,16 @@ describe('an explanation', () => {
     assert.match(text, new RegExp(expected.join('.*')));
   });
 
+  it('names a malformed usage annotation, once', () => {
+    const given = facts();
+    for (const { metadata } of given.snapshot.pods)
+      metadata.annotations = { 'kwok.x-k8s.io/usage-cpu': '800mc' };
+    assert.deepEqual(
+      explainVpa(given, NOW_MS).notes.filter((note) => note.includes('"800mc" is not a quantity')).length,
+      1,
+    );
+  });
+
   it("follows the recommender's flags, not the defaults", () => {
     const settings = {
       ...DEFAULT_SETTINGS,

@@ -16,6 +16,7 @@ import { sizePod, type PodSizing } from '@snug/core/sizing';
 import { amountsOf, type Amounts } from '@snug/core/units';
 import { describeChanges, holdBack, isAction, planUpdates } from '@snug/core/updates';
 import type { Obstacle, UpdateSettings, UpdateSnapshot, Verdict } from '@snug/core/updates';
+import { readSimulatedUsage } from '@snug/core/usage';
 import type { Explanation, Finding, PodExplanation } from '../explanation/index.ts';
 import { explainContainer } from './containers.ts';
 
@@ -78,7 +79,12 @@ export function explainVpa(facts: VpaFacts, nowMs: number): Explanation {
     })),
     containers,
     pods: verdicts.map((verdict, index) => explainPod(verdict, sizings[index], facts)),
-    notes: [...facts.notes, ...nodeGroupNotes(vpa), ...(isUnattended ? [UNATTENDED] : [])],
+    notes: [
+      ...facts.notes,
+      ...usageNotes(snapshot.pods),
+      ...nodeGroupNotes(vpa),
+      ...(isUnattended ? [UNATTENDED] : []),
+    ],
   };
 }
 
@@ -112,6 +118,11 @@ function messageOf({ reason, message, changes }: Verdict): string {
   return REASONS[reason].meaning + (limits && ` Also ${limits}.`);
 }
 
+function usageNotes(pods: readonly Pod[]): string[] {
+  const problems = new Set(pods.flatMap(({ metadata }) => readSimulatedUsage(metadata.annotations).problems));
+  return [...problems].map((problem) => `A pod's annotation gives no usage. ${problem}.`);
+}
+
 function nodeGroupNotes({ status }: Vpa): string[] {
   if (!status?.nodeGroups) return [];
   return [
@@ -128,5 +139,6 @@ function updatersObstacle(vpa: Vpa): Obstacle | undefined {
 
 function finding(reason: string, message: string): Finding {
   const info = Object.hasOwn(REASONS, reason) ? (REASONS as ReasonTable)[reason] : undefined;
-  return { reason, message: message || (info?.meaning ?? ''), ...(info?.cure && { cure: info.cure }) };
+  const cure = info?.cure?.replaceAll('`', '') === message ? undefined : info?.cure;
+  return { reason, message: message || (info?.meaning ?? ''), ...(cure && { cure }) };
 }

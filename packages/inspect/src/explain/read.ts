@@ -1,5 +1,12 @@
-import { namespaceOf, type Node, type UpdateMode, type Vpa, type VpaCheckpoint } from '@snug/core/api';
-import type { UpdateSettings, UpdateSnapshot } from '@snug/core/updates';
+import {
+  namespaceOf,
+  vpaCondition,
+  type Node,
+  type UpdateMode,
+  type Vpa,
+  type VpaCheckpoint,
+} from '@snug/core/api';
+import { DEFAULT_UPDATE_SETTINGS, type UpdateSettings, type UpdateSnapshot } from '@snug/core/updates';
 import { API, hasStatusCode, PodTargets, Store, type WatchContext } from '@snug/kube';
 import type { LinkContext } from '@snug/kube/fit';
 import { SizingSources } from '@snug/kube/sizing';
@@ -24,11 +31,17 @@ interface Surroundings {
 
 export async function readExplanation(context: LinkContext, request: ExplainRequest): Promise<Explanation> {
   const { namespace, wanted, mode } = request;
-  const settings = await readUpdateSettings(context.kube, context.ownNamespace);
+  const published = await readUpdateSettings(context.kube, context.ownNamespace);
+  const settings = published ?? DEFAULT_UPDATE_SETTINGS;
   const { targets, nodes, snapshotOf, notes } = await readSurroundings(context, settings);
   const vpa = findVpa(targets, namespace, wanted);
   const gauge = new UsageGauge(context, nodes);
   const [checkpoints] = await Promise.all([readCheckpoints(context, vpa), gauge.refresh()]);
+  if (!published && notes.length === 0 && vpaCondition(vpa, 'Settled')) {
+    notes.push(
+      `The updater's flags could not be read in ${context.ownNamespace}, so its defaults are assumed. Set NAMESPACE to where Snug runs.`,
+    );
+  }
   if (mode)
     notes.unshift(`The pods' verdicts are those that mode ${mode} would give. Nothing has been changed.`);
   const snapshot = { ...snapshotOf(vpa), vpa: mode ? inMode(vpa, mode) : vpa };

@@ -24,15 +24,19 @@ export async function publishUpdateSettings(
   }
 }
 
-/** The defaults, where no updater has published its own or the caller may not read them. */
-export async function readUpdateSettings(kube: KubeClient, namespace: string): Promise<UpdateSettings> {
+/** Undefined where no updater has published its own or the caller may not read them. */
+export async function readUpdateSettings(
+  kube: KubeClient,
+  namespace: string,
+): Promise<UpdateSettings | undefined> {
   const lease = await kube
     .get<KubeObject>(API.leases, { namespace, name: LEASE_NAME })
     .catch((error: unknown) => {
       if (!hasStatusCode(error, 403, 404)) throw error;
       return undefined;
     });
-  const stored = lease && readStored(lease, key);
+  if (!lease) return undefined;
+  const stored = readStored(lease, key);
   return { ...overDefaults(DEFAULT_UPDATE_SETTINGS, stored), gates: overDefaults(NO_GATES, stored?.gates) };
 }
 

@@ -1,6 +1,5 @@
-import { USAGE_ANNOTATIONS } from '@snug/core/annotations';
 import { isKwokNode, parseTime, type Node, type Pod } from '@snug/core/api';
-import { MINUTE_MS, RESOURCES, type Amounts } from '@snug/core/units';
+import { MINUTE_MS } from '@snug/core/units';
 import { KWOK_IDLE_USAGE, readSimulatedUsage, type SimulatedUsage } from '@snug/core/usage';
 
 /** metrics-server needs about a minute for a new node's first figures. */
@@ -26,16 +25,7 @@ export function simulatedUsage(
   unmeasured: boolean,
 ): SimulatedUsage | undefined {
   if (!node || !isKwokNode(node)) return undefined;
-  const { annotations } = pod.metadata;
-  const usage = readSimulatedUsage(annotations);
-  if (!unmeasured) return usage;
-  const idle: Amounts = {};
-  for (const resource of RESOURCES) {
-    // A malformed annotation says that the pod is not idle, though not what it uses.
-    if (annotations?.[USAGE_ANNOTATIONS[resource].key] === undefined)
-      idle[resource] = KWOK_IDLE_USAGE[resource];
-  }
-  return { ...usage, amounts: { ...idle, ...usage.amounts } };
+  return readSimulatedUsage(pod.metadata.annotations, unmeasured ? KWOK_IDLE_USAGE : {});
 }
 
 /**
