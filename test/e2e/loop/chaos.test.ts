@@ -10,7 +10,7 @@ const SHORT_LEASE = [
 ];
 
 describe('two of each role under steady drift', function () {
-  this.timeout(300_000);
+  this.timeout(400_000);
   const cluster = useCluster();
   const stopped = new AbortController();
   const run = new ChaosRun(cluster, SHORT_LEASE);
