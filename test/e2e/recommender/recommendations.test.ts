@@ -31,6 +31,15 @@ describe('recommendations', function () {
   });
 
   concurrently({
+    async 'a pod with one annotation is idle in the other resource, even as the very first to be sampled'() {
+      const ns = await cluster.namespace();
+      await cluster.start('recommender', ['--recommender-name=untried', '--recommender-interval=1h']);
+      await ns.create(deployment('web', { usage: { memory: BUSY_USAGE.memory } }));
+      await ns.readyPods('web');
+      await ns.create(vpa('web', addressedTo('untried')));
+      await targetsBecome(ns, { app: { cpu: IDLE.cpu, memory: BUSY.memory } });
+    },
+
     async 'idle pods get the floor, with low confidence, and a changed annotation counts at once'() {
       const ns = await cluster.namespace();
       await ns.create(deployment('web'), vpa('web'));

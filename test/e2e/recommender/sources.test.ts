@@ -61,6 +61,15 @@ describe('sources of usage', function () {
         await targetsBecome(ns, { app: { cpu: BUSY.cpu, memory: IDLE.memory } }, 'web', LONG_WAIT_MS);
       },
 
+      async 'a new VPA has that other resource at once, and not at the next pass'() {
+        const ns = await cluster.namespace();
+        await cluster.start('recommender', ['--recommender-name=hourly', '--recommender-interval=1h']);
+        await ns.create(deployment('web', { usage: { cpu: '800m' }, podSpec: on('fake') }));
+        await eventually(async () => (await ns.list('PodMetrics')).length > 0, { timeoutMs: LONG_WAIT_MS });
+        await ns.create(vpa('web', addressedTo('hourly')));
+        await targetsBecome(ns, { app: { cpu: BUSY.cpu, memory: IDLE.memory } });
+      },
+
       async 'external metrics: by namespace, or by pod; an absent metric is not zero; a failure stays local'() {
         const [labelled, summed, broken] = [
           await cluster.namespace(),

@@ -153,5 +153,11 @@ function noteResizeTrouble(subject: Subject): void {
 }
 
 function untracked(pod: Pod): TrackedPod {
-  return { pod, runningSinceMs: undefined, simulatedAtMs: undefined, measuredAtMs: undefined };
+  return {
+    pod,
+    runningSinceMs: undefined,
+    simulatedAtMs: undefined,
+    measuredAtMs: undefined,
+    isHalfSimulated: false,
+  };
 }

@@ -15,6 +15,8 @@ export interface TrackedPod {
   /** The times of its last sample from annotations, and from the metrics API. */
   simulatedAtMs: number | undefined;
   measuredAtMs: number | undefined;
+  /** Annotations gave only one resource, while metrics might still have come for the other. */
+  isHalfSimulated: boolean;
 }
 
 export interface NodeGroups {

@@ -37,12 +37,14 @@ export class Sampler {
     this.measurementGapMs = Math.min(intervalMs, Math.max(intervalMs / timeScale, SHORTEST_SCALED_POLL_MS));
   }
 
-  /** Samples the pod if it has had no sample yet, or if its annotations differ from those of `before`. */
+  /** Samples the pod if it has had no whole sample yet, or if its annotations differ from those of `before`. */
   simulateIfNew(subject: Subject, tracked: TrackedPod, before?: Pod): void {
     const differs = ({ key }: { key: string }): boolean =>
       before !== undefined && before.metadata.annotations?.[key] !== tracked.pod.metadata.annotations?.[key];
     const hasChanged = differs(USAGE_ANNOTATIONS.cpu) || differs(USAGE_ANNOTATIONS.memory);
-    if (tracked.simulatedAtMs === undefined || hasChanged) this.simulate(subject, tracked);
+    const node = tracked.isHalfSimulated && this.parts.view.nodeOf(tracked.pod);
+    const isRestIdle = node && this.parts.meter.isUnmeasured(node);
+    if (tracked.simulatedAtMs === undefined || hasChanged || isRestIdle) this.simulate(subject, tracked);
   }
 
   /** Returns whether the pod gave a sample. */
@@ -51,7 +53,8 @@ export class Sampler {
     const { pod } = tracked;
     const node = view.nodeOf(pod);
     if (!node || (pod.status?.phase !== 'Running' && !hasRunUnseen(subject, tracked))) return false;
-    const { amounts = {}, problems = [] } = simulatedUsage(pod, node, meter.isUnmeasured(node)) ?? {};
+    const isUnmeasured = meter.isUnmeasured(node);
+    const { amounts = {}, problems = [] } = simulatedUsage(pod, node, isUnmeasured) ?? {};
     for (const message of problems) {
       events.record(API.pods, pod, { type: 'Warning', reason: 'UsageAnnotationInvalid', message });
     }
@@ -64,6 +67,7 @@ export class Sampler {
       this.timeScale,
     );
     tracked.simulatedAtMs = timeMs;
+    tracked.isHalfSimulated = !isUnmeasured && RESOURCES.some((resource) => amounts[resource] === undefined);
     const sample = { timeMs, pod: pod.metadata.name, cpu: amounts.cpu, memory: amounts.memory, minutes };
     for (const { name } of managedContainers(pod.spec, subject.vpa, gates))
       observer.addSample(subject, pod, name, sample);

@@ -115,8 +115,9 @@ export class SamplingLoops {
         asking.flatMap((subject) => this.awaitedPods(subject).map(({ pod }) => pod)),
       );
       await this.eachOf(asking, (subject) => {
+        const awaited = this.awaitedPods(subject);
         subject.wasPolled = true;
-        for (const tracked of this.awaitedPods(subject)) {
+        for (const tracked of awaited) {
           sampler.measure(subject, tracked, readings);
           sampler.simulateIfNew(subject, tracked);
         }
