@@ -30,6 +30,8 @@ export interface PodDisruptionBudget extends KubeObject {
     currentHealthy?: number;
     desiredHealthy?: number;
     observedGeneration?: number;
+    /** When the API server granted each eviction whose pod has not been seen to go. */
+    disruptedPods?: Record<string, string>;
   };
 }
 

@@ -22,6 +22,7 @@ const budget = (name, status, spec) => ({
   spec: { selector: { matchLabels: { app: 'web' } }, ...spec },
   status,
 });
+const cutOff = { desiredHealthy: 1, disruptedPods: { 'web-1': '2027-01-06T09:00:00Z' } };
 const unfit = () => ({ kind: 'unfit', message: '1 node: too little cpu' });
 const unknown = () => ({ kind: 'unknown', message: 'it has another scheduler' });
 const annotated = (annotations, rest) => vpa({ annotations, ...rest });
@@ -230,6 +231,20 @@ describe('the Settled condition', () => {
       'False',
       'DisruptionBudget',
       /guard.*AlwaysAllow/,
+    ],
+    [
+      'behind a budget that is spent on an eviction which was cut off',
+      { budgets: [budget('guard', { ...cutOff, currentHealthy: 1 })] },
+      'False',
+      'DisruptionBudget',
+      /spent on pod web-1, .* back at 2027-01-06T09:02:00Z/,
+    ],
+    [
+      'behind a budget that would be short even without that eviction',
+      { budgets: [budget('guard', { ...cutOff, currentHealthy: 0 })] },
+      'False',
+      'DisruptionBudget',
+      /wants 1 healthy pods and has 0/,
     ],
     [
       'outside the window',

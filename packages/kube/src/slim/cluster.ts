@@ -28,6 +28,7 @@ export function slimBudget(raw: PodDisruptionBudget): PodDisruptionBudget {
       'currentHealthy',
       'desiredHealthy',
       'observedGeneration',
+      'disruptedPods',
     ]),
   };
 }

@@ -83,6 +83,28 @@ export const basicCases = (cluster: TestCluster) => ({
     await scene.settlesAt('300m');
   },
 
+  async 'names the pod whose unfinished eviction holds the budget, and goes on when it has gone'() {
+    const scene = await Scene.open(cluster, {
+      objects: [deployment('web'), budget('guard', { minAvailable: 1 })],
+    });
+    const [{ metadata }] = await scene.ns.readyPods('web');
+    // The API server spends the budget first, and then finds that it cannot delete the pod.
+    const eviction = {
+      apiVersion: 'policy/v1',
+      kind: 'Eviction',
+      metadata: { name: metadata.name },
+      deleteOptions: { preconditions: { uid: crypto.randomUUID() } },
+    };
+    const path = `${await scene.ns.path('Pod', metadata.name)}/eviction`;
+    await eventually(() => assert.rejects(scene.ns.connection.send('POST', path, eviction), /UID/));
+    await scene.recommend();
+    await scene.says('DisruptionBudget', new RegExp(`guard is spent on pod ${metadata.name}`));
+    assert.equal(scene.replacements, 0);
+    await scene.ns.delete('Pod', metadata.name);
+    await scene.settlesAt('300m');
+    assert.deepEqual([scene.replacements, scene.leastReady], [2, 1]);
+  },
+
   async 'obeys evictionRequirements'() {
     const evictionRequirements = [{ resources: ['cpu'], changeRequirement: 'TargetHigherThanRequests' }];
     const scene = await Scene.open(cluster, { vpa: { updatePolicy: { evictionRequirements } } });
