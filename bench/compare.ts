@@ -1,6 +1,4 @@
 // Measures Snug on a fleet, and with `--peer` upstream too. docs/performance.md has the method.
-import { accessSync, constants } from 'node:fs';
-import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { parseDuration } from '@snug/core/units';
 import { measure, type Plan } from './compare/steps.ts';
@@ -28,17 +26,14 @@ const plan: Plan = {
 };
 if (!Number.isInteger(plan.size) || plan.size < 10)
   throw new Error('--size is the number of VPAs: 10 or more');
-if (values.peer) {
-  for (const name of ['recommender', 'updater', 'admission-controller'])
-    accessSync(join(values.peer, name), constants.X_OK);
-}
+const peer = values.peer ? upstream(values.peer) : undefined;
 
 progress('Snug');
 const ours = await measure(snug, plan);
 progress(JSON.stringify(ours));
-if (values.peer) progress('Upstream');
+if (peer) progress('Upstream');
 // Upstream writes every object on every pass, however settled it is.
-const theirs = values.peer ? await measure(upstream(values.peer), { ...plan, settleMs: 0 }) : undefined;
+const theirs = peer && (await measure(peer, { ...plan, settleMs: 0 }));
 
 printResults(ours, theirs);
 console.log(JSON.stringify({ plan, snug: ours, upstream: theirs }));

@@ -1,11 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { isReady, isTerminating, type Pod, type Vpa } from '@snug/core/api';
+import { isReady, isTerminating, type Pod } from '@snug/core/api';
 import { MINUTE_MS } from '@snug/core/units';
-import { API, Cache, slimVpa } from '@snug/kube';
-import { mean, sum } from 'simple-statistics';
+import { mean } from 'simple-statistics';
 import { observer, PodHistory } from '../../test/loop/pod-history.ts';
 import { eventually, type TestCluster } from '../../test/support/index.ts';
-import type { Contender, Running } from '../support/contenders.ts';
+import { startUntilRecommended, type Contender } from '../support/contenders.ts';
 import {
   AN_HOUR,
   createFleet,
@@ -16,14 +14,14 @@ import {
   setMode,
   type Member,
 } from '../support/fleet.ts';
-import { cpuSeconds, eachProcess, residentMiB, vpaWrites } from '../support/meters.ts';
 import { elapsedMs, progress } from '../support/output.ts';
 import { Reviewer, type Latency } from '../support/reviews.ts';
+import { switchSingly } from '../support/switches.ts';
+import { measureWindow, type Window } from '../support/window.ts';
 import { withCluster } from '../support/with-cluster.ts';
 
 const REVIEWS_IN_SERIES = 3000;
 const SINGLE_SWITCHES = 6;
-const SAMPLES_OF_MEMORY = 12;
 
 export interface Plan {
   size: number;
@@ -33,12 +31,6 @@ export interface Plan {
   /** From that window's end to a second one, for settled targets. Zero leaves it out. */
   settleMs: number;
   replaceAll: boolean;
-}
-
-export interface Window {
-  writesPerMinute: number;
-  cpuSecondsPerMinute: Record<string, number>;
-  residentMiB: Record<string, number>;
 }
 
 export interface Result {
@@ -56,22 +48,9 @@ export function measure(contender: Contender, plan: Plan): Promise<Result> {
   const fleet = fleetOf(plan.size);
   return withCluster(fleetCluster(plan.size), async (cluster, signal) => {
     await createFleet(cluster, fleet);
-    const watching = observer(cluster, signal);
-    const hasTarget = (raw: Vpa): boolean =>
-      Boolean(raw.status?.recommendation?.containerRecommendations?.length);
-    const recommended = new Cache(watching, {
-      resource: API.vpas,
-      slim: (raw: Vpa) => (hasTarget(raw) ? slimVpa(raw) : undefined),
-    });
-    const history = new PodHistory(watching);
-    await Promise.all([recommended.synced(), history.pods.synced()]);
-
-    progress('Starting');
-    const starting = contender(cluster);
-    const allRecommendedMs = await elapsedMs(
-      Promise.all([starting, eventually(() => recommended.size === plan.size, AN_HOUR)]),
-    );
-    const running = await starting;
+    const history = new PodHistory(observer(cluster, signal));
+    await history.pods.synced();
+    const { running, allRecommendedMs } = await startUntilRecommended(contender, cluster, plan.size);
     try {
       const window = await measureWindow(cluster, running, plan.quietMs, plan.windowMs);
       const settled =
@@ -80,7 +59,9 @@ export function measure(contender: Contender, plan: Plan): Promise<Result> {
       const reviewer = await Reviewer.of(cluster, fleet[0] as Member, running.webhookPort);
       const reviewInSeries = await reviewer.inSeries(REVIEWS_IN_SERIES);
       const reviewAt1000 = await reviewer.atRate(1000, 10_000);
-      const firstEvictionMs = await switchSingly(cluster, history, fleet.slice(1, 1 + SINGLE_SWITCHES));
+      // Spread evenly over upstream's period.
+      const switched = fleet.slice(1, 1 + SINGLE_SWITCHES);
+      const firstEvictionMs = mean(await switchSingly(cluster, history, switched, MINUTE_MS));
       const allReplacedMs = plan.replaceAll ? await elapsedMs(switchAll(cluster, history, fleet)) : undefined;
       return {
         allRecommendedMs,
@@ -95,50 +76,6 @@ export function measure(contender: Contender, plan: Plan): Promise<Result> {
       await running.stop();
     }
   });
-}
-
-async function measureWindow(
-  cluster: TestCluster,
-  { pids }: Running,
-  afterMs: number,
-  windowMs: number,
-): Promise<Window> {
-  progress(`Measuring for ${windowMs / 1000} s, from ${afterMs / 1000} s on`);
-  await sleep(afterMs);
-  const [writesBefore, cpuBefore] = [await vpaWrites(cluster), eachProcess(pids, cpuSeconds)];
-  const memory: Record<string, number>[] = [];
-  while (memory.length < SAMPLES_OF_MEMORY) {
-    await sleep(windowMs / SAMPLES_OF_MEMORY);
-    memory.push(eachProcess(pids, residentMiB));
-  }
-  const minutes = windowMs / MINUTE_MS;
-  return {
-    cpuSecondsPerMinute: eachProcess(
-      pids,
-      (pid, name) => (cpuSeconds(pid) - (cpuBefore[name] ?? 0)) / minutes,
-    ),
-    residentMiB: eachProcess(
-      pids,
-      (_, name) => sum(memory.map((sample) => sample[name] ?? 0)) / memory.length,
-    ),
-    writesPerMinute: ((await vpaWrites(cluster)) - writesBefore) / minutes,
-  };
-}
-
-/** The switches are spread evenly over a minute, which is upstream's period. */
-async function switchSingly(cluster: TestCluster, history: PodHistory, members: Member[]): Promise<number> {
-  progress('Switching single VPAs to Recreate');
-  const waitsMs = members.map(async (member, index) => {
-    await sleep((index * MINUTE_MS) / members.length);
-    const switchedAtMs = Date.now();
-    await setMode(cluster, member, 'Recreate');
-    const first = await eventually(
-      () => history.departuresOf(`${member.namespace}/${member.name}`)[0] ?? false,
-      AN_HOUR,
-    );
-    return first.atMs - switchedAtMs;
-  });
-  return mean(await Promise.all(waitsMs));
 }
 
 async function switchAll(cluster: TestCluster, { pods }: PodHistory, fleet: Member[]): Promise<void> {

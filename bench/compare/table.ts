@@ -1,8 +1,6 @@
-import { sum } from 'simple-statistics';
 import { printTable } from '../support/output.ts';
+import { total } from '../support/window.ts';
 import type { Result } from './steps.ts';
-
-const total = (byProcess: Record<string, number>): number => sum(Object.values(byProcess));
 
 const MEASURES: Record<string, (result: Result) => number | undefined> = {
   'Start until every VPA has a recommendation (s)': ({ allRecommendedMs }) => allRecommendedMs / 1000,

@@ -1,6 +1,12 @@
+import { accessSync, constants } from 'node:fs';
 import { join } from 'node:path';
+import type { Vpa } from '@snug/core/api';
+import { API, Cache, slimVpa } from '@snug/kube';
+import { observer } from '../../test/loop/pod-history.ts';
 import { startRoles } from '../../test/loop/scenario.ts';
-import { Child, freePort, type TestCluster } from '../../test/support/index.ts';
+import { Child, eventually, freePort, type TestCluster } from '../../test/support/index.ts';
+import { AN_HOUR } from './fleet.ts';
+import { elapsedMs, progress } from './output.ts';
 
 export interface Running {
   /** Everything whose CPU and memory count. */
@@ -25,6 +31,8 @@ export const snug: Contender = async (cluster) => {
 
 /** Upstream's three binaries from a folder, with default flags but for addresses and certificates. */
 export function upstream(folder: string): Contender {
+  for (const name of ['recommender', 'updater', 'admission-controller'])
+    accessSync(join(folder, name), constants.X_OK);
   return async ({ kubeconfig, kwok }) => {
     const webhookPort = await freePort();
     const ownFlags = {
@@ -52,4 +60,26 @@ export function upstream(folder: string): Contender {
       stop: () => Promise.all(children.map(([, child]) => child.kill())),
     };
   };
+}
+
+/** Starts a contender, and times it until so many VPAs have a recommendation. */
+export async function startUntilRecommended(
+  contender: Contender,
+  cluster: TestCluster,
+  vpaCount: number,
+): Promise<{ running: Running; allRecommendedMs: number }> {
+  const ended = new AbortController();
+  const recommended = new Cache(observer(cluster, ended.signal), {
+    resource: API.vpas,
+    slim: (raw: Vpa) =>
+      raw.status?.recommendation?.containerRecommendations?.length ? slimVpa(raw) : undefined,
+  });
+  await recommended.synced();
+  progress('Starting');
+  const starting = contender(cluster);
+  const allRecommendedMs = await elapsedMs(
+    Promise.all([starting, eventually(() => recommended.size === vpaCount, AN_HOUR)]),
+  );
+  ended.abort();
+  return { running: await starting, allRecommendedMs };
 }

@@ -13,7 +13,7 @@ import { progress } from './output.ts';
 export const PODS_PER_WORKLOAD = 2;
 export const AN_HOUR = { timeoutMs: 3_600_000, intervalMs: 100 };
 const NAMESPACES = 10;
-const PODS_PER_NODE = 100;
+export const PODS_PER_NODE = 100;
 const CALLS_AT_ONCE = 16;
 
 export interface Member {
@@ -47,12 +47,14 @@ export async function forEach<T>(
   await forEachAtOnce(items, CALLS_AT_ONCE, work);
 }
 
+export function usualUsageOf(index: number): { millicores: number; mebibytes: number } {
+  return { millicores: 50 + ((index * 37) % 600), mebibytes: 100 + ((index * 53) % 900) };
+}
+
 /** The pods request CPU alone, so each is due as soon as its VPA leaves mode Off. */
 export function manifestsOf({ namespace, name }: Member, index: number, mode = 'Off'): object[] {
-  const annotations = {
-    'bench/cpu': `${50 + ((index * 37) % 600)}m`,
-    'bench/memory': `${100 + ((index * 53) % 900)}Mi`,
-  };
+  const { millicores, mebibytes } = usualUsageOf(index);
+  const annotations = { 'bench/cpu': `${millicores}m`, 'bench/memory': `${mebibytes}Mi` };
   return [deployment(name, { replicas: PODS_PER_WORKLOAD, annotations }), vpa(name, { mode })].map(
     (manifest) => ({
       ...manifest,

@@ -10,3 +10,4 @@ export * from './namespace.ts';
 export * from './own-network.ts';
 export * from './programs.ts';
 export * from './snug-process.ts';
+export * from './api-group.ts';

@@ -1,10 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { createServer as createTlsServer } from 'node:https';
 import { join } from 'node:path';
 import { listen } from '@snug/runtime';
 import {
-  adminTls,
+  serveApiGroup,
   Child,
   eventually,
   looseCrd,
@@ -15,52 +14,17 @@ import {
 } from '../../support/index.ts';
 
 const LOOPBACK = { host: '127.0.0.1', port: 0 };
-const EXTERNAL_GROUP = 'external.metrics.k8s.io';
 
 /** Registers an adapter for external metrics. `valuesOf` gives a metric's items, or nothing for an error. */
-export async function startAdapter(
+export function startAdapter(
   cluster: TestCluster,
   valuesOf: (namespace: string, metric: string, selector: string | null) => object[] | undefined,
 ) {
-  const { cert, key } = adminTls(cluster.kwok.pkiFolder);
-  const groupVersion = `${EXTERNAL_GROUP}/v1beta1`;
-  const server = createTlsServer({ cert, key }, (request, response) => {
-    const { pathname, searchParams } = new URL(request.url!, 'https://localhost');
+  return serveApiGroup(cluster, 'external.metrics.k8s.io', ({ pathname, searchParams }) => {
     const [, namespace, metric] = /\/namespaces\/([^/]+)\/([^/]+)$/.exec(pathname) ?? [];
-    response.setHeader('content-type', 'application/json');
-    if (pathname === `/apis/${groupVersion}`) {
-      return response.end(
-        JSON.stringify({ kind: 'APIResourceList', apiVersion: 'v1', groupVersion, resources: [] }),
-      );
-    }
     const items = namespace && valuesOf(namespace, metric!, searchParams.get('labelSelector'));
-    response.statusCode = items ? 200 : namespace ? 500 : 404;
-    return response.end(JSON.stringify({ metadata: {}, items }));
+    return { code: items ? 200 : namespace ? 500 : 404, body: { metadata: {}, items } };
   });
-  const port = await listen(server, LOOPBACK, 'the adapter');
-  const service = { namespace: 'kube-system', name: 'adapter' };
-  await cluster.api.create(
-    {
-      apiVersion: 'v1',
-      kind: 'Service',
-      metadata: service,
-      spec: { type: 'ExternalName', externalName: 'localhost' },
-    },
-    {
-      apiVersion: 'apiregistration.k8s.io/v1',
-      kind: 'APIService',
-      metadata: { name: `v1beta1.${EXTERNAL_GROUP}` },
-      spec: {
-        service: { ...service, port },
-        group: EXTERNAL_GROUP,
-        version: 'v1beta1',
-        insecureSkipTLSVerify: true,
-        groupPriorityMinimum: 100,
-        versionPriority: 100,
-      },
-    },
-  );
-  return server;
 }
 
 /** A real Prometheus on this port, which scrapes `exposition`. Its samples may be dated up to an hour back. */
