@@ -4,6 +4,7 @@ import { templateOf, type GroupState, type Situation } from '@snug/core/node-gro
 import { scalingSettingsOf } from '../../packages/cli/src/flags/nodes-settings.ts';
 import { NODES_FLAGS } from '../../packages/cli/src/flags/nodes.ts';
 import { parseArguments } from '../../packages/cli/src/syntax/parse-arguments.ts';
+import { QUIET_SITUATION } from '../../test/fixtures/quiet-situation.ts';
 
 export interface Crowd {
   nodes: number;
@@ -96,12 +97,7 @@ export function crowdedCluster(crowd: Crowd): { situation: Situation; running: P
     ...sources,
     groups,
     pending,
-    orders: [],
-    priorities: [],
-    random: () => 0,
-    removals: new Map(),
-    failedRemovals: new Map(),
-    unneededSinceMs: new Map(),
+    ...QUIET_SITUATION,
     controller: () => ({ replicas: RUNNING_REPLICAS, healthy: RUNNING_REPLICAS }),
     budgetsIn: () => [],
     successorOf: (pod) => replacementOf(pod),

@@ -7,3 +7,11 @@ export const NO_GATES = {
 };
 
 export type FeatureGates = Readonly<typeof NO_GATES>;
+
+/** The fields of a container policy that need the gate PerVPAConfig. */
+export const PER_VPA_FIELDS = [
+  'oomBumpUpRatio',
+  'oomMinBumpUp',
+  'memoryAggregationIntervalSeconds',
+  'memoryAggregationIntervalCount',
+] as const;

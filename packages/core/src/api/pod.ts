@@ -134,6 +134,13 @@ export function isReady(pod: Pod): boolean {
   return podCondition(pod, 'Ready')?.status === 'True';
 }
 
+/** A live pod for which the scheduler has found no node. */
+export function isUnschedulable(pod: Pod): boolean {
+  if (pod.spec.nodeName || isTerminating(pod) || isFinished(pod)) return false;
+  const scheduled = podCondition(pod, 'PodScheduled');
+  return scheduled?.status === 'False' && scheduled.reason === 'Unschedulable';
+}
+
 export function isSidecar(initContainer: Container): boolean {
   return initContainer.restartPolicy === 'Always';
 }

@@ -12,7 +12,7 @@ export function hardSpreadConstraints({
 
 /** The domains that one spread constraint spreads over: those of the nodes that count for it. */
 export class Domains {
-  readonly #nodesByDomain = new Map<string, number>();
+  private readonly nodesByDomain = new Map<string, number>();
 
   constructor(
     private readonly topologyKey: string,
@@ -22,7 +22,7 @@ export class Domains {
   ) {}
 
   get size(): number {
-    return this.#nodesByDomain.size;
+    return this.nodesByDomain.size;
   }
 
   /** Undefined for a node that does not count. */
@@ -36,15 +36,15 @@ export class Domains {
   count(host: Host | undefined, change: 1 | -1): void {
     const domain = this.of(host);
     if (domain === undefined) return;
-    const nodes = (this.#nodesByDomain.get(domain) ?? 0) + change;
-    if (nodes > 0) this.#nodesByDomain.set(domain, nodes);
-    else this.#nodesByDomain.delete(domain);
+    const nodes = (this.nodesByDomain.get(domain) ?? 0) + change;
+    if (nodes > 0) this.nodesByDomain.set(domain, nodes);
+    else this.nodesByDomain.delete(domain);
   }
 }
 
 /** Keeps the lately used sets of domains up to date, so that a check need not walk the nodes. */
 export class DomainIndex {
-  readonly #kept = new Map<string, Domains>();
+  private readonly kept = new Map<string, Domains>();
 
   constructor(private readonly hosts: ReadonlyMap<string, Host>) {}
 
@@ -59,20 +59,20 @@ export class DomainIndex {
       constraint.nodeTaintsPolicy === 'Honor' ? { containers: [], tolerations } : undefined,
     ] satisfies ConstructorParameters<typeof Domains>;
     const key = JSON.stringify(parts);
-    let domains = this.#kept.get(key);
+    let domains = this.kept.get(key);
     if (!domains) {
       domains = new Domains(...parts);
       for (const host of this.hosts.values()) domains.count(host, 1);
     }
     // A Map keeps its order of insertion, so the first key is the one unused the longest.
-    this.#kept.delete(key);
-    const [oldest] = this.#kept.set(key, domains).keys();
-    if (this.#kept.size > MOST_KEPT && oldest !== undefined) this.#kept.delete(oldest);
+    this.kept.delete(key);
+    const [oldest] = this.kept.set(key, domains).keys();
+    if (this.kept.size > MOST_KEPT && oldest !== undefined) this.kept.delete(oldest);
     return domains;
   }
 
   replace(before: Host | undefined, after: Host | undefined): void {
-    for (const domains of this.#kept.values()) {
+    for (const domains of this.kept.values()) {
       domains.count(before, -1);
       domains.count(after, 1);
     }

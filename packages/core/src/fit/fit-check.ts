@@ -15,22 +15,22 @@ import { VolumeFilter } from './volumes.ts';
  * It is good until the snapshot changes, but for new nodes and for new pods reported through `count`.
  */
 export class FitCheck {
-  readonly #ports: HostPort[];
-  readonly #volumes: VolumeFilter;
-  readonly #interPod: InterPodFilter | undefined;
-  readonly #spreads: SpreadFilter[] = [];
+  private readonly ports: HostPort[];
+  private readonly volumes: VolumeFilter;
+  private readonly interPod: InterPodFilter | undefined;
+  private readonly spreads: SpreadFilter[] = [];
 
   constructor(
     private readonly snapshot: FitSnapshot,
     readonly pod: Pod,
     readonly requests: Requests = effectiveRequests(pod),
   ) {
-    this.#ports = hostPortsOf(pod.spec);
-    this.#volumes = new VolumeFilter(snapshot, pod);
+    this.ports = hostPortsOf(pod.spec);
+    this.volumes = new VolumeFilter(snapshot, pod);
     // A pod that names its node meets only the kubelet, which knows no rules between pods.
     if (pod.spec.nodeName) return;
-    this.#interPod = new InterPodFilter(snapshot, pod);
-    this.#spreads = hardSpreadConstraints(pod.spec).map((each) => new SpreadFilter(snapshot, pod, each));
+    this.interPod = new InterPodFilter(snapshot, pod);
+    this.spreads = hardSpreadConstraints(pod.spec).map((each) => new SpreadFilter(snapshot, pod, each));
   }
 
   /** What takes part in placing this pod that the model cannot see. */
@@ -39,12 +39,12 @@ export class FitCheck {
     if (schedulerName && schedulerName !== 'default-scheduler') return `scheduler ${schedulerName} places it`;
     if (schedulingGates?.length) return 'it has scheduling gates';
     if (resourceClaims?.length) return 'it has resource claims';
-    return this.#volumes.doubt;
+    return this.volumes.doubt;
   }
 
   /** Whether more pods like this one can turn a node's refusal into a pass. */
   get mayRelent(): boolean {
-    return this.#spreads.length > 0 || this.pod.spec.affinity?.podAffinity !== undefined;
+    return this.spreads.length > 0 || this.pod.spec.affinity?.podAffinity !== undefined;
   }
 
   /** The nodes worth asking about. */
@@ -66,35 +66,35 @@ export class FitCheck {
   refusal(host: Host): Refusal | undefined {
     let refusal =
       nodeRefusal(this.pod.spec, host.node) ??
-      this.#portRefusal(host) ??
-      this.#roomRefusal(host) ??
-      this.#volumes.refusal(host);
-    for (const spread of this.#spreads) refusal ??= spread.refusal(host);
-    return refusal ?? this.#interPod?.refusal(host);
+      this.portRefusal(host) ??
+      this.roomRefusal(host) ??
+      this.volumes.refusal(host);
+    for (const spread of this.spreads) refusal ??= spread.refusal(host);
+    return refusal ?? this.interPod?.refusal(host);
   }
 
   /** Takes note of a pod that joined the snapshot. */
   count(tenant: Tenant): void {
-    this.#interPod?.count(tenant);
-    for (const spread of this.#spreads) spread.count(tenant);
+    this.interPod?.count(tenant);
+    for (const spread of this.spreads) spread.count(tenant);
   }
 
-  #goesFirst(tenant: Tenant): boolean {
+  private goesFirst(tenant: Tenant): boolean {
     return !tenant.isNominated || (tenant.pod.spec.priority ?? 0) >= (this.pod.spec.priority ?? 0);
   }
 
-  #portRefusal({ load }: Host): Refusal | undefined {
-    const taken = this.#ports.find((port) =>
-      load.ports.some((held) => portsClash(port, held) && this.#goesFirst(held.tenant)),
+  private portRefusal({ load }: Host): Refusal | undefined {
+    const taken = this.ports.find((port) =>
+      load.ports.some((held) => portsClash(port, held) && this.goesFirst(held.tenant)),
     );
     return taken && { filter: 'HostPorts', detail: `host port ${taken.port}/${taken.protocol} is taken` };
   }
 
-  #roomRefusal(host: Host): Refusal | undefined {
+  private roomRefusal(host: Host): Refusal | undefined {
     const { allocatable, load } = host;
     let unlisted = this.snapshot.lateMirrors(host);
     if (load.nominees.length > 0) {
-      unlisted = [...unlisted, ...load.nominees.filter((nominee) => this.#goesFirst(nominee))];
+      unlisted = [...unlisted, ...load.nominees.filter((nominee) => this.goesFirst(nominee))];
     }
     if (load.tenants.size + unlisted.length >= (allocatable['pods'] ?? 0)) {
       return { filter: 'PodSlots', detail: 'no free pod slot' };

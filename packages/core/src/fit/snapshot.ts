@@ -20,34 +20,34 @@ export class FitSnapshot {
   storage: Storage | undefined;
   /** Moves whenever a node, or what its daemons take, may have changed. */
   shapeVersion = 0;
-  readonly #hosts = new Map<string, Host>();
-  readonly domains = new DomainIndex(this.#hosts);
-  readonly #loads = new Map<string, Load>();
-  readonly #tenants = new Map<string, Tenant>();
-  readonly #mirrorHostsByMake = new SetMap<Host>();
-  #shapeChanges = 0;
-  #offers: readonly NodeTemplate[] = [];
-  #undoLog: (() => void)[] | undefined;
+  private readonly hostsByName = new Map<string, Host>();
+  readonly domains = new DomainIndex(this.hostsByName);
+  private readonly loads = new Map<string, Load>();
+  private readonly tenants = new Map<string, Tenant>();
+  private readonly mirrorHostsByMake = new SetMap<Host>();
+  private shapeChanges = 0;
+  private offered: readonly NodeTemplate[] = [];
+  private undoLog: (() => void)[] | undefined;
 
   constructor(readonly nowMs: () => number) {}
 
   get hosts(): ReadonlyMap<string, Host> {
-    return this.#hosts;
+    return this.hostsByName;
   }
 
   /** The nodes that `snug nodes` could add now. */
   get offers(): readonly NodeTemplate[] {
-    return this.#offers;
+    return this.offered;
   }
 
   set offers(offers: readonly NodeTemplate[]) {
-    this.#offers = offers;
-    this.shapeVersion = ++this.#shapeChanges;
+    this.offered = offers;
+    this.shapeVersion = ++this.shapeChanges;
   }
 
   setNode(node: Node): Host {
-    const host = hostOf(node, this.#loadOf(node.metadata.name));
-    this.#putHost(host.name, host);
+    const host = hostOf(node, this.loadOf(node.metadata.name));
+    this.putHost(host.name, host);
     return host;
   }
 
@@ -59,30 +59,30 @@ export class FitSnapshot {
   }
 
   removeNode(name: string): void {
-    this.#putHost(name, undefined);
+    this.putHost(name, undefined);
   }
 
   setPod(pod: Pod): void {
     const key = keyOf(pod);
     const nodeName = pod.spec.nodeName || pod.status?.nominatedNodeName;
     if (!nodeName || isFinished(pod)) return this.removePod(key);
-    this.#putTenant(key, tenantOf(pod, nodeName, effectiveRequests(pod), !pod.spec.nodeName));
+    this.putTenant(key, tenantOf(pod, nodeName, effectiveRequests(pod), !pod.spec.nodeName));
   }
 
   removePod(key: string): void {
-    this.#putTenant(key, undefined);
+    this.putTenant(key, undefined);
   }
 
   /** Holds room for a pod's replacement until `release`. The pod itself keeps counting until it is gone. */
   book(replacement: Pod, nodeName: string, requests = effectiveRequests(replacement)): Tenant {
     const tenant = tenantOf(replacement, nodeName, requests, false);
-    this.#putTenant(bookingKey(keyOf(replacement)), tenant);
+    this.putTenant(bookingKey(keyOf(replacement)), tenant);
     return tenant;
   }
 
   /** Drops the booking made for the replacement of the pod with this key. */
   release(key: string): void {
-    this.#putTenant(bookingKey(key), undefined);
+    this.putTenant(bookingKey(key), undefined);
   }
 
   /** Answers a question as if a pod, and any room booked for its replacement, were gone. */
@@ -96,8 +96,8 @@ export class FitSnapshot {
 
   /** Runs a simulation and takes back its changes to nodes, pods and replacements, unless `keep` agrees. */
   trial<T>(simulate: () => T, keep?: (result: T) => boolean): T {
-    const outerLog = this.#undoLog;
-    const log = (this.#undoLog = outerLog ?? []);
+    const outerLog = this.undoLog;
+    const log = (this.undoLog = outerLog ?? []);
     const { shapeVersion } = this;
     const startLength = log.length;
     let isKept = false;
@@ -106,69 +106,69 @@ export class FitSnapshot {
       isKept = keep?.(result) ?? false;
       return result;
     } finally {
-      this.#undoLog = undefined;
+      this.undoLog = undefined;
       if (!isKept) {
         while (log.length > startLength) log.pop()?.();
         this.shapeVersion = shapeVersion;
       }
-      this.#undoLog = outerLog;
+      this.undoLog = outerLog;
     }
   }
 
   /** Static pods that a young node already runs, judging by its siblings, though the API does not show them. */
   lateMirrors(host: Host): readonly Tenant[] {
     if (host.load.mirrors.length > 0) return NO_TENANTS;
-    const siblings = this.#mirrorHostsByMake.get(host.make);
+    const siblings = this.mirrorHostsByMake.get(host.make);
     if (siblings.size === 0 || this.nowMs() - host.createdMs > MIRROR_LAG_MS) return NO_TENANTS;
     const [sibling] = siblings;
     return sibling?.load.mirrors ?? NO_TENANTS;
   }
 
-  #putHost(name: string, host: Host | undefined): void {
-    const before = this.#hosts.get(name);
-    this.#undoLog?.push(() => this.#putHost(name, before));
-    if (before) this.#mirrorHostsByMake.toggle(before.make, before, false);
-    if (host) this.#hosts.set(name, Object.assign(host, { load: this.#loadOf(name) }));
-    else this.#hosts.delete(name);
+  private putHost(name: string, host: Host | undefined): void {
+    const before = this.hostsByName.get(name);
+    this.undoLog?.push(() => this.putHost(name, before));
+    if (before) this.mirrorHostsByMake.toggle(before.make, before, false);
+    if (host) this.hostsByName.set(name, Object.assign(host, { load: this.loadOf(name) }));
+    else this.hostsByName.delete(name);
     this.domains.replace(before, host);
-    this.#noteMirrors(name);
-    this.#dropUnusedLoad(name);
-    this.shapeVersion = ++this.#shapeChanges;
+    this.noteMirrors(name);
+    this.dropUnusedLoad(name);
+    this.shapeVersion = ++this.shapeChanges;
   }
 
-  #putTenant(key: string, tenant: Tenant | undefined): void {
-    const before = this.#tenants.get(key);
+  private putTenant(key: string, tenant: Tenant | undefined): void {
+    const before = this.tenants.get(key);
     if (!before && !tenant) return;
-    this.#undoLog?.push(() => this.#putTenant(key, before));
-    if (changesDaemonRoom(before, tenant)) this.shapeVersion = ++this.#shapeChanges;
-    if (before) this.#count(before, false);
-    if (tenant) this.#count(tenant, true);
-    if (tenant) this.#tenants.set(key, tenant);
-    else this.#tenants.delete(key);
+    this.undoLog?.push(() => this.putTenant(key, before));
+    if (changesDaemonRoom(before, tenant)) this.shapeVersion = ++this.shapeChanges;
+    if (before) this.count(before, false);
+    if (tenant) this.count(tenant, true);
+    if (tenant) this.tenants.set(key, tenant);
+    else this.tenants.delete(key);
   }
 
-  #count(tenant: Tenant, isPresent: boolean): void {
-    const load = this.#loadOf(tenant.nodeName);
+  private count(tenant: Tenant, isPresent: boolean): void {
+    const load = this.loadOf(tenant.nodeName);
     if (isPresent) load.add(tenant);
     else load.remove(tenant);
     this.index.toggle(tenant, isPresent);
-    if (tenant.isDaemon && isMirrorPod(tenant.pod)) this.#noteMirrors(tenant.nodeName);
-    this.#dropUnusedLoad(tenant.nodeName);
+    if (tenant.isDaemon && isMirrorPod(tenant.pod)) this.noteMirrors(tenant.nodeName);
+    this.dropUnusedLoad(tenant.nodeName);
   }
 
-  #noteMirrors(nodeName: string): void {
-    const host = this.#hosts.get(nodeName);
-    if (host) this.#mirrorHostsByMake.toggle(host.make, host, host.load.mirrors.length > 0);
+  private noteMirrors(nodeName: string): void {
+    const host = this.hostsByName.get(nodeName);
+    if (host) this.mirrorHostsByMake.toggle(host.make, host, host.load.mirrors.length > 0);
   }
 
-  #loadOf(nodeName: string): Load {
-    let load = this.#loads.get(nodeName);
-    if (!load) this.#loads.set(nodeName, (load = new Load()));
+  private loadOf(nodeName: string): Load {
+    let load = this.loads.get(nodeName);
+    if (!load) this.loads.set(nodeName, (load = new Load()));
     return load;
   }
 
-  #dropUnusedLoad(nodeName: string): void {
-    if (!this.#hosts.has(nodeName) && this.#loads.get(nodeName)?.isEmpty) this.#loads.delete(nodeName);
+  private dropUnusedLoad(nodeName: string): void {
+    if (!this.hostsByName.has(nodeName) && this.loads.get(nodeName)?.isEmpty) this.loads.delete(nodeName);
   }
 }
 

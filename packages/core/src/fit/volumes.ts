@@ -6,40 +6,40 @@ import { volumeNeeds, type VolumeNeed } from './volume-needs.ts';
 
 /** Where one pod's volumes let it run. */
 export class VolumeFilter {
-  readonly #needs: VolumeNeed[];
+  private readonly needs: VolumeNeed[];
 
   constructor(
     private readonly snapshot: FitSnapshot,
     pod: Pod,
   ) {
-    this.#needs = volumeNeeds(pod, snapshot.storage);
+    this.needs = volumeNeeds(pod, snapshot.storage);
   }
 
   /** Why a pass would prove nothing. */
   get doubt(): string | undefined {
-    return this.#needs.find((need) => need.kind === 'unknown')?.why;
+    return this.needs.find((need) => need.kind === 'unknown')?.why;
   }
 
   refusal(host: Host): Refusal | undefined {
-    for (const need of this.#needs) {
-      const detail = this.#obstacle(need, host);
+    for (const need of this.needs) {
+      const detail = this.obstacle(need, host);
       if (detail) return { filter: 'Volumes', detail };
     }
     return undefined;
   }
 
-  #obstacle(need: VolumeNeed, host: Host): string | undefined {
+  private obstacle(need: VolumeNeed, host: Host): string | undefined {
     if (need.kind !== 'somewhere') return need.kind === 'nowhere' ? need.why : undefined;
     if (need.isExclusive && this.snapshot.index.usersOfClaim(need.claimKey).size > 0) {
       return `another pod holds the ReadWriteOncePod claim ${need.claimKey}`;
     }
     if (!need.allows(host.node)) return `out of reach of claim ${need.claimKey}`;
-    return need.driver && this.#exceedsAttachLimit(need.driver, host)
+    return need.driver && this.exceedsAttachLimit(need.driver, host)
       ? `no more ${need.driver} volumes can be attached`
       : undefined;
   }
 
-  #exceedsAttachLimit(driver: string, host: Host): boolean {
+  private exceedsAttachLimit(driver: string, host: Host): boolean {
     const { storage } = this.snapshot;
     const drivers = storage?.csiNodes.get(host.name)?.spec?.drivers;
     const limit = drivers?.find(({ name }) => name === driver)?.allocatable?.count;
@@ -49,7 +49,7 @@ export class VolumeFilter {
     const attached = new Set(
       [...host.load.tenants].flatMap(({ pod }) => claimsOf(volumeNeeds(pod, storage))),
     );
-    const added = new Set(claimsOf(this.#needs).filter((claimKey) => !attached.has(claimKey)));
+    const added = new Set(claimsOf(this.needs).filter((claimKey) => !attached.has(claimKey)));
     return added.size > 0 && attached.size + added.size > limit;
   }
 }

@@ -1,5 +1,5 @@
 import { NODES_ANNOTATIONS } from '../annotations/index.ts';
-import { isFinished, isTerminating, parseTime, podCondition, type Pod } from '../api/index.ts';
+import { isUnschedulable, parseTime, type Pod } from '../api/index.ts';
 import { effectiveRequests, type Requests } from '../fit/index.ts';
 import { tryParseDuration } from '../units/index.ts';
 import type { ScalingSettings } from './settings.ts';
@@ -15,12 +15,6 @@ export interface Batch {
 
 export function isExpendable(pod: Pod, settings: ScalingSettings): boolean {
   return (pod.spec.priority ?? 0) < settings.expendablePriorityCutoff;
-}
-
-export function isUnschedulable(pod: Pod): boolean {
-  if (pod.spec.nodeName || isTerminating(pod) || isFinished(pod)) return false;
-  const scheduled = podCondition(pod, 'PodScheduled');
-  return scheduled?.status === 'False' && scheduled.reason === 'Unschedulable';
 }
 
 export function callsForNode(pod: Pod, settings: ScalingSettings, nowMs: number): boolean {

@@ -8,52 +8,52 @@ export type ScalingEvent = keyof ScalingSettings['delayAfterMs'];
 /** What is remembered about a group between decisions. Losing it costs only time. */
 export class GroupHistory {
   lastTemplate: NodeTemplate | undefined;
-  readonly #lastMs: Partial<Record<ScalingEvent, number>> = {};
-  #waitingSinceMs: number | undefined;
-  #givenUp = 0;
-  #backOff: { sinceMs: number; forMs: number; cause: string } | undefined;
+  private readonly lastMs: Partial<Record<ScalingEvent, number>> = {};
+  private waitingSinceMs: number | undefined;
+  private givenUp = 0;
+  private lastBackOff: { sinceMs: number; forMs: number; cause: string } | undefined;
 
   constructor(private readonly settings: ScalingSettings) {}
 
   note(event: ScalingEvent, nowMs: number): void {
-    this.#lastMs[event] = nowMs;
-    if (event === 'add') this.#waitingSinceMs = nowMs;
+    this.lastMs[event] = nowMs;
+    if (event === 'add') this.waitingSinceMs = nowMs;
   }
 
   /** How many nodes are still expected. `lost` says why, on the one call that gives the missing ones up. */
   review(group: NodeGroup, nowMs: number): { awaited: number; lost?: string } {
     const missing = Math.max(0, group.targetSize - stayingMembers(group).length);
-    this.#givenUp = Math.min(this.#givenUp, missing);
-    const awaited = missing - this.#givenUp;
-    this.#waitingSinceMs = awaited > 0 ? (this.#waitingSinceMs ?? nowMs) : undefined;
-    if (this.#waitingSinceMs === undefined) return { awaited };
+    this.givenUp = Math.min(this.givenUp, missing);
+    const awaited = missing - this.givenUp;
+    this.waitingSinceMs = awaited > 0 ? (this.waitingSinceMs ?? nowMs) : undefined;
+    if (this.waitingSinceMs === undefined) return { awaited };
 
     const { provisionMs } = optionsOf(group, this.settings);
-    const isLate = nowMs - this.#waitingSinceMs > provisionMs;
+    const isLate = nowMs - this.waitingSinceMs > provisionMs;
     const lateness = `${awaited} of its nodes did not arrive within ${readableDuration(provisionMs)}`;
     const lost = group.failure ?? (isLate ? lateness : undefined);
     if (!lost) return { awaited };
-    this.#givenUp = missing;
+    this.givenUp = missing;
     this.backOff(lost, nowMs);
     return { awaited: 0, lost };
   }
 
   backOff(cause: string, nowMs: number): void {
     const { initialMs, maxMs, resetMs } = this.settings.backOff;
-    const last = this.#backOff;
+    const last = this.lastBackOff;
     const forMs = last && nowMs - last.sinceMs < resetMs ? Math.min(maxMs, 2 * last.forMs) : initialMs;
-    this.#backOff = { sinceMs: nowMs, forMs, cause };
+    this.lastBackOff = { sinceMs: nowMs, forMs, cause };
   }
 
   growthHold(nowMs: number): string | undefined {
-    if (!this.#backOff) return undefined;
-    const { sinceMs, forMs, cause } = this.#backOff;
+    if (!this.lastBackOff) return undefined;
+    const { sinceMs, forMs, cause } = this.lastBackOff;
     return nowMs < sinceMs + forMs ? `backing off for ${readableDuration(forMs)}: ${cause}` : undefined;
   }
 
   removalHold(nowMs: number): string | undefined {
     const event = (['add', 'delete', 'failure'] as const).find(
-      (each) => nowMs - (this.#lastMs[each] ?? -Infinity) < this.settings.delayAfterMs[each],
+      (each) => nowMs - (this.lastMs[each] ?? -Infinity) < this.settings.delayAfterMs[each],
     );
     return event && `--scale-down-delay-after-${event} has not passed`;
   }

@@ -1,5 +1,5 @@
+export { isUnschedulable } from '../api/index.ts';
 export * from './decide.ts';
-export { isUnschedulable } from './demand.ts';
 export * from './drain-step.ts';
 export * from './expanders.ts';
 export * from './group.ts';

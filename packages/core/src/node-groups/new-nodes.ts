@@ -5,18 +5,18 @@ import type { Batch } from './demand.ts';
 /** The copies of one group's template that a plan has put into the snapshot. */
 export class NewNodes {
   readonly hosts: Host[] = [];
-  readonly #allocatable: Requests;
+  private readonly allocatable: Requests;
 
   constructor(
     private readonly snapshot: FitSnapshot,
     private readonly template: NodeTemplate,
   ) {
-    this.#allocatable = requestsOf(template.node.status?.allocatable);
+    this.allocatable = requestsOf(template.node.status?.allocatable);
   }
 
   /** The order in which first fit wastes least. */
   largestFirst(batches: readonly Batch[]): Batch[] {
-    const { cpu, memory } = this.#allocatable;
+    const { cpu, memory } = this.allocatable;
     const share = ({ requests }: Batch): number =>
       requests.cpu / (cpu || 1) + requests.memory / (memory || 1);
     return batches.toSorted((a, b) => share(b) - share(a));
@@ -25,7 +25,7 @@ export class NewNodes {
   /** One more node, if it takes the checked pod. */
   openFor(check: FitCheck): Host | undefined {
     const { cpu, memory } = check.requests;
-    if (cpu > this.#allocatable.cpu || memory > this.#allocatable.memory) return undefined;
+    if (cpu > this.allocatable.cpu || memory > this.allocatable.memory) return undefined;
     const open = (): Host | undefined => {
       const host = this.snapshot.imagineNode(
         this.template,
@@ -46,7 +46,7 @@ export class NewNodes {
   get waste(): number {
     const idle = (resource: 'cpu' | 'memory'): number => {
       const requested = this.hosts.reduce((sum, { load }) => sum + load.requested[resource], 0);
-      return 1 - requested / (this.hosts.length * this.#allocatable[resource] || 1);
+      return 1 - requested / (this.hosts.length * this.allocatable[resource] || 1);
     };
     return idle('cpu') + idle('memory');
   }

@@ -32,12 +32,12 @@ interface Candidate {
 
 /** Judges every node of every group, counting the moves planned for the nodes before it. Run it in a trial. */
 export class ScaleDownPlanner {
-  readonly #spent = new Map<PodDisruptionBudget, number>();
-  readonly #spareNodes = new Map<GroupState, number>();
+  private readonly spent = new Map<PodDisruptionBudget, number>();
+  private readonly spareNodes = new Map<GroupState, number>();
   /** Nodes that the plan counts on, with the pod that each is to take. */
-  readonly #receivers = new Map<string, string>();
-  readonly #totals: Totals;
-  #destinations: Host[] = [];
+  private readonly receivers = new Map<string, string>();
+  private readonly totals: Totals;
+  private destinations: Host[] = [];
 
   constructor(
     private readonly situation: Situation,
@@ -45,7 +45,7 @@ export class ScaleDownPlanner {
     private readonly reserved: ReadonlyMap<string, string>,
     private readonly growing: ReadonlySet<GroupState>,
   ) {
-    this.#totals = clusterTotals(situation.snapshot);
+    this.totals = clusterTotals(situation.snapshot);
   }
 
   plan(): NodeVerdict[] {
@@ -54,11 +54,11 @@ export class ScaleDownPlanner {
     const candidates: Candidate[] = [];
     for (const group of groups) {
       const members = stayingMembers(group).filter(({ nodeName }) => !removals.has(nodeName));
-      this.#spareNodes.set(group, Math.min(members.length, group.targetSize) - group.minSize);
+      this.spareNodes.set(group, Math.min(members.length, group.targetSize) - group.minSize);
       for (const member of members) {
         const host = snapshot.hosts.get(member.nodeName);
         if (!host) continue;
-        const finding = this.#reasonToKeep(host, member, group);
+        const finding = this.reasonToKeep(host, member, group);
         if (finding) verdicts.push({ host, group, ...finding });
         else candidates.push({ host, group, fraction: utilisationOf(host, settings).fraction });
       }
@@ -70,14 +70,14 @@ export class ScaleDownPlanner {
       (a, b) =>
         since(a) - since(b) || Math.sign(tenants(a)) - Math.sign(tenants(b)) || a.fraction - b.fraction,
     );
-    this.#chooseDestinations(candidates);
-    this.#finishRemovals();
+    this.chooseDestinations(candidates);
+    this.finishRemovals();
     for (const { host, group } of candidates)
-      verdicts.push({ host, group, ...this.#tryRemoving(host, group) });
+      verdicts.push({ host, group, ...this.tryRemoving(host, group) });
     return verdicts;
   }
 
-  #reasonToKeep(host: Host, { keptBecause }: Member, group: GroupState): Finding | undefined {
+  private reasonToKeep(host: Host, { keptBecause }: Member, group: GroupState): Finding | undefined {
     const { settings, failedRemovals } = this.situation;
     const protection = protectionOf(host, this.situation) ?? keptBecause;
     if (protection) return { reason: 'NodeProtected', message: protection };
@@ -98,61 +98,61 @@ export class ScaleDownPlanner {
   }
 
   /** Nodes that stay anyway come first, then the candidates least likely to go. */
-  #chooseDestinations(candidates: Candidate[]): void {
+  private chooseDestinations(candidates: Candidate[]): void {
     const { snapshot, removals } = this.situation;
     const doubtful = new Set(candidates.map(({ host }) => host).reverse());
     const staying = [...snapshot.hosts.values()].filter(
       (host) => !doubtful.has(host) && !host.isImagined && !removals.has(host.name),
     );
-    this.#destinations = [...staying, ...doubtful];
+    this.destinations = [...staying, ...doubtful];
   }
 
-  #finishRemovals(): void {
+  private finishRemovals(): void {
     for (const name of this.situation.removals.keys()) {
       const host = this.situation.snapshot.hosts.get(name);
       if (!host) continue;
       const staying = podsOn(host).filter((pod) =>
         ['moves', 'blocks'].includes(fateOf(pod, this.situation).kind),
       );
-      this.#move(host, staying);
-      addToTotals(this.#totals, host, -1);
+      this.move(host, staying);
+      addToTotals(this.totals, host, -1);
     }
   }
 
-  #tryRemoving(host: Host, group: GroupState): Finding & { needsDrain?: boolean } {
-    const minimum = this.#minimumReached(host, group);
+  private tryRemoving(host: Host, group: GroupState): Finding & { needsDrain?: boolean } {
+    const minimum = this.minimumReached(host, group);
     if (minimum) return { reason: 'NodeAtMinimum', message: minimum };
-    const incoming = this.#receivers.get(host.name);
+    const incoming = this.receivers.get(host.name);
     if (incoming)
       return { reason: 'NodeNeeded', message: `it is to take pod ${incoming} from a node that goes` };
 
     const moving: Pod[] = [];
     let needsDrain = false;
     for (const pod of podsOn(host)) {
-      const fate = fateOf(pod, this.situation, this.#spent);
+      const fate = fateOf(pod, this.situation, this.spent);
       if (fate.kind === 'blocks')
         return { reason: 'NodeBlockedByPod', message: `pod ${keyOf(pod)}: ${fate.why}` };
       if (fate.kind === 'moves') moving.push(pod);
       needsDrain ||= fate.kind === 'moves' || fate.kind === 'ends';
     }
     const obstacle = this.situation.snapshot.trial(
-      () => this.#move(host, moving),
+      () => this.move(host, moving),
       (found) => !found,
     );
     if (obstacle) return { reason: 'NodeNeeded', message: obstacle };
 
-    this.#destinations = this.#destinations.filter((other) => other !== host);
-    this.#spareNodes.set(group, (this.#spareNodes.get(group) ?? 0) - 1);
-    addToTotals(this.#totals, host, -1);
+    this.destinations = this.destinations.filter((other) => other !== host);
+    this.spareNodes.set(group, (this.spareNodes.get(group) ?? 0) - 1);
+    addToTotals(this.totals, host, -1);
     for (const budget of moving.flatMap((pod) => budgetsOf(pod, this.situation))) {
-      this.#spent.set(budget, (this.#spent.get(budget) ?? 0) + 1);
+      this.spent.set(budget, (this.spent.get(budget) ?? 0) + 1);
     }
     const message = needsDrain ? 'its pods fit on other nodes' : 'it runs nothing but daemons';
     return { reason: 'NodeUnneeded', message, needsDrain };
   }
 
   /** Books the pods elsewhere, or says which one has nowhere to go. */
-  #move({ node, name }: Host, pods: Pod[]): string | undefined {
+  private move({ node, name }: Host, pods: Pod[]): string | undefined {
     const { snapshot } = this.situation;
     // Tainted and not removed: while it drains, the scheduler still counts it as a domain to spread over.
     const taints = [...(node.spec?.taints ?? []), { key: REMOVAL_TAINT, effect: 'NoSchedule' }];
@@ -163,22 +163,22 @@ export class ScaleDownPlanner {
     const { placements, leftOver } = pack(
       snapshot,
       batches,
-      this.#destinations.filter((host) => host.name !== name),
+      this.destinations.filter((host) => host.name !== name),
     );
     const homeless = leftOver[0]?.pods[0];
     if (homeless) {
       const fit = findPlace(snapshot, homeless);
       return `pod ${keyOf(homeless)} has nowhere else to go${fit.kind === 'fits' ? '' : `: ${fit.message}`}`;
     }
-    for (const { pod, host } of placements) this.#receivers.set(host.name, keyOf(pod));
+    for (const { pod, host } of placements) this.receivers.set(host.name, keyOf(pod));
     return undefined;
   }
 
-  #minimumReached({ allocatable }: Host, group: GroupState): string | undefined {
+  private minimumReached({ allocatable }: Host, group: GroupState): string | undefined {
     const { millicoresTotal, memoryBytesTotal } = this.situation.settings;
-    if ((this.#spareNodes.get(group) ?? 0) < 1) return `group ${group.id} keeps at least ${group.minSize}`;
-    if (this.#totals.cpu - allocatable.cpu < millicoresTotal.min) return 'the cluster is at --cores-total';
-    if (this.#totals.memory - allocatable.memory < memoryBytesTotal.min)
+    if ((this.spareNodes.get(group) ?? 0) < 1) return `group ${group.id} keeps at least ${group.minSize}`;
+    if (this.totals.cpu - allocatable.cpu < millicoresTotal.min) return 'the cluster is at --cores-total';
+    if (this.totals.memory - allocatable.memory < memoryBytesTotal.min)
       return 'the cluster is at --memory-total';
     return undefined;
   }

@@ -1,4 +1,4 @@
-import { ADMISSION_ANNOTATIONS } from '../annotations/index.ts';
+import { ADMISSION_ANNOTATIONS, UPDATER_ANNOTATIONS } from '../annotations/index.ts';
 import {
   isObject,
   parseJson,
@@ -86,7 +86,7 @@ export function observedContainers({ metadata }: Pod): string[] | undefined {
 /** A merge patch of the pod's annotations, for after an accepted resize. */
 export function annotationsAfterResize(vpa: Vpa, sizing: PodSizing): Record<string, string | null> {
   const annotations: Record<string, string | null> = {
-    vpaInPlaceUpdated: 'true',
+    [UPDATER_ANNOTATIONS.inPlaceUpdated.key]: 'true',
     [SIZING_RECORD_ANNOTATION]: formatSizingRecord(vpa, sizing),
   };
   for (const { name, boost } of sizing.containers) {

@@ -11,7 +11,7 @@ export const MIB = 1024 * 1024;
 
 // A cluster repeats a few hundred spellings many times over, and exact parsing is slow.
 const MOST_REMEMBERED = 4096;
-const remembered = new Map<string | number, Quantity | undefined>();
+const remembered = new Map<string | number, Quantity>();
 
 function nanosPerAmount(resource: string): bigint {
   return resource === 'cpu' ? NANOS_PER_UNIT / 1000n : NANOS_PER_UNIT;

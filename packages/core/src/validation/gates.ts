@@ -1,12 +1,5 @@
-import type { FeatureGates, VpaSpec } from '../api/index.ts';
+import { PER_VPA_FIELDS, type FeatureGates, type VpaSpec } from '../api/index.ts';
 import type { Findings } from './findings.ts';
-
-const PER_VPA_FIELDS = [
-  'oomBumpUpRatio',
-  'oomMinBumpUp',
-  'memoryAggregationIntervalSeconds',
-  'memoryAggregationIntervalCount',
-] as const;
 
 interface GatedUse {
   gate: keyof FeatureGates;

@@ -1,4 +1,5 @@
 // A mutating webhook runs before the schema is checked, so a field may hold anything.
+import { isObject } from '../api/index.ts';
 import { tryParseQuantity } from '../units/index.ts';
 import { shown, type Findings } from './findings.ts';
 
@@ -59,7 +60,7 @@ function check(findings: Findings, value: unknown, shape: Shape, path: string): 
     if (!Array.isArray(value)) return refuse('a list');
     value.forEach((item, index) => check(findings, item, shape[0], `${path}[${index}]`));
   } else {
-    if (typeof value !== 'object' || value === null || Array.isArray(value)) return refuse('an object');
+    if (!isObject(value)) return refuse('an object');
     for (const [name, field] of Object.entries(value)) {
       if (shape['*']) check(findings, field, shape['*'], `${path}[${name}]`);
       const known = Object.hasOwn(shape, name) && !shape['*'] && field != null ? shape[name] : undefined;

@@ -1,10 +1,11 @@
+import { UPDATER_ANNOTATIONS } from '@snug/core/annotations';
 import { containerStatus, currentResources, parseTime } from '@snug/core/api';
 import type { Container, ContainerState, Pod } from '@snug/core/api';
 import type { OomKill } from '@snug/core/estimation';
 import { amountOf } from '@snug/core/units';
 
 /** The updater's mark on a pod that it has resized. */
-export const RESIZED_ANNOTATION = 'vpaInPlaceUpdated';
+export const RESIZED_ANNOTATION = UPDATER_ANNOTATIONS.inPlaceUpdated.key;
 
 type Termination = NonNullable<ContainerState['terminated']>;
 

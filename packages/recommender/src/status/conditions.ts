@@ -1,4 +1,5 @@
 import { controlledResources, policyFor, type Condition } from '@snug/core/api';
+import { MINUTE_MS } from '@snug/core/units';
 import type { Subject } from '../tracking/subject.ts';
 import type { SourceProblem } from '../usage/source.ts';
 import { condition } from './condition.ts';
@@ -62,9 +63,9 @@ function usageCondition(
     if (pod.status?.phase === 'Running') runningSinceMs = Math.min(runningSinceMs, sinceMs);
   }
   if (runningSinceMs > nowMs) return undefined;
-  const isOverdue = nowMs - Math.max(runningSinceMs, subject.lastSampleMs ?? 0) > patienceMs;
+  const silenceMs = nowMs - Math.max(runningSinceMs, subject.lastSampleMs ?? 0);
   const hasNothing = subject.estimates.length === 0 && subject.lastSampleMs === undefined;
-  if (sourceProblem && (isOverdue || hasNothing)) {
+  if (sourceProblem && (silenceMs > patienceMs || hasNothing)) {
     const cure =
       sourceProblem.reason === 'NoMetricsApi'
         ? 'Install metrics-server or its adapter.'
@@ -72,8 +73,7 @@ function usageCondition(
     return condition('UsageUnavailable', true, sourceProblem.reason, `${sourceProblem.message} ${cure}`);
   }
   // A source that answers may take minutes over a new pod.
-  const isLongOverdue =
-    nowMs - Math.max(runningSinceMs, subject.lastSampleMs ?? 0) > Math.max(patienceMs, 180_000);
+  const isLongOverdue = silenceMs > Math.max(patienceMs, 3 * MINUTE_MS);
   const message = 'The metrics API has nothing on these pods. Check `kubectl top pods`.';
   return isLongOverdue ? condition('UsageUnavailable', true, 'NoMetricsForPods', message) : undefined;
 }

@@ -1,15 +1,8 @@
 import { strategyProblems } from '@snug/core/adaptive';
 import { RECOMMENDER_ANNOTATIONS } from '@snug/core/annotations';
-import { resourceNamed, type ContainerPolicy } from '@snug/core/api';
+import { PER_VPA_FIELDS, resourceNamed, type ContainerPolicy } from '@snug/core/api';
 import { tuningProblems } from '@snug/core/estimation';
 import { MOST_NODE_GROUPS, type Subject } from '../tracking/subject.ts';
-
-const GATED_FIELDS = [
-  'oomBumpUpRatio',
-  'oomMinBumpUp',
-  'memoryAggregationIntervalSeconds',
-  'memoryAggregationIntervalCount',
-] as const;
 
 const quoted = (text: string): string => JSON.stringify(text.slice(0, 64));
 
@@ -53,7 +46,7 @@ function policyProblems(policy: ContainerPolicy, { model, containerNames, pods }
       `A policy names container ${quoted(name)}, but the pods have ${containerNames.join(', ')}.`,
     );
   }
-  for (const field of model.settings.perVpaConfig ? [] : GATED_FIELDS) {
+  for (const field of model.settings.perVpaConfig ? [] : PER_VPA_FIELDS) {
     if (policy[field] !== undefined)
       problems.push(`${field} needs the recommender's feature gate PerVPAConfig.`);
   }

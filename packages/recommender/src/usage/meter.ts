@@ -1,5 +1,4 @@
-import { isKwokNode, type Node, type Pod } from '@snug/core/api';
-import { keyOf } from '@snug/core/api';
+import { isKwokNode, keyOf, type Node, type Pod } from '@snug/core/api';
 import { ApiError, hasStatusCode } from '@snug/kube';
 import type { Logger } from '@snug/runtime';
 import type { ClusterView } from '../tracking/cluster-view.ts';
