@@ -130,7 +130,7 @@ describe("Cluster API's nodes", () => {
   it('belong to the top owner of their machine, or to the pool that lists them', () => {
     const inventory = new Inventory(GROUP, [deployment, set, loneSet, pool], machines);
     assert.deepEqual(
-      inventory.groups.map((group) => [idOf(group), ...inventory.membersOf(group, nodes)]),
+      inventory.groups.map((group) => [idOf(group), ...inventory.membersByGroup(nodes).get(group)]),
       [
         ['MachineDeployment/blue/workers', { nodeName: 'by-id', isLeaving: false, keptBecause: undefined }],
         ['MachineSet/blue/lone', { nodeName: 'by-annotation', isLeaving: true, keptBecause: undefined }],
@@ -146,6 +146,21 @@ describe("Cluster API's nodes", () => {
     );
   });
 
+  it('cost no more with fifty groups than with one', () => {
+    const readsWith = (groupCount) => {
+      let reads = 0;
+      const counted = (target) => new Proxy(target, { get: (own, field) => (reads++, own[field]) });
+      const others = Array.from({ length: groupCount - 1 }, (_, index) =>
+        object('MachineSet', `set-${index}`),
+      );
+      const inventory = new Inventory(GROUP, [deployment, set, ...others], machines.map(counted));
+      inventory.membersByGroup(nodes.map(counted));
+      for (const group of inventory.groups) inventory.machinesOf(group);
+      return reads;
+    };
+    assert.equal(readsWith(50), readsWith(1));
+  });
+
   it('are kept during a rollout', () => {
     const old = object('MachineSet', 'workers-1', {
       owner: deployment,
@@ -153,7 +168,8 @@ describe("Cluster API's nodes", () => {
       spec: { replicas: 1 },
     });
     assert.match(
-      new Inventory(GROUP, [deployment, set, old], machines).membersOf(deployment, nodes)[0].keptBecause,
+      new Inventory(GROUP, [deployment, set, old], machines).membersByGroup(nodes).get(deployment)[0]
+        .keptBecause,
       /rolling out/,
     );
   });

@@ -14,6 +14,10 @@ function comparable(providerId = ''): string {
   return isScaleSet ? providerId.toLowerCase() : providerId.slice(providerId.lastIndexOf('/') + 1);
 }
 
+function append<T>(lists: Map<Scalable, T[]>, group: Scalable | undefined, item: T): void {
+  if (group && !lists.get(group)?.push(item)) lists.set(group, [item]);
+}
+
 /** One reading of Cluster API's objects, linked up: node to machine to group. */
 export class Inventory {
   /** Those that nothing scalable owns. */
@@ -21,17 +25,22 @@ export class Inventory {
   private readonly byUid: Map<string | undefined, Scalable>;
   private readonly machinesByHandle = new Map<string, Machine>();
   private readonly poolsByProviderId = new Map<string, Scalable>();
+  private readonly machinesByGroup = new Map<Scalable, Machine[]>();
+  private readonly setsByGroup = new Map<Scalable, Scalable[]>();
 
   constructor(
     private readonly apiGroup: string,
-    private readonly scalables: Scalable[],
-    private readonly machines: Machine[],
+    scalables: Scalable[],
+    machines: Machine[],
   ) {
     this.byUid = new Map(scalables.map((scalable) => [scalable.metadata.uid, scalable]));
     this.groups = scalables.filter(
       ({ metadata }) => !metadata.ownerReferences?.some(({ kind }) => kind === 'MachineDeployment'),
     );
+    for (const set of scalables) append(this.setsByGroup, this.topOwnerOf(set), set);
     for (const machine of machines) {
+      if (!machine.metadata.deletionTimestamp)
+        append(this.machinesByGroup, this.topOwnerOf(machine), machine);
       this.machinesByHandle.set(`name:${keyOf(machine)}`, machine);
       if (machine.spec?.providerID)
         this.machinesByHandle.set(`id:${comparable(machine.spec.providerID)}`, machine);
@@ -52,27 +61,28 @@ export class Inventory {
 
   /** Those that are not being deleted. */
   machinesOf(group: Scalable): Machine[] {
-    return this.machines.filter(
-      (machine) => !machine.metadata.deletionTimestamp && this.topOwnerOf(machine) === group,
-    );
+    return this.machinesByGroup.get(group) ?? [];
   }
 
-  membersOf(group: Scalable, nodes: readonly Node[]): Member[] {
-    const rollout = this.isRollingOut(group) ? 'its MachineDeployment is rolling out' : undefined;
-    return nodes.flatMap((node) => {
+  membersByGroup(nodes: readonly Node[]): Map<Scalable, Member[]> {
+    const rollingOut = new Set(this.groups.filter((group) => this.isRollingOut(group)));
+    const members = new Map<Scalable, Member[]>();
+    for (const node of nodes) {
       const machine = this.machineOf(node);
       const pool = this.poolsByProviderId.get(comparable(node.spec?.providerID));
-      if ((pool ?? (machine && this.topOwnerOf(machine))) !== group) return [];
-      return {
+      const group = pool ?? (machine && this.topOwnerOf(machine));
+      const rollout = group && rollingOut.has(group) ? 'its MachineDeployment is rolling out' : undefined;
+      append(members, group, {
         nodeName: node.metadata.name,
         isLeaving: machine?.metadata.deletionTimestamp !== undefined,
         keptBecause: machine ? rollout : 'its MachinePool has no Machine by which to name it',
-      };
-    });
+      });
+    }
+    return members;
   }
 
   isRollingOut(group: Scalable): boolean {
-    const sets = this.scalables.filter((set) => set !== group && this.topOwnerOf(set) === group);
+    const sets = this.setsByGroup.get(group) ?? [];
     const revisionOf = ({ metadata }: Scalable): number =>
       Number(metadata.annotations?.[REVISION_ANNOTATION] ?? 0);
     const latest = Math.max(...sets.map(revisionOf));

@@ -23,6 +23,7 @@ export class ClusterApiProvider implements Provider {
   async survey(nodes: readonly Node[]): Promise<Survey> {
     const { selections, apiGroup } = this.options;
     const inventory = await this.cluster.inventory();
+    const members = inventory.membersByGroup(nodes);
     const survey: Survey = { groups: [], problems: [] };
     for (const scalable of inventory.groups.filter((each) => isSelected(each, selections, apiGroup))) {
       try {
@@ -33,7 +34,7 @@ export class ClusterApiProvider implements Provider {
           id: idOf(scalable),
           ...sizes,
           targetSize: scalable.spec?.replicas ?? 0,
-          members: inventory.membersOf(scalable, nodes),
+          members: members.get(scalable) ?? [],
           description: await this.describe(scalable),
           failure: nodeless.map(failureOf).find(Boolean),
           options: optionsOf(scalable, apiGroup),
