@@ -1,6 +1,8 @@
 import type { Node } from '@snug/core/api';
 import { CANDIDATE_TAINT, hasTaint, REMOVAL_TAINT } from '@snug/core/node-groups';
 import { API, hasStatusCode, type Cache, type KubeClient } from '@snug/kube';
+import { describeError } from '@snug/runtime';
+import type { Reporter } from './reporter.ts';
 
 export interface Marks {
   /** The one scale-down taint to leave on the node, or null for neither. Absent leaves them as they are. */
@@ -17,7 +19,15 @@ export class NodeMarks {
   constructor(
     private readonly kube: KubeClient,
     private readonly nodes: Cache<Node>,
+    private readonly reporter: Reporter,
   ) {}
+
+  /** For marks that a later scan puts right. A node that refuses them must not hold up the others. */
+  async trySet(name: string, marks: Marks): Promise<void> {
+    await this.set(name, marks).catch((error: unknown) =>
+      this.reporter.nodeLeftAsIs(name, describeError(error)),
+    );
+  }
 
   /** Makes no call when the node is already so, or has gone. */
   async set(name: string, marks: Marks): Promise<void> {

@@ -99,6 +99,10 @@ export class Reporter {
     this.state('info', 'The provider is busy; trying again', { group, detail });
   }
 
+  nodeLeftAsIs(node: string, detail: string): void {
+    this.state('warn', "Could not update a node's marks", { node, detail });
+  }
+
   removing(node: Node, group: string, detail: string): void {
     const fields = { reason: 'ScaleDown', node: node.metadata.name, group, detail };
     this.state('info', this.dryRun ? 'Would remove a node' : 'Removing a node', fields);

@@ -37,7 +37,7 @@ export class Scaler {
     const provider = (this.provider = config.openProvider(kube, config.autoscalerNamespace));
     const reporter = (this.reporter = new Reporter(context, view.feed.pods, config.dryRun));
     const book = (this.book = new GroupBook(view, settings));
-    const marks = new NodeMarks(kube, view.feed.nodes);
+    const marks = new NodeMarks(kube, view.feed.nodes, reporter);
     const evictor = new Evictor(context, view, config);
     this.removals = new Removals({ kube, view, settings, provider, reporter, book, marks, evictor, retryMs });
     this.candidates = new Candidates(view.feed.nodes, marks, this.removals);

@@ -34,7 +34,7 @@ export class Candidates {
         this.unneededSinceMs.has(nodeName) &&
         (hasTaint(node, CANDIDATE_TAINT) || newTaints++ < MOST_NEW_SOFT_TAINTS);
       const annotations = { [RESERVED_KEY]: reservations.get(nodeName) ?? null };
-      await this.marks.set(nodeName, { taint: isCandidate ? CANDIDATE_TAINT : null, annotations });
+      await this.marks.trySet(nodeName, { taint: isCandidate ? CANDIDATE_TAINT : null, annotations });
     }
   }
 
@@ -42,7 +42,7 @@ export class Candidates {
   async unmark(): Promise<void> {
     for (const name of this.unneededSinceMs.keys()) {
       const node = this.nodes.get(name);
-      if (node && !this.removals.holds(node)) await this.marks.set(name, { taint: null });
+      if (node && !this.removals.holds(node)) await this.marks.trySet(name, { taint: null });
     }
   }
 }

@@ -55,7 +55,11 @@ export class Removals {
     const { marks, reporter } = this.parts;
     const drains = verdicts.map((verdict) => ({ ...verdict, drain: new Drain(this.parts, verdict) }));
     for (const { host, group, message, drain } of drains) {
-      await marks.set(host.name, { taint: REMOVAL_TAINT });
+      const refusal = await marks.set(host.name, { taint: REMOVAL_TAINT }).catch(describeError);
+      if (refusal) {
+        await this.fail(host.node, group.id, refusal);
+        continue;
+      }
       drain.noteTainted();
       this.drains.set(host.name, { drain, groupId: group.id, retryAtMs: 0 });
       reporter.removing(host.node, group.id, message);
@@ -66,34 +70,24 @@ export class Removals {
   async abandonDrains(): Promise<void> {
     for (const name of this.drains.keys()) {
       this.drains.delete(name);
-      await this.parts.marks.set(name, { taint: null });
+      await this.parts.marks.trySet(name, { taint: null });
     }
   }
 
   /** Resolves the notes against the groups' sizes, marks leaving members, and gives the groups still in doubt. */
   async settle(groups: NodeGroup[]): Promise<Set<string>> {
-    const { view, settings, provider } = this.parts;
+    const { view, reporter } = this.parts;
     const unsettled = new Set<string>();
     for (const group of groups) {
       for (const { nodeName } of group.members) {
         const node = view.feed.nodes.get(nodeName);
         const note = node && noteOn(node);
         if (!node || !note) continue;
-        const ageMs = Date.now() - note.atMs;
-        if (note.stage === 'accepted') {
-          const isOverdue = ageMs > DEPARTURE_TIMEOUT_MS && isInService(node, settings);
-          if (isOverdue) await this.fail(node, group.id, 'the provider agreed to remove it, and has not');
-        } else if (group.targetSize <= note.toSize) {
-          await this.accept(node, group.id, note);
-        } else if (ageMs < 2 * settings.confirmTimeoutMs) {
+        try {
+          if (!(await this.settleNote(node, note, group))) unsettled.add(group.id);
+        } catch (error) {
+          reporter.nodeLeftAsIs(nodeName, describeError(error));
           unsettled.add(group.id);
-        } else {
-          await provider.forgetRemoval?.(node);
-          await this.fail(
-            node,
-            group.id,
-            this.failures.get(nodeName)?.why ?? 'the provider did not remove it',
-          );
         }
       }
       this.markLeaving(group);
@@ -146,8 +140,30 @@ export class Removals {
       return undefined;
     }
     this.drains.delete(name);
-    await this.accept(node, groupId, note);
+    // The node is going now, so a failed write must not fail the drain: `settle` repeats it.
+    await this.accept(node, groupId, note).catch((error: unknown) =>
+      reporter.nodeLeftAsIs(name, describeError(error)),
+    );
     return undefined;
+  }
+
+  /** False while it is not known whether the provider has acted. */
+  private async settleNote(node: Node, note: RemovalNote, group: NodeGroup): Promise<boolean> {
+    const { settings, provider } = this.parts;
+    const ageMs = Date.now() - note.atMs;
+    if (note.stage === 'accepted') {
+      const isOverdue = ageMs > DEPARTURE_TIMEOUT_MS && isInService(node, settings);
+      if (isOverdue) await this.fail(node, group.id, 'the provider agreed to remove it, and has not');
+    } else if (group.targetSize <= note.toSize) {
+      await this.accept(node, group.id, note);
+    } else if (ageMs < 2 * settings.confirmTimeoutMs) {
+      return false;
+    } else {
+      await provider.forgetRemoval?.(node);
+      const why = this.failures.get(node.metadata.name)?.why ?? 'the provider did not remove it';
+      await this.fail(node, group.id, why);
+    }
+    return true;
   }
 
   private async accept(node: Node, groupId: string, note: RemovalNote): Promise<void> {
@@ -165,7 +181,7 @@ export class Removals {
     this.failures.set(name, { why, atMs: Date.now() });
     book.historyOf(groupId).note('failure', Date.now());
     reporter.removalFailed(node, groupId, why);
-    await marks.set(name, { taint: null, annotations: { [NOTE_KEY]: null } });
+    await marks.trySet(name, { taint: null, annotations: { [NOTE_KEY]: null } });
   }
 
   private markLeaving(group: NodeGroup): void {

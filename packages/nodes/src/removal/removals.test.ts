@@ -1,0 +1,97 @@
+import assert from 'node:assert/strict';
+import { GroupHistory, readRemovalNote, REMOVAL_TAINT, writeRecord } from '@snug/core/node-groups';
+import { node, snapshotOf } from '../../../../test/fixtures/fit-examples.ts';
+import { group, SETTINGS } from '../../../../test/fixtures/node-groups-examples.ts';
+import { NodeMarks } from '../node-marks.ts';
+import { Candidates } from './candidates.ts';
+import { Removals } from './removals.ts';
+
+const NOTE = 'snug.vpa/removal';
+const NAMES = ['locked', 'open'];
+
+/** Two empty nodes in one group, behind an API server that refuses the patches that `refuses` picks. */
+function world({ refuses = (name, _patch) => name === 'locked', shape = {}, settings = {} } = {}) {
+  const nodes = new Map(NAMES.map((name) => [name, node(name, shape)]));
+  const cache = { get: (name) => nodes.get(name), absorb: (each) => nodes.set(each.metadata.name, each) };
+  const kube = {
+    list: async () => [],
+    async patch(_resource, { name }, patch) {
+      if (refuses(name, patch)) throw new Error('denied by a policy');
+      const { metadata, spec, status } = nodes.get(name);
+      const annotations = Object.entries({ ...metadata.annotations, ...patch.metadata.annotations });
+      return {
+        metadata: { ...metadata, annotations: Object.fromEntries(annotations.filter(([, text]) => text)) },
+        spec: patch.spec ?? spec,
+        status,
+      };
+    },
+  };
+  const troubles = [];
+  const reporter = {
+    removing() {},
+    removed() {},
+    removalFailed: ({ metadata }, _group, why) => troubles.push(`${metadata.name}: ${why}`),
+    nodeLeftAsIs: (name, why) => troubles.push(`${name}: ${why}`),
+  };
+  const pool = group('pool', { nodes: NAMES });
+  const marks = new NodeMarks(kube, cache, reporter);
+  const removals = new Removals({
+    kube,
+    marks,
+    reporter,
+    settings: { ...SETTINGS, taintDelayMs: 0, ...settings },
+    provider: { survey: async () => ({ groups: [pool] }), remove: async () => {} },
+    book: { historyOf: () => new GroupHistory(SETTINGS) },
+    view: { feed: { nodes: cache }, podsOn: () => [], drainContext: () => ({}) },
+  });
+  const { hosts } = snapshotOf([...nodes.values()]);
+  return {
+    removals,
+    candidates: new Candidates(cache, marks, removals),
+    pool,
+    troubles,
+    verdicts: NAMES.map((name) => ({ host: hosts.get(name), group: pool, reason: 'NodeUnneeded' })),
+    taintsOf: (name) => nodes.get(name).spec.taints?.map(({ key }) => key) ?? [],
+    stageOf: (name) => readRemovalNote(nodes.get(name).metadata.annotations?.[NOTE])?.stage,
+  };
+}
+
+describe('a node that cannot be written to', () => {
+  it('fails its own removal alone', async () => {
+    const { removals, verdicts, taintsOf } = world();
+    await removals.start(verdicts);
+    assert.deepEqual(taintsOf('open'), [REMOVAL_TAINT]);
+    assert.deepEqual([...removals.failedLately], [['locked', 'denied by a policy']]);
+  });
+
+  it('does not keep the others from being marked', async () => {
+    const { candidates, verdicts, pool, taintsOf, troubles } = world();
+    candidates.note({ verdicts });
+    await candidates.mark({ reservations: new Map() }, [pool]);
+    assert.deepEqual(taintsOf('open'), ['DeletionCandidateOfClusterAutoscaler']);
+    assert.deepEqual(troubles, ['locked: denied by a policy']);
+  });
+
+  it('does not leave the others tainted at a stop', async () => {
+    const refuses = (name, { spec }) => name === 'locked' && spec.taints.length === 0;
+    const { removals, verdicts, taintsOf } = world({ refuses });
+    await removals.start(verdicts);
+    await removals.abandonDrains();
+    assert.deepEqual(NAMES.map(taintsOf), [[REMOVAL_TAINT], []]);
+  });
+
+  it('leaves its group in doubt, while the other notes are settled', async () => {
+    const annotations = { [NOTE]: writeRecord({ stage: 'asked', toSize: 2, atMs: Date.now() }) };
+    const { removals, pool, stageOf } = world({ shape: { annotations } });
+    assert.deepEqual([...(await removals.settle([pool]))], ['pool']);
+    assert.deepEqual(NAMES.map(stageOf), ['asked', 'accepted']);
+  });
+
+  it('takes no pods again once the provider has agreed to remove it', async () => {
+    const refuses = (_name, { metadata }) => metadata.annotations?.[NOTE]?.includes('accepted');
+    const { removals, verdicts, taintsOf, stageOf } = world({ refuses, settings: { evictionTimeoutMs: -1 } });
+    await removals.start(verdicts.slice(0, 1));
+    await removals.advance();
+    assert.deepEqual([taintsOf('locked'), stageOf('locked')], [[REMOVAL_TAINT], 'asked']);
+  });
+});
