@@ -4,6 +4,8 @@ import type { Resource } from '../units/index.ts';
 import { readValue } from './value.ts';
 
 const MOST_PROBLEMS = 3;
+// It is read for every container of every pod, so one VPA's annotation could slow admission for all.
+const LONGEST_TEXT = 4096;
 
 interface MaxLimit {
   /** Absent for every container. */
@@ -29,7 +31,7 @@ function parseMaxLimits(text: string): { limits: MaxLimit[]; unreadable: string[
 
 export function maxLimitFor(vpa: Vpa, containerName: string, resource: Resource): QuantityText | undefined {
   const text = vpa.metadata.annotations?.[ADMISSION_ANNOTATIONS.maxLimits.key];
-  if (!text) return undefined;
+  if (!text || text.length > LONGEST_TEXT) return undefined;
   const limits = parseMaxLimits(text).limits.filter((limit) => limit.resource === resource);
   const named = limits.findLast(({ container }) => container === containerName);
   return (named ?? limits.findLast(({ container }) => container === undefined))?.quantity;
@@ -42,15 +44,18 @@ export function ignoresHpa(vpa: Vpa): boolean {
 /** One sentence for each sizing annotation that cannot be read. */
 export function sizingProblems({ metadata: { annotations = {} } }: Vpa): string[] {
   const { maxLimits, ignoreHpa } = ADMISSION_ANNOTATIONS;
-  const problems = parseMaxLimits(annotations[maxLimits.key] ?? '')
-    .unreadable.slice(0, MOST_PROBLEMS)
-    .map(
-      (entry) =>
-        `${maxLimits.key} ignores ${JSON.stringify(entry.slice(0, 64))}: write it like ${maxLimits.example}.`,
-    );
+  const problems = maxLimitsProblems(annotations[maxLimits.key] ?? '');
   const switchText = annotations[ignoreHpa.key];
   if (switchText !== undefined && !/^\s*(true|false)\s*$/i.test(switchText)) {
     problems.push(`${ignoreHpa.key} cannot be read: write true or false.`);
   }
   return problems;
+}
+
+function maxLimitsProblems(text: string): string[] {
+  const { key, example } = ADMISSION_ANNOTATIONS.maxLimits;
+  if (text.length > LONGEST_TEXT) return [`${key} is ignored: it is longer than ${LONGEST_TEXT} characters.`];
+  return parseMaxLimits(text)
+    .unreadable.slice(0, MOST_PROBLEMS)
+    .map((entry) => `${key} ignores ${JSON.stringify(entry.slice(0, 64))}: write it like ${example}.`);
 }

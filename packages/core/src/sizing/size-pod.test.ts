@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { sizingProblems } from './settings.ts';
 import { app, range, reasons, size, vpaWith, written } from '../../../../test/fixtures/sizing-examples.ts';
 import { NO_GATES } from '../api/index.ts';
 import { describeCap } from './index.ts';
@@ -44,6 +45,13 @@ describe('sizing a new pod by policy', () => {
       { requests: cpu('200m'), limits: cpu('200m') },
       { requests: cpu('900m') },
     ]);
+  });
+
+  it('does not read a cap annotation so long that it would slow every sizing, and says so', () => {
+    const annotations = { 'snug.vpa/max-limits': 'cpu=500m,'.repeat(20_000) };
+    const vpa = vpaWith({ app: cpu('300m') }, { annotations });
+    assert.deepEqual(written(size([app(cpu('100m'), cpu('400m'))], vpa))[0].limits, cpu('1200m'));
+    assert.match(sizingProblems(vpa).join(), /longer than 4096 characters/);
   });
 
   it('sizes a native sidecar under the gate, and never an ordinary init container', () => {
