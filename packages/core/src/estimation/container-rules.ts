@@ -16,14 +16,18 @@ export interface ContainerRules {
 
 export function rulesFor(vpa: Vpa, container: string, flags: EstimationSettings): ContainerRules {
   const policy = policyFor(vpa, container);
-  const integerKey = RECOMMENDER_ANNOTATIONS.integerCpu.key.replace('<container>', container);
   const settings = policy && flags.perVpaConfig ? withPolicy(flags, policy) : flags;
   return {
     settings: withAnnotations(settings, vpa, container),
     policy,
     resources: controlledResources(policy),
-    wholeCores: flags.integerCpu && vpa.metadata.annotations?.[integerKey]?.trim().toLowerCase() === 'true',
+    wholeCores: flags.integerCpu && asksForWholeCores(vpa, container),
   };
+}
+
+export function asksForWholeCores({ metadata }: Vpa, container: string): boolean {
+  const key = RECOMMENDER_ANNOTATIONS.integerCpu.key.replace('<container>', container);
+  return metadata.annotations?.[key]?.trim().toLowerCase() === 'true';
 }
 
 /** A bound of zero or less, or one that cannot be read, is no bound. */

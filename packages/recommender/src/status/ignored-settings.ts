@@ -1,7 +1,7 @@
 import { strategyProblems } from '@snug/core/adaptive';
 import { RECOMMENDER_ANNOTATIONS } from '@snug/core/annotations';
 import { PER_VPA_FIELDS, resourceNamed, type ContainerPolicy } from '@snug/core/api';
-import { tuningProblems } from '@snug/core/estimation';
+import { asksForWholeCores, tuningProblems } from '@snug/core/estimation';
 import { MOST_NODE_GROUPS, type Subject } from '../tracking/subject.ts';
 
 const quoted = (text: string): string => JSON.stringify(text.slice(0, 64));
@@ -17,10 +17,8 @@ export function ignoredSettings(subject: Subject): string[] {
   ];
 
   const annotations = vpa.metadata.annotations ?? {};
-  const { integerCpu, sizeByNodeLabel } = RECOMMENDER_ANNOTATIONS;
-  const asksForWholeCores = (name: string): boolean =>
-    annotations[integerCpu.key.replace('<container>', name)] === 'true';
-  if (!model.settings.integerCpu && containerNames.some(asksForWholeCores)) {
+  const { sizeByNodeLabel } = RECOMMENDER_ANNOTATIONS;
+  if (!model.settings.integerCpu && containerNames.some((name) => asksForWholeCores(vpa, name))) {
     problems.push("The integerCPU annotation needs the recommender's --cpu-integer-post-processor-enabled.");
   }
   if (annotations[sizeByNodeLabel.key] && !subject.nodeGroups) {

@@ -27,6 +27,7 @@ export function recommend(subject: Subject, nowMs: number): Recommendation {
     const kept = estimate?.cpu && estimate.memory ? undefined : published(subject, name);
     return (kept ? overlaid(kept, fresh) : fresh) ?? [];
   });
+  shareResizeCost(subject);
   const groups = [...(nodeGroups?.models ?? [])]
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([value, model]) => ({
@@ -39,6 +40,14 @@ export function recommend(subject: Subject, nowMs: number): Recommendation {
     containerRecommendations,
     nodeGroups: nodeGroups && groups.length > 0 ? { label: nodeGroups.label, groups } : undefined,
   };
+}
+
+/** Whether a resize restarts a container is observed for the workload, and holds in each of its node groups. */
+function shareResizeCost({ model, nodeGroups }: Subject): void {
+  for (const { containers } of nodeGroups?.models.values() ?? []) {
+    for (const [name, container] of containers)
+      container.restartsOnResize = model.containers.get(name)?.restartsOnResize ?? false;
+  }
 }
 
 /** What the status says of the resources that are still controlled. It stands until there is evidence. */

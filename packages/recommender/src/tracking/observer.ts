@@ -45,7 +45,17 @@ export class Observer {
         isKnown ? 0 : (countedUpToMs.get(name) ?? 0),
       );
     }
-    if (subject.model.strategy && modeOf(subject.vpa) === 'InPlaceOrRecreate') noteResizeTrouble(subject);
+  }
+
+  /** It looks at all of the subject's pods, so call it once for a round of changes and not for each. */
+  noteResizeTrouble(subject: Subject): void {
+    if (!mindsResizeTrouble(subject)) return;
+    const pods = [...subject.pods.values()].map(({ pod }) => pod);
+    subject.resizeTrouble = resizeTroubleOf(pods, subject.resizeTrouble, modelNowMs(subject));
+    const evicts = resizesEvict(subject);
+    for (const [name, container] of subject.model.containers)
+      container.restartsOnResize =
+        evicts || (subject.restartsByPolicy.get(name) ?? container.restartsOnResize);
   }
 
   forgetPod(subject: Subject, name: string): void {
@@ -98,7 +108,9 @@ export class Observer {
       const restarts = container.resizePolicy?.find(
         ({ resourceName }) => resourceName === 'cpu',
       )?.restartPolicy;
-      subject.model.container(name).restartsOnResize = restarts === 'RestartContainer';
+      subject.restartsByPolicy.set(name, restarts === 'RestartContainer');
+      subject.model.container(name).restartsOnResize =
+        restarts === 'RestartContainer' || resizesEvict(subject);
       const request = currentResources(pod, container).requests?.memory;
       const requestBytes = amountOf('memory', request);
       if (requestBytes && request !== resourcesIn(before, name)?.requests?.memory) {
@@ -144,12 +156,16 @@ export class Observer {
 }
 
 /** A strategy must not follow the load when each change would evict a pod. */
-function noteResizeTrouble(subject: Subject): void {
-  const pods = [...subject.pods.values()].map(({ pod }) => pod);
-  const nowMs = Date.now() * subject.model.settings.timeScale;
-  subject.resizeTrouble = resizeTroubleOf(pods, subject.resizeTrouble, nowMs);
-  if (!expectsEvictions(subject.resizeTrouble, nowMs)) return;
-  for (const container of subject.model.containers.values()) container.restartsOnResize = true;
+function mindsResizeTrouble({ model, vpa }: Subject): boolean {
+  return model.strategy !== undefined && modeOf(vpa) === 'InPlaceOrRecreate';
+}
+
+function resizesEvict(subject: Subject): boolean {
+  return mindsResizeTrouble(subject) && expectsEvictions(subject.resizeTrouble, modelNowMs(subject));
+}
+
+function modelNowMs({ model }: Subject): number {
+  return Date.now() * model.settings.timeScale;
 }
 
 function untracked(pod: Pod): TrackedPod {

@@ -17,6 +17,11 @@ const resizable = podWith({});
 const onOldNode = podWith({ containerStatuses: [{ name: 'app' }] });
 const starting = podWith({ phase: 'Pending', containerStatuses: undefined });
 const refused = podWith({ conditions: [{ type: 'PodResizePending', status: 'True', reason: 'Deferred' }] });
+const observer = new Observer({
+  gates: {},
+  view: { evictionsOf: () => [] },
+  metrics: { countResourceRead() {} },
+});
 
 describe('resizes that would end as evictions', () => {
   for (const [name, mode, pods, expected] of [
@@ -30,11 +35,26 @@ describe('resizes that would end as evictions', () => {
     it(`are ${expected ? '' : 'not '}expected for ${name}`, () => {
       const vpa = { metadata: { name: 'web' }, spec: { updatePolicy: { updateMode: mode } } };
       const subject = new Subject(vpa, DEFAULT_SETTINGS, ADAPTIVE, 0);
-      const parts = { gates: {}, view: { evictionsOf: () => [] }, metrics: { countResourceRead() {} } };
-      for (const pod of pods) new Observer(parts).observePods(subject, [pod]);
+      for (const pod of pods) {
+        observer.observePods(subject, [pod]);
+        observer.noteResizeTrouble(subject);
+      }
       assert.equal(subject.model.container('app').restartsOnResize, expected);
     });
   }
+
+  it("are still expected after a pod's event, which looks at no other pod", () => {
+    const vpa = { metadata: { name: 'web' }, spec: { updatePolicy: { updateMode: 'InPlaceOrRecreate' } } };
+    const subject = new Subject(vpa, DEFAULT_SETTINGS, ADAPTIVE, 0);
+    subject.resizeTrouble = resizeTroubleOf([refused], NO_RESIZE_TROUBLE, Date.now());
+    subject.pods.set('web-2', {
+      get pod() {
+        return assert.fail('another pod was read');
+      },
+    });
+    observer.observePods(subject, [resizable]);
+    assert.equal(subject.model.container('app').restartsOnResize, true);
+  });
 
   it('are expected for three days after a refusal', () => {
     const trouble = resizeTroubleOf([refused], NO_RESIZE_TROUBLE, DAY_MS);

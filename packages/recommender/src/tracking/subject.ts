@@ -52,6 +52,8 @@ export class Subject {
   writtenUntilMs = 0;
   lastSampleMs: number | undefined;
   resizeTrouble = NO_RESIZE_TROUBLE;
+  /** By container name, whether its own resize policy restarts it for a change of CPU. */
+  readonly restartsByPolicy = new Map<string, boolean>();
 
   constructor(vpa: Vpa, settings: EstimationSettings, strategy: Strategy | undefined, nowMs: number) {
     this.key = keyOf(vpa);

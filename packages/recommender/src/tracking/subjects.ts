@@ -78,6 +78,7 @@ export class Subjects {
   /** Call before looking at a changed subject. */
   catchUp(subject: Subject): void {
     if (this.behind.delete(subject)) this.follow(subject);
+    else this.parts.observer.noteResizeTrouble(subject);
   }
 
   /** One corrupt VPA must affect only itself. */
@@ -141,6 +142,7 @@ export class Subjects {
       subject,
       changed.sort((a, b) => createdMs(a) - createdMs(b)),
     );
+    observer.noteResizeTrouble(subject);
     for (const tracked of subject.pods.values()) sampler.simulateIfNew(subject, tracked);
     this.parts.onChange(subject);
   }

@@ -1,0 +1,45 @@
+import assert from 'node:assert/strict';
+import { DEFAULT_SETTINGS } from '@snug/core/estimation';
+import { Subject } from '../tracking/subject.ts';
+import { ignoredSettings } from './ignored-settings.ts';
+import { recommend } from './recommendation.ts';
+
+function subjectWith(annotations, strategy?) {
+  const spec = { targetRef: { kind: 'DaemonSet', name: 'agent' }, updatePolicy: { updateMode: 'InPlace' } };
+  const subject = new Subject(
+    { metadata: { name: 'agent', annotations }, spec },
+    DEFAULT_SETTINGS,
+    strategy,
+    0,
+  );
+  subject.containerNames = ['app'];
+  return subject;
+}
+
+describe("a VPA's status", () => {
+  for (const [restartsOnResize, mode] of [
+    [false, 'InPlace'],
+    [true, 'Recreate'],
+  ] as const) {
+    it(`sizes each node group for ${mode} when a resize ${restartsOnResize ? 'restarts' : 'is free'}`, () => {
+      const modes = [];
+      const state = { addSample() {}, estimate: (_resource, context) => void modes.push(context.mode) };
+      const subject = subjectWith(
+        { 'snug.vpa/size-by-node-label': 'pool' },
+        { name: 'spy', create: () => state },
+      );
+      subject.model.container('app').restartsOnResize = restartsOnResize;
+      for (const model of [subject.model, subject.groupModel('large')])
+        model.addSample('app', { timeMs: 0, pod: 'agent-1', cpu: 100 });
+      recommend(subject, 0);
+      assert.deepEqual(modes, [mode, mode]);
+    });
+  }
+
+  for (const text of ['true', ' True']) {
+    it(`says that integerCPU: "${text}" needs its flag`, () => {
+      const subject = subjectWith({ 'vpa-post-processor.kubernetes.io/app_integerCPU': text });
+      assert.match(ignoredSettings(subject).join(), /--cpu-integer-post-processor-enabled/);
+    });
+  }
+});
