@@ -30,10 +30,10 @@ export class StandInDeployment {
   makesMirrorPods = true;
   /** Every size that it has acted on, in order. */
   readonly sizes: number[] = [];
-  #set: any;
-  #made = 0;
-  #running?: Promise<void>;
-  #isStopped = false;
+  private set: any;
+  private made = 0;
+  private running?: Promise<void>;
+  private isStopped = false;
 
   constructor(
     readonly ns: any,
@@ -54,19 +54,19 @@ export class StandInDeployment {
       name: 'workers',
     };
     const spec = { clusterName: 'test', replicas, template: { spec: { infrastructureRef } } };
-    const owner = await this.#create('MachineDeployment', { name: 'workers', annotations }, spec);
-    this.#set = await this.#create(
+    const owner = await this.create('MachineDeployment', { name: 'workers', annotations }, spec);
+    this.set = await this.create(
       'MachineSet',
       { name: 'workers-1', ownerReferences: controllerReferences(owner) },
       spec,
     );
-    this.#running = this.#run();
+    this.running = this.run();
     return this;
   }
 
   async stop(): Promise<void> {
-    this.#isStopped = true;
-    await this.#running;
+    this.isStopped = true;
+    await this.running;
   }
 
   addMirrorPod(nodeName: string): Promise<any> {
@@ -74,15 +74,15 @@ export class StandInDeployment {
     return this.ns.create(pod(`static-${nodeName}`, { requests: {}, annotations, podSpec: { nodeName } }));
   }
 
-  async #run(): Promise<void> {
-    while (!this.#isStopped) {
+  private async run(): Promise<void> {
+    while (!this.isStopped) {
       // A lost race with another writer is made good on the next round.
-      await this.#reconcile().catch(() => {});
+      await this.reconcile().catch(() => {});
       await sleep(300);
     }
   }
 
-  async #reconcile(): Promise<void> {
+  private async reconcile(): Promise<void> {
     const { replicas } = (await this.ns.get('MachineDeployment', 'workers')).spec;
     if (replicas !== this.sizes.at(-1)) this.sizes.push(replicas);
     const rank = ({ metadata, status }: any) =>
@@ -95,16 +95,16 @@ export class StandInDeployment {
     }
     while (machines.length < replicas) {
       const metadata = {
-        name: `${this.ns.name}-${++this.#made}`,
-        ownerReferences: controllerReferences(this.#set),
+        name: `${this.ns.name}-${++this.made}`,
+        ownerReferences: controllerReferences(this.set),
       };
-      machines.push(await this.#create('Machine', metadata, { providerID: `fake://zone/${metadata.name}` }));
+      machines.push(await this.create('Machine', metadata, { providerID: `fake://zone/${metadata.name}` }));
     }
-    for (const machine of machines) await this.#boot(machine);
+    for (const machine of machines) await this.boot(machine);
   }
 
-  async #boot({ metadata: { name }, status }: any): Promise<void> {
-    if (status?.nodeRef) return this.#open(name);
+  private async boot({ metadata: { name }, status }: any): Promise<void> {
+    if (status?.nodeRef) return this.open(name);
     if (this.boots === 'fail')
       await this.ns.patch('Machine', name, { status: { failureMessage: 'quota exceeded' } });
     if (this.boots !== 'join') return;
@@ -121,7 +121,7 @@ export class StandInDeployment {
     if (this.makesMirrorPods) await this.addMirrorPod(name);
   }
 
-  async #open(name: string): Promise<void> {
+  private async open(name: string): Promise<void> {
     const current = await this.ns.get('Node', name);
     if (!taintKeys(current).includes(STARTING.key)) return;
     const daemons = (await this.ns.list('Pod', 'pod-template-generation')).filter(
@@ -135,7 +135,7 @@ export class StandInDeployment {
     });
   }
 
-  #create(kind: string, metadata: object, spec: object): Promise<any> {
+  private create(kind: string, metadata: object, spec: object): Promise<any> {
     return this.ns.create({ apiVersion: API_VERSION, kind, metadata, spec });
   }
 }

@@ -35,16 +35,16 @@ export class LocalOpenStack {
   isNovaDown = false;
   logins = 0;
   readonly resizes: any[] = [];
-  readonly #tokens = new Set<string>();
-  readonly #flavors = ['m1.tiny', 'm1.small', 'm2.medium'].map((name, index) => ({
+  private readonly tokens = new Set<string>();
+  private readonly flavors = ['m1.tiny', 'm1.small', 'm2.medium'].map((name, index) => ({
     id: randomUUID(),
     name,
     vcpus: 2 ** index,
     ram: 2048 * 2 ** index,
     disk: 40,
   }));
-  readonly #server = createServer((request, response) => {
-    void this.#answer(request).then(([code, body = {}, headers]) =>
+  private readonly server = createServer((request, response) => {
+    void this.answer(request).then(([code, body = {}, headers]) =>
       response.writeHead(code, headers).end(JSON.stringify(body)),
     );
   });
@@ -52,12 +52,12 @@ export class LocalOpenStack {
   constructor(readonly groups: any[]) {}
 
   async listen(): Promise<void> {
-    await once(this.#server.listen(0, '127.0.0.1'), 'listening');
-    this.url = `http://127.0.0.1:${(this.#server.address() as any).port}`;
+    await once(this.server.listen(0, '127.0.0.1'), 'listening');
+    this.url = `http://127.0.0.1:${(this.server.address() as any).port}`;
   }
 
   close(): void {
-    this.#server.close().closeAllConnections();
+    this.server.close().closeAllConnections();
   }
 
   get cloudConfig(): string {
@@ -65,24 +65,24 @@ export class LocalOpenStack {
   }
 
   expireTokens(): void {
-    this.#tokens.clear();
+    this.tokens.clear();
   }
 
-  async #answer(request): Promise<Answer> {
+  private async answer(request): Promise<Answer> {
     const url = new URL(request.url, this.url);
     const body: any = request.method === 'POST' ? await json(request) : undefined;
-    if (url.pathname === '/identity/v3/auth/tokens') return this.#logIn(body.auth);
-    if (!this.#tokens.has(request.headers['x-auth-token'])) return [401];
-    if (url.pathname.startsWith('/nova/')) return this.#nova(url);
+    if (url.pathname === '/identity/v3/auth/tokens') return this.logIn(body.auth);
+    if (!this.tokens.has(request.headers['x-auth-token'])) return [401];
+    if (url.pathname.startsWith('/nova/')) return this.nova(url);
     const minor = /^container-infra 1\.(\d+)$/.exec(request.headers['openstack-api-version'] ?? '')?.[1];
-    return Number(minor) >= 10 ? this.#magnum(url, body) : [406];
+    return Number(minor) >= 10 ? this.magnum(url, body) : [406];
   }
 
-  #logIn({ identity, scope }: any): Answer {
+  private logIn({ identity, scope }: any): Answer {
     const { id, password } = identity.password.user;
     if (id !== 'trustee' || password !== 's3cret' || scope['OS-TRUST:trust']?.id !== 'trust') return [401];
     const token = `token-${++this.logins}`;
-    this.#tokens.add(token);
+    this.tokens.add(token);
     const service = (type: string, path: string) => ({
       type,
       endpoints: [
@@ -95,19 +95,19 @@ export class LocalOpenStack {
     return [201, { token: { catalog } }, { 'x-subject-token': token }];
   }
 
-  #nova(url: URL): Answer {
+  private nova(url: URL): Answer {
     if (this.isNovaDown) return [503];
     if (url.pathname === '/nova/v2.1/flavors/detail') {
-      const { items, next } = page(this.#flavors, 'id', url);
+      const { items, next } = page(this.flavors, 'id', url);
       return [200, { flavors: items, flavors_links: next && [{ rel: 'next', href: next }] }];
     }
-    const flavor = this.#flavors.find(({ id }) => url.pathname === `/nova/v2.1/flavors/${id}`);
+    const flavor = this.flavors.find(({ id }) => url.pathname === `/nova/v2.1/flavors/${id}`);
     return flavor ? [200, { flavor }] : [404];
   }
 
-  #magnum(url: URL, body: any): Answer {
+  private magnum(url: URL, body: any): Answer {
     if (url.pathname === CLUSTER) return [200, { status: this.status }];
-    if (url.pathname === `${CLUSTER}/actions/resize`) return this.#resize(body);
+    if (url.pathname === `${CLUSTER}/actions/resize`) return this.resize(body);
     if (url.pathname === `${CLUSTER}/nodegroups`) {
       const { items, next } = page(this.groups, 'uuid', url);
       return [
@@ -122,7 +122,7 @@ export class LocalOpenStack {
     return group ? [200, group] : [404];
   }
 
-  #resize(request: any): Answer {
+  private resize(request: any): Answer {
     const group = this.groups.find(({ uuid }) => uuid === request.nodegroup);
     const count = request.node_count;
     if (!group || count < group.min_node_count || count > (group.max_node_count ?? Infinity)) return [400];
