@@ -1,9 +1,12 @@
-import { Agent, request } from 'node:https';
+import { Agent, createServer, request } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { listen } from '@snug/runtime';
 import { quantile } from 'simple-statistics';
-import { Api, eventually, type TestCluster } from '../../test/support/index.ts';
+import { adminTls, Api, eventually, type TestCluster } from '../../test/support/index.ts';
 import { setMode, type Member } from './fleet.ts';
+
+const WARM_UP_REVIEWS = 3000;
 
 export interface Latency {
   p50Ms: number;
@@ -48,12 +51,28 @@ export class Reviewer {
       operation: 'CREATE',
       object,
     };
-    const reviewer = new Reviewer(
-      port,
-      JSON.stringify({ apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', request: review }),
-    );
+    const body = JSON.stringify({
+      apiVersion: 'admission.k8s.io/v1',
+      kind: 'AdmissionReview',
+      request: review,
+    });
+    await Reviewer.warmUpSender(cluster, body);
+    const reviewer = new Reviewer(port, body);
     await eventually(() => reviewer.review(connections(1)));
     return reviewer;
+  }
+
+  /** On a dummy, or the first webhook to be measured would be charged for compiling this code. */
+  private static async warmUpSender({ kwok }: TestCluster, body: string): Promise<void> {
+    const answer = JSON.stringify({ response: { patch: btoa('/requests') } });
+    const { cert, key } = adminTls(kwok.pkiFolder);
+    const dummy = createServer({ cert, key }, (incoming, outgoing) =>
+      incoming.resume().once('end', () => outgoing.end(answer)),
+    );
+    const sender = new Reviewer(await listen(dummy, { host: '127.0.0.1', port: 0 }, 'another run'), body);
+    await sender.inSeries(WARM_UP_REVIEWS);
+    await sender.atRate(1000, 1000);
+    dummy.close();
   }
 
   /** One after another on one connection, from a cold start. */

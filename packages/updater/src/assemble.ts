@@ -45,6 +45,7 @@ export function assemble(
     horizonMs: 2 * sweepIntervalMs,
     needsJob: (key) => !reconciler.isIdle(key) && !reconciler.isMidUpdate(key),
     lookAt: (keys) => void sweep(keys, (key) => reconciler.look(key), log),
+    pendingReplacements,
   });
   const usagePatches = new UsagePatches(sources.targets);
 

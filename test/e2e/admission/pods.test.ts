@@ -86,12 +86,15 @@ describe('the webhook in a cluster', () => {
       }
     },
 
-    async 'sends a receipt for a real pod, and none for a dry run'() {
+    async 'sends a receipt for a real pod, and none for a dry run or in a mode that never evicts'() {
       const [dry, real] = [await prepare(), await prepare()];
+      const initial = await prepare({ policy: { mode: 'Initial' } });
       await dry.admit();
+      await initial.scale(1);
+      await initial.ns.readyPods('web', 1);
       await real.scale(1);
       await eventually(async () => (await receipts(cluster)).includes(`${real.ns.name}/web`));
-      assert.ok(!(await receipts(cluster)).includes(`${dry.ns.name}/web`));
+      for (const { ns } of [dry, initial]) assert.ok(!(await receipts(cluster)).includes(`${ns.name}/web`));
     },
 
     async 'hands patched usage on to a replacement'() {

@@ -32,7 +32,8 @@ export async function reviewPod(request: ReviewRequest, tools: PodReviewTools): 
   if (!request.dryRun) {
     for (const { caps } of sizing.containers)
       for (const { reason } of caps) tools.metrics.caps.inc({ reason });
-    tools.sendReceipt(keyOf(vpa));
+    // A receipt only serves to judge an eviction's outcome.
+    if (!['Off', 'Initial', 'InPlace'].includes(modeOf(vpa))) tools.sendReceipt(keyOf(vpa));
   }
   return { patch: podPatch(pod, vpa, sizing) };
 }

@@ -38,7 +38,9 @@ export function largestRooms(snapshot: FitSnapshot, pod: Pod): NodeRoom[] {
 
   const { shapes, roomsByPlacement } = memoOf(snapshot);
   const { nodeSelector, affinity, tolerations } = pod.spec;
-  const { cpu: _cpu, memory: _memory, ...devices } = effectiveRequests(pod);
+  const devices = Object.entries(effectiveRequests(pod)).filter(
+    ([name]) => name !== 'cpu' && name !== 'memory',
+  );
   const placement = JSON.stringify([nodeSelector, affinity?.nodeAffinity, tolerations, devices]);
   let rooms = roomsByPlacement.get(placement);
   if (rooms) return rooms;
@@ -46,7 +48,7 @@ export function largestRooms(snapshot: FitSnapshot, pod: Pod): NodeRoom[] {
   rooms = [];
   for (const { name, node, room } of shapes) {
     if (room.memory <= (rooms.at(-1)?.memory ?? 0) || room.cpu <= 0) continue;
-    const hasDevices = Object.entries(devices).every(([device, count]) => count <= (room[device] ?? 0));
+    const hasDevices = devices.every(([device, count]) => count <= (room[device] ?? 0));
     if (hasDevices && !nodeRefusal(pod.spec, node)) rooms.push({ name, cpu: room.cpu, memory: room.memory });
   }
   if (roomsByPlacement.size >= MOST_REMEMBERED) roomsByPlacement.clear();

@@ -8,14 +8,15 @@ export function qosClassOf(spec: PodSpec): QosClass {
   const holders = RESOURCES.some((resource) => own?.requests?.[resource] ?? own?.limits?.[resource])
     ? [own]
     : [...spec.containers, ...(spec.initContainers ?? [])].map(({ resources }) => resources);
-  const pairs = holders.flatMap((held) =>
-    RESOURCES.map((resource) => ({
-      request: nanosOf(held?.requests?.[resource] ?? held?.limits?.[resource]),
-      limit: nanosOf(held?.limits?.[resource]),
-    })),
-  );
-  if (pairs.every(({ request, limit }) => request === 0n && limit === 0n)) return 'BestEffort';
-  return pairs.every(({ request, limit }) => limit > 0n && request === limit) ? 'Guaranteed' : 'Burstable';
+  const always = (test: (request: bigint, limit: bigint) => boolean): boolean =>
+    holders.every((held) =>
+      RESOURCES.every((resource) => {
+        const limit = held?.limits?.[resource];
+        return test(nanosOf(held?.requests?.[resource] ?? limit), nanosOf(limit));
+      }),
+    );
+  if (always((request, limit) => request === 0n && limit === 0n)) return 'BestEffort';
+  return always((request, limit) => limit > 0n && request === limit) ? 'Guaranteed' : 'Burstable';
 }
 
 function nanosOf(text: QuantityText | undefined): bigint {

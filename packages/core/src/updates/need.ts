@@ -1,9 +1,9 @@
-import { formatTime, parseTime, resourceNamed, type Pod, type Vpa } from '../api/index.ts';
+import { formatTime, parseTime, resourceNamed, isUnschedulable, type Pod, type Vpa } from '../api/index.ts';
 import type { DUE_REASONS } from '../reasons/updater.ts';
 import { observedContainers, type ContainerSizing, type PodSizing } from '../sizing/index.ts';
 import { MINUTE_MS, RESOURCES, SECOND_MS } from '../units/index.ts';
 import { changesOf, describeChanges, lowersRequest, raisesRequest } from './changes.ts';
-import { isUnschedulable, lastOomKill } from './pod-state.ts';
+import { lastOomKill } from './pod-state.ts';
 import type { Situation } from './snapshot.ts';
 import type { Change, Obstacle } from './verdict.ts';
 

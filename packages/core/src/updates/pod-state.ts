@@ -1,4 +1,4 @@
-import { containerStatus, isFinished, isTerminating, parseTime, podCondition } from '../api/index.ts';
+import { containerStatus, isFinished, isTerminating, parseTime } from '../api/index.ts';
 import type { Pod } from '../api/index.ts';
 
 export interface OomKill {
@@ -18,10 +18,6 @@ export function createdMs(pod: Pod): number {
 
 export function isLive(pod: Pod): boolean {
   return !isTerminating(pod) && !isFinished(pod);
-}
-
-export function isUnschedulable(pod: Pod): boolean {
-  return !pod.spec.nodeName && podCondition(pod, 'PodScheduled')?.reason === 'Unschedulable';
 }
 
 /** Judged by the pod, so that a batch controller of any kind counts. */

@@ -1,5 +1,5 @@
-import { controllerOf, isReady, isTerminating, type Pod } from '../api/index.ts';
-import { isLive, isUnschedulable, runsToCompletion, uidOf } from './pod-state.ts';
+import { controllerOf, isReady, isTerminating, isUnschedulable, type Pod } from '../api/index.ts';
+import { isLive, runsToCompletion, uidOf } from './pod-state.ts';
 import { resizeStateOf, restartsOnResize } from './resize-state.ts';
 import type { Situation } from './snapshot.ts';
 import type { Obstacle } from './verdict.ts';
@@ -23,11 +23,11 @@ export class ReplicaGroup {
   readonly hasUnschedulablePod: boolean;
   /** A node of one of its pods that a node autoscaler is draining. */
   readonly drainingNode: string | undefined;
-  readonly #situation: Situation;
+  private readonly situation: Situation;
   /** Live, and neither being updated nor the awaited result of an update. */
-  readonly #undisturbed: Set<Pod>;
-  #available: number;
-  #planned = 0;
+  private readonly undisturbed: Set<Pod>;
+  private available: number;
+  private planned = 0;
 
   constructor(pods: readonly [Pod, ...Pod[]], situation: Situation) {
     const { snapshot, nowMs } = situation;
@@ -39,7 +39,7 @@ export class ReplicaGroup {
     const touched = new Set(inFlight.flatMap(({ podUid, replacementUid }) => [podUid, replacementUid]));
     const controller = controllerOf(first);
 
-    this.#situation = situation;
+    this.situation = situation;
     this.name = controller ? `${controller.kind} ${controller.name}` : 'The workload';
     this.live = pods.filter((pod) => isLive(pod) && !evicted.has(uidOf(pod)));
     this.isRollingOut = owners.some((owner) => owner.rollingOut) || snapshot.target?.rollingOut === true;
@@ -51,18 +51,18 @@ export class ReplicaGroup {
     const unreplaced = evictions.filter(({ replacementUid }) => !replacementUid).length;
     const seen = this.live.length + Math.max(unreplaced, pods.filter(isTerminating).length);
     this.replicas = (runsToCompletion(first) ? undefined : owners[0]?.replicas) ?? seen;
-    this.#undisturbed = new Set(
+    this.undisturbed = new Set(
       this.live.filter((pod) => !touched.has(uidOf(pod)) && !isResizing(pod, nowMs)),
     );
-    this.#available = [...this.#undisturbed].filter(isReady).length;
+    this.available = [...this.undisturbed].filter(isReady).length;
   }
 
   get hasPlannedDisruption(): boolean {
-    return this.#planned > 0;
+    return this.planned > 0;
   }
 
   minReplicasObstacle(pod: Pod): Obstacle | undefined {
-    const { snapshot, settings } = this.#situation;
+    const { snapshot, settings } = this.situation;
     const own = snapshot.vpa.spec.updatePolicy?.minReplicas ?? 0;
     const least = own > 0 ? own : settings.minReplicas;
     // In a rollout the new ReplicaSet is small, and its failing pod still needs its cure.
@@ -80,7 +80,7 @@ export class ReplicaGroup {
         message: `${this.name} has ${count}, and minReplicas is ${least}. ${cure}`,
       };
     }
-    if (!isReady(pod) || this.live.length - this.#planned >= least) return undefined;
+    if (!isReady(pod) || this.live.length - this.planned >= least) return undefined;
     return {
       reason: 'ToleranceReached',
       message: `The pod waits its turn: ${this.name} needs ${least} live pods, by minReplicas, before one goes.`,
@@ -89,10 +89,10 @@ export class ReplicaGroup {
 
   /** A Ready pod counts against the Ready ones. An unready pod is down already, but still takes its turn. */
   toleranceObstacle(pod: Pod): Obstacle | undefined {
-    if (!this.#undisturbed.has(pod) && !isReady(pod)) return undefined;
-    const allowed = allowedDisruptions(this.replicas, this.#situation.settings.evictionTolerance);
-    const up = isReady(pod) ? this.#available : this.#undisturbed.size;
-    const upAfterwards = up - (this.#undisturbed.has(pod) ? 1 : 0);
+    if (!this.undisturbed.has(pod) && !isReady(pod)) return undefined;
+    const allowed = allowedDisruptions(this.replicas, this.situation.settings.evictionTolerance);
+    const up = isReady(pod) ? this.available : this.undisturbed.size;
+    const upAfterwards = up - (this.undisturbed.has(pod) ? 1 : 0);
     if (upAfterwards >= this.replicas - allowed) return undefined;
     return {
       reason: 'ToleranceReached',
@@ -102,8 +102,8 @@ export class ReplicaGroup {
 
   /** Counts a planned action against the pods that are decided after it. */
   disrupt(pod: Pod): void {
-    this.#planned++;
-    if (this.#undisturbed.delete(pod) && isReady(pod)) this.#available--;
+    this.planned++;
+    if (this.undisturbed.delete(pod) && isReady(pod)) this.available--;
   }
 }
 

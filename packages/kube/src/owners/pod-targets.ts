@@ -19,6 +19,8 @@ export class PodTargets extends Targets {
   readonly pods: Cache<Pod>;
   /** By the `ownerKey` of the direct controller. */
   readonly podsControlledBy: Index<Pod>;
+  /** Built for the first custom target, since most clusters have none. */
+  private podsIn?: Index<Pod>;
 
   constructor(context: WatchContext, { slim = slimPod, scope }: PodOptions = {}) {
     super(context);
@@ -60,7 +62,8 @@ export class PodTargets extends Targets {
 
   /** Custom owners are not watched, so the only way to one between a pod and a target is up from the pod. */
   private followOwnersIn(namespace: string): void {
-    for (const pod of this.pods.values()) if (namespaceOf(pod) === namespace) this.owners.chainOf(pod);
+    this.podsIn ??= this.pods.index(namespaceOf);
+    for (const pod of this.podsIn(namespace)) this.owners.chainOf(pod);
   }
 
   /** A pod that comes or goes hints that its controller's replicas have changed. */

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import {
   compareClaims,
   controllerOf,
@@ -47,7 +48,7 @@ export class Targets {
     });
     this.owners.workloads.onChange((after, before) => {
       const workload = after ?? before;
-      if (!workload || this.listeners.length === 0) return;
+      if (!workload || this.listeners.length === 0 || isSameWorkload(after, before)) return;
       this.touch([...this.vpasAimedAt(workloadKey(workload)), ...this.vpasOf(workload)], 'owner');
     });
   }
@@ -124,4 +125,11 @@ export class Targets {
 
 export function hasCustomTarget({ spec: { targetRef } }: Vpa): boolean {
   return Boolean(targetRef?.kind && targetRef.name && !builtInController(targetRef));
+}
+
+/** A controller rewrites its counts of pods several times for each replacement, and none of them is kept. */
+function isSameWorkload(after: Workload | undefined, before: Workload | undefined): boolean {
+  if (!after || !before) return false;
+  const metadata = { ...before.metadata, resourceVersion: after.metadata.resourceVersion };
+  return isDeepStrictEqual(after, { ...before, metadata });
 }

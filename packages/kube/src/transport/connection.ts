@@ -30,7 +30,7 @@ export class Connection {
     this.url = new URL(this.server);
     this.protocol = this.url.protocol === 'http:' ? http : https;
     // Idle sockets close before the API server's 90 s, so that a request never meets a closing one.
-    this.agent = new this.protocol.Agent({ keepAlive: true, maxFreeSockets: 16, timeout: 60_000 });
+    this.agent = new this.protocol.Agent({ keepAlive: true, maxFreeSockets: 64, timeout: 60_000 });
   }
 
   async send({ method, path, headers, body, timeoutMs, signal }: RawRequest): Promise<IncomingMessage> {

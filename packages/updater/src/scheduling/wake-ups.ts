@@ -5,6 +5,8 @@ import type { UpdaterReason } from '@snug/core/reasons';
 // A pod's start is several events in quick succession; they share one job.
 const GATHER_MS = 25;
 const LONGEST_GATHER_MS = 500;
+// While many pods are being replaced, each takes seconds, and fewer looks leave more CPU for that.
+const GATHER_MS_PER_REPLACEMENT = 10;
 const LEAST_GROUP_PAUSE_MS = 100;
 const LONGEST_GROUP_PAUSE_MS = 3000;
 const PAUSE_PER_MEMBER_MS = 5;
@@ -29,6 +31,7 @@ export interface WakeUpsOptions {
   /** A job costs ten times a look, so a VPA that has nothing new to start gets none. */
   needsJob: (key: string) => boolean;
   lookAt: (keys: string[]) => void;
+  pendingReplacements: () => number;
 }
 
 /** Adds VPAs to the drift queue: when they change, when what they wait for does, and when their time comes. */
@@ -110,7 +113,7 @@ export class WakeUps {
   }
 
   private sendTouched(): void {
-    const { drift, needsJob, lookAt } = this.options;
+    const { drift, needsJob, lookAt, pendingReplacements } = this.options;
     const direct: string[] = [];
     for (const [key, isNews] of this.touched) {
       if (isNews && needsJob(key)) void drift.add(key).then((isAdded) => isAdded || this.glance(key));
@@ -120,6 +123,8 @@ export class WakeUps {
     const startedMs = performance.now();
     lookAt(direct);
     // A VPA with thousands of pods must not be planned back to back while they change.
-    this.gatherMs = Math.min(LONGEST_GATHER_MS, GATHER_MS + 2 * (performance.now() - startedMs));
+    const restMs = 2 * (performance.now() - startedMs);
+    const busyMs = GATHER_MS_PER_REPLACEMENT * pendingReplacements();
+    this.gatherMs = Math.min(LONGEST_GATHER_MS, GATHER_MS + Math.max(restMs, busyMs));
   }
 }
