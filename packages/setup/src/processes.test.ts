@@ -19,6 +19,20 @@ describe('recognising an autoscaler', () => {
       {},
       'Snug admission',
     ],
+    [
+      'our dashboard, named after the role whose rights it has',
+      'updater-view',
+      { image: 'snug-vpa', args: ['dashboard'] },
+      {},
+      undefined,
+    ],
+    [
+      'a role in a namespace called dashboard',
+      'vpa-updater',
+      { image: 'snug-vpa', args: ['--vpa-object-namespace', 'dashboard'] },
+      {},
+      'Snug updater',
+    ],
     ['our Redis', 'x', { image: 'redis', command: ['redis-server'] }, ours, 'Snug redis'],
     [
       "upstream's",

@@ -4,6 +4,8 @@ import { API, type KubeClient } from '@snug/kube';
 export const ROLES = ['recommender', 'updater', 'admission', 'nodes'] as const;
 export type Role = (typeof ROLES)[number];
 
+/** Those that also run for long, perhaps under a role's service account. */
+const OTHER_COMMANDS = ['dashboard', 'kubelet'];
 const OUR_IMAGE = /(?:^|\/)snug(?:-vpa)?(?:[:@]|$)/;
 const UPSTREAM_IMAGE = /(?:^|\/)vpa-(recommender|updater|admission)(?:-controller)?(?:-\w+)?(?:[:@]|$)/;
 
@@ -44,6 +46,10 @@ export function identify({ metadata, spec: { template } }: Deployment): Identity
   for (const { image = '', command = [], args = [] } of template.spec.containers) {
     const words = [...command, ...args];
     if (isLabelledOurs && command[0] === 'redis-server') return { maker: 'Snug', role: 'redis', args: [] };
+    // The command comes before any flag, whose value may look like one.
+    const firstFlag = words.findIndex((word) => word.startsWith('-'));
+    const leading = firstFlag < 0 ? words : words.slice(0, firstFlag);
+    if (leading.some((word) => OTHER_COMMANDS.includes(word))) continue;
     if (isLabelledOurs || OUR_IMAGE.test(image)) {
       // Given no role, the image takes it from such names.
       const names = `${template.spec.serviceAccountName} ${metadata.name} ${command[0]}`;

@@ -155,6 +155,8 @@ describe('snug install, doctor and uninstall', function () {
       reason: 'EvictedByVPA',
       involvedObject,
     });
+    await shop.create(deployment('typo', { replicas: 1, usage: { cpu: '1', memory: '380MB' } }));
+    await shop.readyPods('typo', 1);
     await roles.admission!.kill();
 
     const said = await doctor({ REDIS_URL: `redis://:hidden@127.0.0.1:${await freePort()}` });
@@ -165,6 +167,10 @@ describe('snug install, doctor and uninstall', function () {
     );
     assert.match(said.redis!, /^problem: Cannot use Redis at 127.0.0.1:\d+: .*ECONNREFUSED/);
     assert.doesNotMatch(said.redis!, /hidden/);
+    assert.match(
+      said.usage!,
+      /problem: .* no usage for shop\/typo-\S+ On .*usage-memory: "380MB" is not a quantity/,
+    );
     assert.match(said.webhook!, /^problem: The API server gets no answer .*In shop, new pods are not sized/);
     assert.match(said.rivals!, /Several registrations .*: left-over, vpa-webhook-config/);
     assert.match(said.rivals!, /Another recommender also works on shop\/web/);

@@ -18,10 +18,13 @@ VPAs, recommendations, checkpoints and CRDs stay.`,
     ...outputFlags('text'),
   },
   async run({ flags }) {
-    const [{ KubeClient }, { uninstall }] = await Promise.all([import('@snug/kube'), import('@snug/setup')]);
+    const [{ KubeClient, ownNamespace }, { uninstall }] = await Promise.all([
+      import('@snug/kube'),
+      import('@snug/setup'),
+    ]);
     const isDryRun = flags['dry-run'];
-    const ownNamespace = flags.namespace || process.env.NAMESPACE || 'kube-system';
-    const result = await uninstall(KubeClient.connect(flags), { ownNamespace, isDryRun });
+    const options = { ownNamespace: flags.namespace || ownNamespace(), isDryRun };
+    const result = await uninstall(KubeClient.connect(flags), options);
     process.stdout.write(
       formatOf(flags) === 'json' ? asJson(result) : asText(result, isDryRun ? ' (dry run)' : ''),
     );

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { SECOND_MS } from '@snug/core/units';
 import type { PrometheusOptions, UsageSchema } from '@snug/kube/prometheus';
+import { UsageError } from '@snug/runtime';
 import { flag, type Flag, type FlagValues } from '../syntax/index.ts';
 
 const SECRET = { secret: true } as const;
@@ -52,7 +53,8 @@ export function prometheusOptionsFrom(
   const kinds = (['prometheus-bearer-token', 'prometheus-bearer-token-file', 'username'] as const).filter(
     (name) => flags[name],
   );
-  if (kinds.length > 1) throw new Error(`Give only one of ${kinds.map((name) => `--${name}`).join(' and ')}`);
+  if (kinds.length > 1)
+    throw new UsageError(`Give only one of ${kinds.map((name) => `--${name}`).join(' and ')}`);
 
   const { 'prometheus-bearer-token': token, 'prometheus-bearer-token-file': tokenFile } = flags;
   const readToken = (): string => {

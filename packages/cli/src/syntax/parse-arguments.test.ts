@@ -83,6 +83,7 @@ describe("flags in Go's syntax", () => {
     ['--address=:70000', /not an address/],
     ['--feature-gates=Fast=true', /no gate Fast/],
     ['--feature-gates=InPlace', /InPlace=true/],
+    ['--rate=fast --rate=2', /--rate=fast or 2: write a number/],
     ['--pin=hunter2', /^Bad value for --pin$/],
   ]) {
     it(`refuses ${line}`, () =>

@@ -77,8 +77,9 @@ function readValue(name: string, flag: Flag<unknown>, texts: string[] | undefine
     if (typeof value === 'number') checkBounds(flag, value);
     return value;
   } catch (error) {
+    // The fault may lie in any of a repeated flag's values.
     throw new UsageError(
-      `Bad value for --${name}${flag.secret ? '' : `=${texts?.at(-1)}: ${describeError(error)}`}`,
+      `Bad value for --${name}${flag.secret ? '' : `=${texts?.join(' or ')}: ${describeError(error)}`}`,
     );
   }
 }

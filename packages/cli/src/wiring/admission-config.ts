@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { AdmissionConfig, Route } from '@snug/admission';
 import { amountOf } from '@snug/core/units';
+import { UsageError } from '@snug/runtime';
 import type { ADMISSION_FLAGS } from '../flags/admission.ts';
 import type { FlagValues } from '../syntax/index.ts';
 
@@ -49,7 +50,7 @@ function routeOf({ flags, given }: Given, isInCluster: boolean): Route {
   const isByUrl = given.has('register-by-url') ? flags['register-by-url'] : !expectsService;
   if (!isByUrl) return { kind: 'service', name: flags['webhook-service'] };
   if (port && !(/^\d+$/.test(port) && Number(port) >= 1 && Number(port) <= 65_535)) {
-    throw new Error('--webhook-port must be a number from 1 to 65535');
+    throw new UsageError('--webhook-port must be a number from 1 to 65535');
   }
   return address ? { kind: 'url', address, port } : { kind: 'discover', port };
 }

@@ -1,4 +1,5 @@
 import type { PrometheusHistoryOptions, RecommenderOptions } from '@snug/recommender';
+import { UsageError } from '@snug/runtime';
 import { settingsFrom } from '../flags/estimation.ts';
 import { prometheusOptionsFrom, usageSchemaFrom } from '../flags/prometheus.ts';
 import type { RECOMMENDER_FLAGS } from '../flags/recommender.ts';
@@ -14,13 +15,13 @@ export function recommenderOptionsFrom(flags: Flags): RecommenderOptions {
     memory: flags['external-metrics-memory-metric'],
   };
   if (flags['use-external-metrics'] && !metrics.cpu && !metrics.memory) {
-    throw new Error(
+    throw new UsageError(
       '--use-external-metrics needs --external-metrics-cpu-metric, --external-metrics-memory-metric or both',
     );
   }
   const leasePrefix = `${flags['leader-elect-resource-name']}-${flags['recommender-name']}`.toLowerCase();
   if (flags.sharding && !/^[a-z\d][a-z\d-]{0,61}[a-z\d]$/.test(leasePrefix)) {
-    throw new Error(
+    throw new UsageError(
       '--sharding names its Leases after --leader-elect-resource-name and --recommender-name: keep them to letters, digits and dashes, 62 in all',
     );
   }

@@ -1,5 +1,5 @@
 import type { LeaseTiming, Scope } from '@snug/kube';
-import type { Address, Logger } from '@snug/runtime';
+import { UsageError, type Address, type Logger } from '@snug/runtime';
 import type { LEADER_FLAGS, ROLE_FLAGS } from '../flags/role.ts';
 import type { FlagTable, FlagValues } from '../syntax/index.ts';
 
@@ -15,7 +15,7 @@ export interface RoleInvocation {
 export function scopeOf(flags: RoleFlags): Scope {
   const { 'vpa-object-namespace': namespace, 'ignored-vpa-object-namespaces': ignoredNamespaces } = flags;
   if (namespace && ignoredNamespaces.length > 0) {
-    throw new Error('Give --vpa-object-namespace or --ignored-vpa-object-namespaces, not both');
+    throw new UsageError('Give --vpa-object-namespace or --ignored-vpa-object-namespaces, not both');
   }
   return { namespace: namespace || undefined, ignoredNamespaces };
 }
@@ -27,7 +27,7 @@ export function leaseTimingOf(flags: LeaderFlags): LeaseTiming {
     retryPeriodMs: flags['leader-elect-retry-period'],
   };
   if (timing.renewDeadlineMs >= timing.durationMs || timing.renewDeadlineMs <= 1.2 * timing.retryPeriodMs) {
-    throw new Error(
+    throw new UsageError(
       '--leader-elect-renew-deadline must be under the lease duration, and over 1.2 times the retry period',
     );
   }

@@ -10,7 +10,16 @@ import {
   type Scope,
   type WatchContext,
 } from '@snug/kube';
-import { aborted, createLogger, keepHeapSmall, listen, stopSignal, within, type Logger } from '@snug/runtime';
+import {
+  aborted,
+  createLogger,
+  keepHeapSmall,
+  listen,
+  stopSignal,
+  UsageError,
+  within,
+  type Logger,
+} from '@snug/runtime';
 import {
   createRegistry,
   createStatusServer,
@@ -62,6 +71,7 @@ export async function runRole(
     log.info('Stopped');
     return 0;
   } catch (err) {
+    if (err instanceof UsageError) throw err;
     log.fatal({ err }, 'Cannot go on');
     return 1;
   }

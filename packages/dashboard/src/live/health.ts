@@ -1,29 +1,25 @@
 import { QUEUE_NAMES, type Bus } from '@snug/bus';
-import { parseTime } from '@snug/core/api';
 import { readableDuration, SECOND_MS } from '@snug/core/units';
-import type { Lease } from '@snug/kube';
+import { leaseSilenceMs, type Lease } from '@snug/kube';
 import type { HealthView } from '../views.ts';
 
 const ROLES = ['recommender', 'updater', 'admission'];
 
-/** Each role's Lease has the role in its name. One that runs without a Lease leaves no sign. */
+// Admission's Lease lasts just until its next renewal is due, and this machine's clock may be a little off.
+const LEEWAY_MS = 15 * SECOND_MS;
+
+/** A role's Lease is named after it and the autoscaler. One that runs without a Lease leaves no sign. */
 export function roleHealth(leases: readonly Lease[], nowMs: number): HealthView['parts'] {
+  const isHeld = (lease: Lease): boolean =>
+    Boolean(lease.spec?.holderIdentity) &&
+    leaseSilenceMs(lease, nowMs) < (lease.spec?.leaseDurationSeconds ?? 0) * SECOND_MS + LEEWAY_MS;
+  const ours = leases.filter(({ metadata, spec }) => /vpa|snug/.test(metadata.name) && spec?.renewTime);
   return ROLES.map((name) => {
-    const renewals = leases
-      .filter(({ metadata }) => metadata.name.includes(name))
-      .flatMap(({ spec = {} }) => {
-        const renewedMs = parseTime(spec.renewTime);
-        if (renewedMs === undefined) return [];
-        const ageMs = Math.max(0, nowMs - renewedMs);
-        return {
-          ageMs,
-          isHeld: Boolean(spec.holderIdentity) && ageMs < (spec.leaseDurationSeconds ?? 0) * SECOND_MS,
-        };
-      });
-    if (renewals.length === 0)
+    const own = ours.filter(({ metadata }) => metadata.name.includes(name));
+    if (own.length === 0)
       return { name, isUp: null, detail: 'It has no Lease: it has not run, or runs without --leader-elect' };
-    const age = readableDuration(Math.min(...renewals.map(({ ageMs }) => ageMs)));
-    return { name, isUp: renewals.some(({ isHeld }) => isHeld), detail: `Its Lease was renewed ${age} ago` };
+    const ageMs = Math.max(0, Math.min(...own.map((lease) => leaseSilenceMs(lease, nowMs))));
+    return { name, isUp: own.some(isHeld), detail: `Its Lease was renewed ${readableDuration(ageMs)} ago` };
   });
 }
 

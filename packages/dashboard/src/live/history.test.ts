@@ -20,6 +20,12 @@ describe("a container's history", () => {
     assert.deepEqual(memory.request, [7, 7, 7]);
   });
 
+  it('keeps a peak that follows a gap in the readings', () => {
+    const history = new History();
+    [undefined, 9000, 1, 2, 3].forEach((cpu, second) => history.record(reading(cpu), second * 1000, 4));
+    assert.deepEqual(history.view(5000).cpu.usage, [9000, 1, 2, 3, 3]);
+  });
+
   it('stays within its size without losing a peak or the latest readings', () => {
     const history = new History();
     for (let second = 0; second < 5000; second++) {

@@ -9,21 +9,21 @@ const USAGE_COLUMNS = RESOURCES.map((_, index) => 1 + index * TRACKS.length + TR
 
 /** One container's readings since the dashboard started: only the changes, and more coarsely as they age. */
 export class History {
-  #points: number[][] = [];
+  private points: number[][] = [];
 
   record(reading: Reading, nowMs: number, mostPoints: number): void {
     const values = RESOURCES.flatMap((resource) =>
       TRACKS.map((track) => reading[track][resource] ?? Number.NaN),
     );
-    const last = this.#points.at(-1);
+    const last = this.points.at(-1);
     if (last && values.every((value, index) => Object.is(value, last[index + 1]))) return;
-    this.#points.push([Math.max(nowMs / 1000, last?.[0] ?? 0), ...values]);
-    if (this.#points.length > mostPoints) this.#thin();
+    this.points.push([Math.max(nowMs / 1000, last?.[0] ?? 0), ...values]);
+    if (this.points.length > mostPoints) this.thin();
   }
 
   view(nowMs: number): SeriesView {
-    const last = this.#points.at(-1);
-    const points = last ? [...this.#points, last.with(0, Math.max(nowMs / 1000, last[0] ?? 0))] : [];
+    const last = this.points.at(-1);
+    const points = last ? [...this.points, last.with(0, Math.max(nowMs / 1000, last[0] ?? 0))] : [];
     const column = (index: number): (number | null)[] =>
       points.map((point) => (Number.isNaN(point[index]) ? null : (point[index] ?? null)));
     const tracksFrom = (first: number): SeriesView['cpu'] =>
@@ -36,17 +36,20 @@ export class History {
   }
 
   /** Joins the older half in pairs. A pair keeps its higher usage, since peaks are what sizes a pod. */
-  #thin(): void {
-    const older = this.#points.splice(0, 2 * Math.floor(this.#points.length / 4));
+  private thin(): void {
+    const older = this.points.splice(0, 2 * Math.floor(this.points.length / 4));
     const joined = older.flatMap((point, index) => {
       if (index % 2 === 1) return [];
       const next = older[index + 1] ?? point;
       return [
-        point.map((value, at) =>
-          USAGE_COLUMNS.includes(at) && (next[at] ?? 0) > value ? (next[at] ?? 0) : value,
-        ),
+        point.map((value, at) => (USAGE_COLUMNS.includes(at) ? higher(value, next[at] ?? value) : value)),
       ];
     });
-    this.#points.unshift(...joined);
+    this.points.unshift(...joined);
   }
+}
+
+/** NaN only where neither has a value. */
+function higher(one: number, other: number): number {
+  return Number.isNaN(one) || other > one ? other : one;
 }

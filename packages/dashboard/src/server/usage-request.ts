@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { parseJson } from '@snug/core/api';
 import { RESOURCES, type Amounts } from '@snug/core/units';
 import { Refusal } from './guard.ts';
 
@@ -13,19 +14,11 @@ export async function readUsageRequest(request: IncomingMessage): Promise<Amount
   if (Number(length) > LARGEST_BODY_BYTES)
     throw new Refusal(413, `Send at most ${LARGEST_BODY_BYTES} bytes.`);
 
-  const entries = Object.entries(jsonOrNothing(await text(request)) ?? {});
+  const entries = Object.entries(parseJson(await text(request)) ?? {});
   const isAmount = ([name, amount]: [string, unknown]): boolean =>
     RESOURCES.some((resource) => resource === name) && Number.isSafeInteger(amount) && Number(amount) >= 0;
   if (entries.length === 0 || !entries.every(isAmount)) {
     throw new Refusal(400, 'Send "cpu" in whole millicores, "memory" in whole bytes, or both.');
   }
   return Object.fromEntries(entries);
-}
-
-function jsonOrNothing(body: string): object | undefined {
-  try {
-    return JSON.parse(body) as object;
-  } catch {
-    return undefined;
-  }
 }

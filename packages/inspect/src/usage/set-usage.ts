@@ -12,6 +12,7 @@ import { formatAmount, RESOURCES, type Amounts } from '@snug/core/units';
 import { usageNoteFor } from '@snug/core/usage';
 import { API, Cache, hasStatusCode, PodTargets, slimNode } from '@snug/kube';
 import type { KubeClient, Store, WatchContext } from '@snug/kube';
+import { forEachAtOnce } from '@snug/runtime';
 import { loaded } from '../cluster/index.ts';
 
 export interface SimulatedCluster {
@@ -70,12 +71,11 @@ export async function setUsage(
     const note = { [USAGE_ANNOTATIONS.note.key]: usageNoteFor(annotated, template) ?? null };
     await kube.patch(API.vpas, vpa.metadata, { metadata: { annotations: note } }).catch(ignoreGone);
   }
-  for (let start = 0; start < pods.length; start += PATCHES_AT_ONCE) {
-    const patches = pods.slice(start, start + PATCHES_AT_ONCE).map(async ({ metadata }) => {
-      targets.pods.absorb(await kube.patch<Pod>(API.pods, metadata, { metadata: { annotations } }));
-    });
-    await Promise.all(patches.map((patch) => patch.catch(ignoreGone)));
-  }
+  await forEachAtOnce(pods, PATCHES_AT_ONCE, ({ metadata }) =>
+    kube
+      .patch<Pod>(API.pods, metadata, { metadata: { annotations } })
+      .then((pod) => targets.pods.absorb(pod), ignoreGone),
+  );
   return pods.map(({ metadata }) => metadata.name).sort();
 }
 

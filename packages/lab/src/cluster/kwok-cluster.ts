@@ -31,9 +31,9 @@ export class KwokCluster {
   readonly kubeconfig: string;
   readonly tools: ResolvedClusterTools;
   readonly inDocker: boolean;
-  readonly #name: string;
-  readonly #env: NodeJS.ProcessEnv;
-  readonly #cleanUp: CleanUp;
+  private readonly name: string;
+  private readonly env: NodeJS.ProcessEnv;
+  private readonly cleanUp: CleanUp;
 
   static async start(options: ClusterOptions = {}): Promise<KwokCluster> {
     const { tools, inDocker } = await clusterTools(options);
@@ -43,7 +43,7 @@ export class KwokCluster {
     const cluster = new KwokCluster(await mkdtemp(join(tmpdir(), 'snug-lab-')), tools, inDocker);
     try {
       options.progress?.(`Starting a kwok cluster${inDocker ? ' in Docker' : ''}`);
-      await cluster.#create(configuration, options);
+      await cluster.create(configuration, options);
       return cluster;
     } catch (error) {
       await cluster.stop();
@@ -57,20 +57,20 @@ export class KwokCluster {
     this.tools = tools;
     this.inDocker = inDocker;
     // Containers are named after it, so it must be unique on the host.
-    this.#name = basename(folder).toLowerCase();
+    this.name = basename(folder).toLowerCase();
     // kwokctl lets KWOK_* variables override its configuration, and downloads kubectl if PATH has none.
     const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('KWOK_'));
     const PATH = `${dirname(tools.kubectl.path)}${delimiter}${process.env.PATH}`;
-    this.#env = {
+    this.env = {
       ...Object.fromEntries(inherited),
       PATH,
       KWOK_WORKDIR: folder,
       KUBECACHEDIR: join(folder, 'kubectl'),
     };
-    this.#cleanUp = cleanUpOnExit(
+    this.cleanUp = cleanUpOnExit(
       REMOVE_CLUSTER,
-      [folder, inDocker ? tools.kwokctl.path : '', this.#name],
-      this.#env,
+      [folder, inDocker ? tools.kwokctl.path : '', this.name],
+      this.env,
     );
   }
 
@@ -81,41 +81,41 @@ export class KwokCluster {
 
   /** The folder of `ca.crt`, `admin.crt` and `admin.key`. */
   get pkiFolder(): string {
-    return this.#path('pki');
+    return this.path('pki');
   }
 
   kubectl(args: string[], input?: string): Promise<string> {
-    return run(this.tools.kubectl.path, args, { env: { ...this.#env, KUBECONFIG: this.kubeconfig }, input });
+    return run(this.tools.kubectl.path, args, { env: { ...this.env, KUBECONFIG: this.kubeconfig }, input });
   }
 
   pidOf(component: Component): number {
-    return Number(readFileSync(this.#path('pids', `${component}.pid`), 'utf8'));
+    return Number(readFileSync(this.path('pids', `${component}.pid`), 'utf8'));
   }
 
   /** Kills the API server, and resolves once it refuses connections. */
   async stopApiServer(): Promise<void> {
     const port = Number(new URL(this.server).port);
-    this.#kill('kube-apiserver');
+    this.kill('kube-apiserver');
     await waitUntil('the API server is gone', async () => !(await isListening(port)));
   }
 
   /** Starts it again on the same port, with the same data. */
   async startApiServer(): Promise<void> {
-    await this.#kwokctl(['start', 'cluster', '--wait=2m']);
+    await this.kwokctl(['start', 'cluster', '--wait=2m']);
   }
 
   /** After a long outage of the API server they back off for up to a minute. New ones work at once. */
   async restartControllers(): Promise<void> {
     for (const name of ['kwok-controller', 'kube-controller-manager', 'kube-scheduler'] as const)
-      this.#kill(name);
+      this.kill(name);
     // A new kwok leaves a node alone while the old one's Lease on it lasts.
     await this.kubectl(['delete', '--raw', '/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases']);
-    await this.#kwokctl(['start', 'cluster']);
-    await this.#untilControllersWork();
+    await this.kwokctl(['start', 'cluster']);
+    await this.untilControllersWork();
   }
 
   lastLogLines(): string {
-    const logs = this.#path('logs');
+    const logs = this.path('logs');
     const components = existsSync(logs) ? readdirSync(logs).map((name) => join(logs, name)) : [];
     return [join(this.folder, 'kwokctl.log'), ...components]
       .filter((path) => existsSync(path))
@@ -124,15 +124,15 @@ export class KwokCluster {
   }
 
   stop(): Promise<void> {
-    return this.#cleanUp.run();
+    return this.cleanUp.run();
   }
 
-  #kill(component: Component): void {
+  private kill(component: Component): void {
     process.kill(this.pidOf(component), 'SIGKILL');
-    rmSync(this.#path('pids', `${component}.pid`));
+    rmSync(this.path('pids', `${component}.pid`));
   }
 
-  async #create(configuration: object, options: ClusterOptions): Promise<void> {
+  private async create(configuration: object, options: ClusterOptions): Promise<void> {
     const { metricsServer, usageConfig = kwokFile('usage.yaml'), kwokConfigs = [], signal } = options;
     const file = join(this.folder, 'configuration.json');
     await writeFile(file, JSON.stringify(configuration));
@@ -142,39 +142,39 @@ export class KwokCluster {
       '--wait=2m',
       ...configs.map((path) => `--config=${path}`),
     ];
-    await this.#kwokctl(['create', 'cluster', ...flags], signal);
-    await this.#untilControllersWork(signal);
+    await this.kwokctl(['create', 'cluster', ...flags], signal);
+    await this.untilControllersWork(signal);
   }
 
   /** On a busy machine a controller may give up on the API server before it is ready, and must be started again. */
-  async #untilControllersWork(signal?: AbortSignal): Promise<void> {
+  private async untilControllersWork(signal?: AbortSignal): Promise<void> {
     let revivals = 0;
     const areWorking = async (): Promise<boolean> => {
       const hasAccount = await this.kubectl(['get', '--raw', DEFAULT_ACCOUNT]).then(Boolean, () => false);
-      const ended = this.#endedComponents();
+      const ended = this.endedComponents();
       if (ended.length === 0) return hasAccount;
       if (++revivals > MOST_REVIVALS)
         throw new Error(`${ended.join(', ')} will not run.\n${this.lastLogLines()}`);
-      await this.#kwokctl(['start', 'cluster', '--wait=2m'], signal);
+      await this.kwokctl(['start', 'cluster', '--wait=2m'], signal);
       return false;
     };
     await waitUntil("the cluster's controllers work", areWorking, { intervalMs: 250, signal });
   }
 
-  #endedComponents(): Component[] {
-    const files = this.inDocker ? [] : readdirSync(this.#path('pids'));
+  private endedComponents(): Component[] {
+    const files = this.inDocker ? [] : readdirSync(this.path('pids'));
     return files
       .map((file) => basename(file, '.pid') as Component)
       .filter((name) => !isRunning(this.pidOf(name)));
   }
 
-  async #kwokctl(args: string[], signal?: AbortSignal): Promise<void> {
+  private async kwokctl(args: string[], signal?: AbortSignal): Promise<void> {
     const log = openSync(join(this.folder, 'kwokctl.log'), 'a');
     // It holds up the clean-up, which would otherwise miss a process that kwokctl is just starting.
-    const kwokctl = spawn(this.tools.kwokctl.path, [...args, `--name=${this.#name}`], {
-      env: this.#env,
+    const kwokctl = spawn(this.tools.kwokctl.path, [...args, `--name=${this.name}`], {
+      env: this.env,
       detached: true,
-      stdio: ['ignore', this.#cleanUp.hold, log],
+      stdio: ['ignore', this.cleanUp.hold, log],
       signal,
     });
     closeSync(log);
@@ -182,7 +182,7 @@ export class KwokCluster {
     if (code !== 0) throw new Error(`kwokctl could not ${args[0]} the cluster.\n${this.lastLogLines()}`);
   }
 
-  #path(...parts: string[]): string {
-    return join(this.folder, 'clusters', this.#name, ...parts);
+  private path(...parts: string[]): string {
+    return join(this.folder, 'clusters', this.name, ...parts);
   }
 }

@@ -18,7 +18,7 @@ export interface Exit {
 /** A long-running program that cannot outlive this process. */
 export class Child {
   readonly exited: Promise<Exit>;
-  readonly #process: ChildProcess;
+  private readonly process: ChildProcess;
 
   constructor(program: string, args: string[], { env, cwd, onLine = () => {} }: ChildOptions = {}) {
     // Detached, so that Ctrl-C reaches only us and we choose the order in which things stop.
@@ -28,19 +28,19 @@ export class Child {
     child.on('error', (error) => onLine(error.message));
     child.once('exit', () => cleanUp?.cancel());
     this.exited = new Promise((resolve) => child.once('close', (code, signal) => resolve({ code, signal })));
-    this.#process = child;
+    this.process = child;
   }
 
   get pid(): number | undefined {
-    return this.#process.pid;
+    return this.process.pid;
   }
 
   get running(): boolean {
-    return this.#process.exitCode === null && this.#process.signalCode === null;
+    return this.process.exitCode === null && this.process.signalCode === null;
   }
 
   signal(signal: NodeJS.Signals): void {
-    this.#process.kill(signal);
+    this.process.kill(signal);
   }
 
   /** Asks it to stop, and kills it once the grace is over. */

@@ -16,7 +16,7 @@ const MOST_TRIES = 200;
 export async function freePort(preferred?: number): Promise<number> {
   for (let attempt = 0; attempt < MOST_TRIES; attempt++) {
     const port = (attempt === 0 && preferred) || randomInt(FIRST_PORT, LAST_PORT);
-    if ((await claim(port)) && (await listenError(port)) === undefined) return port;
+    if ((await claim(port)) && (await canListen(port))) return port;
   }
   throw new Error(`Found no free port on ${LOOPBACK} between ${FIRST_PORT} and ${LAST_PORT}.`);
 }
@@ -29,11 +29,12 @@ function claim(port: number): Promise<boolean> {
   });
 }
 
-/** Why a server could not listen there now; undefined if it could. */
-function listenError(port: number, host = LOOPBACK): Promise<NodeJS.ErrnoException | undefined> {
+function canListen(port: number): Promise<boolean> {
   const server = createServer();
   return new Promise((resolve) => {
-    server.once('error', resolve).listen(port, host, () => server.close(() => resolve(undefined)));
+    server
+      .once('error', () => resolve(false))
+      .listen(port, LOOPBACK, () => server.close(() => resolve(true)));
   });
 }
 

@@ -17,10 +17,10 @@ export class LocalRedis {
   readonly port: number;
   readonly url: string;
   /** Undefined when it runs in Docker. */
-  readonly #program: string | undefined;
-  readonly #args: string[];
-  #child: Child | undefined;
-  #removeContainer: CleanUp | undefined;
+  private readonly program: string | undefined;
+  private readonly args: string[];
+  private child: Child | undefined;
+  private removeContainer: CleanUp | undefined;
 
   static async start(options: RedisOptions = {}): Promise<LocalRedis> {
     const tools = await orDocker(resolveTools(['redis-server'], options));
@@ -33,8 +33,8 @@ export class LocalRedis {
   private constructor(port: number, program: string | undefined, args: string[]) {
     this.port = port;
     this.url = `redis://${LOOPBACK}:${port}`;
-    this.#program = program;
-    this.#args = [...NO_PERSISTENCE, ...args];
+    this.program = program;
+    this.args = [...NO_PERSISTENCE, ...args];
   }
 
   /** Starts it again after `stop`, empty and on the same port. */
@@ -45,11 +45,11 @@ export class LocalRedis {
       lastLine = line;
       ready ||= /ready to accept connections/i.test(line);
     };
-    const [program, args] = this.#program
-      ? [this.#program, ['--bind', LOOPBACK, '--port', String(this.port)]]
-      : ['docker', this.#containerArgs()];
+    const [program, args] = this.program
+      ? [this.program, ['--bind', LOOPBACK, '--port', String(this.port)]]
+      : ['docker', this.containerArgs()];
     // In a folder without a dump.rdb, which it would load.
-    const child = (this.#child = new Child(program, [...args, ...this.#args], { onLine, cwd: '/' }));
+    const child = (this.child = new Child(program, [...args, ...this.args], { onLine, cwd: '/' }));
     let ended = false;
     void child.exited.then(() => (ended = true));
     try {
@@ -63,9 +63,9 @@ export class LocalRedis {
 
   /** Keeps it running until `stop`. Losing its contents costs only time. */
   restartWhenItEnds(onFailure: (error: unknown) => void): void {
-    const child = this.#child;
+    const child = this.child;
     const restart = async (): Promise<void> => {
-      if (this.#child !== child) return;
+      if (this.child !== child) return;
       await this.start();
       this.restartWhenItEnds(onFailure);
     };
@@ -74,23 +74,23 @@ export class LocalRedis {
 
   /** `SIGSTOP` freezes it, and `SIGCONT` thaws it. */
   signal(signal: NodeJS.Signals): void {
-    this.#child?.signal(signal);
+    this.child?.signal(signal);
   }
 
   get pid(): number | undefined {
-    return this.#child?.pid;
+    return this.child?.pid;
   }
 
   async stop(): Promise<void> {
-    const child = this.#child;
-    this.#child = undefined;
+    const child = this.child;
+    this.child = undefined;
     await child?.kill();
-    await this.#removeContainer?.run();
+    await this.removeContainer?.run();
   }
 
-  #containerArgs(): string[] {
+  private containerArgs(): string[] {
     const name = `snug-redis-${randomBytes(4).toString('hex')}`;
-    this.#removeContainer = cleanUpOnExit('docker rm --force "$1"', [name]);
+    this.removeContainer = cleanUpOnExit('docker rm --force "$1"', [name]);
     const publish = `--publish=${LOOPBACK}:${this.port}:6379`;
     // To Redis, a client of the published port is a stranger.
     return ['run', '--rm', `--name=${name}`, publish, IMAGE, 'redis-server', '--protected-mode', 'no'];

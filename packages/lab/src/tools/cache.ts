@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, rename, rm, symlink, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { errorCode } from '@snug/runtime';
 import { waitUntil } from '../processes/index.ts';
 import { isProgram } from './search-path.ts';
 import type { Source } from './source.ts';
@@ -21,13 +22,13 @@ export class ToolCache {
   }
 
   find(name: string, source: Source): string | undefined {
-    const path = join(this.#folder(source), 'bin', name);
-    return existsSync(join(this.#folder(source), COMPLETE)) && isProgram(path) ? path : undefined;
+    const path = join(this.folder(source), 'bin', name);
+    return existsSync(join(this.folder(source), COMPLETE)) && isProgram(path) ? path : undefined;
   }
 
   /** Gives `install` a path at which nothing exists yet. */
   async fill(source: Source, install: (folder: string) => Promise<void>): Promise<void> {
-    const folder = this.#folder(source);
+    const folder = this.folder(source);
     const empty = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 3 });
     await empty();
     try {
@@ -52,7 +53,7 @@ export class ToolCache {
         release = await lockfile.lock(tools, { stale: 30_000, update: 2000, onCompromised: () => {} });
         return true;
       } catch (error) {
-        if ((error as NodeJS.ErrnoException).code !== 'ELOCKED') throw error;
+        if (errorCode(error) !== 'ELOCKED') throw error;
         if (attempts++ === 0) onWait();
         return false;
       }
@@ -69,7 +70,7 @@ export class ToolCache {
     await rename(draft, join(this.linkFolder, name));
   }
 
-  #folder(source: Source): string {
+  private folder(source: Source): string {
     return join(this.root, 'tools', source.id);
   }
 }

@@ -18,6 +18,13 @@ describe('a log line under snug up', () => {
       false,
     ],
     ['escapes control characters', json({ msg: 'Odd', value: '\u001B[2J' }), 'Odd value="\\u001b[2J"', true],
+    [
+      'drops the controls that JSON leaves bare',
+      json({ msg: 'Odd', value: 'a\u009B2J\u202E' }),
+      'Odd value="a 2J "',
+      true,
+    ],
+    ['drops controls from other text', 'a\u001B[2J', 'a [2J', false],
     ['passes other text on', 'There is no flag --x', 'There is no flag --x', false],
     ['passes other JSON on', 'null', 'null', false],
   ] as const) {

@@ -1,3 +1,6 @@
+import { isObject, parseJson } from '@snug/core/api';
+import { printable } from '@snug/runtime/terminal';
+
 const ROUTINE_LEVELS = ['debug', 'info'];
 const NAME_WIDTH = 11;
 
@@ -6,11 +9,13 @@ export interface LogLine {
   isRoutine: boolean;
 }
 
-/** A process's JSON log line as people like to read it. Anything else passes as it is. */
+/** A process's JSON log line as people like to read it. Cluster text in it cannot steer the terminal. */
 export function readableLogLine(name: string, line: string): LogLine {
-  const record = parseRecord(line);
+  const record = parseJson(line);
   const source = name.padEnd(NAME_WIDTH);
-  if (!record) return { text: `${clock(Date.now())} ${source} ${line}`, isRoutine: false };
+  if (!isObject(record) || typeof record.msg !== 'string') {
+    return { text: `${clock(Date.now())} ${source} ${printable(line)}`, isRoutine: false };
+  }
 
   const { level, time, msg, role: _role, ...fields } = record;
   const isRoutine = ROUTINE_LEVELS.includes(String(level));
@@ -19,19 +24,13 @@ export function readableLogLine(name: string, line: string): LogLine {
     plain(msg, /^[^\p{Cc}]*$/u),
     ...Object.entries(fields).map(([key, value]) => `${key}=${plain(value, /^[^\s\p{Cc}]+$/u)}`),
   ];
-  return { text: `${clock(Date.parse(String(time)) || Date.now())} ${source} ${words.join(' ')}`, isRoutine };
+  return {
+    text: `${clock(Date.parse(String(time)) || Date.now())} ${source} ${printable(words.join(' '))}`,
+    isRoutine,
+  };
 }
 
-function parseRecord(line: string): Record<string, unknown> | undefined {
-  try {
-    const record = JSON.parse(line) as Record<string, unknown> | null;
-    return typeof record?.msg === 'string' ? record : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-/** Quoted unless it is safe, so that text from the cluster cannot steer the terminal. */
+/** Quoted unless it reads well bare. */
 function plain(value: unknown, safe: RegExp): string {
   return typeof value === 'string' && safe.test(value) ? value : JSON.stringify(value);
 }

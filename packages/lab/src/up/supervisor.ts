@@ -21,57 +21,56 @@ export class Supervisor {
   readonly failed: AbortSignal;
   /** Until this is set, only warnings and errors are shown. */
   showsRoutineLogs = false;
-  readonly #failure = new AbortController();
-  readonly #stopping = new AbortController();
-  readonly #children = new Map<string, Child>();
-  readonly #env: NodeJS.ProcessEnv;
-  readonly #say: (line: string) => void;
+  private readonly failure = new AbortController();
+  private readonly stopping = new AbortController();
+  private readonly children = new Map<string, Child>();
 
-  constructor(env: NodeJS.ProcessEnv, say: (line: string) => void) {
-    this.failed = this.#failure.signal;
-    this.#env = env;
-    this.#say = say;
+  constructor(
+    private readonly env: NodeJS.ProcessEnv,
+    private readonly say: (line: string) => void,
+  ) {
+    this.failed = this.failure.signal;
   }
 
   /** Resolves once every one has been ready. */
   async start(services: Service[]): Promise<void> {
     await Promise.all(
-      services.map((service) => new Promise<void>((onReady) => void this.#keep(service, onReady))),
+      services.map((service) => new Promise<void>((onReady) => void this.keep(service, onReady))),
     );
   }
 
   async stop(): Promise<void> {
-    this.#stopping.abort();
+    this.stopping.abort();
     this.showsRoutineLogs = false;
-    const stop = async (name: string): Promise<unknown> => this.#children.get(name)?.stop(STOP_GRACE_MS);
+    const stop = async (name: string): Promise<unknown> => this.children.get(name)?.stop(STOP_GRACE_MS);
     // The last evicted pod's replacement still needs admission.
     await stop('updater');
-    await Promise.all([...this.#children.keys()].map(stop));
+    await Promise.all([...this.children.keys()].map(stop));
   }
 
-  async #keep(service: Service, onReady: () => void): Promise<void> {
+  private async keep(service: Service, onReady: () => void): Promise<void> {
     const { name, args } = service;
-    const { signal } = this.#stopping;
+    const { signal } = this.stopping;
     const onLine = (line: string): void => {
       const { text, isRoutine } = readableLogLine(name, line);
-      if (this.showsRoutineLogs || !isRoutine) this.#say(text);
+      if (this.showsRoutineLogs || !isRoutine) this.say(text);
     };
     while (!signal.aborted) {
-      const child = new Child(process.execPath, [snugProgram(), name, ...args], { env: this.#env, onLine });
-      this.#children.set(name, child);
-      const wasReady = await this.#untilReady(service, child);
+      const child = new Child(process.execPath, [snugProgram(), name, ...args], { env: this.env, onLine });
+      this.children.set(name, child);
+      const wasReady = await this.untilReady(service, child);
       if (wasReady) onReady();
       const exit = await child.exited;
       if (signal.aborted) return;
       if (!wasReady)
-        return this.#failure.abort(new Error(`snug ${name} could not start: see its lines above`));
-      this.#say(`snug ${name} ended (${exit.signal ?? `exit code ${exit.code}`}); starting it again`);
+        return this.failure.abort(new Error(`snug ${name} could not start: see its lines above`));
+      this.say(`snug ${name} ended (${exit.signal ?? `exit code ${exit.code}`}); starting it again`);
       await pause(RESTART_DELAY_MS, signal);
     }
   }
 
   /** False if it ends first. */
-  async #untilReady({ name, url, readyPath }: Service, child: Child): Promise<boolean> {
+  private async untilReady({ name, url, readyPath }: Service, child: Child): Promise<boolean> {
     const patientUntilMs = Date.now() + PATIENCE_MS;
     const said = new Set<string>();
     while (child.running) {
@@ -79,7 +78,7 @@ export class Supervisor {
       if (obstacle === undefined) return true;
       if (Date.now() > patientUntilMs && !said.has(obstacle)) {
         said.add(obstacle);
-        this.#say(`Waiting for snug ${name}. ${obstacle}`);
+        this.say(`Waiting for snug ${name}. ${obstacle}`);
       }
       await pause(Date.now() > patientUntilMs ? 10 * PROBE_INTERVAL_MS : PROBE_INTERVAL_MS);
     }

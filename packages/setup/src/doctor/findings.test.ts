@@ -3,6 +3,7 @@ import { judgeRecommender, judgeUpdater } from './activity.ts';
 import { judgeVersion } from './cluster.ts';
 import { judgeFakeNodes, judgeReadiness } from './pods.ts';
 import { judgeDeployments } from './rivals.ts';
+import { hasMalformedUsage } from './usage.ts';
 
 const text = (findings: any[]) =>
   findings.map(({ level, message, cure = '' }) => `${level}: ${message} ${cure}`).join('\n');
@@ -132,4 +133,20 @@ describe('the doctor, on what the processes leave behind', () => {
     assert.match(text(judgeUpdater({ vpas: [], lease, nowMs: after(0.5) })), /^ok/);
     assert.match(text(judgeUpdater({ vpas: [], lease, nowMs: after(5) })), /^problem: It has stopped/);
   });
+});
+
+describe('the doctor, on usage annotations', () => {
+  for (const [title, memory, nodeName, phase, isFlagged] of [
+    ['passes a quantity', '380Mi', 'fake', 'Running', false],
+    ['flags what is no quantity', '380MB', 'fake', 'Running', true],
+    ['flags thousandths of a byte', '380m', 'fake', 'Running', true],
+    ['passes over a real node, where they do not count', '380MB', 'real', 'Running', false],
+    ['passes over a finished pod', '380MB', 'fake', 'Succeeded', false],
+  ] as const) {
+    it(title, () => {
+      const metadata = { name: 'p', annotations: { 'kwok.x-k8s.io/usage-memory': memory } };
+      const pod = { metadata, spec: { nodeName, containers: [] }, status: { phase } };
+      assert.equal(hasMalformedUsage(pod, new Set(['fake'])), isFlagged);
+    });
+  }
 });

@@ -1,4 +1,5 @@
 import type { KubeClient } from '@snug/kube';
+import { forEachAtOnce } from '@snug/runtime';
 import { describePermission, permissionsOf, type Permission } from '../permissions.ts';
 import { isSwitchedOn, type InstalledProcess, type Role } from '../processes.ts';
 import { orElse, problem, someOf, type Finding } from './finding.ts';
@@ -32,13 +33,12 @@ export const checkPermissions: Check = async ({ kube, processes, ownNamespace })
 
 async function judge(kube: KubeClient, subject: Subject): Promise<Finding[]> {
   const { role, namespace, serviceAccount } = subject;
-  const unreviewed = permissionsOf(role, namespace);
-  const refused: string[] = [];
-  while (unreviewed.length > 0) {
-    const batch = unreviewed.splice(0, REVIEWS_AT_ONCE);
-    const answers = await Promise.all(batch.map((permission) => isAllowed(kube, subject, permission)));
-    refused.push(...batch.filter((_, index) => !answers[index]).map(describePermission));
-  }
+  const wanted = permissionsOf(role, namespace);
+  const allowed = new Set<Permission>();
+  await forEachAtOnce(wanted, REVIEWS_AT_ONCE, async (permission) => {
+    if (await isAllowed(kube, subject, permission)) allowed.add(permission);
+  });
+  const refused = wanted.filter((permission) => !allowed.has(permission)).map(describePermission);
   if (refused.length === 0) return [];
   const who = serviceAccount ? `the service account ${namespace}/${serviceAccount}` : 'this kubeconfig';
   return [

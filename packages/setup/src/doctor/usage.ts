@@ -1,8 +1,9 @@
-import type { Condition, KubeObject } from '@snug/core/api';
+import { isFinished, isTerminating, keyOf, type Condition, type KubeObject, type Pod } from '@snug/core/api';
+import { readSimulatedUsage } from '@snug/core/usage';
 import { API } from '@snug/kube';
 import { describeError } from '@snug/runtime';
 import { isSwitchedOn } from '../processes.ts';
-import { note, ok, problem } from './finding.ts';
+import { note, ok, problem, someOf, type Finding } from './finding.ts';
 import type { Check } from './survey.ts';
 
 interface ApiService extends KubeObject {
@@ -10,7 +11,10 @@ interface ApiService extends KubeObject {
   status?: { conditions?: Condition[] };
 }
 
-export const checkUsage: Check = async ({ kube, nodes, processes }) => {
+export const checkUsage: Check = async (survey) =>
+  (await Promise.all([checkSource(survey), checkAnnotations(survey)])).flat();
+
+const checkSource: Check = async ({ kube, nodes, processes }) => {
   const [{ fakeNames, realCount }, all] = await Promise.all([nodes(), processes()]);
   const isExternal = all.some((process) => isSwitchedOn(process, 'use-external-metrics'));
   const group = isExternal ? 'external.metrics.k8s.io' : 'metrics.k8s.io';
@@ -47,3 +51,31 @@ export const checkUsage: Check = async ({ kube, nodes, processes }) => {
     ok(`Usage comes from ${group}${fakeNames.size > 0 ? `, and on kwok nodes from ${annotations}` : ''}.`),
   ];
 };
+
+const checkAnnotations: Check = async ({ kube, nodes }) => {
+  const { fakeNames } = await nodes();
+  if (fakeNames.size === 0) return [];
+  const malformed: Pod[] = [];
+  for await (const { items } of kube.pages<Pod>(API.pods)) {
+    malformed.push(...items.filter((pod) => hasMalformedUsage(pod, fakeNames)));
+  }
+  return malformedUsageFindings(malformed);
+};
+
+/** Only where the annotations count: in a live pod on a kwok node. */
+export function hasMalformedUsage(pod: Pod, fakeNames: ReadonlySet<string>): boolean {
+  const isSimulated = fakeNames.has(pod.spec.nodeName ?? '') && !isFinished(pod) && !isTerminating(pod);
+  return isSimulated && readSimulatedUsage(pod.metadata.annotations).problems.length > 0;
+}
+
+function malformedUsageFindings(pods: Pod[]): Finding[] {
+  const [first] = pods;
+  if (!first) return [];
+  const faults = readSimulatedUsage(first.metadata.annotations).problems.join('. ');
+  return [
+    problem(
+      `A malformed annotation gives no usage for ${someOf(pods.map(keyOf))}. On ${first.metadata.name}, ${faults}.`,
+      'Correct it with `snug usage`, and in the pod template if it is there too.',
+    ),
+  ];
+}

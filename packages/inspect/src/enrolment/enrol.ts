@@ -1,0 +1,79 @@
+import { ENROLMENT_ANNOTATIONS } from '@snug/core/annotations';
+import { keyOf, modeOf, type Vpa } from '@snug/core/api';
+import { targetOf } from '@snug/core/estimation';
+import { API, hasStatusCode, Targets, type WatchContext } from '@snug/kube';
+import { createIfAbsent, missingVpaOf } from '@snug/kube/enrolment';
+import { loaded } from '../cluster/index.ts';
+
+export interface EnrolmentOptions {
+  undo: boolean;
+  /** Leaves the namespace's label as it is. */
+  once: boolean;
+  dryRun: boolean;
+}
+
+export interface Enrolment {
+  version: 1;
+  namespace: string;
+  dryRun: boolean;
+  label: 'set' | 'removed' | 'unchanged';
+  vpas: { name: string; target: string; outcome: 'created' | 'deleted' | 'kept' }[];
+}
+
+export async function enrol(
+  context: WatchContext,
+  namespace: string,
+  options: EnrolmentOptions,
+): Promise<Enrolment> {
+  const { kube } = context;
+  const { undo, once, dryRun } = options;
+  const targets = await loaded(new Targets(context));
+  // The label goes first, or the recommender would put back what is being deleted.
+  if (!once) await setLabel(context, namespace, options);
+
+  const vpas: Enrolment['vpas'] = [];
+  const note = (vpa: Vpa, outcome: Enrolment['vpas'][number]['outcome']): void =>
+    void vpas.push({ name: vpa.metadata.name, target: targetOf(vpa), outcome });
+  if (undo) {
+    for (const vpa of targets.vpasIn(namespace).filter(isOwn)) {
+      const isUnused = modeOf(vpa) === 'Off';
+      if (isUnused && !dryRun)
+        await kube.delete(API.vpas, vpa.metadata, { body: { preconditions: { uid: vpa.metadata.uid } } });
+      note(vpa, isUnused ? 'deleted' : 'kept');
+    }
+  } else {
+    const missing = [...targets.owners.workloads.values()].flatMap(
+      (each) => missingVpaOf(each, targets) ?? [],
+    );
+    for (const vpa of new Map(missing.map((each) => [keyOf(each), each])).values()) {
+      if (dryRun || (await createIfAbsent(kube, vpa))) note(vpa, 'created');
+    }
+  }
+  vpas.sort((a, b) => (a.name < b.name ? -1 : 1));
+  return { version: 1, namespace, dryRun, label: once ? 'unchanged' : undo ? 'removed' : 'set', vpas };
+}
+
+async function setLabel(
+  { kube }: WatchContext,
+  name: string,
+  { undo, dryRun }: EnrolmentOptions,
+): Promise<void> {
+  const labels = { [ENROLMENT_ANNOTATIONS.enroll.key]: undo ? null : 'true' };
+  try {
+    await kube.patch(
+      API.namespaces,
+      { name },
+      { metadata: { labels } },
+      { query: { dryRun: dryRun ? 'All' : undefined } },
+    );
+  } catch (cause) {
+    if (hasStatusCode(cause, 404)) throw new Error(`There is no namespace ${name}`);
+    throw hasStatusCode(cause, 403)
+      ? new Error('Cannot label the namespace; --once does without', { cause })
+      : cause;
+  }
+}
+
+function isOwn({ metadata }: Vpa): boolean {
+  return metadata.labels?.[ENROLMENT_ANNOTATIONS.enrolled.key] === 'true';
+}
