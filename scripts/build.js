@@ -1,7 +1,10 @@
 // Bundles the command line into dist/. Each command is its own chunk, so a process loads only its role.
-import { rmSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { thirdPartyNotices } from './notices.js';
+
+const COMMON = { bundle: true, metafile: true, logLevel: 'warning' };
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 rmSync('dist', { recursive: true, force: true });
@@ -20,13 +23,12 @@ const withoutGeneratedClient = {
   },
 };
 
-await build({
+const commandLine = await build({
   entryPoints: {
     snug: 'packages/cli/src/main.ts',
     complete: 'packages/cli/src/completion/kubectl-plugin.ts',
   },
   outdir: 'dist',
-  bundle: true,
   splitting: true,
   format: 'esm',
   platform: 'node',
@@ -42,27 +44,27 @@ await build({
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
   },
-  logLevel: 'warning',
+  ...COMMON,
 });
 
 // The dashboard's page, with its libraries inside, so that it loads nothing from the network.
-await build({
+const dashboard = await build({
   entryPoints: ['app.tsx', 'style.css', 'index.html', 'icon.svg'].map(
     (name) => `packages/dashboard/web/${name}`,
   ),
   outdir: 'dist/dashboard',
   loader: { '.html': 'copy', '.svg': 'copy' },
-  bundle: true,
   format: 'esm',
   minify: true,
-  logLevel: 'warning',
+  ...COMMON,
 });
 
 // What `snug replay --html` puts inside its page.
-await build({
+const replayPage = await build({
   entryPoints: ['page.ts', 'page.css'].map((name) => `packages/replay/web/${name}`),
   outdir: 'dist/replay',
-  bundle: true,
   minify: true,
-  logLevel: 'warning',
+  ...COMMON,
 });
+
+writeFileSync('dist/THIRD-PARTY.txt', thirdPartyNotices([commandLine, dashboard, replayPage]));

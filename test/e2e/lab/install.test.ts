@@ -1,5 +1,15 @@
 import assert from 'node:assert/strict';
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { resolveTools, LAB_TOOL_NAMES } from '@snug/lab/tools';
@@ -52,6 +62,7 @@ describe('an installed snug', function () {
     gitUrl = `git+file://${cwd}`;
     const packed = await run('npm', ['pack', '--silent', ...NPM_FLAGS, gitUrl], { cwd: root, env });
     tarball = join(root, packed.trim().split('\n').at(-1));
+    await run('tar', ['-xzf', tarball], { cwd: root });
     await resolveTools(LAB_TOOL_NAMES);
   });
   afterEach(async function () {
@@ -67,6 +78,13 @@ describe('an installed snug', function () {
     const where = scope === 'global' ? ['--global', `--prefix=${cwd}`] : [];
     await run('npm', ['install', ...where, ...NPM_FLAGS, source], { cwd, env });
     return join(cwd, scope === 'global' ? 'bin' : 'node_modules/.bin', 'snug');
+  }
+
+  /** The same files run the same lab, so this spares a further cluster. */
+  async function assertHoldsTheTarball(program) {
+    const installed = join(realpathSync(program), '../..');
+    assert.equal(await run('diff', ['-rq', join(root, 'package'), installed]), '');
+    assert.match(await run(program, ['up', '--help'], { env, cwd: tmpdir() }), /--lab/);
   }
 
   /** Starts `snug up --lab`, and gives the means to run the lines that it prints. */
@@ -155,8 +173,21 @@ describe('an installed snug', function () {
     await eventually(() => assertNothingIsLeft(pids));
   });
 
+  it('from git, not globally, is the package that the tarball holds', async () => {
+    await assertHoldsTheTarball(await install('git-local', gitUrl, 'local'));
+  });
+
   it('from a tarball, globally, also answers to kubectl-snug', async () => {
     const program = await install('tarball-global', tarball, 'global');
+    await assertHoldsTheTarball(program);
     assert.match(await run(join(program, '../kubectl-snug'), ['up', '--help'], { env }), /--lab/);
+  });
+
+  it('names the libraries inside it, with their licences', () => {
+    const notices = readFileSync(join(root, 'package/dist/THIRD-PARTY.txt'), 'utf8');
+    for (const name of ['@kubernetes/client-node', 'bullmq', 'uplot']) {
+      assert.match(notices, new RegExp(`^=== ${name}@\\d\\S+ \\(.+\\)\\n\\n(?!===)`, 'm'));
+    }
+    assert.doesNotMatch(notices, /^=== (@snug\/|esbuild@)/m);
   });
 });
