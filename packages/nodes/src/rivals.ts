@@ -1,6 +1,6 @@
 import { keyOf, parseTime, type KubeObject } from '@snug/core/api';
 import { MINUTE_MS, SECOND_MS } from '@snug/core/units';
-import { API, type ApiResource, type KubeClient, type Lease } from '@snug/kube';
+import { API, isLeaseHeld, type ApiResource, type KubeClient, type Lease } from '@snug/kube';
 
 const LEASES = { 'cluster-autoscaler': 'The cluster autoscaler', 'karpenter-leader-election': 'Karpenter' };
 const STATUS_MAP = 'cluster-autoscaler-status';
@@ -16,7 +16,7 @@ export async function findRival(kube: KubeClient, ownLease: string | undefined):
 
   for (const [name, rival] of Object.entries(LEASES)) {
     const held = (await named<Lease>(API.leases, name)).find(
-      (lease) => isHeld(lease) && keyOf(lease) !== ownLease,
+      (lease) => isLeaseHeld(lease, Date.now(), CLOCK_SKEW_MS) && keyOf(lease) !== ownLease,
     );
     if (held) return `${rival} holds the Lease ${keyOf(held)}`;
   }
@@ -24,11 +24,6 @@ export async function findRival(kube: KubeClient, ownLease: string | undefined):
     ({ metadata }) => Date.now() - parseGoTime(metadata.annotations?.[STATUS_ANNOTATION]) < STATUS_LIFE_MS,
   );
   return status && `The cluster autoscaler is updating the ConfigMap ${keyOf(status)}`;
-}
-
-function isHeld({ spec = {} }: Lease): boolean {
-  const endMs = (parseTime(spec.renewTime) ?? 0) + (spec.leaseDurationSeconds ?? 0) * SECOND_MS;
-  return Boolean(spec.holderIdentity) && Date.now() < endMs + CLOCK_SKEW_MS;
 }
 
 /** `2026-01-02 15:04:05.999999999 +0000 UTC`, or RFC 3339. */

@@ -1,5 +1,5 @@
-import { MINUTE_MS } from '@snug/core/units';
-import { leaseSilenceMs, type Lease } from '@snug/kube';
+import { SECOND_MS } from '@snug/core/units';
+import { isLeaseHeld, type Lease } from '@snug/kube';
 
 /** The default names, which are upstream's. */
 export const LEASE_NAMES = {
@@ -8,7 +8,8 @@ export const LEASE_NAMES = {
   admission: 'vpa-admission-controller',
 };
 
-/** The minute also allows for this machine's clock being a little off. */
+const LEEWAY_MS = 45 * SECOND_MS;
+
 export function isLive(lease: Lease | undefined, nowMs: number): lease is Lease {
-  return !!lease?.spec?.holderIdentity && leaseSilenceMs(lease, nowMs) < MINUTE_MS;
+  return lease !== undefined && isLeaseHeld(lease, nowMs, LEEWAY_MS);
 }

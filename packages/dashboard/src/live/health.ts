@@ -1,6 +1,6 @@
 import { QUEUE_NAMES, type Bus } from '@snug/bus';
 import { readableDuration, SECOND_MS } from '@snug/core/units';
-import { leaseSilenceMs, type Lease } from '@snug/kube';
+import { isLeaseHeld, leaseSilenceMs, type Lease } from '@snug/kube';
 import type { HealthView } from '../views.ts';
 
 const ROLES = ['recommender', 'updater', 'admission'];
@@ -10,9 +10,7 @@ const LEEWAY_MS = 15 * SECOND_MS;
 
 /** A role's Lease is named after it and the autoscaler. One that runs without a Lease leaves no sign. */
 export function roleHealth(leases: readonly Lease[], nowMs: number): HealthView['parts'] {
-  const isHeld = (lease: Lease): boolean =>
-    Boolean(lease.spec?.holderIdentity) &&
-    leaseSilenceMs(lease, nowMs) < (lease.spec?.leaseDurationSeconds ?? 0) * SECOND_MS + LEEWAY_MS;
+  const isHeld = (lease: Lease): boolean => isLeaseHeld(lease, nowMs, LEEWAY_MS);
   const ours = leases.filter(({ metadata, spec }) => /vpa|snug/.test(metadata.name) && spec?.renewTime);
   return ROLES.map((name) => {
     const own = ours.filter(({ metadata }) => metadata.name.includes(name));

@@ -3,6 +3,7 @@ import { targetOf } from '@snug/core/estimation';
 import type { Targets } from '@snug/kube';
 import { lastingOwnerOf } from '@snug/kube/enrolment';
 import { UsageError } from '@snug/runtime';
+import { someOf } from '@snug/runtime/terminal';
 
 const MOST_SUGGESTED = 10;
 const SHORT_KINDS = new Map([
@@ -76,6 +77,5 @@ function requireOne(labels: string[]): void {
 }
 
 function listed(names: string[]): string {
-  const rest = names.length - MOST_SUGGESTED;
-  return names.sort().slice(0, MOST_SUGGESTED).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+  return someOf(names.sort(), MOST_SUGGESTED);
 }

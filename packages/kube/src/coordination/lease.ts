@@ -28,6 +28,12 @@ export function leaseSilenceMs({ metadata, spec }: Lease, nowMs: number): number
   return nowMs - (parseTime(spec?.renewTime) ?? parseTime(metadata.creationTimestamp) ?? 0);
 }
 
+/** As an onlooker judges it, by its own clock. The leeway allows for that clock being off. */
+export function isLeaseHeld(lease: Lease, nowMs: number, leewayMs: number): boolean {
+  const { holderIdentity, leaseDurationSeconds = 0 } = lease.spec ?? {};
+  return Boolean(holderIdentity) && leaseSilenceMs(lease, nowMs) < leaseDurationSeconds * 1000 + leewayMs;
+}
+
 /** A Lease's times need six decimals. */
 export function microTime(epochMs: number): string {
   return new Date(epochMs).toISOString().replace('Z', '000Z');

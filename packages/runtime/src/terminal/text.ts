@@ -27,3 +27,9 @@ export function wrapped(text: string, width: number): string[] {
   }
   return lines;
 }
+
+/** "a, b, c and 4 more". */
+export function someOf(names: readonly string[], most = 3): string {
+  const shown = names.slice(0, most).join(', ');
+  return names.length > most ? `${shown} and ${names.length - most} more` : shown;
+}

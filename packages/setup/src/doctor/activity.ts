@@ -2,8 +2,9 @@
 import { keyOf, modeOf, parseTime, vpaCondition, type Vpa } from '@snug/core/api';
 import { MINUTE_MS, readableDuration } from '@snug/core/units';
 import { leaseSilenceMs, type Lease } from '@snug/kube';
+import { someOf } from '@snug/runtime/terminal';
 import { isLive } from '../leases.ts';
-import { note, ok, orElse, problem, someOf, type Finding } from './finding.ts';
+import { note, ok, orElse, problem, type Finding } from './finding.ts';
 import type { Check } from './survey.ts';
 
 // Upstream's recommender, which may be the one in use, takes a minute over a new VPA.

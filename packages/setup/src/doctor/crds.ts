@@ -1,6 +1,7 @@
 import { API } from '@snug/kube';
+import { someOf } from '@snug/runtime/terminal';
 import { missingFields, shippedCrds, type Crd } from '../crds.ts';
-import { note, orElse, problem, someOf, type Finding } from './finding.ts';
+import { note, orElse, problem, type Finding } from './finding.ts';
 import type { Check } from './survey.ts';
 
 const CURE = 'Run `snug install`. It changes no VPA.';

@@ -18,9 +18,3 @@ export function problem(message: string, cure: string): Finding {
 export function orElse(findings: Finding[], allIsWell: string): Finding[] {
   return findings.length > 0 ? findings : [ok(allIsWell)];
 }
-
-/** "a, b, c and 4 more". */
-export function someOf(names: readonly string[], most = 3): string {
-  const shown = names.slice(0, most).join(', ');
-  return names.length > most ? `${shown} and ${names.length - most} more` : shown;
-}

@@ -1,8 +1,9 @@
 import type { KubeClient } from '@snug/kube';
 import { forEachAtOnce } from '@snug/runtime';
+import { someOf } from '@snug/runtime/terminal';
 import { describePermission, permissionsOf, type Permission } from '../permissions.ts';
 import { isSwitchedOn, type InstalledProcess, type Role } from '../processes.ts';
-import { orElse, problem, someOf, type Finding } from './finding.ts';
+import { orElse, problem, type Finding } from './finding.ts';
 import type { Check } from './survey.ts';
 
 const REVIEWS_AT_ONCE = 20;

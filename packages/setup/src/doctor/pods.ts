@@ -1,7 +1,8 @@
 import { isReady, podCondition, type Pod } from '@snug/core/api';
 import type { KubeClient } from '@snug/kube';
+import { someOf } from '@snug/runtime/terminal';
 import { labelOf, type InstalledProcess } from '../processes.ts';
-import { ok, orElse, problem, someOf, type Finding } from './finding.ts';
+import { ok, orElse, problem, type Finding } from './finding.ts';
 import { startSurvey, type Check, type NodeCensus } from './survey.ts';
 
 export const checkPods: Check = async ({ processes, nodes }) => {

@@ -2,11 +2,12 @@ import { keyOf, parseTime, type KubeObject, type ObjectMeta, type VpaCheckpoint 
 import { MINUTE_MS } from '@snug/core/units';
 import { API, type Lease } from '@snug/kube';
 import { WEBHOOK_NAME, type Registration } from '@snug/kube/canary';
+import { someOf } from '@snug/runtime/terminal';
 import { isLive } from '../leases.ts';
 import { flagValue, isSwitchedOn, labelOf, type InstalledProcess, type Role } from '../processes.ts';
 import { isWrittenByUs, writesOf } from '../writers.ts';
 import { recommenderOf } from './activity.ts';
-import { orElse, problem, someOf, type Finding } from './finding.ts';
+import { orElse, problem, type Finding } from './finding.ts';
 import { isStuckOnFakeNodes } from './pods.ts';
 import type { Check, Survey } from './survey.ts';
 

@@ -2,8 +2,9 @@ import { isFinished, isTerminating, keyOf, type Condition, type KubeObject, type
 import { readSimulatedUsage } from '@snug/core/usage';
 import { API } from '@snug/kube';
 import { describeError } from '@snug/runtime';
+import { someOf } from '@snug/runtime/terminal';
 import { isSwitchedOn } from '../processes.ts';
-import { note, ok, problem, someOf, type Finding } from './finding.ts';
+import { note, ok, problem, type Finding } from './finding.ts';
 import type { Check } from './survey.ts';
 
 interface ApiService extends KubeObject {

@@ -1,7 +1,8 @@
 import { namespaceOf } from '@snug/core/api';
 import { runCanary, type CanaryFault } from '@snug/kube/canary';
+import { someOf } from '@snug/runtime/terminal';
 import { isLive, LEASE_NAMES } from '../leases.ts';
-import { note, ok, problem, someOf, type Finding } from './finding.ts';
+import { note, ok, problem, type Finding } from './finding.ts';
 import type { Check, Survey } from './survey.ts';
 
 const MOST_NAMESPACES = 50;
