@@ -14,7 +14,7 @@ const SCARCITY_POWER = 1.5;
 const SETTLED_LEVEL = 0.9;
 /** `spare` comes on top of a new memory request, to put off the next change. */
 const MEMORY_STEPS = {
-  inPlace: { spare: 0.005, leastShrink: 0.1 },
+  inPlace: { spare: 0.005, leastShrink: 0.08 },
   byEviction: { spare: 0.03, leastShrink: 0.2 },
 };
 
@@ -28,6 +28,10 @@ function todaysPeak({ memoryHistory }: State): number {
 
 function within({ least, most }: StrategyContext, amount: number): number {
   return Math.min(most, Math.max(least, amount));
+}
+
+export function memoryNeedOf({ memoryHistory, slot }: State, { vpa }: StrategyContext): number {
+  return memoryNeed(memoryHistory, slot.memoryPeak, CAUTION[leanOf(vpa)]);
 }
 
 /** Moves the CPU request to the models' choice, if staying has become dearer than changing. */
@@ -53,7 +57,7 @@ export function reconsiderCpu(state: State, context: StrategyContext): void {
 export function reconsiderMemory(state: State, context: StrategyContext): void {
   const { changes } = state;
   const { spare, leastShrink } = MEMORY_STEPS[resizesInPlace(context) ? 'inPlace' : 'byEviction'];
-  const need = Math.max(1, memoryNeed(state.memoryHistory, CAUTION[leanOf(context.vpa)]));
+  const need = memoryNeedOf(state, context);
   const request = within(context, Math.ceil(need * (1 + spare)));
   if (state.memoryRequest > 0) {
     const held = (state.memoryRequest = within(context, state.memoryRequest));

@@ -5,11 +5,10 @@ import { leanOf } from './choice.ts';
 import { leaderOf } from './cpu/ensemble.ts';
 import { FORECASTERS } from './cpu/forecasts.ts';
 import { vote } from './cpu/vote.ts';
-import { resizesInPlace } from './decide.ts';
-import { memoryNeed, risesOf } from './memory.ts';
+import { memoryNeedOf, resizesInPlace } from './decide.ts';
+import { risesOf } from './memory.ts';
 import { SLOT_MS } from './slot.ts';
 import type { State } from './state.ts';
-import { CAUTION } from './tuning.ts';
 
 export function describeLearning(slotsSeen: number, slotsNeeded: number): string {
   const [seen, needed] = [slotsSeen, slotsNeeded].map((slots) => readableDuration(slots * SLOT_MS));
@@ -43,10 +42,10 @@ export function describeMemory(state: State, context: StrategyContext): string {
   const { memoryHistory: history } = state;
   const show = (amount: number): string => readableAmount('memory', amount);
   const { worst, bad } = risesOf(history);
-  const need = memoryNeed(history, CAUTION[leanOf(context.vpa)]);
+  const need = memoryNeedOf(state, context);
   return (
     `usage lies around ${show(history.level)}, and peaks ${show(bad)} higher on a bad day and ${show(worst)} ` +
-    `on the worst of late, which calls for ${show(need)}. ${holding(show(state.memoryRequest), state, context)}`
+    `on the worst of late; it jitters by ${(history.jitter * 100).toFixed(1)}%. That calls for ${show(need)}. ${holding(show(state.memoryRequest), state, context)}`
   );
 }
 

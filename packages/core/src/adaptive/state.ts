@@ -52,8 +52,9 @@ export function storedForm(state: State): unknown {
 /** Anything damaged or of another version gives a new state: `classic` then decides while it learns again. */
 export function restoredState(stored: unknown): State {
   const fresh = newState();
-  if (!hasShapeOf(fresh, stored)) return fresh;
-  const state = JSON.parse(JSON.stringify(stored)) as State;
+  const whole = withDefaults(stored, fresh);
+  if (!hasShapeOf(fresh, whole)) return fresh;
+  const state = JSON.parse(JSON.stringify(whole)) as State;
   const { models, leader, meanUsage, meanRequest, signals } = state.ensemble;
   const divisors = [
     meanUsage,
@@ -72,6 +73,15 @@ export function restoredState(stored: unknown): State {
   return state.version === VERSION && models[leader] && divisors.every((divisor) => divisor >= 1)
     ? state
     : fresh;
+}
+
+/** `latest` and `jitter` are optional in the stored form. */
+function withDefaults(stored: unknown, { memoryHistory }: State): unknown {
+  const given = stored as Partial<State> | null | undefined;
+  return {
+    ...given,
+    memoryHistory: { latest: memoryHistory.latest, jitter: memoryHistory.jitter, ...given?.memoryHistory },
+  };
 }
 
 function hasShapeOf(example: unknown, value: unknown): boolean {

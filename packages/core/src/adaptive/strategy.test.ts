@@ -136,6 +136,22 @@ describe('the adaptive strategy', () => {
     assert.ok(requestFor([3, 1.2, 3, 1.2, 3, 3]) > repeating);
   });
 
+  it('keeps room for a single spike where memory is restless, and not where it is calm', () => {
+    const requestFor = (jitter) => {
+      const usageAt = (hour) => ({ cpu: 100, memory: GIB * (hour === 30 ? 2 : 1 + jitter * noise(hour)) });
+      return feed(newModel(), usageAt, { days: 8 }).at(-1).memory / GIB;
+    };
+    assertBetween(requestFor(0.05), 2, 2.4);
+    assertBetween(requestFor(0.001), 1.06, 1.6);
+  });
+
+  it('stays ahead of memory that climbs by a tenth with each sample', () => {
+    const usageAt = (hour) => ({ cpu: 100, memory: GIB * 1.1 ** Math.min(6, Math.max(0, (hour - 60) * 12)) });
+    const targets = feed(newModel(), usageAt, { days: 3 });
+    for (const { hour, memory } of targets.filter((target) => target.hour > 60))
+      assert.ok(memory >= usageAt(hour + 1 / 12).memory, `at hour ${hour}`);
+  });
+
   it('raises memory when CPU has spent every change', () => {
     const context = {
       vpa: vpaWith(),
@@ -252,6 +268,14 @@ describe("the adaptive strategy's state", () => {
     });
     return model.container('app').strategy.state.save();
   };
+
+  it("loads whole without memory's latest usage and jitter", () => {
+    const state = savedAfter(2);
+    const expected = { ...state, memoryHistory: { ...state.memoryHistory, latest: 0, jitter: 0 } };
+    delete state.memoryHistory.latest;
+    delete state.memoryHistory.jitter;
+    assert.deepEqual(ADAPTIVE.create(state).save(), expected);
+  });
 
   it('stays under 10 kB', () => {
     assert.ok(JSON.stringify(savedAfter(20, 3)).length < 10_000);
