@@ -56,6 +56,10 @@ rules:
   - apiGroups: [""]
     resources: [pods, pods/resize]
     verbs: [patch]
+  # Only to finish an eviction that was cut off after it had spent the disruption budget.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [delete]
   # Only for VPAs annotated snug.vpa/new-pod-first.
   - apiGroups: [apps]
     resources: [deployments]

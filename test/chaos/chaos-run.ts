@@ -13,8 +13,7 @@ type App = keyof typeof LEAST_READY;
 const APPS = Object.keys(LEAST_READY) as App[];
 // The early ones are being replaced when a fault strikes. The late ones drift just as it ends.
 const [EARLY, LATE] = [APPS.slice(0, 2), APPS.slice(2)];
-// Kubernetes holds a budget for two minutes when an eviction is cut off before it deletes the pod.
-const PATIENTLY = { timeoutMs: 240_000, intervalMs: 20 };
+const PATIENTLY = { timeoutMs: 150_000, intervalMs: 20 };
 
 export interface Round {
   fault: string;

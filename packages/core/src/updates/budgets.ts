@@ -1,14 +1,17 @@
 import { formatTime, isReady, parseTime, selects, type Pod, type PodDisruptionBudget } from '../api/index.ts';
-import { MINUTE_MS } from '../units/index.ts';
+import { MINUTE_MS, SECOND_MS } from '../units/index.ts';
+import { createdMs } from './pod-state.ts';
 import type { Obstacle } from './verdict.ts';
 
 // The disruption controller waits this long for a pod to go once its eviction has been granted.
 const GRANT_LIFETIME_MS = 2 * MINUTE_MS;
+// Well short of that, even on a clock that is off.
+const GRANT_USABLE_MS = 90 * SECOND_MS;
 
 /** Foresees the Eviction API's answer, to name the budget and spare the call. The API server has the last word. */
 export function budgetObstacle(pod: Pod, budgets: readonly PodDisruptionBudget[]): Obstacle | undefined {
   if (pod.status?.phase === 'Pending') return undefined;
-  const matching = budgets.filter(({ spec }) => selects(spec?.selector, pod.metadata.labels));
+  const matching = budgetsOf(pod, budgets);
   const [budget] = matching;
   if (!budget) return undefined;
   if (matching.length > 1) {
@@ -22,17 +25,39 @@ export function budgetObstacle(pod: Pod, budgets: readonly PodDisruptionBudget[]
   if (disruptionsAllowed > 0) return undefined;
   const isMet = desiredHealthy > 0 && currentHealthy >= desiredHealthy;
   if (!isReady(pod) && (isMet || budget.spec?.unhealthyPodEvictionPolicy === 'AlwaysAllow')) return undefined;
-  const unfinished = unfinishedEviction(budget);
-  if (unfinished) return unfinished;
   const cure = isReady(pod) ? '' : ' Set its unhealthyPodEvictionPolicy to AlwaysAllow, or resize in place.';
-  return {
-    reason: 'DisruptionBudget',
-    message: `PodDisruptionBudget ${budget.metadata.name} allows no eviction: it wants ${desiredHealthy} healthy pods and has ${currentHealthy}.${cure}`,
-  };
+  return (
+    spentOnGrant(budget) ?? {
+      reason: 'DisruptionBudget',
+      message: `PodDisruptionBudget ${budget.metadata.name} allows no eviction: it wants ${desiredHealthy} healthy pods and has ${currentHealthy}.${cure}`,
+    }
+  );
 }
 
-/** An eviction that was cut off between spending the budget and deleting the pod. The API server refuses a repeat. */
-function unfinishedEviction({ metadata, status }: PodDisruptionBudget): Obstacle | undefined {
+/**
+ * The API server spends the budget first and deletes the pod afterwards. If it or its caller dies in between, it
+ * refuses a repeat. True when this pod's budget was spent so, and already counts it as gone: deleting it costs nothing.
+ */
+export function holdsGrant(pod: Pod, budgets: readonly PodDisruptionBudget[], nowMs: number): boolean {
+  const [budget, rival] = budgetsOf(pod, budgets);
+  const {
+    disruptionsAllowed = 0,
+    currentHealthy = 0,
+    desiredHealthy = 0,
+    disruptedPods,
+  } = budget?.status ?? {};
+  const grantedMs = parseTime(disruptedPods?.[pod.metadata.name]);
+  if (rival || grantedMs === undefined || disruptionsAllowed > 0 || !isReady(pod)) return false;
+  // A grant goes by name, so an older one was for this pod's predecessor.
+  const isOwn = grantedMs > createdMs(pod);
+  return isOwn && nowMs < grantedMs + GRANT_USABLE_MS && currentHealthy >= desiredHealthy;
+}
+
+function budgetsOf(pod: Pod, budgets: readonly PodDisruptionBudget[]): PodDisruptionBudget[] {
+  return budgets.filter(({ spec }) => selects(spec?.selector, pod.metadata.labels));
+}
+
+function spentOnGrant({ metadata, status }: PodDisruptionBudget): Obstacle | undefined {
   const { currentHealthy = 0, desiredHealthy = 0, disruptedPods = {} } = status ?? {};
   const grants = Object.entries(disruptedPods).sort(([, a], [, b]) => a.localeCompare(b));
   const [podName, grantedAt] = grants[0] ?? [];

@@ -203,6 +203,43 @@ describe('evicting', () => {
   });
 });
 
+describe('an eviction that was cut off', () => {
+  const grant = (ageMs, status = {}) =>
+    budget('guard', {
+      currentHealthy: 1,
+      desiredHealthy: 1,
+      disruptedPods: { b: new Date(NOW - ageMs).toISOString() },
+      ...status,
+    });
+  const younger = pod('b');
+  younger.metadata.creationTimestamp = new Date(NOW - 10_000).toISOString();
+  for (const [name, given, expected] of [
+    ['is finished for its own pod alone', { budgets: [grant(15_000)] }, ['delete b']],
+    ['is left once the grant is about to lapse', { budgets: [grant(90_000)] }, []],
+    ['is left when another pod has failed since', { budgets: [grant(15_000, { currentHealthy: 0 })] }, []],
+    ['is left under a second budget', { budgets: [grant(15_000), budget('other', {})] }, []],
+    [
+      'does not pass to a successor of that name',
+      { budgets: [grant(15_000)], pods: [pod('a'), younger] },
+      [],
+    ],
+    ['is left for a pod that is not due', { budgets: [grant(15_000)], pods: [pod('a'), sized('b')] }, []],
+    [
+      'needs no deletion while the budget has room',
+      { budgets: [grant(15_000, { disruptionsAllowed: 1 })], pods: [sized('a'), pod('b')] },
+      ['evict b'],
+    ],
+  ]) {
+    it(name, () => {
+      const actions = plan(Object.assign({ pods: [pod('a'), pod('b')] }, given)).verdicts.filter(isAction);
+      assert.deepEqual(
+        actions.map((action) => `${action.isGranted ? 'delete' : action.kind} ${action.pod.metadata.name}`),
+        expected,
+      );
+    });
+  }
+});
+
 describe('the Settled condition', () => {
   for (const [name, given, status, reason, message] of [
     ['while updating', {}, 'False', 'Updating', /pod p0 \(app: cpu 100m to 300m\)/],

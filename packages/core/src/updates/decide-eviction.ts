@@ -2,7 +2,7 @@ import { formatTime, groupOf, isReady, type Pod } from '../api/index.ts';
 import { replacementOf } from '../fit/index.ts';
 import { wantsNewPodFirst } from '../holds/index.ts';
 import type { PodSizing } from '../sizing/index.ts';
-import { budgetObstacle } from './budgets.ts';
+import { budgetObstacle, holdsGrant } from './budgets.ts';
 import { describeChanges, raisesRequest } from './changes.ts';
 import { needOf, type Due } from './need.ts';
 import { runsToCompletion, uidOf } from './pod-state.ts';
@@ -64,7 +64,8 @@ function disruptionObstacle(
   situation: Situation,
 ): Obstacle | undefined {
   const { pod, group, isProven } = candidate;
-  const { snapshot, backOff } = situation;
+  const { snapshot, backOff, nowMs } = situation;
+  const { budgets = [] } = snapshot;
   if (!pod.spec.nodeName) return undefined;
   if (group.drainingNode)
     return { reason: 'NodeDraining', message: `Node ${group.drainingNode} is being drained.` };
@@ -72,7 +73,7 @@ function disruptionObstacle(
     (isAlone ? undefined : group.minReplicasObstacle(pod)) ??
     group.toleranceObstacle(pod) ??
     (isProven && !backOff ? undefined : awaitedReplacement(candidate, situation)) ??
-    budgetObstacle(pod, snapshot.budgets ?? [])
+    (holdsGrant(pod, budgets, nowMs) ? undefined : budgetObstacle(pod, budgets))
   );
 }
 
@@ -91,11 +92,12 @@ function awaitedReplacement({ pod, group }: Candidate, { snapshot }: Situation):
 
 function decidePlacement(kind: 'evict' | 'surge', candidate: Candidate, situation: Situation): Decision {
   const { pod, need, group } = candidate;
-  const { snapshot, settings } = situation;
+  const { snapshot, settings, nowMs } = situation;
   const replacement = replacementFor(kind, candidate, situation);
   const placement = snapshot.place?.(replacement);
   const change = describeChanges(need.changes);
-  const go = { kind, reason: need.reason, message: change, replacement } as const;
+  const isGranted = kind === 'evict' && holdsGrant(pod, snapshot.budgets ?? [], nowMs);
+  const go = { kind, reason: need.reason, message: change, replacement, isGranted } as const;
   if (!placement) return go;
   if (placement.kind === 'fits') return { ...go, nodeName: placement.nodeName };
   if (placement.kind === 'needsNode') {

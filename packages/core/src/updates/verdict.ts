@@ -32,7 +32,13 @@ export type Decision = Obstacle &
     | { kind: 'keep' }
     | { kind: 'wait'; replacement?: Pod }
     | { kind: 'resize'; resizes: ContainerResize[] }
-    | { kind: 'evict' | 'surge'; replacement: Pod; nodeName?: string }
+    | {
+        kind: 'evict' | 'surge';
+        replacement: Pod;
+        nodeName?: string;
+        /** An eviction that was cut off has spent the budget on this pod, so only its deletion is left. */
+        isGranted?: boolean;
+      }
   );
 
 /** What was found out about a pod on the way to a decision. */

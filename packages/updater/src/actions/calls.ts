@@ -18,10 +18,15 @@ interface RolloutSettings {
 }
 
 /** The UID keeps a successor of the same name from being hit. */
-export async function evict(kube: KubeClient, { pod }: Action): Promise<void> {
+export async function evict(kube: KubeClient, action: Action): Promise<void> {
+  const { pod } = action;
   const { name, namespace, uid, resourceVersion } = pod.metadata;
   // An unready pod was spared the usual checks, so it must not have become Ready since.
   const preconditions = isReady(pod) ? { uid } : { uid, resourceVersion };
+  if (action.kind === 'evict' && action.isGranted) {
+    await kube.delete(API.pods, pod.metadata, { ...CALL, body: { preconditions } });
+    return;
+  }
   const eviction = {
     apiVersion: 'policy/v1',
     kind: 'Eviction',

@@ -83,11 +83,13 @@ export const basicCases = (cluster: TestCluster) => ({
     await scene.settlesAt('300m');
   },
 
-  async 'names the pod whose unfinished eviction holds the budget, and goes on when it has gone'() {
+  async 'finishes an eviction that spent the budget and was cut off, and keeps to that budget'() {
     const scene = await Scene.open(cluster, {
       objects: [deployment('web'), budget('guard', { minAvailable: 1 })],
     });
     const [{ metadata }] = await scene.ns.readyPods('web');
+    // Times have whole seconds, and a grant as old as the pod may be its predecessor's.
+    await eventually(() => Date.now() > Date.parse(metadata.creationTimestamp) + 1000);
     // The API server spends the budget first, and then finds that it cannot delete the pod.
     const eviction = {
       apiVersion: 'policy/v1',
@@ -98,9 +100,6 @@ export const basicCases = (cluster: TestCluster) => ({
     const path = `${await scene.ns.path('Pod', metadata.name)}/eviction`;
     await eventually(() => assert.rejects(scene.ns.connection.send('POST', path, eviction), /UID/));
     await scene.recommend();
-    await scene.says('DisruptionBudget', new RegExp(`guard is spent on pod ${metadata.name}`));
-    assert.equal(scene.replacements, 0);
-    await scene.ns.delete('Pod', metadata.name);
     await scene.settlesAt('300m');
     assert.deepEqual([scene.replacements, scene.leastReady], [2, 1]);
   },
