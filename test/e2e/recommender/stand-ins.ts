@@ -23,7 +23,7 @@ export function startAdapter(
   return serveApiGroup(cluster, 'external.metrics.k8s.io', ({ pathname, searchParams }) => {
     const [, namespace, metric] = /\/namespaces\/([^/]+)\/([^/]+)$/.exec(pathname) ?? [];
     const items = namespace && valuesOf(namespace, metric!, searchParams.get('labelSelector'));
-    return { code: items ? 200 : namespace ? 500 : 404, body: { metadata: {}, items } };
+    return { code: items ? 200 : namespace ? 500 : 404, body: { items } };
   });
 }
 

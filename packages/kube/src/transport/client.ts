@@ -137,9 +137,11 @@ export class KubeClient {
     let next: string | undefined;
     do {
       const query = { limit: PAGE_SIZE, ...options.query, continue: next };
-      const page = await this.request<Page<T>>('GET', pathOf(resource, { namespace }), { ...options, query });
-      next = page.metadata.continue || undefined;
-      yield { metadata: page.metadata, items: page.items ?? [] };
+      const path = pathOf(resource, { namespace });
+      // An adapter for metrics may leave out either.
+      const { metadata, items } = await this.request<Partial<Page<T>>>('GET', path, { ...options, query });
+      next = metadata?.continue || undefined;
+      yield { metadata: metadata ?? {}, items: items ?? [] };
     } while (next);
   }
 
