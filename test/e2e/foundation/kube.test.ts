@@ -189,10 +189,7 @@ describe('the Kubernetes layer', () => {
     await Promise.all(Array.from({ length: 150 }, (_, index) => ns.create(configMap(`map-${index}`))));
     const slim = (raw) =>
       raw.metadata.name === 'map-0' ? assert.fail('unreadable') : { metadata: slimMeta(raw) };
-    const cache = new Cache(
-      { ...context, relistPageSize: 20 },
-      { resource: API.configMaps, slim, scope: { namespace: ns.name } },
-    );
+    const cache = new Cache(context, { resource: API.configMaps, slim, scope: { namespace: ns.name } });
     await cache.synced();
     assert.equal(names(cache.values()).filter((name) => name.startsWith('map-')).length, 149);
 

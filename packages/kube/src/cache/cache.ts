@@ -11,9 +11,6 @@ import { Store } from './store.ts';
 const LONGEST_SILENCE_MS = 90_000;
 const LONGEST_WATCH_SECONDS = 80;
 const SHORTEST_WATCH_MS = 1000;
-// A gentle list leaves the CPU to other work, at the price of staying stale for this much longer at most.
-const LONGEST_REST_PER_PAGE_MS = 50;
-const LONGEST_REST_PER_LIST_MS = 4000;
 
 export interface CacheOptions<T, Raw> {
   resource: ApiResource;
@@ -38,7 +35,6 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
   private readonly scope: Scope;
   private readonly firstList: Promise<void>;
   private markSynced: () => void = () => {};
-  private listedCount = 0;
 
   constructor(
     private readonly context: WatchContext,
@@ -100,11 +96,9 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
   }
 
   private async list(): Promise<void> {
-    const { kube, signal, relistPageSize } = this.context;
+    const { kube, signal, relistPageSize: limit } = this.context;
     const { resource } = this.options;
-    const limit = this.isSynced ? relistPageSize : undefined;
-    const query = { ...this.options.query, ...(limit && { limit }) };
-    let count = 0;
+    const query = { ...this.options.query, ...(this.isSynced && limit && { limit }) };
     const vanished = new Set(this.keys());
     let listVersion = '';
     for await (const page of kube.pages<Raw>(resource, this.scope.namespace, { query, signal })) {
@@ -117,13 +111,7 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
         if (known?.uid !== raw.metadata.uid || known?.resourceVersion !== raw.metadata.resourceVersion)
           this.put(raw);
       }
-      count += page.items.length;
-      if (limit && page.metadata.continue && count < this.listedCount) {
-        const shareMs = (LONGEST_REST_PER_LIST_MS * page.items.length) / this.listedCount;
-        await pause(Math.min(LONGEST_REST_PER_PAGE_MS, shareMs), signal);
-      }
     }
-    this.listedCount = count;
     for (const key of vanished) this.delete(key);
     this.resourceVersion = listVersion;
     this.problem = undefined;

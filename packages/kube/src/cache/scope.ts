@@ -18,7 +18,7 @@ export interface WatchContext {
   log: Logger;
   signal: AbortSignal;
   scope?: Scope;
-  /** Makes every list after a cache's first gentle: pages of this size, with rests between them. */
+  /** For every list after a cache's first. Parsing a page holds up all other work. */
   relistPageSize?: number;
 }
 
