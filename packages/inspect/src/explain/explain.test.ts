@@ -138,4 +138,20 @@ describe('an explanation', () => {
     assert.deepEqual([verdict, reason], ['wait', 'AdmissionUnavailable']);
     assert.match(cure, /snug doctor/);
   });
+
+  for (const [reason, updateMode, verdict] of [
+    ['DisruptionBudget', 'InPlaceOrRecreate', 'resize'],
+    ['AdmissionUnavailable', 'InPlaceOrRecreate', 'resize'],
+    ['ClusterBusy', 'InPlaceOrRecreate', 'resize'],
+    ['QueueUnavailable', 'InPlaceOrRecreate', 'wait'],
+    ['ResizeRefused', 'Recreate', 'evict'],
+  ]) {
+    it(`foresees "${verdict}" in mode ${updateMode} for a VPA that now says ${reason}`, () => {
+      const given = facts({ conditions: [{ type: 'Settled', status: 'False', reason }] });
+      given.snapshot.vpa.spec.updatePolicy = { updateMode };
+      for (const { spec, status } of given.snapshot.pods)
+        status.containerStatuses = [{ ...spec.containers[0], state: { running: {} } }];
+      assert.equal(explainVpa(given, NOW_MS).pods[0].verdict, verdict);
+    });
+  }
 });

@@ -15,7 +15,7 @@ import { REASONS, type ReasonTable, type UpdaterReason } from '@snug/core/reason
 import { sizePod, type PodSizing } from '@snug/core/sizing';
 import { amountsOf, type Amounts } from '@snug/core/units';
 import { describeChanges, holdBack, isAction, planUpdates } from '@snug/core/updates';
-import type { Obstacle, UpdateSettings, UpdateSnapshot, Verdict } from '@snug/core/updates';
+import type { Action, Obstacle, UpdateSettings, UpdateSnapshot, Verdict } from '@snug/core/updates';
 import { readSimulatedUsage } from '@snug/core/usage';
 import type { Explanation, Finding, PodExplanation } from '../explanation/index.ts';
 import { explainContainer } from './containers.ts';
@@ -28,16 +28,16 @@ export interface VpaFacts {
   notes: readonly string[];
 }
 
-// What only the acting updater knows. It says so in the VPA's Settled condition.
-const UPDATERS_OWN_REASONS: readonly UpdaterReason[] = [
-  'AdmissionUnavailable',
-  'ClusterBusy',
-  'DisruptionBudget',
-  'DryRun',
-  'QueueUnavailable',
-  'ResizeRefused',
-  'UpdateFailed',
-];
+// What only the acting updater knows, and which actions it holds back. It says so in the VPA's Settled condition.
+const UPDATERS_OWN_REASONS: Partial<Record<UpdaterReason, Action['kind'][]>> = {
+  AdmissionUnavailable: ['evict', 'surge'],
+  ClusterBusy: ['evict', 'surge'],
+  DisruptionBudget: ['evict'],
+  DryRun: ['evict', 'surge', 'resize'],
+  QueueUnavailable: ['evict', 'surge', 'resize'],
+  ResizeRefused: ['resize'],
+  UpdateFailed: ['evict', 'surge', 'resize'],
+};
 
 const UNATTENDED =
   "Snug's updater has not looked at this VPA, so nothing may act on these verdicts. Run `snug doctor`.";
@@ -45,7 +45,9 @@ const UNATTENDED =
 export function explainVpa(facts: VpaFacts, nowMs: number): Explanation {
   const { snapshot, settings, checkpoints, usageOf } = facts;
   const { vpa } = snapshot;
-  const { verdicts } = holdBack(planUpdates(snapshot, settings, nowMs), () => updatersObstacle(vpa));
+  const { verdicts } = holdBack(planUpdates(snapshot, settings, nowMs), (action) =>
+    updatersObstacle(vpa, action),
+  );
   // Mode Off sizes no pod, but its users want to know what switching it on would give.
   const active = modeOf(vpa) === 'Off' ? inMode(vpa, 'Recreate') : vpa;
   const sizings = verdicts.map(({ pod, sizing }) => {
@@ -131,10 +133,11 @@ function nodeGroupNotes({ status }: Vpa): string[] {
   ];
 }
 
-function updatersObstacle(vpa: Vpa): Obstacle | undefined {
+function updatersObstacle(vpa: Vpa, { kind }: Action): Obstacle | undefined {
   const settled = vpaCondition(vpa, 'Settled');
-  const reason = UPDATERS_OWN_REASONS.find((own) => own === settled?.reason);
-  return reason && { reason, message: settled?.message ?? '' };
+  const reason = settled?.reason as UpdaterReason;
+  const isHeld = Object.hasOwn(UPDATERS_OWN_REASONS, reason) && UPDATERS_OWN_REASONS[reason]?.includes(kind);
+  return isHeld ? { reason, message: settled?.message ?? '' } : undefined;
 }
 
 function finding(reason: string, message: string): Finding {
