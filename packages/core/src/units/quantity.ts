@@ -36,7 +36,7 @@ export function parseQuantity(value: string | number): Quantity {
   const quantity = tryParseQuantity(value);
   if (!quantity) {
     const shown = JSON.stringify(String(value).slice(0, LONGEST_TEXT));
-    throw new RangeError(`${shown} is not a quantity: write one like 250m, 2 or 512Mi`);
+    throw new RangeError(`${shown} is not a quantity: write one like 250m or 2 for CPU, or 512Mi for memory`);
   }
   return quantity;
 }

@@ -2,7 +2,12 @@ import { printable, tableLines } from '@snug/runtime/terminal';
 import type { Enrolment } from './enrol.ts';
 
 export function enrolmentText({ namespace, dryRun, label, vpas }: Enrolment): string {
-  const outcomes = { created: 'created', deleted: 'deleted', kept: 'kept, since its mode is no longer Off' };
+  const [would, is] = dryRun ? ['would be ', 'would be'] : ['', 'is'];
+  const outcomes = {
+    created: `${would}created`,
+    deleted: `${would}deleted`,
+    kept: 'kept, since its mode is no longer Off',
+  };
   const table = tableLines<Enrolment['vpas'][number]>(
     [
       { heading: 'VPA', cell: ({ name }) => name },
@@ -14,9 +19,11 @@ export function enrolmentText({ namespace, dryRun, label, vpas }: Enrolment): st
   const lines = [
     ...(vpas.length > 0 ? table : [`No VPA to create or delete in ${namespace}.`]),
     ...(label === 'set'
-      ? [`Namespace ${namespace} is labelled, so the recommender enrols its new workloads too.`]
+      ? [`Namespace ${namespace} ${is} labelled, so the recommender enrols its new workloads too.`]
       : []),
-    ...(label === 'removed' ? [`Namespace ${namespace} is no longer labelled.`] : []),
+    ...(label === 'removed'
+      ? [`Namespace ${namespace} ${dryRun ? 'would lose its label' : 'is no longer labelled'}.`]
+      : []),
     ...(dryRun ? ['This was a dry run: nothing has changed.'] : []),
   ];
   return `${lines.join('\n')}\n`;

@@ -55,7 +55,9 @@ export function judgeUpdater(traces: Traces): Finding[] {
   );
   if (unseen.length > 0) findings.push(notLookedAt(unseen, 'updater', '', traces.nowMs));
   const settled = traces.vpas.filter((vpa) => isTrue(vpa, 'Settled'));
-  return orElse(findings, `VPAs with nothing left to do: ${settled.length} of ${traces.vpas.length}.`);
+  const hint =
+    settled.length < traces.vpas.length ? ' `kubectl get vpa -A -o wide` says what the others wait for.' : '';
+  return orElse(findings, `VPAs with nothing left to do: ${settled.length} of ${traces.vpas.length}.${hint}`);
 }
 
 function judgeLease(role: string, { lease, nowMs }: Traces): Finding[] {
