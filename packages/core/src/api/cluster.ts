@@ -1,5 +1,5 @@
 import type { Condition, KubeObject, ResourceList } from './meta.ts';
-import type { LabelSelector } from './selector.ts';
+import { selects, type LabelSelector } from './selector.ts';
 
 export interface Taint {
   key: string;
@@ -33,6 +33,14 @@ export interface PodDisruptionBudget extends KubeObject {
     /** When the API server granted each eviction whose pod has not been seen to go. */
     disruptedPods?: Record<string, string>;
   };
+}
+
+/** Those of a namespace's budgets that cover this pod of it. */
+export function budgetsCovering(
+  pod: KubeObject,
+  budgets: readonly PodDisruptionBudget[],
+): PodDisruptionBudget[] {
+  return budgets.filter(({ spec }) => selects(spec?.selector, pod.metadata.labels));
 }
 
 export interface PodMetrics extends KubeObject {

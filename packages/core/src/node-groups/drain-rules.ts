@@ -1,6 +1,6 @@
 import { NODES_ANNOTATIONS } from '../annotations/index.ts';
 import { controllerOf, groupOf, isFinished, isReady, isTerminating } from '../api/index.ts';
-import { namespaceOf, parseTime, selects } from '../api/index.ts';
+import { budgetsCovering, namespaceOf, parseTime } from '../api/index.ts';
 import type { KubeObject, OwnerReference, Pod, PodDisruptionBudget } from '../api/index.ts';
 import { isDaemonPod, isMirrorPod } from '../fit/index.ts';
 import { SECOND_MS } from '../units/index.ts';
@@ -40,9 +40,7 @@ export function annotationSays(object: KubeObject, key: string): boolean | undef
 }
 
 export function budgetsOf(pod: Pod, context: DrainContext): PodDisruptionBudget[] {
-  return context
-    .budgetsIn(namespaceOf(pod))
-    .filter(({ spec }) => selects(spec?.selector, pod.metadata.labels));
+  return budgetsCovering(pod, context.budgetsIn(namespaceOf(pod)));
 }
 
 /** The first rule that matches decides. */

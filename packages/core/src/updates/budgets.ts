@@ -1,4 +1,11 @@
-import { formatTime, isReady, parseTime, selects, type Pod, type PodDisruptionBudget } from '../api/index.ts';
+import {
+  budgetsCovering,
+  formatTime,
+  isReady,
+  parseTime,
+  type Pod,
+  type PodDisruptionBudget,
+} from '../api/index.ts';
 import { MINUTE_MS, SECOND_MS } from '../units/index.ts';
 import { createdMs } from './pod-state.ts';
 import type { Obstacle } from './verdict.ts';
@@ -11,7 +18,7 @@ const GRANT_USABLE_MS = 90 * SECOND_MS;
 /** Foresees the Eviction API's answer, to name the budget and spare the call. The API server has the last word. */
 export function budgetObstacle(pod: Pod, budgets: readonly PodDisruptionBudget[]): Obstacle | undefined {
   if (pod.status?.phase === 'Pending') return undefined;
-  const matching = budgetsOf(pod, budgets);
+  const matching = budgetsCovering(pod, budgets);
   const [budget] = matching;
   if (!budget) return undefined;
   if (matching.length > 1) {
@@ -39,7 +46,7 @@ export function budgetObstacle(pod: Pod, budgets: readonly PodDisruptionBudget[]
  * refuses a repeat. True when this pod's budget was spent so, and already counts it as gone: deleting it costs nothing.
  */
 export function holdsGrant(pod: Pod, budgets: readonly PodDisruptionBudget[], nowMs: number): boolean {
-  const [budget, rival] = budgetsOf(pod, budgets);
+  const [budget, rival] = budgetsCovering(pod, budgets);
   const {
     disruptionsAllowed = 0,
     currentHealthy = 0,
@@ -51,10 +58,6 @@ export function holdsGrant(pod: Pod, budgets: readonly PodDisruptionBudget[], no
   // A grant goes by name, so an older one was for this pod's predecessor.
   const isOwn = grantedMs > createdMs(pod);
   return isOwn && nowMs < grantedMs + GRANT_USABLE_MS && currentHealthy >= desiredHealthy;
-}
-
-function budgetsOf(pod: Pod, budgets: readonly PodDisruptionBudget[]): PodDisruptionBudget[] {
-  return budgets.filter(({ spec }) => selects(spec?.selector, pod.metadata.labels));
 }
 
 function spentOnGrant({ metadata, status }: PodDisruptionBudget): Obstacle | undefined {
