@@ -5,6 +5,7 @@ import {
   AN_HOUR,
   fleetOf,
   forEach,
+  NODE_SIZE,
   PODS_PER_NODE,
   PODS_PER_WORKLOAD,
   usualUsageOf,
@@ -49,7 +50,7 @@ export class StillFleet {
     }
     for (let index = first; index < size; index++) {
       if ((index * PODS_PER_WORKLOAD) % PODS_PER_NODE > 0) continue;
-      await this.cluster.api.create(node(nodeOf(index), { cpu: '128', memory: '512Gi', pods: 110 }));
+      await this.cluster.api.create(node(nodeOf(index), NODE_SIZE));
     }
     await forEach(members.slice(first), (member, offset) => this.addWorkload(member, first + offset));
     const pending = `${await this.cluster.api.path('Pod')}?fieldSelector=status.phase%3DPending&limit=1`;

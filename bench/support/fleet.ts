@@ -14,6 +14,7 @@ export const PODS_PER_WORKLOAD = 2;
 export const AN_HOUR = { timeoutMs: 3_600_000, intervalMs: 100 };
 const NAMESPACES = 10;
 export const PODS_PER_NODE = 100;
+export const NODE_SIZE = { cpu: '128', memory: '512Gi', pods: 110 };
 const CALLS_AT_ONCE = 16;
 
 export interface Member {
@@ -31,9 +32,7 @@ export function fleetOf(size: number): Member[] {
 export function fleetCluster(size: number): TestClusterOptions {
   const length = Math.ceil((size * PODS_PER_WORKLOAD) / PODS_PER_NODE) + 1;
   return {
-    nodes: Array.from({ length }, (_, index) =>
-      node(`node-${index}`, { cpu: '128', memory: '512Gi', pods: 110 }),
-    ),
+    nodes: Array.from({ length }, (_, index) => node(`node-${index}`, NODE_SIZE)),
     metricsServer: true,
     usageConfig: join(import.meta.dirname, 'usage.yaml'),
     flags: { 'metrics-server': { 'metric-resolution': '30s', 'kubelet-request-timeout': '25s' } },
