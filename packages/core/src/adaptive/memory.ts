@@ -2,28 +2,32 @@ import { DAY_MS, HOUR_MS } from '../units/index.ts';
 import { rateFor, SLOTS_PER_DAY, smoothed } from './slot.ts';
 import type { Caution } from './tuning.ts';
 
-const LEVEL_RATE = rateFor(10 * HOUR_MS);
+const LEVEL_RATE = rateFor(12 * HOUR_MS);
 const JITTER_RATE = rateFor(DAY_MS);
 /** Two of each weekday. */
 const DAYS_KEPT = 15;
 const fading = (halfLifeDays: number): number[] =>
   Array.from({ length: DAYS_KEPT }, (_, age) => 2 ** (-Math.max(0, age - 0.5) / halfLifeDays));
-const WORST_DAY_WEIGHTS = fading(6);
-const SPREAD_WEIGHTS = fading(8);
+const WORST_DAY_WEIGHTS = fading(5);
+const SPREAD_WEIGHTS = fading(10);
 /** Rises below this share of the level are noise, however much they differ. */
 const LEAST_RISE = 0.01;
 /** A few very unequal days do not justify more than this multiple of the worst. */
-const MOST_BEYOND_WORST = 1.5;
+const MOST_BEYOND_WORST = 1.4;
+/** How many standard deviations a bad day lies above the usual one. */
+const BAD_DAY_DEVIATIONS = 0.95;
+/** In levels. A calm past is too short to rule out a small spike. */
+const LEAST_HEADROOM = 0.03;
 const TODAYS_PEAK_FACTOR = 1.05;
 /** Headroom is this much larger after one day, half as much after two, and so on. */
-const YOUTH_MARGIN = 0.2;
+const YOUTH_MARGIN = 0.4;
 /**
  * Restless memory spikes again where calm memory does not. So jitter above `calm` keeps room for the tallest
  * rise, unfaded: `gain` times the jitter, in levels. Steps count up to `largestStep`, so a spike is not jitter.
  */
 const RESTLESS = { calm: 0.003, largestStep: 0.02, gain: 85, mostBeyondTallest: 1.1 };
 /** Usage above the level may be on its way up: by `share` of its lead, which counts up to `mostLead` levels. */
-const CLIMB = { margin: 0.01, share: 0.4, mostLead: 0.3 };
+const CLIMB = { margin: 0.02, share: 0.4, mostLead: 0.3 };
 
 /**
  * Memory has one model, not an ensemble: overruns are so rare that scores could not tell models apart, and too
@@ -78,7 +82,7 @@ interface Rises {
   tallest: number;
   /** The tallest, once each has faded with its age. */
   worst: number;
-  /** One standard deviation above the usual day, on a log scale: peaks that vary get more room than peaks that repeat. */
+  /** Above the usual day, on a log scale: peaks that vary get more room than peaks that repeat. */
   bad: number;
 }
 
@@ -104,7 +108,9 @@ export function risesOf({ slotsSeen, level, days }: MemoryHistory): Rises {
   const mean = logs.sum / logs.weights;
   const deviation = Math.sqrt(Math.max(0, logs.squares / logs.weights - mean * mean));
   rises.bad =
-    logs.weights === 0 ? rises.worst : Math.min(Math.exp(mean + deviation), MOST_BEYOND_WORST * rises.worst);
+    logs.weights === 0
+      ? rises.worst
+      : Math.min(Math.exp(mean + BAD_DAY_DEVIATIONS * deviation), MOST_BEYOND_WORST * rises.worst);
   return rises;
 }
 
@@ -123,7 +129,7 @@ export function memoryNeed(
     RESTLESS.mostBeyondTallest * tallest,
   );
   // Whatever earlier days say, today's peak is covered in full.
-  const headroom = Math.max(forPeaks, forSpikes, TODAYS_PEAK_FACTOR * today);
+  const headroom = Math.max(forPeaks, forSpikes, TODAYS_PEAK_FACTOR * today, LEAST_HEADROOM * level);
 
   const usage = Math.max(history.latest, openPeak);
   const lead = Math.min(Math.max(0, usage - level), CLIMB.mostLead * level);

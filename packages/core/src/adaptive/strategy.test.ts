@@ -78,7 +78,7 @@ describe('the adaptive strategy', () => {
   it('fits a steady workload closely, and then stays', () => {
     const targets = feed(newModel(), flat, { days: 6 });
     assertBetween(targets.at(-1).cpu, 1020, 1100);
-    assertBetween(targets.at(-1).memory / GIB, 1.06, 1.12);
+    assertBetween(targets.at(-1).memory / GIB, 1.08, 1.12);
     assert.deepEqual(
       moves(targets).filter(({ hour }) => hour > 48),
       [],
