@@ -60,7 +60,7 @@ export function assemble(
     resizes: new Turns({ ...lane, freeSlots: () => Infinity }),
   };
   const proof = new AdmissionProof({
-    check: admissionCheck(kube, config),
+    check: admissionCheck(kube, config, sources.fit.snapshot.index.namespaceLabels),
     isAwaited: (key) => wakeUps.waitersFor('admission').has(key),
     onRecovered: () => wakeUps.announce('admission'),
     signal,

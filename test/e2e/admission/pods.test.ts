@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
+import { getPriority } from 'node:os';
 import { USAGE_ANNOTATIONS } from '@snug/core/annotations';
 import { readSizingRecord } from '@snug/core/sizing';
 import {
@@ -11,7 +13,7 @@ import {
   vpa,
   workload,
 } from '../../support/index.ts';
-import { canary, dryRunPod, untilSeen } from './probes.ts';
+import { canary, dryRunPod, provedTogether, untilSeen } from './probes.ts';
 import { prepareWorkload, quota, receipts, resourcesOf, rollOut } from './workloads.ts';
 
 const RESERVED = { key: 'reserved', effect: 'NoSchedule' };
@@ -259,6 +261,27 @@ describe('the webhook in a cluster', () => {
       const result = await canary(cluster, { namespace: ns.name, vpa: future });
       assert.match(result.message, /has not seen VPA web@999999999/);
     },
+
+    async 'passes one canary for VPAs of two namespaces, only once it has seen both'() {
+      const namespaces = await Promise.all([prepare(), prepare()]);
+      const [one, other] = await Promise.all(namespaces.map(({ ns }) => ns.get('VPA', 'web')));
+      await eventually(async () => assert.equal(await provedTogether(cluster, [one, other]), 2));
+      const future = { metadata: { ...other.metadata, resourceVersion: '999999999' } };
+      assert.equal(await provedTogether(cluster, [one, future]), 0);
+      assert.equal(await provedTogether(cluster, [future, one]), 0);
+    },
+  });
+
+  it('runs its main thread before its helpers', function () {
+    if (process.platform !== 'linux' || getPriority() === 19) {
+      console.log('      Skipped: this needs Linux, and a priority that can be lowered.');
+      this.skip();
+    }
+    const priorities = readdirSync(`/proc/${admission.pid}/task`).map((thread) =>
+      getPriority(Number(thread)),
+    );
+    assert.equal(getPriority(admission.pid), getPriority());
+    assert.ok(Math.max(...priorities) > getPriority());
   });
 
   it('sizes pods while Redis is frozen', async () => {

@@ -2,16 +2,26 @@ import assert from 'node:assert/strict';
 import { request } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { KubeClient } from '@snug/kube';
-import { runCanary } from '@snug/kube/canary';
+import { runCanary, runSharedCanary } from '@snug/kube/canary';
 import { eventually } from '../../support/index.ts';
 
 export const REGISTRATION = ['MutatingWebhookConfiguration', 'vpa-webhook-config'] as const;
 
 const clients = new WeakMap();
 
-export function canary(cluster, options = {}) {
+function clientOf(cluster) {
   if (!clients.has(cluster)) clients.set(cluster, KubeClient.connect({ kubeconfig: cluster.kubeconfig }));
-  return runCanary(clients.get(cluster), { namespace: 'default', timeoutMs: 20_000, ...options });
+  return clients.get(cluster);
+}
+
+export function canary(cluster, options = {}) {
+  return runCanary(clientOf(cluster), { namespace: 'default', timeoutMs: 20_000, ...options });
+}
+
+/** How many of the VPAs one canary proves. */
+export async function provedTogether(cluster, vpas) {
+  const members = vpas.map((vpa) => ({ vpa, namespaceLabels: {} }));
+  return (await runSharedCanary(clientOf(cluster), members)).length;
 }
 
 export function untilReachable(cluster, options = {}) {

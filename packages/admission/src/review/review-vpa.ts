@@ -42,9 +42,13 @@ function defaults({ spec }: Partial<Vpa>): PatchOperation[] {
 
 /** The updater evicts once its canary is back, and the replacement must not be sized from an older VPA. */
 async function catchesUp({ vpas }: Targets, namespace: string, awaited: string): Promise<boolean> {
-  const [name, version] = awaited.split('@');
+  const versions = awaited.split(',').map((entry) => entry.split('@'));
+  const isSeen = ([name = '', version]: string[]): boolean => {
+    const vpa = vpas.get(name.includes('/') ? name : `${namespace}/${name}`);
+    return isAtLeastVersion(vpa?.metadata.resourceVersion, version);
+  };
   const deadlineMs = performance.now() + CATCH_UP_MS;
-  while (!isAtLeastVersion(vpas.get(`${namespace}/${name}`)?.metadata.resourceVersion, version)) {
+  while (!versions.every(isSeen)) {
     if (performance.now() > deadlineMs) return false;
     await pause(CATCH_UP_POLL_MS);
   }

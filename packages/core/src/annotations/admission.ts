@@ -31,6 +31,6 @@ export const ADMISSION_ANNOTATIONS = {
     writtenBy: 'Snug',
     example: 'web@48211',
     meaning:
-      'Only on the dry-run VPA that tests the webhook, and so never stored: the VPA and resource version that the webhook must have seen.',
+      'Only on the dry-run VPA that tests the webhook, and so never stored: the VPA and resource version that the webhook must have seen. Further ones follow after commas, as `namespace/name@version`.',
   },
 } satisfies AnnotationTable;

@@ -1,9 +1,9 @@
-import { ADMISSION_ANNOTATIONS } from '@snug/core/annotations';
-import type { KubeObject, StringMap, Vpa } from '@snug/core/api';
+import type { KubeObject } from '@snug/core/api';
 import { describeError } from '@snug/runtime';
 import { hasStatusCode } from '../transport/api-error.ts';
-import type { CallOptions, KubeClient } from '../transport/client.ts';
+import type { KubeClient } from '../transport/client.ts';
 import { API } from '../transport/resources.ts';
+import { callOptions, dryRun, readWebhooks, type CanaryRequest } from './probes.ts';
 import {
   addressOf,
   excludingSelector,
@@ -11,20 +11,7 @@ import {
   seesCreationOf,
   WEBHOOK_NAME,
 } from './registration.ts';
-import type { Registration, Webhook } from './registration.ts';
-
-// Upstream registers a timeout of 30 s, and nobody should wait that long to learn of a frozen webhook.
-const DEFAULT_TIMEOUT_MS = 5000;
-
-export interface CanaryRequest {
-  namespace: string;
-  /** Snug's webhook answers only once it has seen this version of this VPA. */
-  vpa?: Vpa;
-  /** The labels of the pods in question, for the registration's `objectSelector`. */
-  podLabels?: StringMap;
-  timeoutMs?: number;
-  signal?: AbortSignal;
-}
+import type { Webhook } from './registration.ts';
 
 export type CanaryFault = 'unregistered' | 'excluded' | 'unreached' | 'failed';
 
@@ -48,29 +35,6 @@ export async function runCanary(kube: KubeClient, request: CanaryRequest): Promi
     const fault = cause.includes(`failed calling webhook "${WEBHOOK_NAME}"`) ? 'unreached' : 'failed';
     return failure(fault, `The test of the webhook failed: ${cause}. ${cure}.`);
   }
-}
-
-async function dryRun(kube: KubeClient, request: CanaryRequest): Promise<boolean> {
-  const { namespace, vpa, podLabels } = request;
-  const annotations = vpa && {
-    [ADMISSION_ANNOTATIONS.canary.key]: `${vpa.metadata.name}@${vpa.metadata.resourceVersion}`,
-  };
-  const spec: Vpa['spec'] = { targetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'snug-canary' } };
-  const canary = {
-    metadata: { generateName: 'snug-canary-', namespace, labels: podLabels, annotations },
-    spec,
-  };
-  const answer = await kube.create(API.vpas, canary, { ...callOptions(request), query: { dryRun: 'All' } });
-  return answer.spec.updatePolicy !== undefined;
-}
-
-/** Charts give the registration other names, but keep the webhook's. */
-async function readWebhooks(kube: KubeClient, request: CanaryRequest): Promise<Webhook[]> {
-  const options = callOptions(request);
-  const named = await kube.find<Registration>(API.mutatingWebhooks, { name: REGISTRATION_NAME }, options);
-  if (named) return named.webhooks ?? [];
-  const all = await kube.list<Registration>(API.mutatingWebhooks, undefined, options).catch(() => []);
-  return all.flatMap(({ webhooks = [] }) => webhooks).filter(({ name }) => name === WEBHOOK_NAME);
 }
 
 async function judge(
@@ -105,10 +69,6 @@ async function judge(
     'unreached',
     `The API server gets no answer from the webhook at ${addressOf(webhook.clientConfig)}. Check that \`snug admission\` runs and can be reached there; the API server's log has the error.`,
   );
-}
-
-function callOptions({ timeoutMs = DEFAULT_TIMEOUT_MS, signal }: CanaryRequest): CallOptions {
-  return { urgent: true, timeoutMs, signal };
 }
 
 function failure(fault: CanaryFault, message: string): CanaryResult {

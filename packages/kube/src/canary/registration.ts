@@ -28,6 +28,7 @@ export interface Webhook {
   timeoutSeconds?: number;
   namespaceSelector?: LabelSelector;
   objectSelector?: LabelSelector;
+  matchConditions?: unknown[];
 }
 
 export interface Registration extends KubeObject {
