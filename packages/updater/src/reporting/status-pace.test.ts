@@ -21,6 +21,12 @@ describe("the pace of the updater's status writes, among 1,000 VPAs", () => {
     ],
     ['a first word that all is well', [], settled('True', 'ModeOff'), 30_000],
     ['a first recommendation that is still to come', [], settled('False', 'AwaitingRecommendation'), 40_000],
+    [
+      'the next step of an update',
+      settled('False', 'Updating', '1'),
+      settled('False', 'Updating', '2'),
+      30_000,
+    ],
     ['new figures for an obstacle', settled('False', 'NoRoom', '1'), settled('False', 'NoRoom', '2'), 10_000],
     [
       'new figures while all is well',

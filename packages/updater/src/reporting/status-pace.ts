@@ -23,11 +23,12 @@ export function statusDelayMs(
     ({ before, after }) => before?.reason !== after?.reason || before?.status !== after?.status,
   );
   const settled = pairs.find(({ type }) => type === 'Settled');
+  const quietMs = Math.min(LONGEST_QUIET_MS, NEWS_MS + vpaCount * QUIET_MS_PER_VPA);
   if (changed.length === 0) {
     if (pairs.every(({ before, after }) => before?.message === after?.message)) return undefined;
+    if (isProgress(settled?.after)) return Math.max(10 * SECOND_MS, quietMs);
     return settled?.after?.status === 'False' ? 10 * SECOND_MS : 5 * MINUTE_MS;
   }
-  const quietMs = Math.min(LONGEST_QUIET_MS, NEWS_MS + vpaCount * QUIET_MS_PER_VPA);
   if (settled?.after?.reason === 'AwaitingRecommendation') return 10 * SECOND_MS + quietMs;
   const wasBlocked = settled?.before?.status === 'False' && !isProgress(settled.before);
   const isRoutine = isProgress(settled?.after)

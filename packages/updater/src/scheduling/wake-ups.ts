@@ -4,9 +4,9 @@ import type { UpdaterReason } from '@snug/core/reasons';
 
 // A pod's start is several events in quick succession; they share one job.
 const GATHER_MS = 25;
-const LONGEST_GATHER_MS = 500;
+const LONGEST_GATHER_MS = 1000;
 // While many pods are being replaced, each takes seconds, and fewer looks leave more CPU for that.
-const GATHER_MS_PER_REPLACEMENT = 10;
+const GATHER_MS_PER_REPLACEMENT = 20;
 const LEAST_GROUP_PAUSE_MS = 100;
 const LONGEST_GROUP_PAUSE_MS = 3000;
 const PAUSE_PER_MEMBER_MS = 5;
