@@ -1,9 +1,9 @@
 import { X509Certificate } from 'node:crypto';
 import { networkInterfaces } from 'node:os';
-import { Targets } from '@snug/kube';
+import { Targets, type PagePace } from '@snug/kube';
 import { FitFeed } from '@snug/kube/fit';
 import { SizingSources } from '@snug/kube/sizing';
-import { pause, repeat } from '@snug/runtime';
+import { pause, putMainThreadFirst, repeat } from '@snug/runtime';
 import { followCertificateFiles } from './certificates/from-files.ts';
 import { keepOwnCertificates } from './certificates/from-secret.ts';
 import { expiryMs } from './certificates/renewal.ts';
@@ -16,6 +16,7 @@ import { advertise, selfTest } from './registration/advertise.ts';
 import { candidatesFor } from './registration/candidates.ts';
 import { parseLabels } from './registration/desired.ts';
 import { RegistrationKeeper } from './registration/keeper.ts';
+import { RelistPace } from './relist-pace.ts';
 import { createReviewer, type Reviewer } from './review/reviewer.ts';
 import { createHandler } from './server/exchange.ts';
 import { tlsPolicy } from './server/tls-policy.ts';
@@ -37,7 +38,7 @@ export async function startAdmission(
 
   const candidates = candidatesFor(config, ownNamespace, networkInterfaces());
   const metrics = createAdmissionMetrics(context.registry);
-  const { review, synced } = startReviewer({ ...context, relistPageSize: RELIST_PAGE_SIZE }, config, metrics);
+  const { review, synced } = startReviewer(context, config, metrics);
   const policy = tlsPolicy(config.tls);
   if (policy.droppedCiphers.length > 0) {
     log.warn({ ciphers: policy.droppedCiphers }, 'Ignored unknown or insecure --tls-ciphers');
@@ -67,6 +68,7 @@ export async function startAdmission(
     ? followCertificateFiles(config.certificates, context, onCertificates)
     : keepOwnCertificates(context, config.certificates, hosts, onCertificates));
   await synced();
+  putMainThreadFirst();
   isWarm = true;
   if (latest) onCertificates(latest);
 
@@ -93,16 +95,23 @@ function startReviewer(
   metrics: AdmissionMetrics,
 ): { review: Reviewer; synced: () => Promise<unknown> } {
   const { gates, bus, log } = context;
-  const targets = new Targets(context);
-  const fit = new FitFeed(context, { roomsOnly: true });
-  const sources = new SizingSources(context, {
+  const pace = new RelistPace();
+  const paceRelist: PagePace = (fetchPage) => pace.run(fetchPage);
+  const watching = { ...context, relistPageSize: RELIST_PAGE_SIZE, paceRelist };
+  const targets = new Targets(watching);
+  const fit = new FitFeed(watching, { roomsOnly: true });
+  const sources = new SizingSources(watching, {
     owners: targets.owners,
     gates,
     maxBoostMillicores,
     snapshot: fit.snapshot,
   });
+  const review = createReviewer({ targets, sources, gates, metrics, sendReceipt: receiptSender(bus) }, log);
   return {
-    review: createReviewer({ targets, sources, gates, metrics, sendReceipt: receiptSender(bus) }, log),
+    review(request) {
+      pace.noteReview();
+      return review(request);
+    },
     synced: () => Promise.all([targets.synced(), fit.synced(), sources.synced()]),
   };
 }

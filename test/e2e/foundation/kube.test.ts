@@ -189,12 +189,20 @@ describe('the Kubernetes layer', () => {
     await Promise.all(Array.from({ length: 150 }, (_, index) => ns.create(configMap(`map-${index}`))));
     const slim = (raw) =>
       raw.metadata.name === 'map-0' ? assert.fail('unreadable') : { metadata: slimMeta(raw) };
-    const cache = new Cache(context, { resource: API.configMaps, slim, scope: { namespace: ns.name } });
+    let pacedPages = 0;
+    const paceRelist = (fetchPage) => fetchPage().then((page) => (pacedPages++, page));
+    const cache = new Cache(
+      { ...context, relistPageSize: 20, paceRelist },
+      { resource: API.configMaps, slim, scope: { namespace: ns.name } },
+    );
     await cache.synced();
+    assert.equal(pacedPages, 0);
     assert.equal(names(cache.values()).filter((name) => name.startsWith('map-')).length, 149);
 
     await cluster.kwok.stopApiServer();
     await eventually(() => assert.match(cache.problem ?? '', /Cannot watch configmaps/));
+    // Too old for any server, so the cache must list again.
+    cache.resourceVersion = '1';
     await cluster.kwok.startApiServer();
     await eventually(() => ns.delete('ConfigMap', 'map-1'));
     await ns.create(configMap('later'));
@@ -204,5 +212,6 @@ describe('the Kubernetes layer', () => {
         [undefined, undefined, true],
       ),
     );
+    assert.ok(pacedPages >= 8, `${pacedPages} pages`);
   }).timeout(180_000);
 });

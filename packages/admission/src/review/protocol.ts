@@ -1,4 +1,4 @@
-import type { Status } from '@snug/kube';
+import { parseWithoutManagedFields, type Status } from '@snug/kube';
 
 export interface ReviewRequest {
   uid: string;
@@ -25,7 +25,7 @@ export interface Verdict {
 /** Undefined when the body is no AdmissionReview with a request. */
 export function readReview(body: string): ReviewRequest | undefined {
   try {
-    const request = (JSON.parse(body) as { request?: ReviewRequest } | null)?.request;
+    const request = (parseWithoutManagedFields(body) as { request?: ReviewRequest } | null)?.request;
     return typeof request?.uid === 'string' ? request : undefined;
   } catch {
     return undefined;

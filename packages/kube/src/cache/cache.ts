@@ -1,7 +1,8 @@
 import { keyOf, type KubeObject } from '@snug/core/api';
 import { aborted, backoffMs, describeError, pause } from '@snug/runtime';
 import { hasStatusCode } from '../transport/api-error.ts';
-import type { Query } from '../transport/client.ts';
+import type { PagePace, Query } from '../transport/client.ts';
+import { parseWithoutManagedFields } from '../transport/managed-fields.ts';
 import { pathOf, type ApiResource } from '../transport/resources.ts';
 import { readWatch, type WatchEvent } from '../transport/watch.ts';
 import { isInScope, type Scope, type WatchContext } from './scope.ts';
@@ -11,10 +12,12 @@ import { Store } from './store.ts';
 const LONGEST_SILENCE_MS = 90_000;
 const LONGEST_WATCH_SECONDS = 80;
 const SHORTEST_WATCH_MS = 1000;
+// The copy is stale while it lists, and the server drops a list's snapshot within minutes.
+const LONGEST_PACING_MS = 30_000;
 
 export interface CacheOptions<T, Raw> {
   resource: ApiResource;
-  /** Cuts an object down to what is read, its `uid` and `resourceVersion` included. Undefined drops it. */
+  /** Cuts an object down to what is read, its `uid` and `resourceVersion` included. Undefined drops it. `managedFields` come empty. */
   slim: (raw: Raw) => T | undefined;
   /** `labelSelector` and `fieldSelector`. */
   query?: Query;
@@ -96,12 +99,16 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
   }
 
   private async list(): Promise<void> {
-    const { kube, signal, relistPageSize: limit } = this.context;
+    const { kube, signal, relistPageSize: limit, paceRelist } = this.context;
     const { resource } = this.options;
     const query = { ...this.options.query, ...(this.isSynced && limit && { limit }) };
+    const pacedUntilMs = this.isSynced ? performance.now() + LONGEST_PACING_MS : 0;
+    const pace: PagePace = (fetchPage) =>
+      paceRelist && performance.now() < pacedUntilMs ? paceRelist(fetchPage) : fetchPage();
+    const options = { query, signal, pace, parse: parseWithoutManagedFields };
     const vanished = new Set(this.keys());
     let listVersion = '';
-    for await (const page of kube.pages<Raw>(resource, this.scope.namespace, { query, signal })) {
+    for await (const page of kube.pages<Raw>(resource, this.scope.namespace, options)) {
       listVersion = page.metadata.resourceVersion ?? '';
       for (const raw of page.items) {
         const key = keyOf(raw);

@@ -1,5 +1,5 @@
 import type { Logger } from '@snug/runtime';
-import type { KubeClient } from '../transport/client.ts';
+import type { KubeClient, PagePace } from '../transport/client.ts';
 
 /** The namespaces that a process works in. */
 export interface Scope {
@@ -20,6 +20,8 @@ export interface WatchContext {
   scope?: Scope;
   /** For every list after a cache's first. Parsing a page holds up all other work. */
   relistPageSize?: number;
+  /** Decides when each page of such a list is fetched. */
+  paceRelist?: PagePace;
 }
 
 /** Where Snug keeps its own objects. */

@@ -34,7 +34,11 @@ export interface RequestOptions extends Omit<CallOptions, 'subresource' | 'urgen
   body?: unknown;
   contentType?: string;
   accept?: string;
+  /** In place of `JSON.parse`. */
+  parse?: (json: string) => unknown;
 }
+
+export type PagePace = <T>(fetchPage: () => Promise<T>) => Promise<T>;
 
 export interface Page<T> {
   metadata: { resourceVersion?: string; continue?: string };
@@ -132,14 +136,15 @@ export class KubeClient {
   async *pages<T>(
     resource: ApiResource,
     namespace?: string,
-    options: RequestOptions = {},
+    { pace, ...options }: RequestOptions & { pace?: PagePace } = {},
   ): AsyncGenerator<Page<T>> {
     let next: string | undefined;
     do {
       const query = { limit: PAGE_SIZE, ...options.query, continue: next };
       const path = pathOf(resource, { namespace });
+      const fetchPage = (): Promise<Partial<Page<T>>> => this.request('GET', path, { ...options, query });
       // An adapter for metrics may leave out either.
-      const { metadata, items } = await this.request<Partial<Page<T>>>('GET', path, { ...options, query });
+      const { metadata, items } = await (pace ? pace(fetchPage) : fetchPage());
       next = metadata?.continue || undefined;
       yield { metadata: metadata ?? {}, items: items ?? [] };
     } while (next);
@@ -155,7 +160,8 @@ export class KubeClient {
 
   /** Any path, outside the rate limit. */
   async request<T>(method: string, path: string, options: RequestOptions = {}): Promise<T> {
-    return JSON.parse((await readText(await this.open(method, path, options))) || '{}') as T;
+    const { parse = JSON.parse } = options;
+    return parse((await readText(await this.open(method, path, options))) || '{}') as T;
   }
 
   /** Resolves once the server has accepted the request, with the body unread. */

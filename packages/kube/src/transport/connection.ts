@@ -1,9 +1,13 @@
 import http, { type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
+import { createSecureContext, type SecureContext } from 'node:tls';
+import { isDeepStrictEqual } from 'node:util';
 import type { KubeConfig } from './kubeconfig.ts';
 
 // Long enough that an exec plugin or a token file is not consulted per request, short enough to follow rotation.
 const CREDENTIALS_LIFETIME_MS = 60_000;
+
+type TlsKeys = Pick<RequestOptions, 'ca' | 'cert' | 'key' | 'pfx'>;
 
 export interface RawRequest {
   method: string;
@@ -23,6 +27,7 @@ export class Connection {
   private readonly agent: http.Agent;
   private credentials?: Promise<RequestOptions>;
   private credentialsReadMs = 0;
+  private tls?: { keys: TlsKeys; context: SecureContext };
 
   constructor(readonly config: KubeConfig) {
     this.server = config.getCurrentCluster()?.server ?? '';
@@ -78,6 +83,15 @@ export class Connection {
     const options: RequestOptions = {};
     await this.config.applyToHTTPSOptions(options);
     // The library's agent opens a connection per request, but it alone knows the kubeconfig's proxy.
-    return this.config.getCurrentCluster()?.proxyUrl ? options : { ...options, agent: this.agent };
+    if (this.config.getCurrentCluster()?.proxyUrl) return options;
+    return Object.assign(options, { agent: this.agent, secureContext: this.secureContextFor(options) });
+  }
+
+  /** Node would parse the certificates again for each connection, which holds up the process for milliseconds. */
+  private secureContextFor({ ca, cert, key, pfx }: TlsKeys): SecureContext {
+    const keys = { ca, cert, key, pfx };
+    if (!this.tls || !isDeepStrictEqual(keys, this.tls.keys))
+      this.tls = { keys, context: createSecureContext(keys) };
+    return this.tls.context;
   }
 }

@@ -1,6 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import type { KubeObject } from '@snug/core/api';
 import { ApiError, type Status } from './api-error.ts';
+import { parseWithoutManagedFields } from './managed-fields.ts';
 
 export interface WatchEvent<T> {
   type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
@@ -17,7 +18,7 @@ export async function readWatch<T extends KubeObject>(
     const lines = (partial + (chunk as string)).split('\n');
     partial = lines.pop() ?? '';
     for (const line of lines) {
-      const event = JSON.parse(line) as WatchEvent<T> | { type: 'ERROR'; object: Status };
+      const event = parseWithoutManagedFields(line) as WatchEvent<T> | { type: 'ERROR'; object: Status };
       if (event.type === 'ERROR') throw new ApiError('Watch', event.object.code ?? 500, event.object);
       onEvent(event);
     }
