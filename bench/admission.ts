@@ -19,9 +19,12 @@ import { withCluster } from './support/with-cluster.ts';
 
 const IN_SERIES = 3000;
 const PER_SECOND = 1000;
-const SECONDS = 10;
+// Long enough for every cache to list again.
+const SECONDS = 15;
 
-const { values } = parseArgs({ options: { size: { type: 'string', default: '1000' } } });
+const { values } = parseArgs({
+  options: { size: { type: 'string', default: '1000' }, rounds: { type: 'string', default: '5' } },
+});
 const fleet = fleetOf(Number(values.size));
 
 await withCluster({ nodes: fleetCluster(fleet.length).nodes }, async (cluster, signal) => {
@@ -51,22 +54,22 @@ await withCluster({ nodes: fleetCluster(fleet.length).nodes }, async (cluster, s
 
   const rows: (string | number)[][] = [];
   const measure = async (name: string, reviews: number, run: () => Promise<Latency>): Promise<void> => {
-    const [cpuBefore, pagesBefore] = [cpuSeconds(pid), proxy.listedPages()];
+    const cpuBefore = cpuSeconds(pid);
     const { p50Ms, p99Ms } = await run();
     const cpuMs = ((cpuSeconds(pid) - cpuBefore) * 1000) / reviews;
-    rows.push([
-      name,
-      ...[p50Ms, p99Ms, cpuMs].map((ms) => ms.toFixed(2)),
-      proxy.listedPages() - pagesBefore,
-      residentMiB(pid).toFixed(0),
-    ]);
+    rows.push([name, ...[p50Ms, p99Ms, cpuMs].map((ms) => ms.toFixed(2)), residentMiB(pid).toFixed(0)]);
   };
   const atRate = (): Promise<Latency> => reviewer.atRate(PER_SECOND, SECONDS * 1000);
   await measure('One connection, from a cold start', IN_SERIES, () => reviewer.inSeries(IN_SERIES));
-  await measure('1,000 a second', PER_SECOND * SECONDS, atRate);
-  await measure('1,000 a second, every cache listing again', PER_SECOND * SECONDS, () => {
-    setTimeout(() => proxy.expireWatches(), 1000);
-    return atRate();
-  });
-  printTable(['Reviews', 'p50 ms', 'p99 ms', 'CPU ms each', 'Pages listed', 'Resident MiB'], rows);
+  for (let round = 0; round < Number(values.rounds); round++) {
+    await measure('1,000 a second', PER_SECOND * SECONDS, atRate);
+    await measure('1,000 a second, every cache listing again', PER_SECOND * SECONDS, () => {
+      setTimeout(() => void proxy.expireWatches(), 1000);
+      return atRate();
+    });
+    const { pages, tookMs } = await proxy.relisting();
+    progress(`Listed ${pages} pages in ${(tookMs / 1000).toFixed(1)} s`);
+  }
+  reviewer.close();
+  printTable(['Reviews', 'p50 ms', 'p99 ms', 'CPU ms each', 'Resident MiB'], rows);
 });

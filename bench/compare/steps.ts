@@ -59,6 +59,7 @@ export function measure(contender: Contender, plan: Plan): Promise<Result> {
       const reviewer = await Reviewer.of(cluster, fleet[0] as Member, running.webhookPort);
       const reviewInSeries = await reviewer.inSeries(REVIEWS_IN_SERIES);
       const reviewAt1000 = await reviewer.atRate(1000, 10_000);
+      reviewer.close();
       // Spread evenly over upstream's period.
       const switched = fleet.slice(1, 1 + SINGLE_SWITCHES);
       const firstEvictionMs = mean(await switchSingly(cluster, history, switched, MINUTE_MS));

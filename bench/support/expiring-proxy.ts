@@ -1,57 +1,31 @@
-import { writeFileSync } from 'node:fs';
-import { createServer, type ServerResponse } from 'node:http';
-import { Agent, request } from 'node:https';
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { listen } from '@snug/runtime';
-import { adminTls, type TestCluster } from '../../test/support/index.ts';
-
-const EXPIRED = `${JSON.stringify({ type: 'ERROR', object: { kind: 'Status', code: 410 } })}\n`;
+import type { TestCluster } from '../../test/support/index.ts';
 
 export interface ExpiringProxy {
   kubeconfig: string;
   /** Ends every open watch with 410 Gone, so that each cache lists again. */
-  expireWatches(): void;
-  listedPages(): number;
+  expireWatches(): Promise<unknown>;
+  /** Since the latest expiry: the pages listed, and the time until the last of them. */
+  relisting(): Promise<{ pages: number; tookMs: number }>;
 }
 
-/** Stands before the API server, on loopback and as its administrator, until the signal fires. */
+/** Stands before the API server until the signal fires. It has its own process, so that its work delays no sender. */
 export async function startExpiringProxy({ kwok }: TestCluster, signal: AbortSignal): Promise<ExpiringProxy> {
-  const { ca, cert, key } = adminTls(kwok.pkiFolder);
-  const agent = new Agent({ keepAlive: true, ca, cert, key });
-  const watches = new Map<ServerResponse, () => void>();
-  let listedPages = 0;
-  const server = createServer((incoming, outgoing) => {
-    const { method, headers, url = '' } = incoming;
-    if (url.includes('limit=')) listedPages++;
-    const forwarded = request(kwok.server + url, { method, headers, agent }, (answer) => {
-      outgoing.writeHead(answer.statusCode ?? 502, answer.headers).flushHeaders();
-      answer.on('error', () => {}).pipe(outgoing);
-      if (url.includes('watch=true')) watches.set(outgoing, () => answer.unpipe().destroy());
-    });
-    incoming.pipe(forwarded.on('error', () => outgoing.end()));
-    outgoing.on('close', () => watches.delete(outgoing));
-  });
-  const port = await listen(server, { host: '127.0.0.1', port: 0 }, 'another run');
-  signal.addEventListener('abort', () => server.close().closeAllConnections());
+  const child = fork(join(import.meta.dirname, 'expiring-proxy-process.ts'), [kwok.server, kwok.pkiFolder]);
+  signal.addEventListener('abort', () => child.kill());
+  const [port] = await once(child, 'message');
+  const ask = async (question: string) => {
+    child.send(question);
+    return (await once(child, 'message'))[0];
+  };
 
   const kubeconfig = join(kwok.folder, 'proxy.kubeconfig');
-  const cluster = { server: `http://127.0.0.1:${port}`, 'insecure-skip-tls-verify': true };
-  const contents = {
-    'current-context': 'proxy',
-    contexts: [{ name: 'proxy', context: { cluster: 'proxy', user: 'proxy' } }],
-    clusters: [{ name: 'proxy', cluster }],
-    users: [{ name: 'proxy', user: {} }],
-  };
-  writeFileSync(kubeconfig, JSON.stringify(contents));
-  return {
+  writeFileSync(
     kubeconfig,
-    listedPages: () => listedPages,
-    expireWatches() {
-      for (const [outgoing, stop] of watches) {
-        stop();
-        outgoing.end(EXPIRED);
-      }
-      watches.clear();
-    },
-  };
+    readFileSync(kwok.kubeconfig, 'utf8').replaceAll(kwok.server, `https://127.0.0.1:${port}`),
+  );
+  return { kubeconfig, expireWatches: () => ask('expire'), relisting: () => ask('report') };
 }

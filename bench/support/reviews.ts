@@ -1,10 +1,12 @@
-import { Agent, createServer, request } from 'node:https';
-import { text } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { createServer } from 'node:https';
+import { join } from 'node:path';
 import { listen } from '@snug/runtime';
 import { quantile } from 'simple-statistics';
 import { adminTls, Api, eventually, type TestCluster } from '../../test/support/index.ts';
 import { setMode, type Member } from './fleet.ts';
+import type { Order, Report } from './review-sender.ts';
 
 const WARM_UP_REVIEWS = 3000;
 
@@ -13,12 +15,10 @@ export interface Latency {
   p99Ms: number;
 }
 
-function summarise(samplesMs: number[]): Latency {
-  return { p50Ms: quantile(samplesMs, 0.5), p99Ms: quantile(samplesMs, 0.99) };
-}
-
 /** Sends one pod's review straight to a webhook. An answer without a patch of its requests is a failure. */
 export class Reviewer {
+  private readonly sender = fork(join(import.meta.dirname, 'review-sender.ts'));
+
   private constructor(
     private readonly port: number,
     private readonly body: string,
@@ -56,68 +56,42 @@ export class Reviewer {
       kind: 'AdmissionReview',
       request: review,
     });
-    await Reviewer.warmUpSender(cluster, body);
     const reviewer = new Reviewer(port, body);
-    await eventually(() => reviewer.review(connections(1)));
+    await reviewer.warmUpSender(cluster);
+    await eventually(() => reviewer.inSeries(1));
     return reviewer;
   }
 
-  /** On a dummy, or the first webhook to be measured would be charged for compiling this code. */
-  private static async warmUpSender({ kwok }: TestCluster, body: string): Promise<void> {
+  /** One after another on one connection. */
+  inSeries(count: number): Promise<Latency> {
+    return this.send({ count });
+  }
+
+  atRate(perSecond: number, durationMs: number): Promise<Latency> {
+    return this.send({ count: (perSecond * durationMs) / 1000, perSecond });
+  }
+
+  close(): void {
+    this.sender.kill();
+  }
+
+  /** On a dummy, or the first webhook to be measured would be charged for compiling the sender. */
+  private async warmUpSender({ kwok }: TestCluster): Promise<void> {
     const answer = JSON.stringify({ response: { patch: btoa('/requests') } });
     const { cert, key } = adminTls(kwok.pkiFolder);
     const dummy = createServer({ cert, key }, (incoming, outgoing) =>
       incoming.resume().once('end', () => outgoing.end(answer)),
     );
-    const sender = new Reviewer(await listen(dummy, { host: '127.0.0.1', port: 0 }, 'another run'), body);
-    await sender.inSeries(WARM_UP_REVIEWS);
-    await sender.atRate(1000, 1000);
+    const port = await listen(dummy, { host: '127.0.0.1', port: 0 }, 'another run');
+    await this.send({ port, count: WARM_UP_REVIEWS, perSecond: 1000 });
+    await this.send({ port, count: WARM_UP_REVIEWS });
     dummy.close();
   }
 
-  /** One after another on one connection, from a cold start. */
-  async inSeries(count: number): Promise<Latency> {
-    const agent = connections(1);
-    const samplesMs: number[] = [];
-    while (samplesMs.length < count) samplesMs.push(await this.review(agent));
-    agent.destroy();
-    return summarise(samplesMs);
+  private async send(order: Pick<Order, 'count'> & Partial<Order>): Promise<Latency> {
+    this.sender.send({ port: this.port, body: this.body, ...order });
+    const [report] = (await once(this.sender, 'message')) as [Report];
+    if ('error' in report) throw new Error(report.error);
+    return { p50Ms: quantile(report.samplesMs, 0.5), p99Ms: quantile(report.samplesMs, 0.99) };
   }
-
-  /** At a fixed rate, whatever the answers do, so that a stall counts for every review behind it. */
-  async atRate(perSecond: number, durationMs: number): Promise<Latency> {
-    const agent = connections(16);
-    await Promise.all(Array.from({ length: 16 }, () => this.review(agent)));
-    const answers: Promise<number>[] = [];
-    const startedMs = performance.now();
-    for (let elapsedMs = 0; elapsedMs < durationMs; elapsedMs = performance.now() - startedMs) {
-      while (answers.length < (elapsedMs * perSecond) / 1000) answers.push(this.review(agent));
-      await sleep(1);
-    }
-    return summarise(await Promise.all(answers).finally(() => agent.destroy()));
-  }
-
-  private async review(agent: Agent): Promise<number> {
-    const startedMs = performance.now();
-    const options = {
-      host: '127.0.0.1',
-      port: this.port,
-      method: 'POST',
-      agent,
-      headers: { 'content-type': 'application/json' },
-    };
-    const answer = await new Promise<string>((resolve, reject) => {
-      request(options, (response) => resolve(text(response)))
-        .on('error', reject)
-        .end(this.body);
-    });
-    const tookMs = performance.now() - startedMs;
-    const patch = Buffer.from(JSON.parse(answer).response.patch ?? '', 'base64');
-    if (!patch.includes('/requests')) throw new Error(`The webhook did not size the pod: ${answer}`);
-    return tookMs;
-  }
-}
-
-function connections(maxSockets: number): Agent {
-  return new Agent({ keepAlive: true, maxSockets, rejectUnauthorized: false });
 }
