@@ -50,6 +50,10 @@ describe('parsing without managedFields', () => {
     assert.deepEqual(parsed({ managedFields: [{ fieldsV1 }], name: 'a' }), { managedFields: [], name: 'a' });
   });
 
+  it('refuses 4 MB of lists that never end', () => {
+    assert.throws(() => parseWithoutManagedFields('"managedFields":[\\"'.repeat(200_000)), SyntaxError);
+  });
+
   it('refuses text that is cut off', () => {
     assert.throws(() => parseWithoutManagedFields('{"managedFields":[{"manager":"a'), SyntaxError);
   });
