@@ -9,7 +9,7 @@ export const REGISTRATION = ['MutatingWebhookConfiguration', 'vpa-webhook-config
 
 const clients = new WeakMap();
 
-function clientOf(cluster) {
+export function clientOf(cluster) {
   if (!clients.has(cluster)) clients.set(cluster, KubeClient.connect({ kubeconfig: cluster.kubeconfig }));
   return clients.get(cluster);
 }

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Api, eventually, useCluster } from '../../support/index.ts';
-import { canary, registeredWebhook, REGISTRATION, send, untilReachable } from './probes.ts';
+import { canaryCheck } from '../../../packages/updater/src/canaries.ts';
+import { Api, eventually, useCluster, vpa } from '../../support/index.ts';
+import { canary, clientOf, registeredWebhook, REGISTRATION, send, untilReachable } from './probes.ts';
 
 const SECRET = ['Secret', 'snug-webhook-tls'] as const;
 const DAY_MS = 86_400_000;
@@ -58,7 +59,7 @@ describe("the webhook's upkeep", () => {
       });
     }
 
-    it('keeps an object selector that an operator added, and the canary respects it', async () => {
+    it('keeps an object selector that an operator added, and canaries respect it, alone or shared', async () => {
       const setSelector = (value) =>
         cluster.api.patch(...REGISTRATION, [{ op: 'replace', path: '/webhooks/0/objectSelector', value }]);
       await setSelector({ matchExpressions: [{ key: 'unsized', operator: 'DoesNotExist' }] });
@@ -66,6 +67,18 @@ describe("the webhook's upkeep", () => {
         assert.equal((await canary(cluster, { podLabels: { unsized: 'yes' } })).fault, 'excluded'),
       );
       await untilReachable(cluster, { podLabels: { app: 'web' } });
+
+      const ns = await cluster.namespace();
+      const web = await ns.create(vpa('web'));
+      const check = canaryCheck(clientOf(cluster), new Map([[ns.name, {}]]));
+      await eventually(async () => {
+        const labels = [{ app: 'web' }, { unsized: 'yes' }, {}];
+        const [first, excluded, last] = await Promise.all(
+          labels.map((podLabels) => check({ vpa: web, podLabels })),
+        );
+        assert.deepEqual([first, last], [undefined, undefined]);
+        assert.match(excluded, /objectSelector .* leaves out these pods/);
+      });
       await setSelector({});
     });
 
