@@ -6,6 +6,7 @@ import {
   KubeClient,
   LeaseLock,
   ownNamespace,
+  parseWithoutManagedFields,
   stayLeader,
   type Scope,
   type WatchContext,
@@ -90,7 +91,13 @@ async function serve(log: Logger, { flags }: RoleInvocation, start: StartRole): 
     burst: flags['kube-api-burst'],
     mayWrite: () => lock?.isHeld ?? true,
   };
-  const watching = { kube: unlimited.withLimits(limits), log, signal, scope: scopeOf(flags) };
+  const watching = {
+    kube: unlimited.withLimits(limits),
+    log,
+    signal,
+    scope: scopeOf(flags),
+    parse: parseWithoutManagedFields,
+  };
   const context: RoleContext = {
     ...watching,
     bus: openBus(watching, flags['redis-prefix']),

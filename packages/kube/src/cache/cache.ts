@@ -2,7 +2,6 @@ import { keyOf, type KubeObject } from '@snug/core/api';
 import { aborted, backoffMs, describeError, pause } from '@snug/runtime';
 import { hasStatusCode } from '../transport/api-error.ts';
 import type { PagePace, Query } from '../transport/client.ts';
-import { parseWithoutManagedFields } from '../transport/managed-fields.ts';
 import { pathOf, type ApiResource } from '../transport/resources.ts';
 import { readWatch, type WatchEvent } from '../transport/watch.ts';
 import { isInScope, type Scope, type WatchContext } from './scope.ts';
@@ -17,7 +16,7 @@ const LONGEST_PACING_MS = 30_000;
 
 export interface CacheOptions<T, Raw> {
   resource: ApiResource;
-  /** Cuts an object down to what is read, its `uid` and `resourceVersion` included. Undefined drops it. `managedFields` come empty. */
+  /** Cuts an object down to what is read, its `uid` and `resourceVersion` included. Undefined drops it. */
   slim: (raw: Raw) => T | undefined;
   /** `labelSelector` and `fieldSelector`. */
   query?: Query;
@@ -99,13 +98,13 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
   }
 
   private async list(): Promise<void> {
-    const { kube, signal, relistPageSize: limit, paceRelist } = this.context;
+    const { kube, signal, relistPageSize: limit, paceRelist, parse } = this.context;
     const { resource } = this.options;
     const query = { ...this.options.query, ...(this.isSynced && limit && { limit }) };
     const pacedUntilMs = this.isSynced ? performance.now() + LONGEST_PACING_MS : 0;
     const pace: PagePace = (fetchPage) =>
       paceRelist && performance.now() < pacedUntilMs ? paceRelist(fetchPage) : fetchPage();
-    const options = { query, signal, pace, parse: parseWithoutManagedFields };
+    const options = { query, signal, pace, parse };
     const vanished = new Set(this.keys());
     let listVersion = '';
     for await (const page of kube.pages<Raw>(resource, this.scope.namespace, options)) {
@@ -126,7 +125,7 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
   }
 
   private async watch(onHeard: () => void): Promise<void> {
-    const { kube, signal } = this.context;
+    const { kube, signal, parse } = this.context;
     const query = {
       ...this.options.query,
       watch: true,
@@ -137,12 +136,13 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
     const path = pathOf(this.options.resource, { namespace: this.scope.namespace });
     const stream = await kube.open('GET', path, { query, signal, timeoutMs: LONGEST_SILENCE_MS });
     this.problem = undefined;
-    await readWatch(stream, ({ type, object }: WatchEvent<Raw>) => {
+    const onEvent = ({ type, object }: WatchEvent<Raw>): void => {
       onHeard();
       this.resourceVersion = object.metadata.resourceVersion ?? this.resourceVersion;
       if (type === 'DELETED') this.delete(keyOf(object));
       else if (type !== 'BOOKMARK') this.store(object);
-    });
+    };
+    await readWatch(stream, onEvent, parse);
   }
 
   private store(raw: Raw): void {

@@ -18,6 +18,8 @@ export interface WatchContext {
   log: Logger;
   signal: AbortSignal;
   scope?: Scope;
+  /** Reads lists and events, in place of `JSON.parse`. */
+  parse?: (json: string) => unknown;
   /** For every list after a cache's first. Parsing a page holds up all other work. */
   relistPageSize?: number;
   /** Decides when each page of such a list is fetched. */
