@@ -41,34 +41,37 @@ export class Actor {
     try {
       // A job without a turn is stale or forged.
       if (!review?.next || !lane.isGranted(key)) return;
-      const rechecked =
-        review.next.kind === 'resize' ? review : await this.prepareEviction(key, review, review.next);
-      if (rechecked?.next) await this.carryOut(key, rechecked, rechecked.next);
+      if (review.next.kind === 'resize') return await this.carryOut(key, review, review.next);
+      if (!(await this.prepareEviction(key, review, review.next))) return;
+      // No `await` between planning and booking: evictions that shared a canary go on together, and must see each other.
+      const again = this.planAgain(key, review.next);
+      if (again?.next) await this.carryOut(key, again, again.next);
     } finally {
       lanes.evictions.end(key);
       lanes.resizes.end(key);
     }
   }
 
-  /** Notes the pod's usage and proves admission. Both take time, so it ends by planning again. */
-  private async prepareEviction(
-    key: string,
-    { vpa, snapshot }: Review,
-    action: Action,
-  ): Promise<Review | undefined> {
-    const { kube, sources, planner, proof, metrics } = this.parts;
+  /** Notes the pod's usage and proves admission. Both take time, so the plan may be stale afterwards. */
+  private async prepareEviction(key: string, { vpa, snapshot }: Review, action: Action): Promise<boolean> {
+    const { kube, sources, proof, metrics } = this.parts;
     const note = usageNoteChange(action, snapshot);
     try {
       if (note !== undefined) await annotateVpa(kube, sources.targets.vpas, vpa, { [USAGE_NOTE]: note });
     } catch (error) {
       this.fail(key, vpa, action, error);
-      return undefined;
+      return false;
     }
     const stopTimer = metrics.steps.startTimer({ step: 'AdmissionInit' });
     const noted = sources.targets.vpas.get(key) ?? vpa;
     const isProved = await proof.prove({ vpa: noted, podLabels: action.pod.metadata.labels });
     stopTimer();
-    const again = isProved ? planner.review(key) : undefined;
+    return isProved;
+  }
+
+  /** A fresh plan, if it still calls for the eviction that was prepared. */
+  private planAgain(key: string, action: Action): Review | undefined {
+    const again = this.parts.planner.review(key);
     const isSame = again?.next?.kind === action.kind && uidOf(again.next.pod) === uidOf(action.pod);
     return isSame && usageNoteChange(action, again.snapshot) === undefined ? again : undefined;
   }

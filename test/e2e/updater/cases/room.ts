@@ -30,17 +30,21 @@ export const roomCases = (cluster: TestCluster) => ({
   },
 
   async 'never lets two workloads count on one gap'() {
-    await cluster.api.create(node('gap', pool('gap', '1')));
-    const open = () => Scene.open(cluster, { workload: { podSpec: on('gap') } });
-    const scenes = await Promise.all([open(), open()]);
+    await cluster.api.create(node('gap', pool('gap', '2700m')));
+    const open = () => Scene.open(cluster, { workload: { replicas: 3, podSpec: on('gap') } });
+    // The first takes one gap. The rest share a canary, and so come to the other at the same moment.
+    const scenes = await Promise.all(Array.from({ length: 5 }, open));
     await Promise.all(scenes.map((scene) => scene.recommend({ cpu: '600m' })));
     await Promise.all(scenes.map((scene) => scene.says('NoRoom')));
-    await Promise.all(scenes.map((scene) => scene.ns.readyPods('web')));
+    await Promise.all(scenes.map((scene) => scene.ns.readyPods('web', 3)));
     await eventually(async () => {
       const cpus = await Promise.all(scenes.map((scene) => scene.cpus()));
-      assert.deepEqual(cpus.flat().sort(), ['100m', '100m', '100m', '600m']);
+      assert.deepEqual(cpus.flat().sort(), [...Array(13).fill('100m'), '600m', '600m']);
     });
-    assert.equal(scenes[0].replacements + scenes[1].replacements, 1);
+    assert.equal(
+      scenes.reduce((sum, scene) => sum + scene.replacements, 0),
+      2,
+    );
   },
 
   async 'loses no pod to a quota on requests'() {
