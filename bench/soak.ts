@@ -53,6 +53,8 @@ await withCluster({}, async (cluster) => {
     if (samples.length % 8 === 0) progress(JSON.stringify(samples.at(-1)));
   }
 
+  redis.disconnect();
+
   // The first third is left out: the fleet, the heaps and the bounded caches are still filling.
   const third = (index: number): typeof samples =>
     samples.filter(({ atMs }) => Math.min(2, Math.floor((3 * atMs) / durationMs)) === index);
