@@ -12,8 +12,8 @@ import {
   PODS_PER_WORKLOAD,
   type Member,
 } from './support/fleet.ts';
-import { cpuSeconds, residentMiB } from './support/meters.ts';
-import { printTable, progress } from './support/output.ts';
+import { cpuSeconds, residentMiB, stolenShareFromNow } from './support/meters.ts';
+import { percent, printTable, progress } from './support/output.ts';
 import { Reviewer, type Latency } from './support/reviews.ts';
 import { withCluster } from './support/with-cluster.ts';
 
@@ -54,10 +54,11 @@ await withCluster({ nodes: fleetCluster(fleet.length).nodes }, async (cluster, s
 
   const rows: (string | number)[][] = [];
   const measure = async (name: string, reviews: number, run: () => Promise<Latency>): Promise<void> => {
-    const cpuBefore = cpuSeconds(pid);
+    const [cpuBefore, stolenShare] = [cpuSeconds(pid), stolenShareFromNow()];
     const { p50Ms, p99Ms } = await run();
     const cpuMs = ((cpuSeconds(pid) - cpuBefore) * 1000) / reviews;
-    rows.push([name, ...[p50Ms, p99Ms, cpuMs].map((ms) => ms.toFixed(2)), residentMiB(pid).toFixed(0)]);
+    const times = [p50Ms, p99Ms, cpuMs].map((ms) => ms.toFixed(2));
+    rows.push([name, ...times, residentMiB(pid).toFixed(0), percent(stolenShare())]);
   };
   const atRate = (): Promise<Latency> => reviewer.atRate(PER_SECOND, SECONDS * 1000);
   await measure('One connection, from a cold start', IN_SERIES, () => reviewer.inSeries(IN_SERIES));
@@ -71,5 +72,5 @@ await withCluster({ nodes: fleetCluster(fleet.length).nodes }, async (cluster, s
     progress(`Listed ${pages} pages in ${(tookMs / 1000).toFixed(1)} s`);
   }
   reviewer.close();
-  printTable(['Reviews', 'p50 ms', 'p99 ms', 'CPU ms each', 'Resident MiB'], rows);
+  printTable(['Reviews', 'p50 ms', 'p99 ms', 'CPU ms each', 'Resident MiB', 'Taken by the host'], rows);
 });

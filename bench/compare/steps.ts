@@ -14,6 +14,7 @@ import {
   setMode,
   type Member,
 } from '../support/fleet.ts';
+import { stolenShareFromNow } from '../support/meters.ts';
 import { elapsedMs, progress } from '../support/output.ts';
 import { Reviewer, type Latency } from '../support/reviews.ts';
 import { switchSingly } from '../support/switches.ts';
@@ -41,6 +42,8 @@ export interface Result {
   reviewAt1000: Latency;
   firstEvictionMs: number;
   allReplacedMs?: number;
+  stolenDuringReviews: number;
+  stolenDuringEvictions: number;
 }
 
 /** Takes one contender through every step, on a fresh cluster. */
@@ -57,9 +60,12 @@ export function measure(contender: Contender, plan: Plan): Promise<Result> {
         plan.settleMs > 0 ? await measureWindow(cluster, running, plan.settleMs, plan.windowMs) : undefined;
       progress('Sending reviews');
       const reviewer = await Reviewer.of(cluster, fleet[0] as Member, running.webhookPort);
+      const stolenSinceReviews = stolenShareFromNow();
       const reviewInSeries = await reviewer.inSeries(REVIEWS_IN_SERIES);
       const reviewAt1000 = await reviewer.atRate(1000, 10_000);
+      const stolenDuringReviews = stolenSinceReviews();
       reviewer.close();
+      const stolenSinceEvictions = stolenShareFromNow();
       // Spread evenly over upstream's period.
       const switched = fleet.slice(1, 1 + SINGLE_SWITCHES);
       const firstEvictionMs = mean(await switchSingly(cluster, history, switched, MINUTE_MS));
@@ -72,6 +78,8 @@ export function measure(contender: Contender, plan: Plan): Promise<Result> {
         reviewAt1000,
         firstEvictionMs,
         allReplacedMs,
+        stolenDuringReviews,
+        stolenDuringEvictions: stolenSinceEvictions(),
       };
     } finally {
       await running.stop();

@@ -1,4 +1,4 @@
-import { printTable } from '../support/output.ts';
+import { percent, printTable } from '../support/output.ts';
 import { total } from '../support/window.ts';
 import type { Result } from './steps.ts';
 
@@ -16,6 +16,11 @@ const MEASURES: Record<string, (result: Result) => number | undefined> = {
     allReplacedMs && allReplacedMs / 1000,
 };
 
+const STOLEN = {
+  'during reviews': 'stolenDuringReviews',
+  'during evictions': 'stolenDuringEvictions',
+} as const;
+
 function shown(value: number | undefined): string {
   if (value === undefined) return '';
   return value >= 100 ? value.toFixed(0) : value.toPrecision(2);
@@ -27,5 +32,9 @@ export function printResults(snug: Result, peer: Result | undefined): void {
     if (ours === undefined) return [];
     return [[name, shown(ours), ...(peer ? [shown(theirs), shown(theirs && ours / theirs)] : [])]];
   });
+  for (const [name, key] of Object.entries(STOLEN)) {
+    const shares = [snug, ...(peer ? [peer] : [])].map((result) => percent(result[key]));
+    rows.push([`CPU time taken by the host, ${name}`, ...shares, ...(peer ? [''] : [])]);
+  }
   printTable(['Measure', 'Snug', ...(peer ? ['Upstream', 'Ratio'] : [])], rows);
 }

@@ -12,6 +12,19 @@ export function cpuSeconds(pid: number): number {
   return (Number(fields[11]) + Number(fields[12])) / TICKS_PER_SECOND;
 }
 
+/** Starts to measure the share of this machine's CPU time that its host takes away, which spoils any timing. */
+export function stolenShareFromNow(): () => number {
+  const read = (): { stolen: number; all: number } => {
+    const ticks = readFileSync('/proc/stat', 'utf8').split(/\s+/, 9).slice(1).map(Number);
+    return { stolen: ticks.at(-1) ?? 0, all: sum(ticks) };
+  };
+  const before = read();
+  return () => {
+    const after = read();
+    return (after.stolen - before.stolen) / Math.max(1, after.all - before.all);
+  };
+}
+
 export function residentMiB(pid: number): number {
   return Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
 }

@@ -2,6 +2,10 @@ export function seconds(durationMs: number): string {
   return `${(durationMs / 1000).toFixed(durationMs < 1000 ? 2 : 1)} s`;
 }
 
+export function percent(share: number): string {
+  return `${(100 * share).toFixed(1)}%`;
+}
+
 /** In Markdown, ready for the manual. */
 export function printTable(header: string[], rows: (string | number)[][]): void {
   const lines = [header, ...rows.map((row) => row.map(String))];
