@@ -18,6 +18,8 @@ RUN ln -s /opt/snug/dist/snug.js /usr/local/bin/snug \
  && for name in recommender updater admission-controller; do ln -s /opt/snug/entrypoint.sh "/$name"; done \
  && mkdir -p /run/snug \
  && chown 65534:65534 /run/snug
+# More helper threads only take the webhook's core, and memory.
+ENV NODE_OPTIONS=--v8-pool-size=1
 USER 65534:65534
 ENTRYPOINT ["/opt/snug/entrypoint.sh"]
 # Or the base image's would be taken for our arguments.

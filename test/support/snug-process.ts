@@ -1,4 +1,5 @@
 import { Child } from '@snug/lab/processes';
+import { ONE_HELPER_THREAD } from '@snug/runtime';
 import { eventually } from './eventually.ts';
 import { isolatedEnv, SNUG } from './programs.ts';
 
@@ -19,7 +20,7 @@ export class SnugProcess extends Child {
       lines.push(line);
       if (process.env.SNUG_TEST_LOGS) console.log(`${args[0]} | ${line}`);
     };
-    super(process.execPath, [program, ...args], { env: isolatedEnv(env), cwd, onLine });
+    super(process.execPath, [ONE_HELPER_THREAD, program, ...args], { env: isolatedEnv(env), cwd, onLine });
     this.command = args[0]!;
     this.lines = lines;
   }

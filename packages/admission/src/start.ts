@@ -3,7 +3,7 @@ import { networkInterfaces } from 'node:os';
 import { Targets, type PagePace } from '@snug/kube';
 import { FitFeed } from '@snug/kube/fit';
 import { SizingSources } from '@snug/kube/sizing';
-import { pause, putMainThreadFirst, repeat } from '@snug/runtime';
+import { keepGarbageYoung, pause, putMainThreadFirst, repeat } from '@snug/runtime';
 import { followCertificateFiles } from './certificates/from-files.ts';
 import { keepOwnCertificates } from './certificates/from-secret.ts';
 import { expiryMs } from './certificates/renewal.ts';
@@ -32,6 +32,7 @@ export async function startAdmission(
   config: AdmissionConfig,
 ): Promise<{ stop(): Promise<void> }> {
   const { kube, log, signal, health, ownNamespace } = context;
+  keepGarbageYoung();
   let state: 'starting' | 'serving' | 'stopping' = 'starting';
   health.addLivenessCheck(() => (state === 'starting' ? 'The webhook is not serving yet' : undefined));
   health.addReadinessCheck(() => (state === 'stopping' ? 'Stopping' : undefined));

@@ -11,3 +11,11 @@ export function keepHeapSmall(): void {
   // For so small a young generation, waiting for helper threads takes longer than the work.
   setFlagsFromString('--no-parallel-scavenge');
 }
+
+/**
+ * Call before the first lists. All that they build lives on, so V8 would make later objects from the same code in the
+ * old generation. A review's garbage would then pile up there, and call for a full collection every few seconds.
+ */
+export function keepGarbageYoung(): void {
+  setFlagsFromString('--no-allocation-site-pretenuring');
+}

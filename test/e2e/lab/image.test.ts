@@ -2,7 +2,15 @@ import assert from 'node:assert/strict';
 import { mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { ONE_HELPER_THREAD } from '@snug/runtime';
 import { FETCH_TOOLS_TIMEOUT_MS, repositoryPath, run, snug, tool } from '../../support/index.ts';
+
+describe('the image', () => {
+  it('starts Node as `snug up` and the benchmarks do', () => {
+    const options = /^ENV NODE_OPTIONS=(.*)$/m.exec(readFileSync(repositoryPath('Dockerfile'), 'utf8'))?.[1];
+    assert.equal(options, ONE_HELPER_THREAD);
+  });
+});
 
 describe("the image's entry point", () => {
   const folder = mkdtempSync(join(tmpdir(), 'snug-image-'));

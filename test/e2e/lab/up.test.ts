@@ -86,7 +86,7 @@ describeInOwnNetwork('snug up', import.meta.url, function () {
     await ns.create(deployment('web'));
     await ns.readyPods('web');
     const children = await run('ps', ['-o', 'pid=,args=', '--ppid', String(up.pid)]);
-    process.kill(Number(/(\d+) .*snug\.js admission/.exec(children)[1]), 'SIGKILL');
+    process.kill(Number(/(\d+) .* --v8-pool-size=1 .*snug\.js admission/.exec(children)[1]), 'SIGKILL');
     await up.waitForLine(/snug admission ended \(SIGKILL\); starting it again/);
 
     await ns.create(vpa('web'));

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { packageRoot, pause } from '@snug/runtime';
+import { ONE_HELPER_THREAD, packageRoot, pause } from '@snug/runtime';
 import { Child } from '../processes/index.ts';
 import { readableLogLine } from './log-line.ts';
 import type { Service } from './services.ts';
@@ -56,7 +56,8 @@ export class Supervisor {
       if (this.showsRoutineLogs || !isRoutine) this.say(text);
     };
     while (!signal.aborted) {
-      const child = new Child(process.execPath, [snugProgram(), name, ...args], { env: this.env, onLine });
+      const command = [ONE_HELPER_THREAD, snugProgram(), name, ...args];
+      const child = new Child(process.execPath, command, { env: this.env, onLine });
       this.children.set(name, child);
       const wasReady = await this.untilReady(service, child);
       if (wasReady) onReady();
