@@ -7,12 +7,14 @@ import {
   hasStatusCode,
   KubeClient,
   LeaseLock,
+  pathOf,
   PodTargets,
   slimMeta,
   Targets,
   writeVpaStatus,
 } from '@snug/kube';
 import { createLogger } from '@snug/runtime';
+import { readWatch } from '../../../packages/kube/src/transport/watch.ts';
 import {
   concurrently,
   deployment,
@@ -98,6 +100,29 @@ describe('the Kubernetes layer', () => {
         assert.deepEqual(names(targets.podsOf(await cached(ns, 'shop'))), ['item']),
       );
       assert.equal(targets.owners.chainOf(targets.pods.get(`${ns.name}/item`))[0].workload.replicas, 7);
+    },
+
+    async 'keeps the connection of a watch whose version has expired'() {
+      // The CRD is younger than the cluster, so its history does not reach back to the first version.
+      const query = { watch: true, resourceVersion: 1 };
+      const stream = await context.kube.open('GET', pathOf(API.vpas, {}), { query });
+      const { socket } = stream;
+      await assert.rejects(readWatch(stream, assert.fail), (error) => hasStatusCode(error, 410));
+      assert.equal(socket.destroyed, false);
+    },
+
+    async 'closes the connection of a watch that it cannot read'() {
+      const stream = await context.kube.open('GET', '/api/v1/nodes', { query: { watch: true } });
+      const { socket } = stream;
+      await assert.rejects(
+        readWatch(
+          stream,
+          () => {},
+          () => JSON.parse('{'),
+        ),
+        SyntaxError,
+      );
+      assert.equal(socket.destroyed, true);
     },
 
     async 'says that a kind does not exist'() {

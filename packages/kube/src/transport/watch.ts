@@ -1,6 +1,11 @@
 import type { IncomingMessage } from 'node:http';
+import { finished } from 'node:stream/promises';
 import type { KubeObject } from '@snug/core/api';
+import { within } from '@snug/runtime';
 import { ApiError, type Status } from './api-error.ts';
+
+// The server ends the stream right after an ERROR event. A proxy might not.
+const END_AFTER_ERROR_MS = 1000;
 
 export interface WatchEvent<T> {
   type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
@@ -14,13 +19,21 @@ export async function readWatch<T extends KubeObject>(
   parse: (json: string) => unknown = JSON.parse,
 ): Promise<void> {
   let partial = '';
-  for await (const chunk of stream.setEncoding('utf8')) {
-    const lines = (partial + (chunk as string)).split('\n');
-    partial = lines.pop() ?? '';
-    for (const line of lines) {
-      const event = parse(line) as WatchEvent<T> | { type: 'ERROR'; object: Status };
-      if (event.type === 'ERROR') throw new ApiError('Watch', event.object.code ?? 500, event.object);
-      onEvent(event);
+  try {
+    for await (const chunk of stream.setEncoding('utf8').iterator({ destroyOnReturn: false })) {
+      const lines = (partial + (chunk as string)).split('\n');
+      partial = lines.pop() ?? '';
+      for (const line of lines) {
+        const event = parse(line) as WatchEvent<T> | { type: 'ERROR'; object: Status };
+        if (event.type === 'ERROR') throw new ApiError('Watch', event.object.code ?? 500, event.object);
+        onEvent(event);
+      }
     }
+  } catch (error) {
+    // Reading to the end keeps the connection. Watches expire together, and so many handshakes would hold up reviews.
+    if (error instanceof ApiError)
+      await within(END_AFTER_ERROR_MS, Promise.allSettled([finished(stream.resume())]));
+    stream.destroy();
+    throw error;
   }
 }
