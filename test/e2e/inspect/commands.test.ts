@@ -119,6 +119,23 @@ describe('the commands that inspect a cluster', function () {
       assert.deepEqual([code, stderr], [1, `Namespace ${ns.name} has no VPA for small. It has sizer\n`]);
     },
 
+    async 'every command tells a mistyped namespace from an empty one'() {
+      const { name } = await cluster.namespace();
+      const commands = [
+        [['report'], 0, /^Nothing to report in namespace/],
+        [['enroll', '--once'], 0, /^$/],
+        [['explain', 'web'], 1, /has no VPA for web/],
+        [['usage', 'web', '--cpu=1'], 1, /has no workload web/],
+      ];
+      for (const [args, expectedCode, whenEmpty] of commands) {
+        const empty = await cluster.snug([...args, '-n', name]);
+        const mistyped = await cluster.snug([...args, '-n', 'shpo']);
+        assert.deepEqual([empty.code, mistyped.code], [expectedCode, expectedCode]);
+        assert.match(empty.stderr, whenEmpty);
+        assert.match(mistyped.stderr, /^There is no namespace shpo/);
+      }
+    },
+
     async 'explain works for someone confined to a namespace, and a refusal names its cause'() {
       const ns = await shop();
       const rbac = { apiVersion: 'rbac.authorization.k8s.io/v1', metadata: { name: 'reader' } };

@@ -18,17 +18,20 @@ No pod changes, and neither does any VPA that enrolment did not make.`,
   async run({ flags, positionals }) {
     const [namespace, another] = new Set([...positionals, flags.namespace].filter(Boolean));
     if (!namespace || another) throw new UsageError('Name one namespace: snug enroll shop');
-    const [{ KubeClient }, { commandContext }, { enrol, enrolmentText }] = await Promise.all([
-      import('@snug/kube'),
-      import('@snug/inspect/cluster'),
-      import('@snug/inspect/enrolment'),
-    ]);
+    const [{ KubeClient }, { commandContext, namespaceProblem }, { enrol, enrolmentText }] =
+      await Promise.all([
+        import('@snug/kube'),
+        import('@snug/inspect/cluster'),
+        import('@snug/inspect/enrolment'),
+      ]);
     const context = commandContext(KubeClient.connect(flags), namespace);
     const result = await enrol(context, namespace, {
       undo: flags.undo,
       once: flags.once,
       dryRun: flags['dry-run'],
     });
+    const problem = flags.once && (await namespaceProblem(context.kube, namespace));
+    if (problem) console.error(problem);
     process.stdout.write(formatOf(flags) === 'json' ? asJson(result) : enrolmentText(result));
     return 0;
   },

@@ -22,15 +22,19 @@ Environment:
     ...outputFlags('text'),
   },
   async run({ flags, positionals }) {
-    const [{ KubeClient }, { commandContext, parseName }, { explanationText, readExplanation }] =
-      await Promise.all([
-        import('@snug/kube'),
-        import('@snug/inspect/cluster'),
-        import('@snug/inspect/explain'),
-      ]);
+    const [
+      { KubeClient },
+      { commandContext, parseName, requireNamespace },
+      { explanationText, readExplanation },
+    ] = await Promise.all([
+      import('@snug/kube'),
+      import('@snug/inspect/cluster'),
+      import('@snug/inspect/explain'),
+    ]);
     const wanted = parseName(positionals);
     const kube = KubeClient.connect(flags);
     const namespace = flags.namespace || kube.defaultNamespace;
+    await requireNamespace(kube, namespace);
     const request = { namespace, wanted, mode: flags.mode || undefined };
     const explanation = await readExplanation(commandContext(kube, namespace), request);
     process.stdout.write(formatOf(flags) === 'json' ? asJson(explanation) : explanationText(explanation));

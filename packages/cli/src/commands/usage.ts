@@ -32,7 +32,7 @@ export default defineCommand({
     }
     const [
       { KubeClient },
-      { commandContext, findWorkload, parseName },
+      { commandContext, findWorkload, parseName, requireNamespace },
       { framesOf, openSimulation, play, setUsage },
     ] = await Promise.all([
       import('@snug/kube'),
@@ -45,6 +45,7 @@ export default defineCommand({
 
     const kube = KubeClient.connect(flags);
     const namespace = flags.namespace || kube.defaultNamespace;
+    await requireNamespace(kube, namespace);
     const cluster = await openSimulation(commandContext(kube, namespace));
     const target = findWorkload(cluster.targets, namespace, wanted);
     if (trace) {

@@ -1,4 +1,4 @@
-import { commandContext } from '@snug/inspect/cluster';
+import { commandContext, namespaceProblem } from '@snug/inspect/cluster';
 import {
   asCsv,
   asMarkdown,
@@ -41,10 +41,7 @@ export async function runReport({ flags, given }: Invocation<typeof REPORT_FLAGS
   const format = formatOf(flags);
   const warnings = [...survey.warnings];
   const isEmpty = report.workloads.length === 0;
-  if (isEmpty)
-    warnings.unshift(
-      namespace ? `Nothing to report in namespace ${namespace}; -A looks in all.` : 'Nothing to report.',
-    );
+  if (isEmpty) warnings.unshift(await whyEmpty(kube, namespace));
   if (format === 'yaml') {
     const patches = await asPatches(context, survey);
     process.stdout.write(patches.text);
@@ -56,6 +53,12 @@ export async function runReport({ flags, given }: Invocation<typeof REPORT_FLAGS
   const breach = limit && breachOf(report, limit);
   for (const line of breach ? [...warnings, breach] : warnings) console.error(line);
   return breach ? 1 : 0;
+}
+
+async function whyEmpty(kube: KubeClient, namespace: string | undefined): Promise<string> {
+  if (!namespace) return 'Nothing to report.';
+  const problem = await namespaceProblem(kube, namespace);
+  return `${problem ?? `Nothing to report in namespace ${namespace}`}; -A looks in all.`;
 }
 
 function historySourceOf(flags: Flags, nowMs: number): HistorySource {
