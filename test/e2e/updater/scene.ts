@@ -63,7 +63,10 @@ export class Scene {
     return (await this.ns.requests('web')).map((requests) => requests?.cpu).sort();
   }
 
-  /** Waits until every pod is Ready at this size, and nothing more is due. */
+  /**
+   * Waits until every pod is Ready at this size, and nothing more is due. A quick update writes no `Updating`, so after
+   * an earlier `UpToDate` the other conditions may still be the old ones.
+   */
   async settlesAt(cpu: string, count = 2): Promise<void> {
     await eventually(async () => {
       const settled = JSON.stringify(await this.ns.condition('web', 'Settled'));

@@ -163,7 +163,7 @@ export const basicCases = (cluster: TestCluster) => ({
     );
     await scene.annotate({ 'snug.vpa/ignore-hpa': 'true' });
     await scene.settlesAt('300m');
-    assert.equal(await scene.ns.condition('web', 'HeldByHpa'), undefined);
+    await eventually(async () => assert.equal(await scene.ns.condition('web', 'HeldByHpa'), undefined));
   },
 
   async 'evicts once under a pod LimitRange, though one container is very steady'() {
