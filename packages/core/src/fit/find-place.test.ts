@@ -158,6 +158,13 @@ describe('the largest rooms for a pod', () => {
     assert.deepEqual(rooms(snapshotOf(nodes, pods)), ['fast 7400', 'roomy 4000']);
   });
 
+  it("are not lessened by a Deployment's pod that is marked as a daemon, which admission does not see", () => {
+    const annotations = { 'cluster-autoscaler.kubernetes.io/daemonset-pod': 'true' };
+    const marked = (name, cpu, labels?) => pod(name, { cpu, on: 'a', metadata: { annotations, labels } });
+    const pods = [marked('agent', '100m'), marked('web', '1', { 'pod-template-hash': '5d9c' })];
+    assert.deepEqual(rooms(snapshotOf([node('a')], pods)), ['a 3900']);
+  });
+
   it('follow new nodes, daemons and offers', () => {
     const snapshot = snapshotOf([]);
     assert.deepEqual(rooms(snapshot), []);

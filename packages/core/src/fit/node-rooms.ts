@@ -1,6 +1,8 @@
 import { controllerOf, namespaceOf, type Node, type Pod } from '../api/index.ts';
+import type { Host, Tenant } from './host.ts';
 import { nodeRefusal, pinnedNodeName } from './node-rules.ts';
 import { instantiate } from './node-template.ts';
+import { DEPLOYMENT_POD_LABEL } from './pod-kinds.ts';
 import { addRequests, effectiveRequests, requestsOf, type Requests } from './requests.ts';
 import type { FitSnapshot } from './snapshot.ts';
 
@@ -61,9 +63,14 @@ function roomOnOwnNode(snapshot: FitSnapshot, pod: Pod, nodeName: string): NodeR
   if (!host) return [];
   const identity = (each: Pod): string =>
     controllerOf(each)?.uid ?? `${namespaceOf(each)}/${each.metadata.name}`;
-  const others = host.load.daemons.filter((daemon) => identity(daemon.pod) !== identity(pod));
+  const others = residentsOf(host).filter((daemon) => identity(daemon.pod) !== identity(pod));
   const { cpu, memory } = less(host.allocatable, others);
   return cpu > 0 && memory > 0 ? [{ name: nodeName, cpu, memory }] : [];
+}
+
+/** A Deployment's pod can move even when it is marked as a daemon, so admission need not watch any of them. */
+function residentsOf({ load }: Host): Tenant[] {
+  return load.daemons.filter(({ pod }) => pod.metadata.labels?.[DEPLOYMENT_POD_LABEL] === undefined);
 }
 
 function less(allocatable: Requests, taken: readonly { requests: Requests }[]): Requests {
@@ -73,10 +80,10 @@ function less(allocatable: Requests, taken: readonly { requests: Requests }[]): 
 function memoOf(snapshot: FitSnapshot): Memo {
   const known = memos.get(snapshot);
   if (known?.version === snapshot.shapeVersion) return known;
-  const present = [...snapshot.hosts.values()].map(({ name, node, allocatable, load }) => ({
-    name,
-    node,
-    room: less(allocatable, load.daemons),
+  const present = [...snapshot.hosts.values()].map((host) => ({
+    name: host.name,
+    node: host.node,
+    room: less(host.allocatable, residentsOf(host)),
   }));
   const offered = snapshot.offers.map((template) => {
     const name = `a new node of group ${template.group}`;

@@ -3,6 +3,9 @@ import { controllerOf, type Pod } from '../api/index.ts';
 
 export const MIRROR_POD_ANNOTATION = 'kubernetes.io/config.mirror';
 
+/** A Deployment puts it on each of its pods. */
+export const DEPLOYMENT_POD_LABEL = 'pod-template-hash';
+
 /** The API's image of a static pod, which its kubelet runs from a file. */
 export function isMirrorPod(pod: Pod): boolean {
   return pod.metadata.annotations?.[MIRROR_POD_ANNOTATION] !== undefined;

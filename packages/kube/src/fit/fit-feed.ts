@@ -1,5 +1,5 @@
 import { isFinished, keyOf, type KubeObject, type Node, type Pod } from '@snug/core/api';
-import { belongsToNode, effectiveRequests, FitSnapshot } from '@snug/core/fit';
+import { belongsToNode, DEPLOYMENT_POD_LABEL, effectiveRequests, FitSnapshot } from '@snug/core/fit';
 import { readOffers, type Offers } from '@snug/core/node-groups';
 import { repeat } from '@snug/runtime';
 import { Cache } from '../cache/cache.ts';
@@ -22,6 +22,8 @@ interface Source {
   synced(): Promise<void>;
 }
 
+// Most pods are a Deployment's, and a Pending pod takes no room.
+const POSSIBLE_RESIDENTS = { labelSelector: `!${DEPLOYMENT_POD_LABEL}`, fieldSelector: 'spec.nodeName!=' };
 const CHORE_INTERVAL_MS = 5000;
 const ROOM_NOTICE_DELAY_MS = 100;
 
@@ -40,8 +42,7 @@ export class FitFeed {
   constructor(context: LinkContext, { roomsOnly = false, pods }: FitFeedOptions = {}) {
     const isScoped = Boolean(context.scope?.namespace || context.scope?.ignoredNamespaces?.length);
     const slim = (raw: Pod): Pod | undefined => (!roomsOnly || belongsToNode(raw) ? slimPod(raw) : undefined);
-    // Pending pods are no daemons yet, and leaving them out saves a third of the events.
-    const query = roomsOnly ? { fieldSelector: 'spec.nodeName!=' } : undefined;
+    const query = roomsOnly ? POSSIBLE_RESIDENTS : undefined;
     this.pods = pods && !isScoped ? pods : new Cache(context, { resource: API.pods, slim, query, scope: {} });
     this.nodes = new Cache(context, { resource: API.nodes, slim: slimNode });
     this.required = [this.nodes, this.pods];
