@@ -125,7 +125,7 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
   }
 
   private async watch(onHeard: () => void): Promise<void> {
-    const { kube, signal, parse } = this.context;
+    const { kube, signal, parse, gatherEventsMs } = this.context;
     const query = {
       ...this.options.query,
       watch: true,
@@ -142,7 +142,7 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
       if (type === 'DELETED') this.delete(keyOf(object));
       else if (type !== 'BOOKMARK') this.store(object);
     };
-    await readWatch(stream, onEvent, parse);
+    await readWatch(stream, onEvent, parse, gatherEventsMs);
   }
 
   private store(raw: Raw): void {

@@ -24,6 +24,8 @@ export interface WatchContext {
   relistPageSize?: number;
   /** Decides when each page of such a list is fetched. */
   paceRelist?: PagePace;
+  /** How long a busy watch may let events gather. Handling them together takes less CPU. */
+  gatherEventsMs?: number;
 }
 
 /** Where Snug keeps its own objects. */

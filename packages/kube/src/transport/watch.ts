@@ -1,8 +1,9 @@
 import type { IncomingMessage } from 'node:http';
 import { finished } from 'node:stream/promises';
 import type { KubeObject } from '@snug/core/api';
-import { within } from '@snug/runtime';
+import { pause, within } from '@snug/runtime';
 import { ApiError, type Status } from './api-error.ts';
+import { WatchPace } from './watch-pace.ts';
 
 // The server ends the stream right after an ERROR event. A proxy might not.
 const END_AFTER_ERROR_MS = 1000;
@@ -17,7 +18,9 @@ export async function readWatch<T extends KubeObject>(
   stream: IncomingMessage,
   onEvent: (event: WatchEvent<T>) => void,
   parse: (json: string) => unknown = JSON.parse,
+  gatherMs = 0,
 ): Promise<void> {
+  const pace = new WatchPace(gatherMs);
   let partial = '';
   try {
     for await (const chunk of stream.setEncoding('utf8').iterator({ destroyOnReturn: false })) {
@@ -28,6 +31,9 @@ export async function readWatch<T extends KubeObject>(
         if (event.type === 'ERROR') throw new ApiError('Watch', event.object.code ?? 500, event.object);
         onEvent(event);
       }
+      const isBehind = (chunk as string).length >= stream.readableHighWaterMark;
+      const restMs = pace.restAfter(lines.length, isBehind, performance.now());
+      if (restMs > 0) await pause(restMs);
     }
   } catch (error) {
     // Reading to the end keeps the connection. Watches expire together, and so many handshakes would hold up reviews.

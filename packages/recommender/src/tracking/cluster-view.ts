@@ -4,6 +4,8 @@ import { readMemoryEviction, type MemoryEviction, type RawEvent } from '../oom/e
 import { slimNode, slimPod } from './slim.ts';
 
 const MOST_DEPARTED_PODS = 200;
+// No safety check rests on these caches.
+const GATHER_EVENTS_MS = 100;
 
 /** What the recommender watches, checkpoints aside. */
 export class ClusterView {
@@ -15,7 +17,8 @@ export class ClusterView {
   /** The event of an eviction can come after its pod has gone. */
   private readonly departedPods: Pod[] = [];
 
-  constructor(context: WatchContext) {
+  constructor(watching: WatchContext) {
+    const context = { ...watching, gatherEventsMs: GATHER_EVENTS_MS };
     this.targets = new PodTargets(context, { slim: slimPod });
     this.nodes = new Cache(context, { resource: API.nodes, slim: slimNode, optional: true });
     this.evictions = new Cache(context, {
