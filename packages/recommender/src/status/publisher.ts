@@ -51,7 +51,9 @@ export class Publisher {
     subject.trustsStatus = true;
     subject.losesNodeGroups = wanted.nodeGroups !== undefined && !vpas.get(subject.key)?.status?.nodeGroups;
     const [oldTargets, newTargets] = [targetsOf(before.status), targetsOf(wanted)];
-    if (newTargets !== '' && updatesPods(subject.vpa)) void context.bus.queue('drift').add(subject.key);
+    const mayStartUpdate = oldTargets !== newTargets || urgency.reason !== 'Generation';
+    if (mayStartUpdate && newTargets !== '' && updatesPods(subject.vpa))
+      void context.bus.queue('drift').add(subject.key);
     if (oldTargets === '' && newTargets !== '')
       metrics.firstRecommendationSeconds.observe(ageSeconds(before));
     if (oldTargets !== newTargets)
