@@ -1,6 +1,6 @@
 import { pause, within } from '@snug/runtime';
 
-const REST_PER_WORK = 3;
+const REST_PER_WORK = 5;
 const LONGEST_REST_MS = 100;
 // A page that takes longer is waiting for the API server, and holds up the other lists no further.
 const LONGEST_TURN_MS = 1000;
