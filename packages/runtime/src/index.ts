@@ -1,5 +1,6 @@
 export * from './at-once.ts';
 export * from './batches.ts';
+export * from './compiler.ts';
 export * from './errors.ts';
 export * from './heap.ts';
 export * from './helper-threads.ts';

@@ -1,7 +1,7 @@
 import { keyOf } from '@snug/core/api';
 import { readableDuration } from '@snug/core/units';
 import { publishUpdateSettings, UpdateSources } from '@snug/kube/snapshot';
-import { persist, repeat } from '@snug/runtime';
+import { compileWithoutInlining, persist, repeat } from '@snug/runtime';
 import { assemble } from './assemble.ts';
 import type { UpdaterConfig, UpdaterContext } from './config.ts';
 import { followChanges } from './scheduling/follow-changes.ts';
@@ -20,6 +20,7 @@ export async function startUpdater(
   config: UpdaterConfig,
 ): Promise<{ stop(): Promise<void> }> {
   const { kube, bus, log, health, signal, ownNamespace } = context;
+  compileWithoutInlining();
   const sources = new UpdateSources(context, config.settings.gates);
   health.addReadinessCheck(() => sources.problem ?? bus.problem);
   persist({ action: "publish the updater's settings", log, signal }, () =>
