@@ -51,14 +51,15 @@ export class Publisher {
     subject.trustsStatus = true;
     subject.losesNodeGroups = wanted.nodeGroups !== undefined && !vpas.get(subject.key)?.status?.nodeGroups;
     const [oldTargets, newTargets] = [targetsOf(before.status), targetsOf(wanted)];
-    const mayStartUpdate = oldTargets !== newTargets || urgency.reason !== 'Generation';
-    if (mayStartUpdate && newTargets !== '' && updatesPods(subject.vpa))
+    const hasNewTargets = oldTargets !== newTargets;
+    // The updater's own watch has told it of a new generation.
+    const isNewsToUpdater = hasNewTargets || urgency.reason !== 'Generation';
+    if (isNewsToUpdater && newTargets !== '' && updatesPods(subject.vpa))
       void context.bus.queue('drift').add(subject.key);
     if (oldTargets === '' && newTargets !== '')
       metrics.firstRecommendationSeconds.observe(ageSeconds(before));
-    if (oldTargets !== newTargets)
-      context.log.debug({ vpa: subject.key, targets: newTargets }, 'Recommended');
-    return oldTargets === newTargets ? undefined : urgency;
+    if (hasNewTargets) context.log.debug({ vpa: subject.key, targets: newTargets }, 'Recommended');
+    return hasNewTargets ? urgency : undefined;
   }
 
   /** Undefined while it is too early to tell, which saves writing a status that is overturned a moment later. */
