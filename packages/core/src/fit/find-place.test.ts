@@ -163,6 +163,10 @@ describe('the largest rooms for a pod', () => {
     const marked = (name, cpu, labels?) => pod(name, { cpu, on: 'a', metadata: { annotations, labels } });
     const pods = [marked('agent', '100m'), marked('web', '1', { 'pod-template-hash': '5d9c' })];
     assert.deepEqual(rooms(snapshotOf([node('a')], pods)), ['a 3900']);
+
+    const empty = snapshotOf([]);
+    empty.offers = [{ group: 'large', node: node('', { cpu: '8' }), residents: pods }];
+    assert.deepEqual(rooms(empty), ['a new node of group large 7900']);
   });
 
   it('follow new nodes, daemons and offers', () => {

@@ -1,5 +1,4 @@
 import { controllerOf, namespaceOf, type Node, type Pod } from '../api/index.ts';
-import type { Host, Tenant } from './host.ts';
 import { nodeRefusal, pinnedNodeName } from './node-rules.ts';
 import { instantiate } from './node-template.ts';
 import { DEPLOYMENT_POD_LABEL } from './pod-kinds.ts';
@@ -63,18 +62,16 @@ function roomOnOwnNode(snapshot: FitSnapshot, pod: Pod, nodeName: string): NodeR
   if (!host) return [];
   const identity = (each: Pod): string =>
     controllerOf(each)?.uid ?? `${namespaceOf(each)}/${each.metadata.name}`;
-  const others = residentsOf(host).filter((daemon) => identity(daemon.pod) !== identity(pod));
-  const { cpu, memory } = less(host.allocatable, others);
+  const others = host.load.daemons.filter((daemon) => identity(daemon.pod) !== identity(pod));
+  const { cpu, memory } = roomBeside(others, host.allocatable);
   return cpu > 0 && memory > 0 ? [{ name: nodeName, cpu, memory }] : [];
 }
 
 /** A Deployment's pod can move even when it is marked as a daemon, so admission need not watch any of them. */
-function residentsOf({ load }: Host): Tenant[] {
-  return load.daemons.filter(({ pod }) => pod.metadata.labels?.[DEPLOYMENT_POD_LABEL] === undefined);
-}
-
-function less(allocatable: Requests, taken: readonly { requests: Requests }[]): Requests {
-  return taken.reduce((room, { requests }) => addRequests(room, requests, -1), { ...allocatable });
+function roomBeside(residents: readonly { pod: Pod; requests: Requests }[], allocatable: Requests): Requests {
+  return residents
+    .filter(({ pod }) => pod.metadata.labels?.[DEPLOYMENT_POD_LABEL] === undefined)
+    .reduce((room, { requests }) => addRequests(room, requests, -1), { ...allocatable });
 }
 
 function memoOf(snapshot: FitSnapshot): Memo {
@@ -83,13 +80,13 @@ function memoOf(snapshot: FitSnapshot): Memo {
   const present = [...snapshot.hosts.values()].map((host) => ({
     name: host.name,
     node: host.node,
-    room: less(host.allocatable, residentsOf(host)),
+    room: roomBeside(host.load.daemons, host.allocatable),
   }));
   const offered = snapshot.offers.map((template) => {
     const name = `a new node of group ${template.group}`;
     const { node, pods } = instantiate(template, name);
-    const residents = pods.map((resident) => ({ requests: effectiveRequests(resident) }));
-    return { name, node, room: less(requestsOf(node.status?.allocatable), residents) };
+    const residents = pods.map((pod) => ({ pod, requests: effectiveRequests(pod) }));
+    return { name, node, room: roomBeside(residents, requestsOf(node.status?.allocatable)) };
   });
   const shapes = [...present, ...offered].sort(
     (a, b) => b.room.cpu - a.room.cpu || b.room.memory - a.room.memory,
