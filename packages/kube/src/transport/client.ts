@@ -186,7 +186,7 @@ export class KubeClient {
         signal,
       })
       .catch((cause: unknown) => {
-        throw new Error(`Cannot reach the cluster at ${this.connection.server} (${method} ${path})`, {
+        throw new Error(`Cannot reach the cluster at ${this.connection.route} (${method} ${path})`, {
           cause,
         });
       });

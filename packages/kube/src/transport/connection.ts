@@ -38,6 +38,12 @@ export class Connection {
     this.agent = new this.protocol.Agent({ keepAlive: true, maxFreeSockets: 64, timeout: 60_000 });
   }
 
+  /** The server and its proxy, for messages. */
+  get route(): string {
+    const proxy = this.protocol === https && URL.parse(this.config.getCurrentCluster()?.proxyUrl ?? '');
+    return proxy ? `${this.server} through the proxy ${proxy.host}` : this.server;
+  }
+
   async send({ method, path, headers, body, timeoutMs, signal }: RawRequest): Promise<IncomingMessage> {
     const credentials = await this.currentCredentials();
     // Node gives a DELETE's body no length of its own accord.

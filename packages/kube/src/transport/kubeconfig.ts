@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { environmentProxy } from './environment-proxy.ts';
 
 export type { KubeConfig };
 
@@ -34,7 +35,9 @@ export function loadKubeConfig({ kubeconfig, context }: ClusterChoice, env = pro
     contexts: files.flatMap((file) => file.contexts),
     currentContext: context || files.find((file) => file.currentContext)?.currentContext || '',
   });
-  if (!config.getCurrentCluster()) throw missingContext(config);
+  const cluster = config.getCurrentCluster();
+  if (!cluster) throw missingContext(config);
+  Object.assign(cluster, { proxyUrl: cluster.proxyUrl || environmentProxy(cluster.server, env) });
   return config;
 }
 
