@@ -33,7 +33,7 @@ export default defineCommand({
     const [
       { KubeClient },
       { commandContext, findWorkload, parseName, requireNamespace },
-      { framesOf, openSimulation, play, setUsage },
+      { framesOf, openSimulation, play, setUsage, unitDoubts },
     ] = await Promise.all([
       import('@snug/kube'),
       import('@snug/inspect/cluster'),
@@ -48,6 +48,7 @@ export default defineCommand({
     await requireNamespace(kube, namespace);
     const cluster = await openSimulation(commandContext(kube, namespace));
     const target = findWorkload(cluster.targets, namespace, wanted);
+    for (const doubt of unitDoubts(fixed)) console.error(doubt);
     if (trace) {
       const length = readableDuration(frames.at(-1)?.atMs ?? 0);
       for (const line of [...trace.warnings, `Playing ${trace.name} for ${length}. Ctrl-C stops it.`])
