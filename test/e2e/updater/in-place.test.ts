@@ -183,6 +183,29 @@ describe('the updater, resizing in place', function () {
       assert.equal(scene.replacements, 2);
     },
 
+    async 'does not raise the limit of a container that is down, where the kubelet would lose it'() {
+      const faulty = node('faulty', { ...pool('faulty', '4'), real: true });
+      faulty.status.nodeInfo = { kubeletVersion: 'v1.34.3' };
+      await cluster.api.create(faulty);
+      const resources = { requests: { memory: '100Mi' }, limits: { memory: '100Mi' } };
+      const workload = { ...resources, podSpec: on('faulty') };
+      const scene = await Scene.open(cluster, { workload, vpa: { mode: 'InPlace' } });
+      const now = new Date().toISOString();
+      const state = { terminated: { reason: 'OOMKilled', exitCode: 137, startedAt: now, finishedAt: now } };
+      for (const { metadata, status } of await scene.ns.pods('web')) {
+        const containerStatuses = [{ ...status.containerStatuses[0], state, resources }];
+        await scene.ns.patch('Pod', `${metadata.name}/status`, { status: { containerStatuses } });
+      }
+      const memories = async () => (await scene.ns.requests('web')).map(({ memory }) => memory);
+
+      await scene.recommend({ memory: '200Mi' });
+      await scene.says('ResizeWouldBeLost', /node faulty.*killed within seconds/);
+      assert.deepEqual(await memories(), ['100Mi', '100Mi']);
+      await scene.ns.patch('VPA', 'web', { spec: { updatePolicy: { updateMode: 'InPlaceOrRecreate' } } });
+      await eventually(async () => assert.deepEqual(await memories(), ['200Mi', '200Mi']));
+      assert.equal(scene.replacements, 2);
+    },
+
     async 'evicts when a policy refuses the resize'() {
       const scene = await open('InPlace');
       await denyResizesIn(cluster, scene.ns);

@@ -13,7 +13,7 @@ export interface Node extends KubeObject {
     allocatable?: ResourceList;
     capacity?: ResourceList;
     conditions?: Condition[];
-    nodeInfo?: { systemUUID?: string };
+    nodeInfo?: { systemUUID?: string; kubeletVersion?: string };
   };
 }
 

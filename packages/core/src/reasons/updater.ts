@@ -137,6 +137,14 @@ const WAIT_REASONS = {
     meaning: "The pod's node cannot resize in place.",
     cure: 'In-place resize needs Kubernetes 1.33 and Linux. On kwok, run `snug kubelet`.',
   },
+  ResizeAwaitsContainer: {
+    meaning:
+      "A limit is raised once the container runs, since the pod's kubelet would lose the change before.",
+  },
+  ResizeWouldBeLost: {
+    meaning: "The container is OOM-killed too quickly for the pod's kubelet to raise its limit in place.",
+    cure: 'Use InPlaceOrRecreate, or delete the pod. Kubernetes 1.37 has no such fault.',
+  },
   QosClassWouldChange: {
     meaning: "The new size would change the pod's QoS class, which a resize cannot do.",
     cure: 'Use InPlaceOrRecreate, or restart the workload once.',

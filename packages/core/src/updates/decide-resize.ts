@@ -2,6 +2,7 @@ import { containerStatus, formatTime, isReady, parseTime, type Pod } from '../ap
 import type { PodSizing } from '../sizing/index.ts';
 import { amountsOf, RESOURCES, SECOND_MS } from '../units/index.ts';
 import { changesOf, describeChanges } from './changes.ts';
+import { lostResizeOf } from './lost-resize.ts';
 import type { Due } from './need.ts';
 import { uidOf } from './pod-state.ts';
 import type { ReplicaGroup } from './replica-group.ts';
@@ -51,6 +52,10 @@ export function decideResize(
   const setback = snapshot.memory?.setbacks.get(uidOf(pod));
   if (setback?.reason === 'ResizeRefused' && setback.change === describeChanges(need.changes)) {
     return { kind: 'cannot', ...setback };
+  }
+  if (pod.spec.nodeName && snapshot.losesResizes?.(pod.spec.nodeName)) {
+    const lost = lostResizeOf(pod, changes, need.reason === 'OutOfMemory', nowMs);
+    if (lost) return lost;
   }
   const obstacle = disruptionObstacle(pod, restartsOnResize(pod, changes), need, group, situation);
   if (obstacle) return { kind: 'wait', ...obstacle };

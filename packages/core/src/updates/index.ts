@@ -2,6 +2,7 @@ export { modeObstacle, resizesInPlace } from './assess.ts';
 export * from './conditions.ts';
 export { describeChanges } from './changes.ts';
 export * from './in-flight.ts';
+export { losesResizes } from './lost-resize.ts';
 export * from './plan.ts';
 export { uidOf } from './pod-state.ts';
 export { allowedDisruptions } from './replica-group.ts';

@@ -35,6 +35,7 @@ const UNDER_WAY: readonly UpdaterReason[] = [
   'AwaitingRecommendation',
   'AwaitingReplacement',
   'ResizeInProgress',
+  'ResizeAwaitsContainer',
   'RolloutInProgress',
 ];
 

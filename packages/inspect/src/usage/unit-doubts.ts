@@ -7,6 +7,7 @@ export function unitDoubts({ cpu = 0, memory = 0 }: Amounts): string[] {
   const doubts = [];
   if (cpu >= FEWEST_DOUBTFUL_MILLICORES)
     doubts.push(`That is ${cpu / 1000} cores. For thousandths of a core, write ${cpu / 1000}m.`);
-  if (memory > 0 && memory < MIB / 16) doubts.push(`That is ${memory} bytes. For mebibytes, write ${memory}Mi.`);
+  if (memory > 0 && memory < MIB / 16)
+    doubts.push(`That is ${memory} bytes. For mebibytes, write ${memory}Mi.`);
   return doubts;
 }

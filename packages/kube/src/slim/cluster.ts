@@ -14,7 +14,7 @@ export function slimNode(raw: Node): Node {
       allocatable,
       capacity,
       conditions: conditions?.filter(({ type }) => type === 'Ready').map(slimCondition),
-      nodeInfo: { systemUUID: nodeInfo?.systemUUID },
+      nodeInfo: pick(nodeInfo ?? {}, ['systemUUID', 'kubeletVersion']),
     },
   };
 }

@@ -2,7 +2,7 @@ import { isKwokNode, keyOf, namespaceOf } from '@snug/core/api';
 import type { FeatureGates, Node, Pod, PodDisruptionBudget, Vpa } from '@snug/core/api';
 import { findPlace } from '@snug/core/fit';
 import { hasTaint, REMOVAL_TAINT } from '@snug/core/node-groups';
-import type { UpdateSnapshot } from '@snug/core/updates';
+import { losesResizes, type UpdateSnapshot } from '@snug/core/updates';
 import { Cache } from '../cache/cache.ts';
 import type { Index } from '../cache/store.ts';
 import { FitFeed, type LinkContext } from '../fit/index.ts';
@@ -61,6 +61,7 @@ export class UpdateSources {
       budgets: this.budgetsIn(namespaceOf(vpa)),
       place: (replacement) => findPlace(fit.snapshot, replacement),
       isDraining: (nodeName) => isNode(nodeName, (node) => hasTaint(node, REMOVAL_TAINT)),
+      losesResizes: (nodeName) => isNode(nodeName, losesResizes),
       // A pod without a node has inherited its usage, and must pass it on.
       isSimulated: ({ spec: { nodeName } }) => !nodeName || isNode(nodeName, isKwokNode),
     };

@@ -1,0 +1,58 @@
+import { containerStatus, isKwokNode, parseTime, type Node, type Pod } from '../api/index.ts';
+import { amountOf, SECOND_MS } from '../units/index.ts';
+import { allContainers } from './resize-state.ts';
+import type { Change, Obstacle } from './verdict.ts';
+
+// Kubernetes issue 138760. Late patches of earlier releases have the fix too, and lose little by this caution.
+const FIRST_FIXED_MINOR = 37;
+// Time enough to see that a container runs, and for its kubelet to resize it.
+const SAFE_RUN_MS = 10 * SECOND_MS;
+
+export type LostResize = Obstacle & ({ kind: 'wait' } | { kind: 'cannot' });
+
+/**
+ * Whether the kubelet raises the pod's own limit only for a container that runs. It reports such a resize as done,
+ * so each further OOM kill would raise the recommendation again.
+ */
+export function losesResizes(node: Node): boolean {
+  const [, minor] = /^v?1\.(\d+)\./.exec(node.status?.nodeInfo?.kubeletVersion ?? '') ?? [];
+  return !isKwokNode(node) && Number(minor) < FIRST_FIXED_MINOR;
+}
+
+/** On such a node: why a limit must not be raised now. An OOM cure that can never land is left to an eviction. */
+export function lostResizeOf(
+  pod: Pod,
+  changes: readonly Change[],
+  curesOom: boolean,
+  nowMs: number,
+): LostResize | undefined {
+  for (const { container } of changes.filter((change) => raisesPodLimit(pod, change))) {
+    const { state, lastState } = containerStatus(pod, container) ?? {};
+    const { startedAt, finishedAt } = state?.terminated ?? lastState?.terminated ?? {};
+    const endsQuickly = (parseTime(finishedAt) ?? Infinity) - (parseTime(startedAt) ?? 0) < SAFE_RUN_MS;
+    const untilMs = state?.running && (parseTime(state.running.startedAt) ?? 0) + SAFE_RUN_MS;
+    if (untilMs !== undefined && (!endsQuickly || nowMs >= untilMs)) continue;
+
+    const why = `The kubelet of node ${pod.spec.nodeName} raises a pod's limit only while the container runs`;
+    const subject = `container ${container} of pod ${pod.metadata.name}`;
+    if (!endsQuickly || !curesOom)
+      return {
+        kind: 'wait',
+        reason: 'ResizeAwaitsContainer',
+        message: `${why}: waiting for ${subject}.`,
+        untilMs,
+      };
+    const message = `${why}, and ${subject} is killed within seconds.`;
+    return { kind: untilMs === undefined ? 'cannot' : 'wait', reason: 'ResizeWouldBeLost', message, untilMs };
+  }
+  return undefined;
+}
+
+/** A pod has a limit only where all of its containers have one. */
+function raisesPodLimit(pod: Pod, { resource, of, from = Infinity, to }: Change): boolean {
+  return (
+    of === 'limit' &&
+    to > from &&
+    allContainers(pod).every(({ resources }) => amountOf(resource, resources?.limits?.[resource]))
+  );
+}
