@@ -39,6 +39,12 @@ describe('a kubelet that loses the resize of a container that is down', () => {
   const LOST = 'wait ResizeWouldBeLost';
   for (const [name, options, given, orRecreate, inPlaceOnly = orRecreate] of [
     ['resizes a container that runs', {}, {}, 'resize BelowLowerBound'],
+    [
+      'waits for one that has only just started',
+      { containerStatus: { state: { running: { startedAt: ago(9) } } } },
+      {},
+      AWAIT,
+    ],
     ['waits for one that is being created', down({ waiting: {} }), {}, AWAIT],
     ['waits for one that was killed after a while', oomKilled({ ranSeconds: 10 }), {}, AWAIT],
     ['resizes that one as soon as it runs again', restarted(10, 0), {}, CURE],

@@ -29,13 +29,15 @@ export function lostResizeOf(
   for (const { container } of changes.filter((change) => raisesPodLimit(pod, change))) {
     const { state, lastState } = containerStatus(pod, container) ?? {};
     const { startedAt, finishedAt } = state?.terminated ?? lastState?.terminated ?? {};
-    const endsQuickly = (parseTime(finishedAt) ?? Infinity) - (parseTime(startedAt) ?? 0) < SAFE_RUN_MS;
+    const [startedMs, finishedMs] = [parseTime(startedAt), parseTime(finishedAt)];
+    const lastRunMs = startedMs && finishedMs ? finishedMs - startedMs : undefined;
     const untilMs = state?.running && (parseTime(state.running.startedAt) ?? 0) + SAFE_RUN_MS;
-    if (untilMs !== undefined && (!endsQuickly || nowMs >= untilMs)) continue;
+    // One that has lasted before is resized at its start, so that no steady lifetime meets every attempt.
+    if (untilMs !== undefined && (nowMs >= untilMs || (lastRunMs ?? 0) >= SAFE_RUN_MS)) continue;
 
     const why = `The kubelet of node ${pod.spec.nodeName} raises a pod's limit only while the container runs`;
     const subject = `container ${container} of pod ${pod.metadata.name}`;
-    if (!endsQuickly || !curesOom)
+    if (!curesOom || (lastRunMs ?? Infinity) >= SAFE_RUN_MS)
       return {
         kind: 'wait',
         reason: 'ResizeAwaitsContainer',
