@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { MIB } from '@snug/core/units';
 import { readMemoryEviction } from './evictions.ts';
+import { recentGrowths } from './growths.ts';
 import { newKills } from './kills.ts';
 
 const killedAt = (second) => ({
@@ -71,6 +72,37 @@ describe('OOM kills in a pod', () => {
       assert.deepEqual(
         kills.map(({ timeMs, limitBytes }) => [timeMs / 1000, limitBytes / MIB]),
         expected,
+      );
+    });
+  }
+});
+
+describe('an OOM kill around a resize', () => {
+  const at = (limitMib, status = {}) =>
+    pod({ restartCount: 0, resources: { limits: { memory: `${limitMib}Mi` } }, ...status });
+  const killed = { state: killedAt(5) };
+  for (const [name, history, limitMib] of [
+    ['counts at the old limit when both are reported together', [at(100), at(400, killed)], 100],
+    ['counts at the old limit when it is reported just after', [at(100), at(400), at(400, killed)], 100],
+    [
+      'does so too once restarted',
+      [at(100), at(400), at(400, { restartCount: 1, lastState: killedAt(5) })],
+      100,
+    ],
+    ['counts at the new limit some seconds later', [at(100), at(400), at(400), at(400, killed)], 400],
+    ['counts at the new limit in the next run', [at(100), at(400, { ...killed, restartCount: 1 })], 400],
+    ['counts at the new limit after a shrink', [at(400), at(100, killed)], 100],
+  ]) {
+    it(name, () => {
+      const [before, last] = history.slice(-2);
+      const growths = history.reduce(
+        (known, each, step) => recentGrowths(each, history[step - 1], known, step * 3000),
+        undefined,
+      );
+      const kills = newKills(last, before, last.spec.containers[0], 10_000, growths);
+      assert.deepEqual(
+        kills.map(({ limitBytes }) => limitBytes / MIB),
+        [limitMib],
       );
     });
   }

@@ -3,6 +3,7 @@ import { containerStatus, currentResources, parseTime } from '@snug/core/api';
 import type { Container, ContainerState, Pod } from '@snug/core/api';
 import type { OomKill } from '@snug/core/estimation';
 import { amountOf } from '@snug/core/units';
+import type { Growth } from './growths.ts';
 
 /** The updater's mark on a pod that it has resized. */
 export const RESIZED_ANNOTATION = UPDATER_ANNOTATIONS.inPlaceUpdated.key;
@@ -20,7 +21,13 @@ function oomTerminations(pod: Pod, name: string): Termination[] {
  * The container's OOM kills that `before` did not show yet. It compares states and not transitions, so it
  * also finds a kill that went straight to a back-off, or that happened while nobody was watching.
  */
-export function newKills(pod: Pod, before: Pod | undefined, container: Container, nowMs: number): OomKill[] {
+export function newKills(
+  pod: Pod,
+  before: Pod | undefined,
+  container: Container,
+  nowMs: number,
+  growths?: readonly Growth[],
+): OomKill[] {
   const seen = before ? oomTerminations(before, container.name) : [];
   const kills: OomKill[] = [];
   for (const termination of oomTerminations(pod, container.name)) {
@@ -31,8 +38,11 @@ export function newKills(pod: Pod, before: Pod | undefined, container: Container
     // A container that has restarted may have been resized since. Raising from its new size would compound.
     const hasRestarted = termination !== containerStatus(pod, container.name)?.state?.terminated;
     if (hasRestarted && !before && pod.metadata.annotations?.[RESIZED_ANNOTATION]) continue;
+    const run = containerStatus((hasRestarted && before) || pod, container.name)?.restartCount;
+    const growth = growths?.find((each) => each.container === container.name && each.restartCount === run);
     const { requests, limits } =
-      (hasRestarted && resourcesIn(before, container.name)) || currentResources(pod, container);
+      growth?.from ??
+      ((hasRestarted && resourcesIn(before, container.name)) || currentResources(pod, container));
     kills.push({
       timeMs: Math.min(parseTime(finishedAt) ?? nowMs, nowMs),
       pod: pod.metadata.name,

@@ -13,6 +13,7 @@ import type { Logger } from '@snug/runtime';
 import type { ProcessMetrics } from '../monitoring/process-metrics.ts';
 import type { QualityMetrics } from '../monitoring/quality.ts';
 import type { MemoryEviction } from '../oom/evictions.ts';
+import { recentGrowths } from '../oom/growths.ts';
 import { newKills, resourcesIn } from '../oom/kills.ts';
 import type { ClusterView } from './cluster-view.ts';
 import { expectsEvictions, resizeTroubleOf } from './resize-trouble.ts';
@@ -99,6 +100,7 @@ export class Observer {
     const nowMs = Date.now();
     const tracked = (before && subject.pods.get(pod.metadata.name)) ?? untracked(pod);
     tracked.pod = pod;
+    tracked.growths = recentGrowths(pod, before, tracked.growths, nowMs);
     if (pod.status?.phase === 'Running') tracked.runningSinceMs ??= nowMs;
     subject.pods.set(pod.metadata.name, tracked);
 
@@ -118,7 +120,7 @@ export class Observer {
         subject.model.noteMemoryRequest(name, requestBytes, sinceMs);
         this.groupOf(subject, pod)?.noteMemoryRequest(name, requestBytes, sinceMs);
       }
-      for (const kill of newKills(pod, before, container, nowMs)) {
+      for (const kill of newKills(pod, before, container, nowMs, tracked.growths)) {
         if (kill.timeMs > countedUpToMs(name)) this.addKill(subject, pod, name, kill);
       }
     }
@@ -175,5 +177,6 @@ function untracked(pod: Pod): TrackedPod {
     simulatedAtMs: undefined,
     measuredAtMs: undefined,
     isHalfSimulated: false,
+    growths: undefined,
   };
 }

@@ -46,10 +46,10 @@ function slimContainer({ name, resources, restartPolicy, resizePolicy }: Contain
   return { name, resources, restartPolicy, resizePolicy };
 }
 
-function slimStatus({ name, resources, state, lastState }: ContainerStatus): ContainerStatus {
+function slimStatus({ name, resources, restartCount, state, lastState }: ContainerStatus): ContainerStatus {
   const ifKilled = (which: ContainerState | undefined): ContainerState | undefined =>
     which?.terminated?.reason === 'OOMKilled' ? which : undefined;
-  return { name, resources, state: ifKilled(state), lastState: ifKilled(lastState) };
+  return { name, resources, restartCount, state: ifKilled(state), lastState: ifKilled(lastState) };
 }
 
 export function slimNode({ metadata }: Node): Node {

@@ -3,6 +3,7 @@ import { keyOf, namespaceOf, type Pod, type Vpa, type Workload } from '@snug/cor
 import { VpaModel } from '@snug/core/estimation';
 import type { ContainerEstimate, EstimationSettings, Strategy } from '@snug/core/estimation';
 import type { OwnerProblem } from '@snug/kube';
+import type { Growth } from '../oom/growths.ts';
 import { NO_RESIZE_TROUBLE } from './resize-trouble.ts';
 
 /** Every group adds to the size of the status and of the checkpoints. */
@@ -17,6 +18,7 @@ export interface TrackedPod {
   measuredAtMs: number | undefined;
   /** Annotations gave only one resource, while metrics might still have come for the other. */
   isHalfSimulated: boolean;
+  growths: Growth[] | undefined;
 }
 
 export interface NodeGroups {
