@@ -127,7 +127,7 @@ const WAIT_REASONS = {
   ResizeDeferred: { meaning: "The pod's node has no room for the resize at present." },
   ResizeInfeasible: {
     meaning: "The pod's node cannot carry out the resize.",
-    cure: 'Use InPlaceOrRecreate, so that the pod can move, or lower `maxAllowed`.',
+    cure: 'Use InPlaceOrRecreate, so that the pod can move, or lower `maxAllowed`. For a memory limit below the usage, raise `minAllowed` or `maxAllowed`.',
   },
   ResizeRefused: {
     meaning: 'The API server refused the resize.',

@@ -72,6 +72,17 @@ describe('resizing in place', () => {
       'wait ResizeInfeasible',
     ],
     [
+      'one that failed, once the target is higher',
+      { pods: [resizing('PodResizeInProgress', 'Error', { cpu: '50m' }), done] },
+      RESIZE,
+    ],
+    [
+      'not an infeasible one, for a higher target',
+      { pods: [resizing('PodResizePending', 'Infeasible', { cpu: '200m' }), done] },
+      EVICT,
+      'wait ResizeInfeasible',
+    ],
+    [
       'one just deferred, in an old pod',
       { pods: [resizing('PodResizePending', 'Deferred', { secondsAgo: 299 }), done] },
       'wait ResizeDeferred',

@@ -27,8 +27,7 @@ export function decideResize(
   const { snapshot, nowMs } = situation;
   const { name } = pod.metadata;
   const state = resizeStateOf(pod, nowMs);
-  const mayAskForLess = state?.reason !== 'ResizeInProgress' && asksForLess(pod, sizing);
-  if (state && !mayAskForLess) return awaitResize(pod, state, nowMs);
+  if (state && !isWorthAskingAgain(pod, sizing, state)) return awaitResize(pod, state, nowMs);
   if (!sizing.differs && need.reason !== 'BoostEnded')
     return awaitResize(pod, { reason: 'ResizeInProgress' }, nowMs);
 
@@ -115,6 +114,12 @@ function awaitResize(pod: Pod, state: ResizeState, nowMs: number): Decision | Ca
     message: `${message} It counts as stuck from ${formatTime(stuckAtMs)}.`,
     untilMs: stuckAtMs,
   };
+}
+
+/** A node that is short of room may still grant less. After a failure, more may be the cure too. */
+function isWorthAskingAgain(pod: Pod, sizing: PodSizing, { reason, hasFailed }: ResizeState): boolean {
+  if (reason === 'ResizeInProgress') return false;
+  return hasFailed ? sizing.differs : asksForLess(pod, sizing);
 }
 
 function asksForLess(pod: Pod, sizing: PodSizing): boolean {

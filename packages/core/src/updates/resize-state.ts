@@ -14,6 +14,8 @@ export interface ResizeState {
   reason: 'ResizeInProgress' | 'ResizeDeferred' | 'ResizeInfeasible';
   /** The kubelet's own words. */
   detail?: string;
+  /** The node had room, and failed in the attempt, as with a memory limit below the usage. */
+  hasFailed?: boolean;
   /** When waiting for it stops being worthwhile. */
   stuckAtMs?: number;
   /** When to read the pod's conditions again, though nothing has changed. */
@@ -51,7 +53,12 @@ export function resizeStateOf(pod: Pod, nowMs: number): ResizeState | undefined 
   if (condition.type === 'PodResizeInProgress' && !condition.reason) {
     return { reason: 'ResizeInProgress', detail, stuckAtMs: after(sinceMs, IN_PROGRESS_TIMEOUT_MS) };
   }
-  return { reason: 'ResizeInfeasible', detail, stuckAtMs: 0 };
+  return {
+    reason: 'ResizeInfeasible',
+    detail,
+    hasFailed: condition.type === 'PodResizeInProgress',
+    stuckAtMs: 0,
+  };
 }
 
 /** The API server's own test: a kubelet that can resize reports a running container's resources. */
