@@ -23,6 +23,20 @@ const withoutGeneratedClient = {
   },
 };
 
+// Importing one of Node's modules reads all its exports, the lazy ones too. From Node 22 on, those of node:http
+// load a WebSocket client, which costs every process several MiB. require() leaves them alone.
+const withLazyHttp = {
+  name: 'with-lazy-http',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^(node:)?http$/ }, ({ kind }) =>
+      kind === 'import-statement' ? { path: 'http', namespace: 'required' } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'required' }, () => ({
+      contents: "module.exports = require('node:http');",
+    }));
+  },
+};
+
 const commandLine = await build({
   entryPoints: {
     snug: 'packages/cli/src/main.ts',
@@ -35,7 +49,7 @@ const commandLine = await build({
   target: 'node20',
   // ES modules first, so that unused parts of a library drop out.
   mainFields: ['module', 'main'],
-  plugins: [withoutGeneratedClient],
+  plugins: [withoutGeneratedClient, withLazyHttp],
   // V8 keeps the source text in memory. Names stay, so that stack traces can be read.
   minifyWhitespace: true,
   minifySyntax: true,

@@ -21,6 +21,9 @@ export const COMMAND_SUMMARIES: Record<string, string> = {
   completion: 'Print a completion script for a shell',
 };
 
+/** The commands that run for as long as a cluster does. */
+export const ROLES: readonly string[] = ['recommender', 'updater', 'admission', 'nodes'];
+
 export async function loadCommand(name: string): Promise<Command> {
   const module = (await import(`./commands/${name}.ts`)) as { default: Command };
   return module.default;

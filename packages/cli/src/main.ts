@@ -1,6 +1,6 @@
 #!/usr/bin/env node
-import { describeError, errorCode, packageVersion, UsageError } from '@snug/runtime';
-import { COMMAND_SUMMARIES, loadCommand } from './catalogue.ts';
+import { describeError, errorCode, keepHeapSmall, packageVersion, UsageError } from '@snug/runtime';
+import { COMMAND_SUMMARIES, loadCommand, ROLES } from './catalogue.ts';
 import { commandHelp, overviewHelp } from './syntax/help.ts';
 import { parseArguments, type ExitCode } from './syntax/index.ts';
 import { suggestion } from './syntax/suggestion.ts';
@@ -23,6 +23,7 @@ async function run([name, ...argv]: string[]): Promise<ExitCode> {
         ? 'Name the command before any flag'
         : `There is no command ${name}${suggestion(name, Object.keys(COMMAND_SUMMARIES))}`,
     );
+  if (ROLES.includes(name)) keepHeapSmall();
   const command = await loadCommand(name);
   const invocation = parseArguments(command.flags, argv);
   if (invocation === 'help') return print(commandHelp(name, summary, command));

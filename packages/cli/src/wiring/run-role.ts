@@ -11,16 +11,7 @@ import {
   type Scope,
   type WatchContext,
 } from '@snug/kube';
-import {
-  aborted,
-  createLogger,
-  keepHeapSmall,
-  listen,
-  stopSignal,
-  UsageError,
-  within,
-  type Logger,
-} from '@snug/runtime';
+import { aborted, createLogger, listen, stopSignal, UsageError, within, type Logger } from '@snug/runtime';
 import {
   createRegistry,
   createStatusServer,
@@ -62,7 +53,6 @@ export async function runRole(
   invocation: RoleInvocation,
   start: StartRole,
 ): Promise<ExitCode> {
-  keepHeapSmall();
   const { flags } = invocation;
   const log = createLogger(name, flags.v >= 5 ? 'debug' : 'info');
   logInvocation(log, table, invocation);
