@@ -1,13 +1,11 @@
 import http, { type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
-import { createSecureContext, type SecureContext } from 'node:tls';
 import { isDeepStrictEqual } from 'node:util';
+import { plainAgent, tlsAgent, type TlsKeys } from './agents.ts';
 import type { KubeConfig } from './kubeconfig.ts';
 
 // Long enough that an exec plugin or a token file is not consulted per request, short enough to follow rotation.
 const CREDENTIALS_LIFETIME_MS = 60_000;
-
-type TlsKeys = Pick<RequestOptions, 'ca' | 'cert' | 'key' | 'pfx'>;
 
 export interface RawRequest {
   method: string;
@@ -24,18 +22,15 @@ export class Connection {
   readonly server: string;
   private readonly url: URL;
   private readonly protocol: typeof http | typeof https;
-  private readonly agent: http.Agent;
   private credentials?: Promise<RequestOptions>;
   private credentialsReadMs = 0;
-  private tls?: { keys: TlsKeys; context: SecureContext };
+  private pool?: { keys?: TlsKeys; agent: http.Agent };
 
   constructor(readonly config: KubeConfig) {
     this.server = config.getCurrentCluster()?.server ?? '';
     if (!URL.canParse(this.server)) throw new Error(`The kubeconfig's server "${this.server}" is not a URL`);
     this.url = new URL(this.server);
     this.protocol = this.url.protocol === 'http:' ? http : https;
-    // Idle sockets close before the API server's 90 s, so that a request never meets a closing one.
-    this.agent = new this.protocol.Agent({ keepAlive: true, maxFreeSockets: 64, timeout: 60_000 });
   }
 
   /** The server and its proxy, for messages. */
@@ -71,7 +66,7 @@ export class Connection {
   }
 
   close(): void {
-    this.agent.destroy();
+    this.pool?.agent.destroy();
   }
 
   private currentCredentials(): Promise<RequestOptions> {
@@ -85,19 +80,21 @@ export class Connection {
 
   private async readCredentials(): Promise<RequestOptions> {
     // kwokctl and `kubectl proxy` can serve plain HTTP, which the library refuses.
-    if (this.protocol === http) return { agent: this.agent };
+    if (this.protocol === http) return { agent: (this.pool ??= { agent: plainAgent() }).agent };
     const options: RequestOptions = {};
     await this.config.applyToHTTPSOptions(options);
-    // The library's agent opens a connection per request, but it alone knows the kubeconfig's proxy.
-    if (this.config.getCurrentCluster()?.proxyUrl) return options;
-    return Object.assign(options, { agent: this.agent, secureContext: this.secureContextFor(options) });
+    const { ca, cert, key, pfx, ...rest } = options;
+    // The library's own agent opens a connection for each request.
+    return { ...rest, agent: this.agentFor({ ca, cert, key, pfx }) };
   }
 
-  /** Node would parse the certificates again for each connection, which holds up the process for milliseconds. */
-  private secureContextFor({ ca, cert, key, pfx }: TlsKeys): SecureContext {
-    const keys = { ca, cert, key, pfx };
-    if (!this.tls || !isDeepStrictEqual(keys, this.tls.keys))
-      this.tls = { keys, context: createSecureContext(keys) };
-    return this.tls.context;
+  /** After a rotation, calls under way end on the old connections, which then close as idle. */
+  private agentFor(keys: TlsKeys): http.Agent {
+    if (!this.pool || !isDeepStrictEqual(keys, this.pool.keys)) {
+      const { tlsServerName, proxyUrl } = this.config.getCurrentCluster() ?? {};
+      const serverName = tlsServerName || this.url.hostname.replace(/^\[|\]$/g, '');
+      this.pool = { keys, agent: tlsAgent(keys, serverName, proxyUrl) };
+    }
+    return this.pool.agent;
   }
 }

@@ -1,0 +1,124 @@
+import assert from 'node:assert/strict';
+import { X509Certificate } from 'node:crypto';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer as createHttpServer } from 'node:http';
+import { createServer as createHttpsServer } from 'node:https';
+import { connect, createServer as createTcpServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream';
+import { HOUR_MS } from '@snug/core/units';
+import { hasStatusCode, KubeClient } from '@snug/kube';
+import { listen } from '@snug/runtime';
+import { issueAuthority, issueServing } from '../../../packages/admission/src/certificates/issue.ts';
+
+const ANY_PORT = { host: '127.0.0.1', port: 0 };
+const SOCKS_NO_LOGIN = Buffer.from([5, 0]);
+const SOCKS_CONNECTED = Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]);
+
+describe('connections to an API server', () => {
+  let folder, authority, server, serverPort, connections, kube;
+  const tunnel = (socket) => pipeline(socket, connect(serverPort, '127.0.0.1'), socket, () => {});
+  const proxies = {
+    http: createHttpServer().on('connect', (_, socket) => {
+      socket.write('HTTP/1.1 200 OK\r\n\r\n');
+      tunnel(socket);
+    }),
+    socks5: createTcpServer((socket) => {
+      socket.once('data', () => {
+        socket.write(SOCKS_NO_LOGIN);
+        socket.once('data', () => socket.write(SOCKS_CONNECTED, () => tunnel(socket)));
+      });
+    }),
+  };
+  const issue = (issuer = authority) => issueServing(issuer, ['127.0.0.1'], Date.now(), HOUR_MS);
+
+  before(async () => {
+    folder = mkdtempSync(join(tmpdir(), 'snug-connections-'));
+    authority = await issueAuthority(Date.now(), HOUR_MS);
+    const options = { ...(await issue()), requestCert: true, rejectUnauthorized: false };
+    server = createHttpsServer(options, ({ url, socket }, response) => {
+      response.writeHead(url === '/expired' ? 401 : 200);
+      response.end(JSON.stringify({ client: socket.getPeerCertificate().fingerprint256 }));
+    }).on('connection', () => connections++);
+    serverPort = await listen(server, ANY_PORT, 'port 0');
+    for (const proxy of Object.values(proxies)) await listen(proxy, ANY_PORT, 'port 0');
+  });
+  afterEach(() => {
+    kube.connection.close();
+    server.closeAllConnections();
+  });
+  after(() => {
+    for (const each of [server, ...Object.values(proxies)]) each.close();
+    rmSync(folder, { recursive: true });
+  });
+
+  async function renewClientCertificate() {
+    const { cert, key } = await issue();
+    writeFileSync(join(folder, 'client.crt'), cert);
+    writeFileSync(join(folder, 'client.key'), key);
+    return { client: new X509Certificate(cert).fingerprint256 };
+  }
+
+  function open(scheme, { trusted = authority, ...settings } = {}) {
+    const cluster = {
+      server: `https://127.0.0.1:${serverPort}`,
+      'certificate-authority-data': btoa(trusted.cert),
+      'proxy-url': scheme && `${scheme}://127.0.0.1:${proxies[scheme].address().port}`,
+      ...settings,
+    };
+    const config = {
+      'current-context': 'test',
+      contexts: [{ name: 'test', context: { cluster: 'test', user: 'test' } }],
+      clusters: [{ name: 'test', cluster }],
+      users: [{ name: 'test', user: { 'client-certificate': 'client.crt', 'client-key': 'client.key' } }],
+    };
+    const kubeconfig = join(folder, 'kubeconfig');
+    writeFileSync(kubeconfig, JSON.stringify(config));
+    kube = KubeClient.connect({ kubeconfig });
+    connections = 0;
+  }
+
+  for (const scheme of [undefined, 'http', 'socks5']) {
+    describe(scheme ? `through a proxy that speaks ${scheme}` : 'without a proxy', () => {
+      it('serve one call after another', async () => {
+        const identity = await renewClientCertificate();
+        open(scheme);
+        for (let call = 0; call < 5; call++) assert.deepEqual(await kube.request('GET', '/'), identity);
+        assert.equal(connections, 1);
+      });
+
+      it('are not used again once the client certificate has been renewed', async () => {
+        await renewClientCertificate();
+        open(scheme);
+        await assert.rejects(kube.request('GET', '/expired'), (error) => hasStatusCode(error, 401));
+        const renewed = await renewClientCertificate();
+        assert.deepEqual(await kube.request('GET', '/'), renewed);
+      });
+
+      // Only a proxy leads from another address to this server.
+      for (const settings of [
+        { 'tls-server-name': 'other.invalid' },
+        ...(scheme ? [{ server: 'https://127.0.0.2' }] : []),
+      ]) {
+        it(`refuse a certificate that does not name ${Object.values(settings)[0]}`, async () => {
+          await renewClientCertificate();
+          open(scheme, settings);
+          await assert.rejects(
+            kube.request('GET', '/'),
+            ({ cause }) => cause.code === 'ERR_TLS_CERT_ALTNAME_INVALID',
+          );
+        });
+      }
+
+      it('refuse a server of another authority', async () => {
+        await renewClientCertificate();
+        open(scheme, { trusted: await issueAuthority(Date.now(), HOUR_MS) });
+        await assert.rejects(
+          kube.request('GET', '/'),
+          ({ cause }) => cause.code === 'UNABLE_TO_VERIFY_LEAF_SIGNATURE',
+        );
+      });
+    });
+  }
+});
