@@ -25,7 +25,7 @@ const TOPICS: Partial<Record<UpdaterReason, Topic>> = {
 };
 
 export interface WakeUpsOptions {
-  drift: KeyQueue;
+  drift: Pick<KeyQueue, 'add' | 'addLater'>;
   /** A time further off than this gets no timer yet: a later sweep sets it. */
   horizonMs: number;
   /** A job costs ten times a look, so a VPA that has nothing new to start gets none. */
@@ -36,25 +36,27 @@ export interface WakeUpsOptions {
 
 /** Adds VPAs to the drift queue: when they change, when what they wait for does, and when their time comes. */
 export class WakeUps {
-  /** True where the change may start an update. */
-  private readonly touched = new Map<string, boolean>();
+  /** Those whose change may start an update. They wait for no work on other VPAs. */
+  private readonly woken = new Set<string>();
+  private readonly glanced = new Set<string>();
   private readonly waiters = new Map<Topic, Set<string>>();
   private readonly announced = new Set<string>();
   private readonly timersMs = new Map<string, number>();
 
-  private gatherMs = GATHER_MS;
+  private glanceAfterMs = GATHER_MS;
 
   constructor(private readonly options: WakeUpsOptions) {}
 
   wake(key: string): void {
-    this.glance(key);
-    this.touched.set(key, true);
+    if (!this.options.needsJob(key)) return this.glance(key);
+    if (this.woken.size === 0) setTimeout(() => this.sendJobs(), GATHER_MS).unref();
+    this.woken.add(key);
   }
 
   /** For the echo of the updater's own work: a look, and no job. */
   glance(key: string): void {
-    if (this.touched.size === 0) setTimeout(() => this.sendTouched(), this.gatherMs).unref();
-    if (!this.touched.has(key)) this.touched.set(key, false);
+    if (this.glanced.size === 0) setTimeout(() => this.lookAtGlanced(), this.glanceAfterMs).unref();
+    this.glanced.add(key);
   }
 
   announce(topic: Topic): void {
@@ -112,19 +114,21 @@ export class WakeUps {
     this.timersMs.clear();
   }
 
-  private sendTouched(): void {
-    const { drift, needsJob, lookAt, pendingReplacements } = this.options;
-    const direct: string[] = [];
-    for (const [key, isNews] of this.touched) {
-      if (isNews && needsJob(key)) void drift.add(key).then((isAdded) => isAdded || this.glance(key));
-      else direct.push(key);
-    }
-    this.touched.clear();
+  private sendJobs(): void {
+    for (const key of this.woken)
+      void this.options.drift.add(key).then((isAdded) => isAdded || this.glance(key));
+    this.woken.clear();
+  }
+
+  private lookAtGlanced(): void {
+    const { lookAt, pendingReplacements } = this.options;
+    const keys = [...this.glanced];
+    this.glanced.clear();
     const startedMs = performance.now();
-    lookAt(direct);
+    lookAt(keys);
     // A VPA with thousands of pods must not be planned back to back while they change.
     const restMs = 2 * (performance.now() - startedMs);
     const busyMs = GATHER_MS_PER_REPLACEMENT * pendingReplacements();
-    this.gatherMs = Math.min(LONGEST_GATHER_MS, GATHER_MS + Math.max(restMs, busyMs));
+    this.glanceAfterMs = Math.min(LONGEST_GATHER_MS, GATHER_MS + Math.max(restMs, busyMs));
   }
 }

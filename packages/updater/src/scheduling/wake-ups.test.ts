@@ -1,0 +1,51 @@
+import assert from 'node:assert/strict';
+import { mock } from 'node:test';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { WakeUps } from './wake-ups.ts';
+
+describe('waking a VPA while 50 replacements are pending', () => {
+  let wakeUps, jobs, looks, isRedisUp;
+
+  beforeEach(() => {
+    mock.timers.enable({ apis: ['setTimeout'] });
+    [jobs, looks, isRedisUp] = [[], [], true];
+    wakeUps = new WakeUps({
+      drift: { add: async (key) => isRedisUp && jobs.push(key) > 0 },
+      horizonMs: 120_000,
+      needsJob: (key) => key !== 'mid-update',
+      lookAt: (keys) => looks.push(...keys),
+      pendingReplacements: () => 50,
+    });
+    // The pace is set at each round of looks.
+    wakeUps.glance('mid-update');
+    mock.timers.tick(25);
+    looks = [];
+  });
+  afterEach(() => mock.timers.reset());
+
+  it('sends one job for news of another VPA after 25 ms', () => {
+    wakeUps.wake('mid-update');
+    wakeUps.wake('switched');
+    wakeUps.wake('switched');
+    mock.timers.tick(25);
+    assert.deepEqual({ jobs, looks }, { jobs: ['switched'], looks: [] });
+  });
+
+  it('follows an update under way once a second, without a job', () => {
+    wakeUps.wake('mid-update');
+    mock.timers.tick(999);
+    wakeUps.wake('mid-update');
+    assert.deepEqual(looks, []);
+    mock.timers.tick(1);
+    assert.deepEqual({ jobs, looks }, { jobs: [], looks: ['mid-update'] });
+  });
+
+  it('looks for itself when Redis takes no job', async () => {
+    isRedisUp = false;
+    wakeUps.wake('switched');
+    mock.timers.tick(25);
+    await nextTurn();
+    mock.timers.tick(1000);
+    assert.deepEqual(looks, ['switched']);
+  });
+});
