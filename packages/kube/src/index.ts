@@ -18,5 +18,6 @@ export * from './transport/client.ts';
 export * from './transport/kubeconfig.ts';
 export * from './transport/managed-fields.ts';
 export * from './transport/resources.ts';
+export { LoginError } from './transport/login.ts';
 export type { OwnerProblem } from './owners/custom-owners.ts';
 export { Owners, type OwnerLink } from './owners/owners.ts';

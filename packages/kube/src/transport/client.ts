@@ -6,6 +6,7 @@ import { TokenBucket } from '@snug/runtime';
 import { ApiError, hasStatusCode, readStatus } from './api-error.ts';
 import { Connection } from './connection.ts';
 import { loadKubeConfig, type ClusterChoice } from './kubeconfig.ts';
+import { LoginError } from './login.ts';
 import { API, pathOf, type ApiResource, type Locator } from './resources.ts';
 
 const DEFAULT_TIMEOUT_MS = 15_000;
@@ -186,6 +187,7 @@ export class KubeClient {
         signal,
       })
       .catch((cause: unknown) => {
+        if (cause instanceof LoginError) throw cause;
         throw new Error(`Cannot reach the cluster at ${this.connection.route} (${method} ${path})`, {
           cause,
         });

@@ -2,9 +2,11 @@ import http, { type IncomingMessage, type OutgoingHttpHeaders } from 'node:http'
 import https, { type RequestOptions } from 'node:https';
 import { isDeepStrictEqual } from 'node:util';
 import { plainAgent, tlsAgent, type TlsKeys } from './agents.ts';
+import { impersonationHeaders } from './impersonation.ts';
 import type { KubeConfig } from './kubeconfig.ts';
+import { Login, LoginError } from './login.ts';
 
-// Long enough that an exec plugin or a token file is not consulted per request, short enough to follow rotation.
+// Long enough that a key or token file is not read per request, short enough to follow rotation.
 const CREDENTIALS_LIFETIME_MS = 60_000;
 
 export interface RawRequest {
@@ -22,8 +24,9 @@ export class Connection {
   readonly server: string;
   private readonly url: URL;
   private readonly protocol: typeof http | typeof https;
+  private readonly login: Login;
   private credentials?: Promise<RequestOptions>;
-  private credentialsReadMs = 0;
+  private credentialsEndMs = 0;
   private pool?: { keys?: TlsKeys; agent: http.Agent };
 
   constructor(readonly config: KubeConfig) {
@@ -31,6 +34,7 @@ export class Connection {
     if (!URL.canParse(this.server)) throw new Error(`The kubeconfig's server "${this.server}" is not a URL`);
     this.url = new URL(this.server);
     this.protocol = this.url.protocol === 'http:' ? http : https;
+    this.login = new Login(config);
   }
 
   /** The server and its proxy, for messages. */
@@ -40,9 +44,12 @@ export class Connection {
   }
 
   async send({ method, path, headers, body, timeoutMs, signal }: RawRequest): Promise<IncomingMessage> {
-    const credentials = await this.currentCredentials();
+    const asked = this.currentCredentials();
+    const credentials = await asked;
+    // With a string, Node would encode the headers as UTF-8 too.
+    const bytes = body === undefined ? undefined : Buffer.from(body);
     // Node gives a DELETE's body no length of its own accord.
-    const length = body === undefined ? {} : { 'content-length': Buffer.byteLength(body) };
+    const length = bytes && { 'content-length': bytes.length };
     const options = {
       ...credentials,
       method,
@@ -52,7 +59,7 @@ export class Connection {
     };
     return new Promise((resolve, reject) => {
       const request = this.protocol.request(this.url, options, (response) => {
-        if (response.statusCode === 401) this.credentials = undefined;
+        if (response.statusCode === 401 && asked === this.credentials) this.forgetCredentials();
         resolve(response);
       });
       // A socket's own timeout starts only once it has connected.
@@ -61,7 +68,7 @@ export class Connection {
       request
         .once('response', () => clearTimeout(answerTimer))
         .once('close', () => clearTimeout(answerTimer));
-      request.setTimeout(timeoutMs, giveUp).on('error', reject).end(body);
+      request.setTimeout(timeoutMs, giveUp).on('error', reject).end(bytes);
     });
   }
 
@@ -70,22 +77,35 @@ export class Connection {
   }
 
   private currentCredentials(): Promise<RequestOptions> {
-    if (!this.credentials || performance.now() - this.credentialsReadMs > CREDENTIALS_LIFETIME_MS) {
-      this.credentialsReadMs = performance.now();
+    if (!this.credentials || performance.now() >= this.credentialsEndMs) {
+      // All calls wait for this one login, however long its user takes.
+      this.credentialsEndMs = Infinity;
       this.credentials = this.readCredentials();
       this.credentials.catch(() => (this.credentials = undefined));
     }
     return this.credentials;
   }
 
+  private forgetCredentials(): void {
+    this.credentials = undefined;
+    this.login.forget();
+  }
+
   private async readCredentials(): Promise<RequestOptions> {
-    // kwokctl and `kubectl proxy` can serve plain HTTP, which the library refuses.
-    if (this.protocol === http) return { agent: (this.pool ??= { agent: plainAgent() }).agent };
-    const options: RequestOptions = {};
-    await this.config.applyToHTTPSOptions(options);
+    const headers = impersonationHeaders(this.config.getCurrentUser());
+    // kwokctl and `kubectl proxy` can serve plain HTTP, over which no secret is sent.
+    if (this.protocol === http) return { headers, agent: (this.pool ??= { agent: plainAgent() }).agent };
+    const { options, expiresMs } = await this.login.read().catch((cause: unknown) => {
+      throw new LoginError(`Cannot log in to ${this.server}`, { cause });
+    });
+    this.credentialsEndMs = performance.now() + Math.min(CREDENTIALS_LIFETIME_MS, expiresMs - Date.now());
     const { ca, cert, key, pfx, ...rest } = options;
-    // The library's own agent opens a connection for each request.
-    return { ...rest, agent: this.agentFor({ ca, cert, key, pfx }) };
+    return {
+      ...rest,
+      headers: { ...(rest.headers as OutgoingHttpHeaders), ...headers },
+      // The library's own agent opens a connection for each request.
+      agent: this.agentFor({ ca, cert, key, pfx }),
+    };
   }
 
   /** After a rotation, calls under way end on the old connections, which then close as idle. */

@@ -1,10 +1,12 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { environmentProxy } from './environment-proxy.ts';
+import { readKubeConfig } from './kubeconfig-file.ts';
 
 export type { KubeConfig };
+export type { KubeUser } from './kubeconfig-file.ts';
 
 export interface ClusterChoice {
   kubeconfig?: string;
@@ -39,18 +41,6 @@ export function loadKubeConfig({ kubeconfig, context }: ClusterChoice, env = pro
   if (!cluster) throw missingContext(config);
   Object.assign(cluster, { proxyUrl: cluster.proxyUrl || environmentProxy(cluster.server, env) });
   return config;
-}
-
-function readKubeConfig(path: string): KubeConfig {
-  const config = new KubeConfig();
-  try {
-    if (readFileSync(path, 'utf8').trim() !== '') config.loadFromFile(path, { onInvalidEntry: 'filter' });
-    return config;
-  } catch (error) {
-    // A YAML error goes on to quote the file, which holds keys and tokens.
-    const cause = error instanceof TypeError ? 'it holds something else' : String(error).split('\n')[0];
-    throw new Error(`Cannot read the kubeconfig ${path}: ${cause}`);
-  }
 }
 
 function missingContext({ currentContext, contexts }: KubeConfig): Error {

@@ -49,6 +49,13 @@ describe('the kubeconfig that compose hands to its processes', () => {
     );
   });
 
+  it("holds a token file's token, and whom the user acts as", () => {
+    put('home/me/.kube/token', 'from-a-file\n');
+    put('home/me/.kube/config', kubeconfig('tokenFile: token, as: viewer, as-groups: [a, b]'));
+    const saved = JSON.parse(JSON.stringify(copy().users[0].user));
+    assert.deepEqual(saved, { token: 'from-a-file', as: 'viewer', 'as-groups': ['a', 'b'] });
+  });
+
   it('holds nothing of any other context', () => assert.doesNotMatch(JSON.stringify(copy()), /prod/));
 
   it('follows a KUBECONFIG that is a list with a relative name', () => {

@@ -1,6 +1,6 @@
 import { lstatSync, readFileSync, readlinkSync } from 'node:fs';
 import { delimiter, dirname, join, resolve, sep } from 'node:path';
-import type { ClusterChoice, KubeConfig } from '@snug/kube';
+import type { ClusterChoice, KubeConfig, KubeUser } from '@snug/kube';
 import { describeError } from '@snug/runtime';
 import { loadLocalConfig } from './target.ts';
 
@@ -44,7 +44,8 @@ function oneContext(
   hostName: string,
 ): object {
   const name = config.currentContext;
-  const [cluster, user] = [config.getCurrentCluster(), config.getCurrentUser()];
+  const cluster = config.getCurrentCluster();
+  const user: KubeUser | null = config.getCurrentUser();
   if (user?.exec || user?.authProvider) {
     throw new Error(
       `Context ${name} logs in through a plugin, which the image lacks. Use \`snug up\` on the host`,
@@ -79,7 +80,8 @@ function oneContext(
         user: {
           'client-certificate-data': user?.certData ?? contentOf(user?.certFile),
           'client-key-data': user?.keyData ?? contentOf(user?.keyFile),
-          token: user?.token,
+          token: atob(contentOf(user?.tokenFile) ?? '').trim() || user?.token,
+          ...user?.impersonation,
         },
       },
     ],

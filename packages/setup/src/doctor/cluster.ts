@@ -1,4 +1,4 @@
-import type { KubeClient } from '@snug/kube';
+import { hasStatusCode, LoginError, type KubeClient } from '@snug/kube';
 import { describeError } from '@snug/runtime';
 import { note, ok, problem, type Finding } from './finding.ts';
 
@@ -16,7 +16,10 @@ export async function checkCluster(
     const { gitVersion } = await kube.request<{ gitVersion: string }>('GET', '/version');
     return { kube, finding: judgeVersion(gitVersion, kube.contextName) };
   } catch (error) {
-    const cure = 'Start the cluster, or choose another with --kubeconfig or --context.';
+    const isLogin = error instanceof LoginError || hasStatusCode(error, 401, 403);
+    const cure = isLogin
+      ? 'Log in again, or choose another user with --kubeconfig or --context.'
+      : 'Start the cluster, or choose another with --kubeconfig or --context.';
     return { finding: problem(`${describeError(error)}.`, cure) };
   }
 }
