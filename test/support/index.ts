@@ -1,6 +1,7 @@
 export { Child, freePort, run } from '@snug/lab/processes';
 export * from './api.ts';
 export * from './builders.ts';
+export * from './certificates.ts';
 export * from './cluster.ts';
 export * from './concurrently.ts';
 export * from './connection.ts';

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { canaryCheck } from '../../../packages/updater/src/canaries.ts';
-import { Api, eventually, useCluster, vpa } from '../../support/index.ts';
+import { Api, eventually, issueAuthority, issueServing, useCluster, vpa } from '../../support/index.ts';
 import { canary, clientOf, registeredWebhook, REGISTRATION, send, untilReachable } from './probes.ts';
 
 const SECRET = ['Secret', 'snug-webhook-tls'] as const;
@@ -11,13 +11,8 @@ const base64 = (text) => Buffer.from(text).toString('base64');
 
 describe("the webhook's upkeep", () => {
   const cluster = useCluster();
-  let home, issueAuthority, issueServing;
-  before(async () => {
-    home = new Api(cluster.api.connection, 'kube-system');
-    // As the webhook loads it: a static import would put a second, clashing copy of the library in this process.
-    ({ issueAuthority, issueServing } =
-      await import('../../../packages/admission/src/certificates/issue.ts'));
-  });
+  let home;
+  before(() => (home = new Api(cluster.api.connection, 'kube-system')));
 
   const servedBy = async (admission) => (await send(admission.webhookPort)).certificate;
   const stopAll = () => Promise.all(cluster.processes.map((process) => process.stop()));

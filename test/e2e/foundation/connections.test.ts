@@ -10,7 +10,7 @@ import { pipeline } from 'node:stream';
 import { HOUR_MS } from '@snug/core/units';
 import { hasStatusCode, KubeClient } from '@snug/kube';
 import { listen } from '@snug/runtime';
-import { issueAuthority, issueServing } from '../../../packages/admission/src/certificates/issue.ts';
+import { issueAuthority, issueServing } from '../../support/index.ts';
 
 const ANY_PORT = { host: '127.0.0.1', port: 0 };
 const SOCKS_NO_LOGIN = Buffer.from([5, 0]);
