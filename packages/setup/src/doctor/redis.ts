@@ -1,6 +1,6 @@
 import type { Bus } from '@snug/bus';
 import { vpaCondition } from '@snug/core/api';
-import type { KubeClient } from '@snug/kube';
+import { API, type KubeClient } from '@snug/kube';
 import { describeError, within } from '@snug/runtime';
 import { note, ok, problem, type Finding } from './finding.ts';
 import type { Check } from './survey.ts';
@@ -11,6 +11,8 @@ const CURE = 'Start Redis, or correct REDIS_URL and REDIS_PASSWORD. Until then t
 /** `openBus` is absent without REDIS_URL: a Redis inside the cluster is out of this command's reach. */
 export function redisCheck(openBus: ((kube: KubeClient) => Bus) | undefined): Check {
   return async ({ kube, vpas }) => {
+    // The bus waits for this namespace's UID. A user who may not read it must not see Redis blamed.
+    if (openBus) await kube.get(API.namespaces, { name: 'kube-system' });
     const direct = openBus && (await probe(() => openBus(kube)));
     if (direct?.level === 'problem') return [direct];
 
