@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { hasStatusCode, KubeClient } from '@snug/kube';
+import { hasStatusCode, KubeClient, LoginError } from '@snug/kube';
 import { describeError } from '@snug/runtime';
 import { adminTls, run, tool, useCluster } from '../../support/index.ts';
 
@@ -28,7 +28,7 @@ describe("logging in with a kubeconfig's user", () => {
     rmSync(folder, { recursive: true });
   });
 
-  function open(user) {
+  function open(user, name = user && 'test') {
     const server = {
       server: cluster.kwok.server,
       'certificate-authority-data': admin.ca.toString('base64'),
@@ -36,7 +36,7 @@ describe("logging in with a kubeconfig's user", () => {
     };
     const config = {
       'current-context': 'test',
-      contexts: [{ name: 'test', context: { cluster: 'test', user: user && 'test' } }],
+      contexts: [{ name: 'test', context: { cluster: 'test', user: name } }],
       clusters: [{ name: 'test', cluster: server }],
       users: user && [{ name: 'test', user }],
     };
@@ -69,15 +69,19 @@ describe("logging in with a kubeconfig's user", () => {
     return { exec: { ...exec, provideClusterInfo: true } };
   }
 
+  const certificate = () => ({
+    'client-certificate-data': admin.cert.toString('base64'),
+    'client-key-data': admin.key.toString('base64'),
+  });
   const users = {
+    'a certificate and a plugin': () => ({ ...plugin({}), ...certificate() }),
     'a token file beside it': () => (save('token', `${updaterToken}\r\n`), { tokenFile: 'token' }),
     'a plugin beside it that gives a token': () => plugin({ token: updaterToken }),
     'a plugin that gives a certificate': () =>
       plugin({ clientCertificateData: String(admin.cert), clientKeyData: String(admin.key) }),
     'a token and a plugin': () => ({ ...plugin({ token: recommenderToken }), token: updaterToken }),
     "another's name, groups, UID and extras": () => ({
-      'client-certificate-data': admin.cert.toString('base64'),
-      'client-key-data': admin.key.toString('base64'),
+      ...certificate(),
       as: 'prüfung',
       'as-uid': '7',
       'as-groups': ['view, only', '監査'],
@@ -130,6 +134,38 @@ describe("logging in with a kubeconfig's user", () => {
       assert.equal(code, 1);
     });
   }
+
+  for (const [what, user, name, message] of [
+    ['a user that is not defined', {}, 'typo', /names the user typo, which no kubeconfig defines/],
+    ['groups without a name', { 'as-groups': ['ops'] }, 'test', /as-groups.*need an as/],
+    ['a token of two lines', { token: 'a\nb' }, 'test', /token has more than one line/],
+  ]) {
+    it(`refuses ${what}`, async () => {
+      open(user, name);
+      await assert.rejects(
+        whoAmI(),
+        (error) => error instanceof LoginError && message.test(describeError(error)),
+      );
+    });
+  }
+
+  it('has the doctor say that Redis was not checked for a user without rights', async () => {
+    open({ ...certificate(), as: 'no-rights' });
+    const { stdout } = await cluster.snug(['doctor'], { KUBECONFIG: join(folder, 'kubeconfig') });
+    assert.match(stdout, /redis +Not checked: namespaces "kube-system" is forbidden/);
+  });
+
+  it('passes on what a plugin says', async () => {
+    open({ exec: { command: 'sh', args: ['-c', 'echo Enter code ABCD >&2; exit 1'] } });
+    const { stderr } = await cluster.snug(['report'], { KUBECONFIG: join(folder, 'kubeconfig') });
+    assert.match(stderr, /^Enter code ABCD\n.*sh ended with code 1/);
+  });
+
+  it('does not run a plugin that has just failed for every call', async () => {
+    open(plugin({}));
+    for (let call = 0; call < 3; call++) await assert.rejects(whoAmI(), LoginError);
+    assert.equal(pluginCalls().length, 1);
+  });
 
   it('runs a plugin once for many calls, and again when its token is refused before its time', async () => {
     open(plugin({ token: 'revoked', expirationTimestamp: '2999-01-01T00:00:00Z' }));

@@ -47,10 +47,11 @@ export function readKubeConfig(path: string): KubeConfig {
   const config = new KubeConfig();
   try {
     const text = readFileSync(path, 'utf8');
-    if (text.trim() === '') return config;
+    const entries = load(text) as Entries | null | undefined;
+    if (entries === null || entries === undefined) return config;
     config.loadFromString(text, { onInvalidEntry: 'filter' });
     config.makePathsAbsolute(dirname(path));
-    addDroppedFields(config, load(text) as Entries, dirname(path));
+    addDroppedFields(config, entries, dirname(path));
     return config;
   } catch (error) {
     // A YAML error goes on to quote the file, which holds keys and tokens.

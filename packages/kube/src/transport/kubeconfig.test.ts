@@ -26,6 +26,7 @@ contexts: [{name: ${name}, context: {cluster: ${name}}}]
     const files = [
       join(folder, 'none'),
       save('empty', '\n'),
+      save('comment', '# Nothing yet\n'),
       save('1', config('a', 1)),
       save('2', config('a', 2)),
       save('3', config('b', 3)),

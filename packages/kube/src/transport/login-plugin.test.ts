@@ -34,11 +34,16 @@ describe('a login plugin', () => {
   });
 
   for (const [what, plugin, message] of [
-    ['is missing', { command: 'no-such-login', installHint: 'Get it\n' }, /login is not installed: Get it$/],
+    [
+      'is missing',
+      { command: 'no-such-login', installHint: 'Get it\n' },
+      /login or its interpreter is not installed: Get it$/,
+    ],
     ['is no program', { command: fileURLToPath(import.meta.url) }, /cannot be started: EACCES/],
     ['has no command', {}, /names no command/],
-    ['fails', script('console.error("Log in first"); process.exit(3)'), /code 3: Log in first$/],
-    ['prints something else', script('console.log("hunter2")'), /printed no token and no certificate$/],
+    ['fails', script('process.exit(3)'), /ended with code 3$/],
+    ['prints something else', script('console.log("hunter2")'), /printed something other than JSON$/],
+    ['gives nothing', giving('""'), /printed no token and no certificate$/],
     ['must ask', giving('"x"', { interactiveMode: 'Always' }), /needs a terminal/],
   ]) {
     it(`that ${what} is named, with the cause`, () => assert.rejects(run(plugin), message));

@@ -8,7 +8,6 @@ import type { KubeCluster, LoginPlugin } from './kubeconfig-file.ts';
 
 const PATIENCE_MS = 120_000;
 const LONGEST_OUTPUT = 2 ** 20;
-const LONGEST_COMPLAINT = 1000;
 
 export interface PluginCredential {
   token?: string;
@@ -39,8 +38,9 @@ export async function runLoginPlugin(
     KUBERNETES_EXEC_INFO: JSON.stringify({ apiVersion: plugin.apiVersion, kind: 'ExecCredential', spec }),
   };
   const answer = parseJson(await outputOf(plugin, env, interactive, setting));
-  const status = (answer as { status?: PluginCredential } | null | undefined)?.status;
-  // What it printed may be a secret.
+  // What it printed may be a secret, and so is not quoted.
+  if (!answer) throw failure(plugin, 'printed something other than JSON');
+  const { status } = answer as { status?: PluginCredential };
   if (!status?.token && !status?.clientKeyData) throw failure(plugin, 'printed no token and no certificate');
   return status;
 }
@@ -64,26 +64,24 @@ async function outputOf(
 ): Promise<string> {
   const child = spawn(plugin.command, plugin.args ?? [], {
     env,
-    stdio: [interactive ? 'inherit' : 'ignore', 'pipe', hasTerminal ? 'inherit' : 'pipe'],
+    stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'],
   });
-  let [output, complaint] = ['', ''];
-  child.stdout?.setEncoding('utf8').on('data', (text: string) => {
+  let output = '';
+  child.stdout.setEncoding('utf8').on('data', (text: string) => {
     output = (output + text).slice(0, LONGEST_OUTPUT);
-  });
-  child.stderr?.setEncoding('utf8').on('data', (text: string) => {
-    complaint = (complaint + text).slice(-LONGEST_COMPLAINT);
   });
   const signal = hasTerminal ? undefined : AbortSignal.timeout(patienceMs);
   await once(child, 'close', { signal }).catch((error: unknown) => {
-    if (errorCode(error) === 'ENOENT') throw failure(plugin, 'is not installed', plugin.installHint);
+    if (errorCode(error) === 'ENOENT')
+      throw failure(plugin, 'or its interpreter is not installed', plugin.installHint);
     if (!signal?.aborted) throw failure(plugin, 'cannot be started', errorCode(error));
     child.kill('SIGKILL');
-    // A process that it started may still hold the pipes.
-    for (const pipe of child.stdio) pipe?.destroy();
-    throw failure(plugin, `gave no answer within ${patienceMs / 1000} s`, complaint);
+    // A process that it started may still hold the pipe.
+    child.stdout.destroy();
+    throw failure(plugin, `gave no answer within ${patienceMs / 1000} s`);
   });
   if (child.exitCode === 0) return output;
-  throw failure(plugin, `ended with ${child.signalCode ?? `code ${child.exitCode}`}`, complaint);
+  throw failure(plugin, `ended with ${child.signalCode ?? `code ${child.exitCode}`}`);
 }
 
 function failure({ command }: LoginPlugin, what: string, detail = ''): Error {
