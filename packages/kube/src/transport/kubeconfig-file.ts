@@ -1,11 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve, sep } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { newClusters, newContexts, newUsers } from '@kubernetes/client-node/dist/config_types.js';
 import type { Cluster, User } from '@kubernetes/client-node/dist/config_types.js';
 // The library's own parser, which every process has loaded anyway.
 import { load } from 'js-yaml';
 
 const PLUGIN_EXTENSION = 'client.authentication.k8s.io/exec';
+const SKIP_INVALID = { onInvalidEntry: 'filter' } as const;
 
 /** Under the names that a kubeconfig gives them. */
 export interface Impersonation {
@@ -38,6 +40,8 @@ export interface KubeCluster extends Cluster {
 type UserEntry = Impersonation & { tokenFile?: string; exec?: Partial<LoginPlugin> };
 
 interface Entries {
+  'current-context'?: string;
+  contexts?: unknown;
   users?: { name: string; user?: UserEntry }[];
   clusters?: { name: string; cluster?: { extensions?: { name: string; extension: unknown }[] } }[];
 }
@@ -46,10 +50,14 @@ interface Entries {
 export function readKubeConfig(path: string): KubeConfig {
   const config = new KubeConfig();
   try {
-    const text = readFileSync(path, 'utf8');
-    const entries = load(text) as Entries | null | undefined;
+    const entries = load(readFileSync(path, 'utf8')) as Entries | null | undefined;
     if (entries === null || entries === undefined) return config;
-    config.loadFromString(text, { onInvalidEntry: 'filter' });
+    config.loadFromOptions({
+      clusters: newClusters(entries.clusters, SKIP_INVALID),
+      contexts: newContexts(entries.contexts, SKIP_INVALID),
+      users: newUsers(entries.users, SKIP_INVALID),
+      currentContext: entries['current-context'],
+    });
     config.makePathsAbsolute(dirname(path));
     addDroppedFields(config, entries, dirname(path));
     return config;

@@ -31,6 +31,7 @@ export class Login {
     const token = this.readTokenFile(user) || user.token;
     if (token && /[\r\n]/.test(token)) throw new Error("The kubeconfig's token has more than one line");
     const options: RequestOptions = {};
+    // The library would run the plugin itself, so it is shown the user without one.
     const getCurrentUser = (): KubeUser => ({ ...user, token, exec: undefined });
     const withoutPlugin = Object.assign(Object.create(this.config) as KubeConfig, { getCurrentUser });
     await withoutPlugin.applyToHTTPSOptions(options);
