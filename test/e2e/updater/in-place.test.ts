@@ -203,6 +203,8 @@ describe('the updater, resizing in place', function () {
       assert.deepEqual(await memories(), ['100Mi', '100Mi']);
       await scene.ns.patch('VPA', 'web', { spec: { updatePolicy: { updateMode: 'InPlaceOrRecreate' } } });
       await eventually(async () => assert.deepEqual(await memories(), ['200Mi', '200Mi']));
+      // The count comes from a watch, which may be behind that list.
+      await eventually(() => scene.replacements >= 2);
       assert.equal(scene.replacements, 2);
     },
 
