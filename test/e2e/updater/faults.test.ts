@@ -39,7 +39,7 @@ describe('the updater, when things go wrong', function () {
     const metadata = { name: 'vpa-admission-controller', namespace: 'kube-system' };
     await cluster.api.create({ apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', metadata });
     await scene.says('WebhookMissed', /next attempt is at/);
-    assert.equal(scene.replacements, 1);
+    assert.equal(await scene.replacements(), 1);
   });
 
   it('evicts nothing while the webhook is unregistered, frozen or dead, though its Lease is fresh', async () => {
@@ -53,10 +53,10 @@ describe('the updater, when things go wrong', function () {
     await scene.recommend({ cpu: '400m' });
     await scene.says('AdmissionUnavailable', /no answer|could not be tested/);
     await running.kill();
-    assert.equal(scene.replacements, 2);
+    assert.equal(await scene.replacements(), 2);
     await needAdmission();
     await scene.settlesAt('400m');
-    assert.equal(scene.replacements, 4);
+    assert.equal(await scene.replacements(), 4);
   });
 
   it('pauses without Redis, says so, and goes on with an empty one', async () => {
@@ -66,7 +66,7 @@ describe('the updater, when things go wrong', function () {
     try {
       await scene.recommend();
       await scene.says('QueueUnavailable', /Redis at/);
-      assert.equal(scene.replacements, 0);
+      assert.equal(await scene.replacements(), 0);
       assert.equal((await updater.get('/health-check')).status, 200);
     } finally {
       await cluster.redis.start();
@@ -95,7 +95,7 @@ describe('the updater, when things go wrong', function () {
     await eventually(
       async () => (await successor.metric('snug_updater_vpas', { reason: 'PatchOverwritten' })) === 1,
     );
-    assert.equal(scene.replacements, 1);
+    assert.equal(await scene.replacements(), 1);
 
     await scene.annotate({ 'snug.vpa/back-off': JSON.stringify({ ...first, untilMs: Date.now() }) });
     const second = await eventually(async () => {
@@ -106,7 +106,7 @@ describe('the updater, when things go wrong', function () {
       [first, second].map(({ sinceMs, untilMs }) => (untilMs - sinceMs) / 3_600_000),
       [1, 2],
     );
-    assert.equal(scene.replacements, 2);
+    assert.equal(await scene.replacements(), 2);
   });
 
   it('caps pending replacements across the cluster and across a kill, the most starved first', async () => {
@@ -125,17 +125,14 @@ describe('the updater, when things go wrong', function () {
     const [wasteful, short, starved] = scenes;
     const updater = await startUpdater('--max-pending-replacements=2');
     await wasteful.says('ClusterBusy');
-    await eventually(() => short.replacements + starved.replacements === 2);
+    await eventually(async () => (await short.replacements()) + (await starved.replacements()) === 2);
     await updater.kill();
     const successor = await startUpdater('--max-pending-replacements=2');
     await eventually(
       async () => (await successor.metric('snug_updater_vpas', { reason: 'ClusterBusy' })) === 1,
     );
     assert.equal(await successor.metric('snug_updater_pending_replacements'), 2);
-    assert.deepEqual(
-      scenes.map(({ replacements }) => replacements),
-      [0, 1, 1],
-    );
+    assert.deepEqual(await Promise.all(scenes.map((scene) => scene.replacements())), [0, 1, 1]);
 
     for (const { ns } of scenes)
       await ns.patch('ReplicaSet', 'web', { spec: { template: { spec: { schedulingGates: null } } } });
@@ -154,7 +151,7 @@ describe('the updater, when things go wrong', function () {
     ]);
     await scene.recommend();
     await scene.says('DryRun', /would evict pod web-.*cpu 100m to 300m/);
-    assert.equal(scene.replacements, 0);
+    assert.equal(await scene.replacements(), 0);
     assert.ok(!(await cluster.api.list('Lease')).some(({ metadata }) => metadata.name === 'vpa-updater'));
   });
 
@@ -174,14 +171,14 @@ describe('the updater, when things go wrong', function () {
     await leader.kill();
     await scene.recommend({ cpu: '400m' });
     await scene.settlesAt('400m');
-    assert.deepEqual([scene.replacements, scene.leastReady], [4, 1]);
+    assert.deepEqual(await scene.disruption(), { replacements: 4, leastReady: 1 });
   });
 
   it('evicts no pod twice when two updaters overlap without an election', async () => {
     const [scene] = await Promise.all([Scene.open(cluster), startUpdater(), startUpdater(), needAdmission()]);
     await scene.recommend();
     await scene.settlesAt('300m');
-    assert.equal(scene.replacements, 2);
+    assert.equal(await scene.replacements(), 2);
   });
 
   it('names an eviction that the API server refuses, and lets no corrupt VPA stop another', async () => {

@@ -76,7 +76,7 @@ describe('the updater, resizing in place', function () {
         await applied(scene),
         Array(2).fill({ requests: { cpu: '300m' }, limits: { cpu: '450m' } }),
       );
-      assert.deepEqual([scene.replacements, scene.leastReady], [0, 2]);
+      assert.deepEqual(await scene.disruption(), { replacements: 0, leastReady: 2 });
       for (const { metadata } of await scene.ns.pods('web'))
         assert.equal(metadata.annotations.vpaInPlaceUpdated, 'true');
       await eventually(async () => assert.equal((await scene.ns.events('InPlaceResizedByVPA')).length, 2));
@@ -94,7 +94,7 @@ describe('the updater, resizing in place', function () {
       const scene = await open('InPlace', { workload: { replicas: 1 } });
       await scene.recommend();
       await scene.settlesAt('300m', 1);
-      assert.equal(scene.replacements, 0);
+      assert.equal(await scene.replacements(), 0);
     },
 
     async 'does not restart one replica for a resize'() {
@@ -127,7 +127,7 @@ describe('the updater, resizing in place', function () {
       await scene.settlesAt('300m');
       await scene.recommend({ cpu: '400m' });
       await scene.settlesAt('400m');
-      assert.equal(scene.replacements, 2);
+      assert.equal(await scene.replacements(), 2);
       assert.equal(
         await updater.metric('vpa_updater_failed_in_place_update_attempts_total', {
           vpa_namespace: scene.ns.name,
@@ -150,12 +150,12 @@ describe('the updater, resizing in place', function () {
       const before = await resizes();
       await scene.recommend({ cpu: '100m' });
       await scene.settlesAt('100m');
-      assert.deepEqual([scene.replacements, (await resizes()) - before], [0, 2]);
+      assert.deepEqual([await scene.replacements(), (await resizes()) - before], [0, 2]);
 
       await scene.ns.patch('VPA', 'web', { spec: { updatePolicy: { updateMode: 'InPlaceOrRecreate' } } });
       await scene.recommend({ cpu: '2' });
       await runsAt(scene, ['2', '2']);
-      assert.deepEqual([scene.replacements, scene.leastReady], [2, 1]);
+      assert.deepEqual(await scene.disruption(), { replacements: 2, leastReady: 1 });
     },
 
     async 'waits for a deferred resize, and says until when'() {
@@ -170,7 +170,7 @@ describe('the updater, resizing in place', function () {
       await scene.says('ResizeDeferred', /stuck from \d{4}-/);
       await scene.ns.delete('Pod', 'neighbour');
       await runsAt(scene, ['1']);
-      assert.equal(scene.replacements, 0);
+      assert.equal(await scene.replacements(), 0);
     },
 
     async 'evicts where the node cannot resize, and says so where it may not'() {
@@ -180,7 +180,7 @@ describe('the updater, resizing in place', function () {
       await scene.says('ResizeUnsupported', /Kubernetes 1\.33/);
       await scene.ns.patch('VPA', 'web', { spec: { updatePolicy: { updateMode: 'InPlaceOrRecreate' } } });
       await scene.settlesAt('300m');
-      assert.equal(scene.replacements, 2);
+      assert.equal(await scene.replacements(), 2);
     },
 
     async 'does not raise the limit of a container that is down, where the kubelet would lose it'() {
@@ -203,9 +203,7 @@ describe('the updater, resizing in place', function () {
       assert.deepEqual(await memories(), ['100Mi', '100Mi']);
       await scene.ns.patch('VPA', 'web', { spec: { updatePolicy: { updateMode: 'InPlaceOrRecreate' } } });
       await eventually(async () => assert.deepEqual(await memories(), ['200Mi', '200Mi']));
-      // The count comes from a watch, which may be behind that list.
-      await eventually(() => scene.replacements >= 2);
-      assert.equal(scene.replacements, 2);
+      assert.equal(await scene.replacements(), 2);
     },
 
     async 'evicts when a policy refuses the resize'() {
@@ -218,7 +216,7 @@ describe('the updater, resizing in place', function () {
       const failures = await updater.metric('vpa_updater_failed_in_place_update_attempts_total', {
         vpa_namespace: scene.ns.name,
       });
-      assert.deepEqual([scene.replacements, failures], [2, 2]);
+      assert.deepEqual([await scene.replacements(), failures], [2, 2]);
     },
 
     async 'never hits a successor of the same name'() {
@@ -230,7 +228,7 @@ describe('the updater, resizing in place', function () {
       await assert.rejects(evict(kube, { pod: predecessor }), { code: 409 });
       await assert.rejects(resize(kube, { pod: predecessor, resizes }), { code: 422 });
       await resize(kube, { pod: present, resizes });
-      assert.deepEqual([await scene.cpus(), scene.replacements], [['100m', '200m'], 0]);
+      assert.deepEqual([await scene.cpus(), await scene.replacements()], [['100m', '200m'], 0]);
     },
 
     async 'takes a startup boost off, even in mode Off'() {
@@ -248,7 +246,7 @@ describe('the updater, resizing in place', function () {
       await eventually(
         async () => !('vpaCpuStartupBoost/app' in (await scene.ns.pods('web'))[0].metadata.annotations),
       );
-      assert.equal(scene.replacements, 1);
+      assert.equal(await scene.replacements(), 1);
     },
 
     async 'cures OOM kills in place, bump after bump, behind a disruption budget'() {
@@ -258,7 +256,7 @@ describe('the updater, resizing in place', function () {
           assert.ok(amountOf('memory', limits.memory)! >= 380 * MIB);
       });
       await scene.ns.readyPods('web');
-      assert.equal(scene.replacements, 0);
+      assert.equal(await scene.replacements(), 0);
       await eventually(async () =>
         (await scene.ns.events('ResizedPod')).some(({ message }) => message.includes('OutOfMemory')),
       );
@@ -267,7 +265,7 @@ describe('the updater, resizing in place', function () {
     async 'names that budget where it may only evict'() {
       const scene = await crashLoop('Recreate');
       await scene.says('DisruptionBudget', /guard.*AlwaysAllow/);
-      assert.equal(scene.replacements, 0);
+      assert.equal(await scene.replacements(), 0);
       await scene.ns.patch('PodDisruptionBudget', 'guard', {
         spec: { unhealthyPodEvictionPolicy: 'AlwaysAllow' },
       });

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { isReady, isTerminating } from '@snug/core/api';
 import { deployment, eventually, vpa } from '../../support/index.ts';
 import type { Namespace, TestCluster, VpaOptions, WorkloadOptions } from '../../support/index.ts';
-import { watchObjects } from './watch.ts';
+import { watchObjects, type Watch } from './watch.ts';
 
 export interface SceneOptions {
   /** Two replicas requesting 100m, by default. */
@@ -15,9 +15,8 @@ export interface SceneOptions {
 /** A workload `web` whose pods were made before its VPA, with a record of what happens to them. */
 export class Scene {
   readonly ns: Namespace;
-  /** How many pods have been made since the first ones. */
-  replacements = 0;
-  leastReady = Infinity;
+  private readonly seen = { replacements: 0, leastReady: Infinity };
+  private watch?: Watch;
 
   constructor(ns: Namespace) {
     this.ns = ns;
@@ -34,11 +33,22 @@ export class Scene {
 
   async record(cluster: TestCluster): Promise<void> {
     const path = `${await this.ns.path('Pod')}?labelSelector=app%3Dweb`;
-    await watchObjects(cluster, path, (pods, type) => {
-      if (type === 'ADDED') this.replacements++;
+    this.watch = await watchObjects(cluster, path, (pods, type) => {
+      if (type === 'ADDED') this.seen.replacements++;
       const ready = pods.filter((pod) => isReady(pod) && !isTerminating(pod));
-      this.leastReady = Math.min(this.leastReady, ready.length);
+      this.seen.leastReady = Math.min(this.seen.leastReady, ready.length);
     });
+  }
+
+  /** How many pods have been made since the first ones, and how few were Ready at the worst moment. */
+  async disruption(): Promise<{ replacements: number; leastReady: number }> {
+    assert.ok(this.watch, 'this scene is not recorded');
+    await this.watch.caughtUp();
+    return { ...this.seen };
+  }
+
+  async replacements(): Promise<number> {
+    return (await this.disruption()).replacements;
   }
 
   recommend(target: Record<string, string> = { cpu: '300m' }): Promise<unknown> {

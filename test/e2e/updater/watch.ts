@@ -1,14 +1,21 @@
+import assert from 'node:assert/strict';
 import { get } from 'node:https';
 import { createInterface } from 'node:readline';
-import { adminTls, type TestCluster } from '../../support/index.ts';
+import { adminTls, eventually, type TestCluster } from '../../support/index.ts';
+
+export interface Watch {
+  /** Resolves once the watch has passed on all that a list shows now. */
+  caughtUp(): Promise<void>;
+}
 
 /** Calls back with all the objects after every change, so that no passing state is missed. It ends with the cluster. */
 export async function watchObjects(
   cluster: TestCluster,
   listPath: string,
   onChange: (objects: any[], type: string) => void,
-): Promise<void> {
-  const { items, metadata } = await cluster.api.connection.send('GET', listPath);
+): Promise<Watch> {
+  const list = () => cluster.api.connection.send('GET', listPath);
+  const { items, metadata } = await list();
   const objects = new Map<string, any>(items.map((item: any) => [item.metadata.uid, item]));
   onChange(items, 'LISTED');
   const { ca, cert, key } = adminTls(cluster.kwok.pkiFolder);
@@ -23,4 +30,15 @@ export async function watchObjects(
         onChange([...objects.values()], type);
       });
   }).on('error', () => {});
+  return {
+    caughtUp: () =>
+      eventually(async () => {
+        const listed = versionsOf((await list()).items);
+        assert.deepEqual(versionsOf([...objects.values()]), listed, 'the watch is behind the list');
+      }),
+  };
+}
+
+function versionsOf(objects: any[]): string[] {
+  return objects.map(({ metadata }) => `${metadata.name} ${metadata.resourceVersion}`).sort();
 }

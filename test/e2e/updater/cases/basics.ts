@@ -7,7 +7,7 @@ export const basicCases = (cluster: TestCluster) => ({
     const scene = await Scene.open(cluster, { vpa: { mode: 'Auto' } });
     await scene.recommend();
     await scene.settlesAt('300m');
-    assert.deepEqual([scene.replacements, scene.leastReady], [2, 1]);
+    assert.deepEqual(await scene.disruption(), { replacements: 2, leastReady: 1 });
     for (const reason of ['EvictedByVPA', 'EvictedPod']) {
       const events = await eventually(async () => {
         const found = await scene.ns.events(reason);
@@ -35,8 +35,9 @@ export const basicCases = (cluster: TestCluster) => ({
     const scene = await Scene.open(cluster, { workload: { replicas: 6 } });
     await scene.recommend();
     await scene.settlesAt('300m', 6);
-    assert.equal(scene.replacements, 6);
-    assert.ok(scene.leastReady >= 3, `only ${scene.leastReady} were Ready`);
+    const { replacements, leastReady } = await scene.disruption();
+    assert.equal(replacements, 6);
+    assert.ok(leastReady >= 3, `only ${leastReady} were Ready`);
   },
 
   async 'leaves pods alone in modes Off and Initial, until the mode changes'() {
@@ -47,7 +48,7 @@ export const basicCases = (cluster: TestCluster) => ({
     await scene.says('ModeOff');
     await setMode('Initial');
     await scene.says('ModeInitial');
-    assert.equal(scene.replacements, 0);
+    assert.equal(await scene.replacements(), 0);
     await setMode('Recreate');
     await scene.settlesAt('300m');
   },
@@ -67,7 +68,7 @@ export const basicCases = (cluster: TestCluster) => ({
     });
     await scene.ns.recommend('web', { target: { cpu: '25m' }, upperBound: { cpu: '10' } });
     const { status } = await scene.says('WithinBounds', /until \d{4}-.*cpu 100m to 25m/);
-    assert.deepEqual([status, scene.replacements], ['True', 0]);
+    assert.deepEqual([status, await scene.replacements()], ['True', 0]);
   },
 
   async 'names a disruption budget, and goes on when it allows'() {
@@ -78,7 +79,7 @@ export const basicCases = (cluster: TestCluster) => ({
     await scene.says('DisruptionBudget', /guard/);
     await scene.ns.create(budget('second', { minAvailable: 1 }));
     await scene.says('BudgetsOverlap', /guard and second/);
-    assert.equal(scene.replacements, 0);
+    assert.equal(await scene.replacements(), 0);
     await scene.ns.delete('PodDisruptionBudget', 'guard');
     await scene.settlesAt('300m');
   },
@@ -101,7 +102,7 @@ export const basicCases = (cluster: TestCluster) => ({
     await eventually(() => assert.rejects(scene.ns.connection.send('POST', path, eviction), /UID/));
     await scene.recommend();
     await scene.settlesAt('300m');
-    assert.deepEqual([scene.replacements, scene.leastReady], [2, 1]);
+    assert.deepEqual(await scene.disruption(), { replacements: 2, leastReady: 1 });
   },
 
   async 'obeys evictionRequirements'() {
@@ -109,7 +110,7 @@ export const basicCases = (cluster: TestCluster) => ({
     const scene = await Scene.open(cluster, { vpa: { updatePolicy: { evictionRequirements } } });
     await scene.recommend({ cpu: '50m' });
     await scene.says('EvictionRequirementsUnmet');
-    assert.equal(scene.replacements, 0);
+    assert.equal(await scene.replacements(), 0);
     await scene.recommend();
     await scene.settlesAt('300m');
   },
@@ -133,7 +134,7 @@ export const basicCases = (cluster: TestCluster) => ({
     await scene.recommend();
     await scene.ns.recommend('younger', { target: { cpu: '500m' } });
     await scene.says('Overruled', /VPA web/, 'younger');
-    assert.equal(scene.replacements, 0);
+    assert.equal(await scene.replacements(), 0);
     await scene.ns.delete('VPA', 'web');
     await eventually(async () => assert.deepEqual(await scene.cpus(), ['500m', '500m']));
   },
@@ -177,7 +178,7 @@ export const basicCases = (cluster: TestCluster) => ({
       { containerName: 'steady', target: { cpu: '400m' } },
     );
     await scene.settlesAt('400m');
-    assert.equal(scene.replacements, 2);
+    assert.equal(await scene.replacements(), 2);
     assert.equal((await scene.ns.condition('web', 'Capped')).reason, 'PodLimitRangeMax');
   },
 });

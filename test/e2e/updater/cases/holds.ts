@@ -21,7 +21,7 @@ export const holdCases = (cluster: TestCluster) => ({
       'snug.vpa/paused': 'true',
     });
     await scene.says('Paused');
-    assert.equal(scene.replacements, 0);
+    assert.equal(await scene.replacements(), 0);
     await scene.annotate({ 'snug.vpa/paused': new Date(Date.now() + 2000).toISOString() });
     await scene.settlesAt('300m');
   },
@@ -42,10 +42,10 @@ export const holdCases = (cluster: TestCluster) => ({
     const gate = (schedulingGates: object[] | null) =>
       scene.ns.patch('Deployment', 'web', { spec: { template: { spec: { schedulingGates } } } });
     await gate([{ name: 'example.com/hold' }]);
-    await eventually(() => scene.replacements === 1);
+    await eventually(async () => (await scene.replacements()) === 1);
     await scene.recommend();
     await scene.says('RolloutInProgress');
-    assert.deepEqual([scene.replacements, scene.leastReady], [1, 2]);
+    assert.deepEqual(await scene.disruption(), { replacements: 1, leastReady: 2 });
     await gate(null);
     await scene.settlesAt('300m');
   },
@@ -57,7 +57,7 @@ export const holdCases = (cluster: TestCluster) => ({
     });
     await scene.recommend();
     await scene.settlesAt('300m', 1);
-    assert.deepEqual([scene.replacements, scene.leastReady], [1, 1]);
+    assert.deepEqual(await scene.disruption(), { replacements: 1, leastReady: 1 });
   },
 
   async 'says when the strategy rules that out'() {
@@ -65,7 +65,7 @@ export const holdCases = (cluster: TestCluster) => ({
     const scene = await Scene.open(cluster, { workload, vpa: { annotations: NEW_POD_FIRST } });
     await scene.recommend();
     await scene.says('NewPodFirstImpossible', /RollingUpdate/);
-    assert.equal(scene.replacements, 0);
+    assert.equal(await scene.replacements(), 0);
   },
 
   async 'wastes no eviction on a sidecar that a later webhook resets'() {
@@ -79,6 +79,6 @@ export const holdCases = (cluster: TestCluster) => ({
     );
     await eventually(async () => assert.deepEqual(await scene.cpus(), ['300m', '300m']));
     await scene.says('PatchOverwritten', /container proxy in pod/);
-    assert.equal(scene.replacements, 2);
+    assert.equal(await scene.replacements(), 2);
   },
 });

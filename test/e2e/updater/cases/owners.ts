@@ -30,7 +30,7 @@ export function ownerCases(cluster: TestCluster) {
     const scene = await Scene.open(cluster, { objects: [object], vpa: { target: { apiVersion, kind } } });
     await scene.recommend();
     await scene.settlesAt('300m');
-    assert.deepEqual([scene.replacements, scene.leastReady], [2, 1]);
+    assert.deepEqual(await scene.disruption(), { replacements: 2, leastReady: 1 });
   }
 
   return {
@@ -57,7 +57,7 @@ export function ownerCases(cluster: TestCluster) {
       const { metadata } = await scene.ns.create(stranger);
       await scene.recommend();
       await scene.settlesAt('300m');
-      assert.deepEqual([scene.replacements, scene.leastReady], [2, 1]);
+      assert.deepEqual(await scene.disruption(), { replacements: 2, leastReady: 1 });
       assert.equal((await scene.ns.pods('stranger'))[0].metadata.uid, metadata.uid);
     },
 
@@ -69,7 +69,7 @@ export function ownerCases(cluster: TestCluster) {
       await scene.recommend();
       await eventually(async () => assert.deepEqual(await scene.cpus(), ['300m', '300m', '50m', '50m']));
       await scene.says('UpToDate');
-      assert.equal(scene.replacements, 4);
+      assert.equal(await scene.replacements(), 4);
     },
 
     async 'an operator without /scale, aimed at directly or through its Deployment'() {
@@ -100,7 +100,7 @@ export function ownerCases(cluster: TestCluster) {
       }
       await scene.ns.create(ownedBy(herd, webPod('e')));
       await scene.settlesAt('300m', 3);
-      assert.equal(scene.leastReady, 2);
+      assert.equal((await scene.disruption()).leastReady, 2);
     },
 
     async 'a CronJob, whose next run is sized'() {

@@ -16,7 +16,7 @@ export const roomCases = (cluster: TestCluster) => ({
     await scene.recommend({ cpu: '6' });
     await scene.settlesAt('3800m');
     assert.match((await scene.ns.condition('web', 'Capped')).message, /from 6 to 3\.8 to fit the largest/);
-    assert.equal(scene.replacements, 2);
+    assert.equal(await scene.replacements(), 2);
   },
 
   async 'keeps two pods of 450m running on one 500m node, and moves them when a node comes'() {
@@ -24,7 +24,7 @@ export const roomCases = (cluster: TestCluster) => ({
     const scene = await Scene.open(cluster, { workload: { podSpec: on('small') } });
     await scene.recommend({ cpu: '450m' });
     await scene.says('NoRoom', /cpu 100m to 450m/);
-    assert.equal(scene.replacements, 0);
+    assert.equal(await scene.replacements(), 0);
     await cluster.api.create(node('small-1', pool('small', '500m')));
     await scene.settlesAt('450m');
   },
@@ -41,8 +41,9 @@ export const roomCases = (cluster: TestCluster) => ({
       const cpus = await Promise.all(scenes.map((scene) => scene.cpus()));
       assert.deepEqual(cpus.flat().sort(), [...Array(13).fill('100m'), '600m', '600m']);
     });
+    const counts = await Promise.all(scenes.map((scene) => scene.replacements()));
     assert.equal(
-      scenes.reduce((sum, scene) => sum + scene.replacements, 0),
+      counts.reduce((sum, count) => sum + count),
       2,
     );
   },
@@ -54,7 +55,7 @@ export const roomCases = (cluster: TestCluster) => ({
     await scene.recommend();
     await scene.settlesAt('150m');
     assert.equal((await scene.ns.condition('web', 'Capped')).reason, 'ResourceQuota');
-    assert.deepEqual([scene.replacements, scene.leastReady], [2, 1]);
+    assert.deepEqual(await scene.disruption(), { replacements: 2, leastReady: 1 });
   },
 
   async 'loses no pod to a quota on limits'() {
@@ -63,7 +64,7 @@ export const roomCases = (cluster: TestCluster) => ({
     await scene.recommend({ cpu: '300m', memory: '768Mi' });
     await scene.settlesAt('300m');
     assert.equal((await scene.ns.condition('web', 'Capped')).reason, 'ResourceQuota');
-    assert.deepEqual([scene.replacements, scene.leastReady], [2, 1]);
+    assert.deepEqual(await scene.disruption(), { replacements: 2, leastReady: 1 });
   },
 
   async 'rescues a pod that an earlier recommendation left Pending'() {
