@@ -18,7 +18,7 @@ No pod changes, and neither does any VPA that enrolment did not make.`,
   async run({ flags, positionals }) {
     const [namespace, another] = new Set([...positionals, flags.namespace].filter(Boolean));
     if (!namespace || another) throw new UsageError('Name one namespace: snug enroll shop');
-    const [{ KubeClient }, { commandContext, namespaceProblem }, { enrol, enrolmentText }] =
+    const [{ KubeClient }, { commandContext, namespaceProblem }, { enrol, enrolmentText, labelWarning }] =
       await Promise.all([
         import('@snug/kube'),
         import('@snug/inspect/cluster'),
@@ -30,8 +30,12 @@ No pod changes, and neither does any VPA that enrolment did not make.`,
       once: flags.once,
       dryRun: flags['dry-run'],
     });
-    const problem = flags.once && (await namespaceProblem(context.kube, namespace));
-    if (problem) console.error(problem);
+    if (flags.once) {
+      const warning =
+        (await namespaceProblem(context.kube, namespace)) ??
+        (flags.undo ? await labelWarning(context, namespace) : undefined);
+      if (warning) console.error(warning);
+    }
     process.stdout.write(formatOf(flags) === 'json' ? asJson(result) : enrolmentText(result));
     return 0;
   },

@@ -58,18 +58,20 @@ describe('container policies', () => {
 });
 
 describe('claims on one pod', () => {
-  it('ranks a VPA that changes pods first, then the older, then by name', () => {
-    const claim = (name, updateMode, day) =>
-      vpa({ updatePolicy: { updateMode } }, { name, creationTimestamp: `2026-01-0${day}T00:00:00Z` });
+  it('ranks a VPA that changes pods first and an idle enrolled one last, then the older, then by name', () => {
+    const claim = (name, updateMode, day, labels?) =>
+      vpa({ updatePolicy: { updateMode } }, { name, labels, creationTimestamp: `2026-01-0${day}T00:00:00Z` });
     const claims = [
-      claim('watch', 'Off', 1),
+      claim('enrolled', 'Off', 1, { 'snug.vpa/enrolled': 'true' }),
+      claim('adopted', 'Recreate', 1, { 'snug.vpa/enrolled': 'true' }),
+      claim('watch', 'Off', 2),
       claim('b', 'Recreate', 3),
       claim('a', 'Recreate', 3),
       claim('old', 'Initial', 2),
     ];
     assert.deepEqual(
       claims.sort(compareClaims).map(({ metadata }) => metadata.name),
-      ['old', 'a', 'b', 'watch'],
+      ['adopted', 'old', 'a', 'b', 'watch', 'enrolled'],
     );
   });
 });

@@ -28,7 +28,7 @@ export const RECOMMENDER_REASONS = {
     meaning:
       'There is less than a confidence interval (a day) of usage. New pods get the target, but the bounds ' +
       'are wide, so running pods may stay as they are.',
-    cure: 'Wait, or restart the workload to apply the target now.',
+    cure: 'Wait. In any mode but Off, restarting the workload applies the target now.',
   },
   EnoughHistory: { meaning: 'There is at least a confidence interval (a day) of usage.' },
   HistoryNotLoaded: {

@@ -1,8 +1,8 @@
 import { ENROLMENT_ANNOTATIONS } from '@snug/core/annotations';
-import { keyOf, modeOf, type Vpa } from '@snug/core/api';
+import { isMadeByEnrolment, keyOf, modeOf, type KubeObject, type Vpa } from '@snug/core/api';
 import { targetOf } from '@snug/core/estimation';
 import { API, hasStatusCode, Targets, type WatchContext } from '@snug/kube';
-import { createIfAbsent, missingVpaOf } from '@snug/kube/enrolment';
+import { createIfAbsent, isEnrolled, missingVpaOf } from '@snug/kube/enrolment';
 import { loaded } from '../cluster/index.ts';
 
 export interface EnrolmentOptions {
@@ -35,7 +35,7 @@ export async function enrol(
   const note = (vpa: Vpa, outcome: Enrolment['vpas'][number]['outcome']): void =>
     void vpas.push({ name: vpa.metadata.name, target: targetOf(vpa), outcome });
   if (undo) {
-    for (const vpa of targets.vpasIn(namespace).filter(isOwn)) {
+    for (const vpa of targets.vpasIn(namespace).filter(isMadeByEnrolment)) {
       const isUnused = modeOf(vpa) === 'Off';
       if (isUnused && !dryRun)
         await kube.delete(API.vpas, vpa.metadata, { body: { preconditions: { uid: vpa.metadata.uid } } });
@@ -51,6 +51,14 @@ export async function enrol(
   }
   vpas.sort((a, b) => (a.name < b.name ? -1 : 1));
   return { version: 1, namespace, dryRun, label: once ? 'unchanged' : undo ? 'removed' : 'set', vpas };
+}
+
+/** For an undo that leaves the label. Someone who may not read the namespace gets no warning. */
+export async function labelWarning({ kube }: WatchContext, name: string): Promise<string | undefined> {
+  const isLabelled = await kube.get<KubeObject>(API.namespaces, { name }).then(isEnrolled, () => false);
+  return isLabelled
+    ? `Namespace ${name} keeps its label, so the recommender will enrol its workloads again. Leave out --once.`
+    : undefined;
 }
 
 async function setLabel(
@@ -72,8 +80,4 @@ async function setLabel(
       ? new Error('Cannot label the namespace; --once does without', { cause })
       : cause;
   }
-}
-
-function isOwn({ metadata }: Vpa): boolean {
-  return metadata.labels?.[ENROLMENT_ANNOTATIONS.enrolled.key] === 'true';
 }

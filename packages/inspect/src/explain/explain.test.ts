@@ -126,6 +126,12 @@ describe('an explanation', () => {
     assert.deepEqual(chainOf(given), ['usage 800', 'uncapped 920', 'recommended 900']);
   });
 
+  it('names the VPA that wins, where this one has no pod to show', () => {
+    const given = facts();
+    Object.assign(given.snapshot, { pods: [], overruledBy: 'older' });
+    assert.deepEqual(explainVpa(given, NOW_MS).notes, ['VPA older targets the same pods, and wins.']);
+  });
+
   it('warns that nobody will act when no updater has spoken', () => {
     assert.match(explainVpa(facts(), NOW_MS).notes[0], /^Snug's updater has not looked/);
   });

@@ -83,6 +83,7 @@ export function explainVpa(facts: VpaFacts, nowMs: number): Explanation {
     pods: verdicts.map((verdict, index) => explainPod(verdict, sizings[index], facts)),
     notes: [
       ...facts.notes,
+      ...(snapshot.overruledBy ? [`VPA ${snapshot.overruledBy} targets the same pods, and wins.`] : []),
       ...usageNotes(snapshot.pods),
       ...nodeGroupNotes(vpa),
       ...(isUnattended ? [UNATTENDED] : []),

@@ -78,6 +78,6 @@ export async function createIfAbsent(kube: KubeClient, vpa: Vpa): Promise<boolea
   }
 }
 
-function isEnrolled({ metadata }: KubeObject): boolean {
+export function isEnrolled({ metadata }: KubeObject): boolean {
   return !metadata.deletionTimestamp && /^(true|enabled|yes|on|1)$/i.test(metadata.labels?.[LABEL] ?? '');
 }
