@@ -120,3 +120,7 @@ export function vpa(name: string, options: VpaOptions = {}): any {
     },
   };
 }
+
+export function quota(hard: Quantities, spec: object = {}): any {
+  return { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'compute' }, spec: { hard, ...spec } };
+}

@@ -9,12 +9,13 @@ import {
   deployment,
   eventually,
   node,
+  quota,
   useCluster,
   vpa,
   workload,
 } from '../../support/index.ts';
 import { canary, dryRunPod, provedTogether, untilSeen } from './probes.ts';
-import { prepareWorkload, quota, receipts, resourcesOf, rollOut } from './workloads.ts';
+import { prepareWorkload, receipts, resourcesOf, rollOut } from './workloads.ts';
 
 const RESERVED = { key: 'reserved', effect: 'NoSchedule' };
 const SMALL = { nodeSelector: { size: 'small' }, tolerations: [RESERVED] };

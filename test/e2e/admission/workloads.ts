@@ -3,10 +3,6 @@ import { Redis } from 'ioredis';
 import { deployment, eventually, vpa } from '../../support/index.ts';
 import { dryRunPod, untilSeen } from './probes.ts';
 
-export function quota(hard, spec = {}) {
-  return { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'compute' }, spec: { hard, ...spec } };
-}
-
 /** A Deployment without pods, whose VPA the webhook has seen. */
 export async function prepareWorkload(
   cluster,

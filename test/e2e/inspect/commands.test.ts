@@ -1,12 +1,16 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { parseAllDocuments } from 'yaml';
 import {
   concurrently,
   container,
   deployment,
+  eventually,
   node,
+  pod,
   podTemplate,
+  quota,
   useCluster,
   vpa,
   workload,
@@ -87,6 +91,36 @@ describe('the commands that inspect a cluster', function () {
         requests: { cpu: '600m', memory: '455Mi' },
         limits: { memory: '910Mi' },
       });
+    },
+
+    async "report's patches fit a quota together, and a later file holds the same sizes"() {
+      const ns = await cluster.namespace();
+      await ns.create(quota({ 'requests.cpu': '1' }));
+      const names = ['a', 'b'];
+      await ns.create(...names.flatMap((name) => [deployment(name), vpa(name, { mode: 'Off' })]));
+      for (const name of names) await ns.recommend(name, { target: { cpu: '350m' } });
+      const patchesWhenUsed = async (used) => {
+        await eventually(async () =>
+          assert.equal((await ns.get('ResourceQuota', 'compute')).status.used['requests.cpu'], used),
+        );
+        const { stdout, stderr } = await cluster.snug(['report', '-n', ns.name, '-o', 'yaml']);
+        return { patches: parseAllDocuments(stdout).map((document) => document.toJS()), stderr };
+      };
+
+      const { patches } = await patchesWhenUsed('400m');
+      for (const patch of patches)
+        await ns.patch('Deployment', patch.metadata.name, patch, 'strategic-merge');
+      for (const name of names) {
+        await eventually(async () =>
+          assert.deepEqual(await ns.requests(name), [{ cpu: '166m' }, { cpu: '166m' }]),
+        );
+      }
+      assert.deepEqual(await patchesWhenUsed('664m'), { patches, stderr: '' });
+
+      await ns.create(pod('filler', { requests: { cpu: '300m' } }));
+      const inFullQuota = await patchesWhenUsed('964m');
+      assert.deepEqual(inFullQuota.patches, patches);
+      assert.match(inFullQuota.stderr, /^Deployment\/a in .* keeps its size: ResourceQuota compute has 36m/);
     },
 
     async 'explain gives each cap and verdict, also for a mode that is not set yet'() {
@@ -204,6 +238,9 @@ describe('the commands that inspect a cluster', function () {
         ['Off', 'web', 'true'],
       );
       assert.deepEqual((await json('enroll', ns.name)).vpas, []);
+
+      const { stderr } = await cluster.snug(['enroll', ns.name, '--undo', '--once', '--dry-run']);
+      assert.match(stderr, /keeps its label, so the recommender will enrol its workloads again/);
 
       const adopted = await ns.patch('VPA', 'web-deployment', {
         spec: { updatePolicy: { updateMode: 'Initial' } },

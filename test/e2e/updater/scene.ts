@@ -101,10 +101,6 @@ export function budget(name: string, spec: object): object {
   };
 }
 
-export function quota(hard: Record<string, string>): object {
-  return { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'compute' }, spec: { hard } };
-}
-
 /** Options for a node that only the pods of `on(pool)` run on. */
 export function pool(name: string, cpu: string): object {
   return { cpu, labels: { pool: name }, taints: [{ key: 'pool', value: name, effect: 'NoSchedule' }] };

@@ -16,5 +16,6 @@ export {
   type SizingRecord,
 } from './record.ts';
 export type * from './result.ts';
+export { claimAmong, type Growth } from './shared-growth.ts';
 export { sizePod } from './size-pod.ts';
 export { sizingProblems } from './settings.ts';

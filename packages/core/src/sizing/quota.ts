@@ -17,7 +17,7 @@ const QUOTA_KEYS = RESOURCES.flatMap((resource): { key: string; resource: Resour
 ]);
 
 export function limitsCompute(quota: ResourceQuota): boolean {
-  return QUOTA_KEYS.some(({ key }) => quota.status?.hard?.[key] !== undefined);
+  return hardLinesOf(quota).length > 0;
 }
 
 /** The pod may have what the quota has free, and no more than an even share among its workload's pods. */
@@ -72,11 +72,22 @@ export function quotaRefusal(
   return undefined;
 }
 
-interface Line {
+export interface HardLine {
   key: string;
   resource: Resource;
   side: Side;
   hard: number;
+}
+
+/** The quota's limits on CPU and memory. */
+export function hardLinesOf(quota: ResourceQuota): HardLine[] {
+  return QUOTA_KEYS.filter(({ key }) => quota.status?.hard?.[key] !== undefined).map((line) => ({
+    ...line,
+    hard: hardIn(quota, line.key, line.resource),
+  }));
+}
+
+interface Line extends HardLine {
   free: number;
   /** What the present pod gives back. */
   released: number;
@@ -84,9 +95,8 @@ interface Line {
 
 function linesOf(quota: ResourceQuota, present: PodSpec, occasion: Occasion): Line[] {
   const charge = isReleased(quota, present, occasion) ? chargeOf(present) : undefined;
-  return QUOTA_KEYS.filter(({ key }) => quota.status?.hard?.[key] !== undefined).map((line) => ({
+  return hardLinesOf(quota).map((line) => ({
     ...line,
-    hard: hardIn(quota, line.key, line.resource),
     free: freeIn(quota, line.key, line.resource),
     released: charge?.[line.side][line.resource] ?? 0,
   }));

@@ -56,6 +56,14 @@ describe("a workload's row", () => {
     assert.deepEqual([wasted.cpu, missing.cpu], [300, 300]);
   });
 
+  it("counts a pod's own request, less what its other containers ask for", () => {
+    const shared = pod({ memory: '3Gi' });
+    shared.spec.resources = { requests: { cpu: '2' } };
+    shared.spec.containers.push({ name: 'proxy', resources: { requests: { cpu: '100m' } } });
+    const { requested, wasted, unrequested } = row([shared]);
+    assert.deepEqual([requested.cpu, wasted, unrequested], [1900, { cpu: 1400, memory: 2048 * MIB }, []]);
+  });
+
   it('leaves out finished and terminating pods', () => {
     const gone = [
       pod({ cpu: '9' }, { phase: 'Succeeded' }),

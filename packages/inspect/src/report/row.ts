@@ -1,24 +1,21 @@
 import {
-  currentResources,
   isFinished,
-  isSidecar,
   isTerminating,
   modeOf,
   namespaceOf,
   onNode,
   parseTime,
-  recommendationFor,
-  type ContainerRecommendation,
   type Pod,
   type StringMap,
   type UpdateMode,
   type Vpa,
   type Workload,
 } from '@snug/core/api';
-import { amountsOf, DAY_MS, MIB, RESOURCES, type Amounts, type Resource } from '@snug/core/units';
+import { amountsOf, DAY_MS, RESOURCES, type Amounts, type Resource } from '@snug/core/units';
 import type { Confidence } from './confidence.ts';
 import { priced, zero, type Footprint } from './footprint.ts';
-import type { Prices, Totals } from './prices.ts';
+import type { Prices } from './prices.ts';
+import { requestsIn, reservationsOf } from './reservations.ts';
 
 /** A workload with its recommendation. Without a VPA in the cluster, `vpa` is one made up to carry it. */
 export interface Subject {
@@ -54,7 +51,6 @@ export interface WorkloadRow extends Footprint {
 }
 
 const OOM_REMEMBERED_MS = 8 * DAY_MS;
-const USUAL_POD_FLOOR: Totals = { cpu: 25, memory: 250 * MIB };
 
 export function workloadRow(subject: Subject, prices: Prices, nowMs: number): WorkloadRow {
   const { vpa, isVpaInCluster } = subject;
@@ -66,18 +62,13 @@ export function workloadRow(subject: Subject, prices: Prices, nowMs: number): Wo
 
   for (const pod of pods) {
     const local = onNode(vpa, subject.nodeLabelsOf?.(pod));
-    for (const [name, requests] of requestsIn(pod)) {
-      const recommendation = recommendationFor(local, name);
-      for (const resource of RESOURCES) {
-        const wanted = amountsOf(recommendation?.target)[resource];
-        if (!recommendation || wanted === undefined) continue;
-        const request = requests[resource] ?? 0;
+    for (const resource of RESOURCES) {
+      for (const { request, wanted, starvesBelow } of reservationsOf(pod, local, resource)) {
         sums.requested[resource] += request;
         sums.recommended[resource] += wanted;
         sums[request > wanted ? 'wasted' : 'missing'][resource] += Math.abs(request - wanted);
         if (request === 0) unrequested.add(resource);
-        else if (request < starvationLine(recommendation, resource, recommendations.length))
-          starved.add(resource);
+        else if (request < starvesBelow) starved.add(resource);
       }
     }
   }
@@ -101,18 +92,6 @@ export function workloadRow(subject: Subject, prices: Prices, nowMs: number): Wo
       upperBound: amountsOf(upperBound),
     })),
   };
-}
-
-/** A request below the lower bound starves, unless only a floor or `minAllowed` holds that bound up. */
-function starvationLine(recommendation: ContainerRecommendation, resource: Resource, among: number): number {
-  const need = amountsOf(recommendation.uncappedTarget ?? recommendation.target)[resource] ?? 0;
-  if (need <= USUAL_POD_FLOOR[resource] / among) return 0;
-  return Math.min(need, amountsOf(recommendation.lowerBound)[resource] ?? need);
-}
-
-function requestsIn(pod: Pod): Map<string, Amounts> {
-  const running = [...pod.spec.containers, ...(pod.spec.initContainers ?? []).filter(isSidecar)];
-  return new Map(running.map((each) => [each.name, amountsOf(currentResources(pod, each).requests)]));
 }
 
 function wasOomKilled({ status }: Pod, nowMs: number): boolean {

@@ -1,6 +1,14 @@
 import assert from 'node:assert/strict';
-import { deployment, eventually, node, pod, workload, type TestCluster } from '../../../support/index.ts';
-import { on, pool, quota, Scene } from '../scene.ts';
+import {
+  deployment,
+  eventually,
+  node,
+  pod,
+  quota,
+  type TestCluster,
+  workload,
+} from '../../../support/index.ts';
+import { on, pool, Scene } from '../scene.ts';
 
 export const roomCases = (cluster: TestCluster) => ({
   async 'caps 6 CPUs to a 4-CPU node less its daemons, and says so'() {
