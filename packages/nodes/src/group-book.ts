@@ -1,16 +1,23 @@
 import { GroupHistory, stayingMembers, templateOf } from '@snug/core/node-groups';
 import type { GroupState, NodeGroup, ScalingSettings } from '@snug/core/node-groups';
+import { HOUR_MS } from '@snug/core/units';
 import type { ClusterView } from './cluster-view.ts';
+
+// A group is also missing from a survey while its settings are broken.
+const REMEMBERED_MS = HOUR_MS;
 
 export interface GroupReview {
   groups: GroupState[];
   /** Groups whose missing nodes have just been given up. */
   losses: { group: NodeGroup; cause: string }[];
+  /** The IDs of groups that have been gone so long that their history has just been dropped. */
+  forgotten: string[];
 }
 
 /** Adds to the provider's groups what this process has seen of them. */
 export class GroupBook {
   private readonly histories = new Map<string, GroupHistory>();
+  private readonly surveyedAtMs = new Map<string, number>();
 
   constructor(
     private readonly view: ClusterView,
@@ -24,9 +31,8 @@ export class GroupBook {
   }
 
   /** `unsettled` are the groups of which a removal was asked, with no answer yet. */
-  review(surveyed: NodeGroup[], unsettled: ReadonlySet<string>): GroupReview {
+  review(surveyed: NodeGroup[], unsettled: ReadonlySet<string>, nowMs = Date.now()): GroupReview {
     const { settings, view } = this;
-    const nowMs = Date.now();
     const sources = { snapshot: view.feed.snapshot, daemonSets: view.daemonSets, settings, nowMs };
     const clusterHold = [...this.histories.values()]
       .map((history) => history.removalHold(nowMs))
@@ -34,6 +40,8 @@ export class GroupBook {
     const losses: GroupReview['losses'] = [];
     const groups = surveyed.map((group) => {
       const history = this.historyOf(group.id);
+      this.surveyedAtMs.set(group.id, nowMs);
+      history.noteDescription(group.description);
       const found = templateOf(group, history.lastTemplate, sources);
       if (found?.isFromLiveNode) history.lastTemplate = found.template;
       const { awaited, lost } = history.review(group, nowMs);
@@ -48,7 +56,18 @@ export class GroupBook {
         removalHold: doubt ?? surplusOf(group) ?? delay,
       };
     });
-    return { groups, losses };
+    return { groups, losses, forgotten: this.forgetAbsent(nowMs) };
+  }
+
+  private forgetAbsent(nowMs: number): string[] {
+    const absent = [...this.surveyedAtMs]
+      .filter(([id, atMs]) => nowMs - atMs > REMEMBERED_MS && !this.historyOf(id).removalHold(nowMs))
+      .map(([id]) => id);
+    for (const id of absent) {
+      this.histories.delete(id);
+      this.surveyedAtMs.delete(id);
+    }
+    return absent;
   }
 }
 

@@ -51,4 +51,10 @@ export class NodesMetrics {
       registers,
     });
   }
+
+  forgetGroup(group: string): void {
+    this.added.remove({ group });
+    this.removed.remove({ group });
+    for (const reason of ['ScaleUpFailed', 'ScaleDownFailed']) this.failures.remove({ group, reason });
+  }
 }

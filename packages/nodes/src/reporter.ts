@@ -26,8 +26,12 @@ export class Reporter {
     this.events = dryRun ? undefined : new EventRecorder(context, 'snug-nodes');
   }
 
-  endScan(): void {
+  /** Here and not at the end, which a scan that keeps failing never reaches. */
+  beginScan(): void {
     [this.saidBefore, this.saidNow] = [this.saidNow, new Set()];
+  }
+
+  endScan(): void {
     this.metrics.scans.inc();
   }
 

@@ -45,6 +45,7 @@ export class Scaler {
   }
 
   async scan(): Promise<void> {
+    this.reporter.beginScan();
     const rival = await findRival(this.context.kube, this.config.ownLease);
     if (rival && this.config.dryRun) this.reporter.rivalInDryRun(rival);
     await (rival && !this.config.dryRun ? this.pause('OtherAutoscalerActive', rival) : this.scale());
@@ -107,7 +108,8 @@ export class Scaler {
     if (typeof survey === 'string') return [];
 
     const unsettled = this.config.dryRun ? new Set<string>() : await this.removals.settle(survey.groups);
-    const { groups, losses } = this.book.review(survey.groups, unsettled);
+    const { groups, losses, forgotten } = this.book.review(survey.groups, unsettled);
+    for (const id of forgotten) this.reporter.metrics.forgetGroup(id);
     for (const loss of losses) await this.giveUp(loss);
     for (const { id, template, description } of groups) {
       if (!template && description.kind === 'missing')
@@ -156,6 +158,6 @@ export class Scaler {
       await this.removals.abandonDrains();
       await this.candidates.unmark();
     }
-    this.candidates.unneededSinceMs.clear();
+    this.candidates.clear();
   }
 }

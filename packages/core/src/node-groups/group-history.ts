@@ -1,6 +1,6 @@
 import type { NodeTemplate } from '../fit/index.ts';
 import { readableDuration } from '../units/index.ts';
-import { stayingMembers, type NodeGroup } from './group.ts';
+import { stayingMembers, type Description, type NodeGroup } from './group.ts';
 import { optionsOf, type ScalingSettings } from './settings.ts';
 
 export type ScalingEvent = keyof ScalingSettings['delayAfterMs'];
@@ -9,6 +9,7 @@ export type ScalingEvent = keyof ScalingSettings['delayAfterMs'];
 export class GroupHistory {
   lastTemplate: NodeTemplate | undefined;
   private readonly lastMs: Partial<Record<ScalingEvent, number>> = {};
+  private lastEstimate: string | undefined;
   private waitingSinceMs: number | undefined;
   private givenUp = 0;
   private lastBackOff: { sinceMs: number; forMs: number; cause: string } | undefined;
@@ -18,6 +19,14 @@ export class GroupHistory {
   note(event: ScalingEvent, nowMs: number): void {
     this.lastMs[event] = nowMs;
     if (event === 'add') this.waitingSinceMs = nowMs;
+  }
+
+  /** Another estimate means another kind of machine, of which the last node says nothing. */
+  noteDescription(description: Description): void {
+    if (description.kind !== 'estimate') return;
+    const estimate = JSON.stringify(description.node);
+    if (estimate !== (this.lastEstimate ?? estimate)) this.lastTemplate = undefined;
+    this.lastEstimate = estimate;
   }
 
   /** How many nodes are still expected. `lost` says why, on the one call that gives the missing ones up. */

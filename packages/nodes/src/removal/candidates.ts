@@ -11,7 +11,7 @@ const MOST_NEW_SOFT_TAINTS = 10;
 
 /** The nodes that are unneeded and wait for their time, and the marks on nodes that are not being removed. */
 export class Candidates {
-  unneededSinceMs = new Map<string, number>();
+  private unneeded = new Map<string, { uid?: string; sinceMs: number }>();
 
   constructor(
     private readonly nodes: Cache<Node>,
@@ -19,9 +19,27 @@ export class Candidates {
     private readonly removals: Removals,
   ) {}
 
+  /** By name. A new node of the same name has not waited yet. */
+  get unneededSinceMs(): ReadonlyMap<string, number> {
+    const present = [...this.unneeded].filter(
+      ([name, { uid }]) => this.nodes.get(name)?.metadata.uid === uid,
+    );
+    return new Map(present.map(([name, { sinceMs }]) => [name, sinceMs]));
+  }
+
   note({ verdicts }: Plan): void {
-    const names = verdicts.filter(({ reason }) => reason === 'NodeUnneeded').map(({ host }) => host.name);
-    this.unneededSinceMs = new Map(names.map((name) => [name, this.unneededSinceMs.get(name) ?? Date.now()]));
+    const before = this.unneededSinceMs;
+    const hosts = verdicts.filter(({ reason }) => reason === 'NodeUnneeded').map(({ host }) => host);
+    this.unneeded = new Map(
+      hosts.map(({ name, node }) => [
+        name,
+        { uid: node.metadata.uid, sinceMs: before.get(name) ?? Date.now() },
+      ]),
+    );
+  }
+
+  clear(): void {
+    this.unneeded.clear();
   }
 
   /** Brings every member's marks in line with the plan, which also clears whatever a crash left behind. */
@@ -31,7 +49,7 @@ export class Candidates {
       const node = this.nodes.get(nodeName);
       if (!node || this.removals.holds(node)) continue;
       const isCandidate =
-        this.unneededSinceMs.has(nodeName) &&
+        this.unneeded.has(nodeName) &&
         (hasTaint(node, CANDIDATE_TAINT) || newTaints++ < MOST_NEW_SOFT_TAINTS);
       const annotations = { [RESERVED_KEY]: reservations.get(nodeName) ?? null };
       await this.marks.trySet(nodeName, { taint: isCandidate ? CANDIDATE_TAINT : null, annotations });

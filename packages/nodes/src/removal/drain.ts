@@ -1,4 +1,4 @@
-import { formatTime, isTerminating, keyOf, type Pod } from '@snug/core/api';
+import { formatTime, isTerminating, keyOf, type Node, type Pod } from '@snug/core/api';
 import {
   nextDrainStep,
   type DrainPlan,
@@ -26,6 +26,7 @@ export class Drain implements DrainPlan {
   readonly triedDaemons = new Set<string | undefined>();
   readonly nodeName: string;
   readonly needsDrain: boolean;
+  private readonly nodeUid: string | undefined;
   private startMs = Infinity;
   private lastProgressMs = Infinity;
 
@@ -34,8 +35,14 @@ export class Drain implements DrainPlan {
     { host, needsDrain = false }: NodeVerdict,
   ) {
     this.nodeName = host.name;
+    this.nodeUid = host.node.metadata.uid;
     this.needsDrain = needsDrain;
     this.plannedPods = new Set(parts.view.podsOn(host.name).map(({ metadata }) => metadata.uid));
+  }
+
+  /** False for a new node that has taken the name. */
+  isOf({ metadata }: Node): boolean {
+    return metadata.uid === this.nodeUid;
   }
 
   /** Evictions start a little later, since the scheduler may not have seen the taint yet. */

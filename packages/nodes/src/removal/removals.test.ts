@@ -42,7 +42,7 @@ function world({ refuses = (name, _patch) => name === 'locked', shape = {}, sett
     settings: { ...SETTINGS, taintDelayMs: 0, ...settings },
     provider: { survey: async () => ({ groups: [pool] }), remove: async () => {} },
     book: { historyOf: () => new GroupHistory(SETTINGS) },
-    view: { feed: { nodes: cache }, podsOn: () => [], drainContext: () => ({}) },
+    view: { nodes: [], feed: { nodes: cache }, podsOn: () => [], drainContext: () => ({}) },
   });
   const { hosts } = snapshotOf([...nodes.values()]);
   return {
@@ -50,6 +50,7 @@ function world({ refuses = (name, _patch) => name === 'locked', shape = {}, sett
     candidates: new Candidates(cache, marks, removals),
     pool,
     troubles,
+    replace: (name) => nodes.set(name, { ...node(name), metadata: { name, uid: 'successor' } }),
     verdicts: NAMES.map((name) => ({ host: hosts.get(name), group: pool, reason: 'NodeUnneeded' })),
     taintsOf: (name) => nodes.get(name).spec.taints?.map(({ key }) => key) ?? [],
     stageOf: (name) => readRemovalNote(nodes.get(name).metadata.annotations?.[NOTE])?.stage,
@@ -93,5 +94,22 @@ describe('a node that cannot be written to', () => {
     await removals.start(verdicts.slice(0, 1));
     await removals.advance();
     assert.deepEqual([taintsOf('locked'), stageOf('locked')], [[REMOVAL_TAINT], 'asked']);
+  });
+});
+
+describe('a new node with the name of an old one', () => {
+  it('is not removed in its place', async () => {
+    const { removals, verdicts, replace, stageOf } = world({ refuses: () => false });
+    await removals.start(verdicts.slice(0, 1));
+    replace('locked');
+    await removals.advance();
+    assert.deepEqual([stageOf('locked'), removals.underWay.size], [undefined, 0]);
+  });
+
+  it('has not been unneeded yet', () => {
+    const { candidates, verdicts, replace } = world();
+    candidates.note({ verdicts });
+    replace('locked');
+    assert.deepEqual([...candidates.unneededSinceMs.keys()], ['open']);
   });
 });

@@ -47,7 +47,7 @@ export class Removals {
 
   /** Whether the node has the removal taint for a reason. */
   holds(node: Node): boolean {
-    return this.drains.has(node.metadata.name) || noteOn(node) !== undefined;
+    return this.drains.get(node.metadata.name)?.drain.isOf(node) === true || noteOn(node) !== undefined;
   }
 
   /** Call in the same turn as the decision, so that each drain knows the pods that were judged. */
@@ -99,8 +99,11 @@ export class Removals {
     for (const [name, removal] of this.drains) {
       const { drain, groupId } = removal;
       const node = this.parts.view.feed.nodes.get(name);
-      if (!node) this.drains.delete(name);
-      if (!node || Date.now() < removal.retryAtMs) continue;
+      if (!node || !drain.isOf(node)) {
+        this.drains.delete(name);
+        continue;
+      }
+      if (Date.now() < removal.retryAtMs) continue;
       let state = await drain.advance();
       if (state.kind === 'drained') {
         const obstacle = await this.handOver(node, drain, groupId).catch(describeError);
