@@ -9,6 +9,9 @@ export type QueueName = (typeof QUEUE_NAMES)[number];
 export const LAST_PRIORITY = 2 ** 21 - 1;
 export const TIMER_JOB = 'timer';
 const BATCH_SIZE = 500;
+/** Without a worker, the keys of VPAs that come and go would fill Redis, and then no worker could start on them. */
+const MOST_WAITING = 20_000;
+const JOBS_BETWEEN_COUNTS = 1000;
 
 /** A job carries a key and never an order, so a repeated, stale or forged one is harmless. */
 export interface KeyJob {
@@ -33,11 +36,12 @@ interface BulkJob {
   opts: JobsOptions;
 }
 
-/** The sending end of a queue. Adding never rejects and never waits for an absent Redis: it answers false. */
+/** The sending end of a queue. Adding never rejects and never waits for an absent Redis or a full queue: it answers false. */
 export class KeyQueue {
   private queue?: Queue<KeyJob>;
   private batch = new Map<string, BulkJob>();
   private sending?: Promise<boolean>;
+  private uncountedJobs = 0;
 
   constructor(
     readonly name: QueueName,
@@ -90,7 +94,7 @@ export class KeyQueue {
     this.batch = new Map();
     try {
       const queue = this.open();
-      if (!queue) return false;
+      if (!queue || (await this.isFull(jobs.length))) return false;
       for (let start = 0; start < jobs.length; start += BATCH_SIZE)
         await queue.addBulk(jobs.slice(start, start + BATCH_SIZE));
       return true;
@@ -98,6 +102,15 @@ export class KeyQueue {
       this.log.debug({ err, queue: this.name }, 'Could not add jobs');
       return false;
     }
+  }
+
+  /** Counts now and then, and each time while the queue is full. */
+  private async isFull(newJobs: number): Promise<boolean> {
+    this.uncountedJobs += newJobs;
+    if (this.uncountedJobs < JOBS_BETWEEN_COUNTS) return false;
+    if (((await this.depth())?.waiting ?? 0) >= MOST_WAITING) return true;
+    this.uncountedJobs = 0;
+    return false;
   }
 
   private open(): Queue<KeyJob> | undefined {

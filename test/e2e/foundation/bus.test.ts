@@ -65,6 +65,20 @@ describe('the queues', () => {
     assert.equal((await bus.queue('drift').depth()).timers, 0);
   });
 
+  it('stops growing at 20,000 jobs while nothing works on them, and takes more once something does', async function () {
+    this.timeout(60_000);
+    const queue = bus.queue('receipts');
+    const answers = [];
+    for (let thousand = 0; thousand < 21; thousand++) {
+      const adds = Array.from({ length: 1000 }, (_, index) => queue.add(`gone/${thousand}-${index}`));
+      answers.push((await Promise.all(adds)).every(Boolean));
+    }
+    assert.deepEqual([answers.indexOf(false), (await queue.depth()).waiting], [20, 20_000]);
+    assert.equal(await queue.add('a/web'), false);
+    bus.work('receipts', 1, record);
+    await eventually(() => queue.add('a/web'));
+  });
+
   it('tries a failed job again, and drops a corrupt one alone', async () => {
     const connection = new Redis(redis.url);
     await new Queue('drift', { connection, prefix: `{snug-${clusterId}}` }).add('key', {
