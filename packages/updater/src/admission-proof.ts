@@ -15,6 +15,8 @@ export type AdmissionCheck = (subject: Subject) => Promise<string | undefined>;
 
 export interface AdmissionProofOptions {
   check: AdmissionCheck;
+  /** The VPA and pod that are due now, if any. Those that failed may have been changed or replaced since. */
+  subjectOf: (key: string) => Subject | undefined;
   /** A failure is retried only while its VPA waits for admission. */
   isAwaited: (key: string) => boolean;
   onRecovered: () => void;
@@ -23,7 +25,7 @@ export interface AdmissionProofOptions {
 
 /** Checks admission before an eviction. In an outage, a few checks at a time stand for all the VPAs that wait. */
 export class AdmissionProof {
-  private readonly failures = new Map<string, { subject: Subject; problem: string; attempts: number }>();
+  private readonly failures = new Map<string, { problem: string; attempts: number }>();
   private isRetrying = false;
 
   constructor(private readonly options: AdmissionProofOptions) {}
@@ -36,8 +38,15 @@ export class AdmissionProof {
     const key = keyOf(subject.vpa);
     const problem = await this.options.check(subject).catch((error: unknown) => `${describeError(error)}.`);
     if (problem === undefined) return true;
-    this.failures.set(key, { subject, problem, attempts: (this.failures.get(key)?.attempts ?? 0) + 1 });
+    this.failures.set(key, { problem, attempts: (this.failures.get(key)?.attempts ?? 0) + 1 });
     if (!this.isRetrying) void this.retry();
+    return false;
+  }
+
+  private async proveAgain(key: string): Promise<boolean> {
+    const subject = this.options.subjectOf(key);
+    if (subject) return this.prove(subject);
+    this.failures.delete(key);
     return false;
   }
 
@@ -49,7 +58,7 @@ export class AdmissionProof {
         .sort(([, a], [, b]) => a.attempts - b.attempts)
         .slice(0, MOST_RETRIED_AT_ONCE);
       await pause(backoffMs(freshest[0]?.[1].attempts ?? 1, FIRST_RETRY_MS, LONGEST_RETRY_MS), signal);
-      const passes = await Promise.all(freshest.map(([, { subject }]) => this.prove(subject)));
+      const passes = await Promise.all(freshest.map(([key]) => this.proveAgain(key)));
       for (const [key, { attempts }] of this.failures)
         if (attempts > 2 && !isAwaited(key)) this.failures.delete(key);
       if (!passes.includes(true)) continue;

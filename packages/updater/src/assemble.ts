@@ -59,8 +59,9 @@ export function assemble(
     evictions: new Turns({ ...lane, freeSlots: () => maxPendingReplacements - pendingReplacements() }),
     resizes: new Turns({ ...lane, freeSlots: () => Infinity }),
   };
-  const proof = new AdmissionProof({
+  const proof: AdmissionProof = new AdmissionProof({
     check: admissionCheck(kube, config, sources.fit.snapshot.index.namespaceLabels),
+    subjectOf: (key) => planner.subjectOf(key),
     isAwaited: (key) => wakeUps.waitersFor('admission').has(key),
     onRecovered: () => wakeUps.announce('admission'),
     signal,
@@ -73,7 +74,11 @@ export function assemble(
   });
 
   const shared = { kube, config, sources, ledger, lanes, proof, usagePatches, events, metrics };
-  const planner = new Planner({ ...shared, evictionTurns: lanes.evictions, queueProblem: () => bus.problem });
+  const planner: Planner = new Planner({
+    ...shared,
+    evictionTurns: lanes.evictions,
+    queueProblem: () => bus.problem,
+  });
   const status = new StatusWriter(context, {
     vpas: sources.targets.vpas,
     events,

@@ -3,7 +3,7 @@ import { holdBack, isAction, planUpdates, uidOf } from '@snug/core/updates';
 import type { Action, Obstacle, Plan, UpdateSettings, UpdateSnapshot } from '@snug/core/updates';
 import type { UpdateSources } from '@snug/kube/snapshot';
 import { isUsageNoteInUse } from './actions/usage-note.ts';
-import type { AdmissionProof } from './admission-proof.ts';
+import type { AdmissionProof, Subject } from './admission-proof.ts';
 import type { UpdaterConfig } from './config.ts';
 import type { Ledger } from './ledger.ts';
 import { describeAction } from './reporting/events.ts';
@@ -56,6 +56,13 @@ export class Planner {
     const possible = holdBack(plan, (action) => this.obstacleTo(action, key, snapshot, nowMs));
     const shown = holdBack(possible, (action) => this.crowding(action, key, snapshot));
     return { vpa, snapshot, plan, shown, next: possible.verdicts.find(isAction), nowMs };
+  }
+
+  /** What admission must be proved for, before the VPA's next eviction. */
+  subjectOf(key: string): Subject | undefined {
+    const review = this.review(key);
+    const due = review?.plan.verdicts.find((verdict) => isAction(verdict) && verdict.kind !== 'resize');
+    return review && due && { vpa: review.vpa, podLabels: due.pod.metadata.labels };
   }
 
   private obstacleTo(

@@ -59,6 +59,28 @@ describe('the updater, when things go wrong', function () {
     assert.equal(await scene.replacements(), 4);
   });
 
+  it('goes on once the pods lose the label that kept the webhook from them', async () => {
+    const [scene] = await Promise.all([Scene.open(cluster), startUpdater(), needAdmission()]);
+    const select = (objectSelector: object) =>
+      cluster.api.patch('MutatingWebhookConfiguration', 'vpa-webhook-config', [
+        { op: 'replace', path: '/webhooks/0/objectSelector', value: objectSelector },
+      ]);
+    const label = async (exempt: string | null) => {
+      for (const { metadata } of await scene.ns.pods('web'))
+        await scene.ns.patch('Pod', metadata.name, { metadata: { labels: { exempt } } });
+    };
+    await label('yes');
+    await eventually(() => select({ matchExpressions: [{ key: 'exempt', operator: 'DoesNotExist' }] }));
+    try {
+      await scene.recommend();
+      await scene.says('AdmissionUnavailable', /objectSelector/);
+      await label(null);
+      await scene.settlesAt('300m');
+    } finally {
+      await select({});
+    }
+  });
+
   it('pauses without Redis, says so, and goes on with an empty one', async () => {
     const [scene, updater] = await Promise.all([Scene.open(cluster), startUpdater(), needAdmission()]);
     await updater.waitForLine(/Connected to Redis/);
