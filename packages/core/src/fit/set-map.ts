@@ -4,6 +4,10 @@ const NOTHING: ReadonlySet<never> = new Set();
 export class SetMap<T> {
   private readonly sets = new Map<string, Set<T>>();
 
+  get isEmpty(): boolean {
+    return this.sets.size === 0;
+  }
+
   get(key: string): ReadonlySet<T> {
     return this.sets.get(key) ?? NOTHING;
   }

@@ -4,6 +4,8 @@ import { coversNamespace, demandedLabels, requiredTerms, type PodTerm } from './
 import { SetMap } from './set-map.ts';
 
 const ANY = '*';
+// Every pod event walks the indexed labels, so past this many, those that no pod carries are dropped.
+const LABELS_KEPT = 64;
 
 /** Finds the pods that a rule concerns, without walking the others. */
 export class TenantIndex {
@@ -58,6 +60,9 @@ export class TenantIndex {
   private labelIndex(key: string): SetMap<Tenant> {
     let index = this.byLabel.get(key);
     if (index) return index;
+    if (this.byLabel.size >= LABELS_KEPT) {
+      for (const [other, { isEmpty }] of this.byLabel) if (isEmpty) this.byLabel.delete(other);
+    }
     this.byLabel.set(key, (index = new SetMap()));
     for (const namespace of this.byNamespace.keys()) {
       for (const tenant of this.byNamespace.get(namespace)) toggleLabel(index, key, tenant, true);

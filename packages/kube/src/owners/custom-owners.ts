@@ -99,6 +99,8 @@ export class CustomOwners {
     const before = entry.problem?.message;
     try {
       const answer = await this.fetch(entry);
+      // Dropped meanwhile, so nothing would refresh or remove what is stored now.
+      if (this.entries.get(key) !== entry) return;
       entry.problem = 'metadata' in answer ? undefined : answer;
       if (!('metadata' in answer)) store.delete(key);
       else if (store.get(key)?.metadata.resourceVersion !== answer.metadata.resourceVersion)
