@@ -8,7 +8,14 @@ import {
 import { UsageError } from '@snug/runtime';
 import { printable } from '@snug/runtime/terminal';
 import { ProgressBar } from './report/progress.ts';
-import { findTraceFiles, readTrace, TraceError, type Trace, type TraceSample } from './trace/index.ts';
+import {
+  findTraceFiles,
+  readTrace,
+  sourceNames,
+  TraceError,
+  type Trace,
+  type TraceSample,
+} from './trace/index.ts';
 
 export interface Input {
   count: number;
@@ -29,13 +36,17 @@ const MOST_STEPS = 100_000;
 
 export async function fileInput(paths: readonly string[]): Promise<Input> {
   const files = await findTraceFiles(paths);
+  const sources = sourceNames(files.map(({ path }) => path));
   async function* traces(): AsyncGenerator<Trace | TraceError> {
     const bar = new ProgressBar(files.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0));
     try {
       for (const [index, { path }] of files.entries()) {
         const label = `${index + 1}/${files.length} ${printable(basename(path))}`;
         const onBytes = (count: number): void => bar.advance(count, label);
-        yield await readTrace(path, { onBytes }).catch((error: TraceError) => error);
+        yield await readTrace(path, { onBytes }).then(
+          (trace) => ({ ...trace, source: sources[index] ?? trace.source }),
+          (error: TraceError) => error,
+        );
       }
     } finally {
       bar.clear();

@@ -22,10 +22,14 @@ const SYNTAX: Record<DecimalMark, RegExp> = {
   ',': /^(?:\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d*)?(?:e[+-]?\d+)?$/i,
 };
 const EXAMPLES = { cpu: '0.25 or 250m', memory: '536870912 or 512Mi' };
+const TITLES = { cpu: 'cpu_cores or cpu_millicores', memory: 'memory_bytes or memory_mib' };
 const LARGEST = { cpu: 1e5, memory: 1e14 };
 // Without a stated unit, a peak past these is more likely in millicores or mebibytes.
 const MOST_BARE_CORES = 64;
 const LEAST_BARE_BYTES = 1e6;
+// No container uses this much, so a cell does not mean it.
+const BEYOND_BELIEF = { cpu: 1000, memory: 1e12 };
+const MOST_LIKELY_CORES = 256;
 
 /** Collects one column's values in cores or bytes. What one cell leaves open, the others decide. */
 export class AmountColumn {
@@ -33,6 +37,7 @@ export class AmountColumn {
   readonly marks = new Set<DecimalMark>();
   private readonly values: number[] = [];
   private readonly doubtful: DoubtfulCell[] = [];
+  /** The largest cell with no unit of its own. */
   private barePeak: (Cell & { row: number }) | undefined;
   private readonly resource: Resource;
   private readonly column: Column;
@@ -58,8 +63,7 @@ export class AmountColumn {
     else if (withPoint !== withComma) {
       this.doubtful.push({ line, text, row, readings: { '.': withPoint, ',': withComma } });
     }
-    const isBare = !unit && this.column.scale === undefined;
-    if (isBare && value > (this.values[this.barePeak?.row ?? -1] ?? 0)) this.barePeak = { line, text, row };
+    if (!unit && value > (this.values[this.barePeak?.row ?? -1] ?? 0)) this.barePeak = { line, text, row };
   }
 
   /** `otherMarks` is what the rest of the file suggests, for a column that proves nothing itself. */
@@ -67,25 +71,42 @@ export class AmountColumn {
     const marks = this.marks.size > 0 ? this.marks : otherMarks;
     for (const cell of this.doubtful) this.values[cell.row] = this.settle(cell, marks, separator);
     const peak = this.values[this.barePeak?.row ?? -1] ?? 0;
-    if (this.barePeak && (this.resource === 'cpu' ? peak > MOST_BARE_CORES : peak < LEAST_BARE_BYTES)) {
-      const titles = this.resource === 'cpu' ? 'cpu_cores or cpu_millicores' : 'memory_bytes or memory_mib';
-      throw this.error(this.barePeak, `has no unit: name the column ${titles}`);
-    }
+    const isUnlikely = this.resource === 'cpu' ? peak > MOST_BARE_CORES : peak < LEAST_BARE_BYTES;
+    if (this.barePeak && this.column.scale === undefined && isUnlikely)
+      throw this.error(this.barePeak, `has no unit: name the column ${TITLES[this.resource]}`);
     return this.values;
   }
 
+  /** After `finish`: doubts a unit, as when the `m` and `Mi` of `kubectl top` were cut off. */
+  warning(): string | undefined {
+    const { barePeak, resource, column, values } = this;
+    if (!barePeak) return undefined;
+    const peak = values.reduce((most, value) => Math.max(most, value), 0);
+    const isAllWhole = column.scale === undefined && peak > 1 && values.every(Number.isInteger);
+    if (resource === 'cpu' ? peak <= MOST_LIKELY_CORES && !isAllWhole : peak >= LEAST_BARE_BYTES)
+      return undefined;
+    const amount = `${Math.round(values[barePeak.row] ?? 0)} ${resource === 'cpu' ? 'cores' : 'bytes'}`;
+    const cure = `name the column for its unit, like ${TITLES[resource]}`;
+    return this.error(barePeak, `is read as ${amount}: if that is wrong, ${cure}`).message;
+  }
+
   private settle(cell: DoubtfulCell, marks: ReadonlySet<DecimalMark>, separator: string): number {
-    // Spreadsheets separate with semicolons where the comma is the decimal mark.
-    const usual = cell.text.includes('.') ? '.' : separator === ';' ? ',' : undefined;
-    const [mark = usual, rival] = marks;
-    // No container uses thousands of cores, whatever the other cells say.
-    if (mark && !rival && (this.resource !== 'cpu' || cell.readings[mark] < 1000)) return cell.readings[mark];
+    const [mark = this.usualMark(cell, separator), rival] = marks;
+    const isBelievable = mark && (this.resource !== 'cpu' || cell.readings[mark] < BEYOND_BELIEF.cpu);
+    if (isBelievable && !rival) return cell.readings[mark];
     const fraction = cell.text.replace(',', '.').replace(/\.\d{3}/, '$&0');
     const whole = cell.text.replace(/[.,]/, '');
     throw this.error(
       cell,
       `is ambiguous, as its mark may be for decimals or thousands: write ${fraction} or ${whole}`,
     );
+  }
+
+  /** Where the comma is the decimal mark, spreadsheets separate with semicolons or tabs, and group with points. */
+  private usualMark({ text, readings }: DoubtfulCell, separator: string): DecimalMark | undefined {
+    if (!text.includes('.')) return separator === ';' ? ',' : undefined;
+    const mayGroup = [';', '\t'].includes(separator) && readings[','] < BEYOND_BELIEF[this.resource];
+    return mayGroup ? undefined : '.';
   }
 
   private scaleOf(unit: string, cell: Cell): number {

@@ -16,6 +16,10 @@ export interface Header {
   separator: string;
   width: number;
   columns: Record<ColumnKind, Column>;
+  /** The column with the day, when the time column may hold only the clock. */
+  dateIndex: number | undefined;
+  /** The columns that name a pod or a container. */
+  nameIndexes: number[];
 }
 
 export const MOST_TITLE_LINES = 100;
@@ -26,6 +30,7 @@ const TITLES: Record<ColumnKind, RegExp> = {
   cpu: /^(?:cpu|(?=(?:milli)?cores$))(?:usage|used|use)?(.*)$/,
   memory: /^(?:memory|mem|ram)(?:usage|used|use|workingset)?(.*)$/,
 };
+const NAME_TITLE = /^(?:name|(?:pod|container)(?:name)?)$/;
 const UNITS: Record<ColumnKind, Map<string, number>> = {
   time: unitTable({ 's sec seconds': 1000, 'ms millis milliseconds': 1 }),
   cpu: unitTable({ 'core cores vcpu': 1, 'm milli millicores mcores': 0.001, 'n nanocores': 1e-9 }),
@@ -63,17 +68,13 @@ export function findHeader(lines: string[]): Header {
   let nearest: { line: number; missing: ColumnKind[]; titles: string[] } | undefined;
   for (const [index, text] of lines.slice(0, MOST_TITLE_LINES).entries()) {
     for (const separator of SEPARATORS) {
-      const titles = Papa.parse<string[]>(text, { delimiter: separator }).data[0] ?? [];
+      const titles = cellsOf(text, separator);
       const line = index + 1;
       const missing = COLUMN_KINDS.filter((kind) => candidates(kind, titles).length === 0);
       // Words between spaces are more often a title than a header.
-      const isProse = separator === ' ' && titles.filter(Boolean).length > COLUMN_KINDS.length;
-      if (isProse) continue;
-      if (missing.length === 0) {
-        const pick = (kind: ColumnKind): Column => onlyColumn(kind, titles, line);
-        const columns = { time: pick('time'), cpu: pick('cpu'), memory: pick('memory') };
-        return { line, separator, width: titles.length, columns };
-      }
+      const mayBeProse = separator === ' ' && titles.length > COLUMN_KINDS.length;
+      if (mayBeProse && !headsNumbers(titles, lines.slice(line))) continue;
+      if (missing.length === 0) return headerOf(titles, separator, line);
       if (missing.length < (nearest?.missing.length ?? 3)) nearest = { line, missing, titles };
     }
   }
@@ -87,6 +88,34 @@ export function findHeader(lines: string[]): Header {
   const wanted = nearest.missing.map((kind) => USUAL_TITLES[kind]).join(' or ');
   const found = nearest.titles.slice(0, 8).map(quoted).join(', ');
   throw errorAt(nearest.line, `the header has no ${wanted} column, only ${found}`);
+}
+
+function cellsOf(text: string, separator: string): string[] {
+  const cells = Papa.parse<string[]>(text, { delimiter: separator }).data[0] ?? [];
+  return separator === ' ' ? cells.filter(Boolean) : cells;
+}
+
+/** Whether the next row has a number below each of the three titles. */
+function headsNumbers(titles: string[], linesBelow: string[]): boolean {
+  const cells = cellsOf(linesBelow.find((text) => text.trim() !== '') ?? '', ' ');
+  return COLUMN_KINDS.every((kind) =>
+    candidates(kind, titles).some(({ index }) => /^[\d.]/.test(cells[index] ?? '')),
+  );
+}
+
+function headerOf(titles: string[], separator: string, line: number): Header {
+  const plain = titles.map(simplified);
+  const dateIndex = plain.includes('date') && plain.includes('time') ? plain.indexOf('date') : undefined;
+  const others = titles.map((title, index) => (index === dateIndex ? '' : title));
+  const pick = (kind: ColumnKind): Column => onlyColumn(kind, others, line);
+  return {
+    line,
+    separator,
+    width: titles.length,
+    columns: { time: pick('time'), cpu: pick('cpu'), memory: pick('memory') },
+    dateIndex,
+    nameIndexes: plain.flatMap((title, index) => (NAME_TITLE.test(title) ? [index] : [])),
+  };
 }
 
 function candidates(kind: ColumnKind, titles: string[]): Column[] {

@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { findTraceFiles, readTrace } from './index.ts';
+import { findTraceFiles, readTrace, sourceNames } from './index.ts';
 
 const HEADER = 'timestamp,cpu_cores,memory_bytes\n';
 const PLAIN = `${HEADER}1735689600,0.25,536870912\n1735689900,1.125,1073741824\n`;
@@ -35,10 +35,18 @@ describe('reading a trace', () => {
     'units in the header': 'time,cpu (millicores),memory [MiB]\n1735689600,250,512\n1735689900,1125,1024',
     'a row of units': 'time,cpu,memory\ns,m,MiB\n1735689600,250,512\n1735689900,1125,1024',
     'grouped thousands': `${HEADER}1735689600,"0,25",536.870.912\n1735689900,"1,125",1\u00a0073\u00a0741\u00a0824`,
+    'semicolons and decimal points': 'time;cpu;memory\n1735689600;250m;512Mi\n1735689900;1.125;1.000Gi',
+    'thousands that another cell proves':
+      'time;cpu m;memory MiB\n1735689600;250,0;512\n1735689900;1.125;1.024',
+    'a log of kubectl top': `CPU and memory over time\n  TIME        NAME   CPU(cores)   MEMORY(bytes)\n  1735689600  web-a  250m         512Mi\n  1735689900  web-b  1125m        1024Mi  `,
+    'dates without leading zeros': `${HEADER}2025/1/1 0:00,0.25,512Mi\n2025/1/1 0:05,1.125,1Gi`,
+    'the day in a column of its own':
+      'Date,Time,cpu,memory\n2025-01-01,00:00:00,0.25,512Mi\n2025-01-01,0:05,1.125,1Gi',
     'two exports joined': PLAIN + PLAIN,
   })) {
     it(`gives the same samples for ${name}`, async () => {
-      assert.deepEqual((await read(content)).samples, SAMPLES);
+      const { samples, warnings } = await read(content);
+      assert.deepEqual([samples, warnings.filter((text) => !text.includes('summary row'))], [SAMPLES, []]);
     });
   }
 
@@ -59,6 +67,29 @@ describe('reading a trace', () => {
     ['a negative value', `${PLAIN}1,-1,1Gi`, /line 4: "-1" .* is negative/],
     ['a word for a number', `${PLAIN}\n1,about 1,1Gi`, /line 5: "about 1" .* is not a number/],
     ['two values for one time', `${PLAIN}1735689600,9,1Gi`, /line 4: the time of line 2 again/],
+    [
+      'points that may group thousands',
+      'time;cpu;memory MiB\n1;1;950\n2;1;1.020',
+      /line 3: "1.020" .* ambiguous/,
+    ],
+    ['the same between tabs', 'time\tcpu m\tmemory\n1\t1.013\t1Gi', /line 2: "1.013" .* ambiguous/],
+    ['day numbers', `${HEADER}45952,1,1Gi\n45952.003472,2,1Gi`, /line 2: "45952" .* day number/],
+    ['rounded times', `${HEADER}1.76109E+12,1,1Gi\n1.76109E+12,2,1Gi`, /line 3: .* rounded the times/],
+    [
+      'a repeated local hour',
+      `${HEADER}2025-10-26 01:30,1,1Gi\n2025-10-26 02:30,1,1Gi\n2025-10-26 02:30,2,1Gi`,
+      /line 4: .* clocks went back/,
+    ],
+    [
+      'two containers in local time',
+      `${HEADER}2025-10-26 02:30,1,1Gi\n2025-10-26 02:30,2,1Gi`,
+      /values: keep one container/,
+    ],
+    [
+      'a space in a value between spaces',
+      'time cpu memory\n2025-01-01 00:00 1 1Gi',
+      /line 2: .* holds a space/,
+    ],
     ['an open quote', 'time,cpu,memory,note\n1,1,1Gi,"a\n2,1,1Gi,b\n', /line 2: a closing quote/],
     ['an endless row', PLAIN + 'x'.repeat(1e6), /line 4: the row does not end/],
     ['gzip that is cut short', gzipSync(PLAIN).subarray(0, 40), /cut short/],
@@ -70,6 +101,42 @@ describe('reading a trace', () => {
     const { samples, warnings } = await read(`${PLAIN}1735690200,NaN,1Gi\n1735690500,1,\n`);
     assert.deepEqual(samples, SAMPLES);
     assert.deepEqual(warnings, ['line 4: no value in column "cpu_cores"; left out 2 incomplete rows']);
+  });
+
+  for (const [name, content, warning] of [
+    ['millicores under cores', 'time,CPU(cores),memory\n1,413,1Gi', /^line 2: "413" .* read as 413 cores/],
+    ['mebibytes under bytes', 'time,cpu,MEMORY(bytes)\n1,1,933', /^line 2: "933" .* read as 933 bytes/],
+    [
+      'whole numbers of CPU without a unit',
+      'time,cpu,memory\n1,21,1Gi\n2,24,1Gi',
+      /^line 3: .* read as 24 cores/,
+    ],
+    [
+      'two pods at once',
+      'time,pod,cpu,memory\n1,web,1,1Gi\n2,db,1,1Gi\n3,web,1,1Gi',
+      /^line 3: "db" runs beside "web"/,
+    ],
+  ] as const) {
+    it(`warns of ${name}`, async () => assert.match((await read(content)).warnings.join('\n'), warning));
+  }
+
+  it('reads seconds since a start, also where they could be day numbers', async () => {
+    const { samples } = await read(`${HEADER}45000,1,1Gi\n45300,1,1Gi`);
+    assert.deepEqual(
+      samples.map(({ timeMs }) => timeMs),
+      [45_000_000, 45_300_000],
+    );
+  });
+
+  it('keeps folders of one name apart as sources', () => {
+    const paths = [
+      '/t/prod/shop/a.csv',
+      '/t/stage/shop/a.csv',
+      '/t/prod/shop/b.csv',
+      '/t/db/a.csv',
+      '/shop/a.csv',
+    ];
+    assert.deepEqual(sourceNames(paths), ['prod/shop', 'stage/shop', 'prod/shop', 'db', '/shop']);
   });
 
   it('counts lines across the pieces of a long file', async () => {

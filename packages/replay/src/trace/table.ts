@@ -1,6 +1,7 @@
 import { AmountColumn } from './amount-column.ts';
 import { unitScale, type ColumnKind, type Header } from './header.ts';
-import { parseTimeMs } from './time.ts';
+import { NameColumn } from './name-column.ts';
+import { areDayNumbers, cureForRepeat, parseTimeMs } from './time.ts';
 import { errorAt, quoted, TraceError, type Trace, type TraceSample } from './trace.ts';
 
 const MOST_SAMPLES = 2_000_000;
@@ -13,19 +14,24 @@ export class SampleTable {
   private readonly header: Header;
   private readonly cpu: AmountColumn;
   private readonly memory: AmountColumn;
+  private readonly names: NameColumn[];
   private readonly timesMs: number[] = [];
   private readonly lines: number[] = [];
   private readonly warnings: string[] = [];
+  private firstTime: string | undefined;
   private incomplete: { firstLine: number; title: string; count: number } | undefined;
 
   constructor(header: Header) {
     this.header = header;
     this.cpu = new AmountColumn('cpu', header.columns.cpu);
     this.memory = new AmountColumn('memory', header.columns.memory);
+    this.names = header.nameIndexes.map((index) => new NameColumn(index));
   }
 
-  addRow(cells: string[], line: number): void {
-    const { columns, width } = this.header;
+  addRow(fields: string[], line: number): void {
+    const { columns, width, separator, dateIndex } = this.header;
+    const isAligned = separator === ' ' && fields.length > width;
+    const cells = isAligned ? fields.filter(Boolean) : fields;
     const [time, cpu, memory] = [
       this.cell(cells, 'time'),
       this.cell(cells, 'cpu'),
@@ -35,10 +41,15 @@ export class SampleTable {
     if (!/^\d/.test(time) && this.takeWords(cells, line)) return;
     if (NOT_DATA.test(cells[0] ?? '')) return;
     if (cells.length > width && cells.slice(width).some((cell) => cell.trim() !== '')) {
-      const cure = 'if commas mark decimals, quote the numbers or separate the fields with semicolons';
+      const cure =
+        separator === ' '
+          ? 'quote each value that holds a space'
+          : 'if commas mark decimals, quote the numbers or separate the fields with semicolons';
       throw errorAt(line, `${cells.length} fields under a header of ${width}: ${cure}`);
     }
-    const timeMs = parseTimeMs(time, columns.time.scale, line);
+    const isClock = dateIndex !== undefined && /^\d\d?:/.test(time);
+    const moment = isClock ? `${cells[dateIndex]?.trim()} ${time}` : time;
+    const timeMs = parseTimeMs(moment, columns.time.scale, line);
     const lacking = NO_VALUE.test(cpu) ? columns.cpu : NO_VALUE.test(memory) ? columns.memory : undefined;
     if (lacking) {
       (this.incomplete ??= { firstLine: line, title: lacking.title, count: 0 }).count++;
@@ -47,7 +58,9 @@ export class SampleTable {
     if (this.timesMs.push(timeMs) > MOST_SAMPLES) {
       throw errorAt(line, `more than the limit of ${MOST_SAMPLES} samples: split the file`);
     }
+    this.firstTime ??= moment;
     this.lines.push(line);
+    for (const column of this.names) column.add(cells[column.index]?.trim() ?? '', timeMs, line);
     this.cpu.add(cpu, line);
     this.memory.add(memory, line);
   }
@@ -60,6 +73,10 @@ export class SampleTable {
       this.warnings.push(`${gap}; left out ${count} incomplete ${count === 1 ? 'row' : 'rows'}`);
     }
     if (this.timesMs.length === 0) throw errorAt(this.header.line, 'there are no samples below the header');
+    if (this.header.columns.time.scale === undefined && areDayNumbers(this.timesMs)) {
+      const cause = `${quoted(this.firstTime ?? '')} looks like a spreadsheet's day number`;
+      throw errorAt(this.lines[0] ?? 0, `${cause}: format the column as yyyy-mm-dd hh:mm:ss`);
+    }
     const cores = this.cpu.finish(this.memory.marks, this.header.separator);
     const bytes = this.memory.finish(this.cpu.marks, this.header.separator);
     const rows = this.timesMs.map((timeMs, row) => ({
@@ -68,7 +85,8 @@ export class SampleTable {
       cpuCores: Math.round((cores[row] ?? 0) * 1e9) / 1e9,
       memoryBytes: Math.round(bytes[row] ?? 0),
     }));
-    return { samples: this.inOrder(rows), warnings: this.warnings };
+    const doubts = [this.cpu, this.memory, ...this.names].flatMap((column) => column.warning() ?? []);
+    return { samples: this.inOrder(rows), warnings: [...this.warnings, ...doubts] };
   }
 
   private cell(cells: string[], kind: ColumnKind): string {
@@ -109,10 +127,8 @@ export class SampleTable {
       if (before?.timeMs !== sample.timeMs) return true;
       if (before.cpuCores === sample.cpuCores && before.memoryBytes === sample.memoryBytes) return false;
       const [line = 0, otherLine] = [sample, before].map((row) => this.lines[rows.indexOf(row)]);
-      throw errorAt(
-        line,
-        `the time of line ${otherLine} again, with other values: keep one container to a file`,
-      );
+      const cure = cureForRepeat(this.firstTime ?? '', sample.timeMs === sorted[0]?.timeMs);
+      throw errorAt(line, `the time of line ${otherLine} again, with other values: ${cure}`);
     });
   }
 }

@@ -2,11 +2,13 @@ import { MINUTE_MS } from '@snug/core/units';
 import { errorAt, quoted } from './trace.ts';
 
 const ISO_TIME =
-  /^(\d{4})[-/](\d\d)[-/](\d\d)(?:[T ]+(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?)? ?(?:Z|UTC|GMT|([+-])(\d\d):?(\d\d)?(?: UTC)?)?$/i;
+  /^(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[T ]+(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?)? ?(?:Z|UTC|GMT|([+-])(\d\d):?(\d\d)?(?: UTC)?)?$/i;
 const EPOCH = /^\d+(?:\.\d*)?(?:e\+?\d+)?$/i;
 const GROUPED_EPOCH = /^\d{1,3}([.,' ])\d{3}(?:\1\d{3}){2,}$/;
 // As seconds this is the year 5138, and as milliseconds 1973, so the size tells the unit.
 const MOST_EPOCH_SECONDS = 1e11;
+// The years 2009 to 2064.
+const DAY_NUMBERS = { first: 40_000, last: 60_000 };
 const LATEST_MS = Date.UTC(2200, 0);
 
 /** Reads Unix time in seconds down to nanoseconds, or ISO 8601. A time without a zone is UTC. */
@@ -18,6 +20,25 @@ export function parseTimeMs(text: string, statedScale: number | undefined, line:
     ? 'is ambiguous, as day and month come in either order'
     : 'is not a time';
   throw errorAt(line, `${quoted(text)} ${cause}: write 2025-01-31T12:00:00Z, or Unix seconds`);
+}
+
+/** Whether times that were read as Unix seconds are a spreadsheet's count of days. */
+export function areDayNumbers(timesMs: readonly number[]): boolean {
+  const [firstMs = 0] = timesMs;
+  const isNear = (timeMs: number): boolean => Math.abs(timeMs - firstMs) <= timesMs.length * 1000;
+  const isDay = (timeMs: number): boolean =>
+    timeMs / 1000 > DAY_NUMBERS.first && timeMs / 1000 < DAY_NUMBERS.last;
+  return timesMs.length > 1 && timesMs.every((timeMs) => isDay(timeMs) && isNear(timeMs));
+}
+
+/** What to do about one time with two values, in a file whose times look like `example`. */
+export function cureForRepeat(example: string, isAtStart: boolean): string {
+  const usual = 'keep one container to a file';
+  if (/^\d[.,]\d{1,8}e/i.test(example))
+    return `a spreadsheet rounded the times, as in ${quoted(example)}, so use the file as it was exported`;
+  // Several containers clash from the first sample on.
+  const mayBeLocal = !isAtStart && /^[^T ]+[T ]+[\d:.,]+$/i.test(example);
+  return mayBeLocal ? `export the times in UTC if the clocks went back then, or else ${usual}` : usual;
 }
 
 function epochMs(count: number, statedScale: number | undefined): number {
