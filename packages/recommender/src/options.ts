@@ -22,6 +22,7 @@ export interface ExternalMetricsOptions {
 export interface PrometheusHistoryOptions {
   server: PrometheusOptions;
   schema: UsageSchema;
+  acceptsPartialAnswers?: boolean;
   lengthMs: number;
   resolutionMs: number;
   /** The series that tells which labels past pods had. */

@@ -7,18 +7,14 @@ import {
 } from '@snug/kube/prometheus';
 import { UsageError } from '@snug/runtime';
 import { printable } from '@snug/runtime/terminal';
+import { COARSER_STEP, historyTraces } from './history-traces.ts';
 import { ProgressBar } from './report/progress.ts';
-import {
-  findTraceFiles,
-  readTrace,
-  sourceNames,
-  TraceError,
-  type Trace,
-  type TraceSample,
-} from './trace/index.ts';
+import { findTraceFiles, readTrace, sourceNames, TraceError, type Trace } from './trace/index.ts';
 
 export interface Input {
   count: number;
+  /** What concerns the input as a whole. */
+  warnings?: string[];
   /** One at a time, so that memory is bounded by the largest. One that cannot be read comes as its error. */
   traces: AsyncIterable<Trace | TraceError> | Iterable<Trace>;
 }
@@ -69,29 +65,15 @@ export async function prometheusInput(
   }
   const source = `${query.namespace}/${name}`;
   const histories = await readUsageHistory(client, { ...query, podPattern: podNamePattern(kind, name) });
-  const byContainer = new Map<string, Map<number, TraceSample>>();
-  for (const { container, samples } of histories) {
-    const steps = byContainer.get(container) ?? new Map<number, TraceSample>();
-    for (const { timeMs, cpu, memory } of samples) {
-      if (cpu === undefined || memory === undefined) continue;
-      const { cpuCores = 0, memoryBytes = 0 } = steps.get(timeMs) ?? {};
-      steps.set(timeMs, {
-        timeMs,
-        cpuCores: Math.max(cpuCores, cpu / 1000),
-        memoryBytes: Math.max(memoryBytes, memory),
-      });
-      byContainer.set(container, steps);
-    }
-  }
-  if (byContainer.size === 0) {
+  const traces = historyTraces(histories, source, query);
+  if (traces.length === 0) {
+    const hasMemory = histories.some(({ samples }) => samples.some(({ memory }) => memory !== undefined));
     throw new TraceError(
-      `${client.name} has no CPU and memory history of ${kind} ${source}: check --namespace, and the flags for metric and label names`,
+      hasMemory
+        ? `${client.name} has memory but no CPU rate of ${kind} ${source}: ${COARSER_STEP}, or check --history-cpu-metric`
+        : `${client.name} has no CPU and memory history of ${kind} ${source}: check --namespace, and the flags for metric and label names`,
     );
   }
-  const traces = [...byContainer].map(([container, steps]): Trace => {
-    const samples = [...steps.values()].sort((one, other) => one.timeMs - other.timeMs);
-    return { name: container, source, samples, warnings: [] };
-  });
   return { count: traces.length, traces };
 }
 

@@ -20,7 +20,7 @@ export interface Output {
 export async function runReplay(input: Input, options: ReplayOptions, output: Output): Promise<boolean> {
   const series: ReplayedSeries[] = [];
   const plots: PlottedSeries[] = [];
-  const problems: Problems = { warnings: [], errors: [] };
+  const problems: Problems = { warnings: [...(input.warnings ?? [])], errors: [] };
   const { warmUpMs } = options;
   for await (const trace of input.traces) {
     if (trace instanceof TraceError) {

@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { mkdtempSync } from 'node:fs';
+import { join } from 'node:path';
 import { formatTime } from '@snug/core/api';
 import { MIB, MINUTE_MS } from '@snug/core/units';
 import {
@@ -173,6 +175,46 @@ describe('sources of usage', function () {
           await past.stop();
           assert.deepEqual(await ns.list('VerticalPodAutoscalerCheckpoint'), []);
           assert.doesNotMatch(past.output, /hunter2/);
+        } finally {
+          await prometheus.close();
+        }
+      },
+
+      async 'Prometheus: a partial answer is no history, unless the flag accepts it'() {
+        const ns = await cluster.namespace();
+        const requests = { cpu: '3', memory: '3Gi' };
+        await ns.create(
+          deployment('web', { requests, usage: { cpu: '1m', memory: '1Mi' }, podSpec: on('fake') }),
+          vpa('web', addressedTo('partial')),
+        );
+        const port = await freePort();
+        const prometheus = await startPrometheus(
+          mkdtempSync(join(cluster.kwok.folder, 'partial-')),
+          port,
+          cadvisorLines(ns.name, 'web-5d8f7c9b6d-x2x4z', 0.78, () => 380 * MIB),
+          // Nothing listens on this loopback port.
+          { remote_read: [{ url: `http://127.0.0.1:${await freePort()}/read`, read_recent: true }] },
+        );
+        const flags = [
+          '--recommender-name=partial',
+          '--storage=prometheus',
+          `--prometheus-address=http://127.0.0.1:${port}`,
+        ];
+        try {
+          await eventually(async () => {
+            const answer = await fetch(
+              `http://127.0.0.1:${port}/api/v1/query?query=container_memory_working_set_bytes`,
+            );
+            assert.equal((await answer.json()).data.result.length, 1);
+          });
+          const strict = await cluster.start('recommender', flags);
+          await strict.waitForLine(/may be partial.*--prometheus-accept-partial/);
+          await conditionBecomes(ns, 'FetchingHistory', 'HistoryNotLoaded');
+          await targetsBecome(ns, { app: requests });
+          await strict.stop();
+          const lenient = await cluster.start('recommender', [...flags, '--prometheus-accept-partial']);
+          await targetsBecome(ns, { app: BUSY }, 'web', LONG_WAIT_MS);
+          await lenient.stop();
         } finally {
           await prometheus.close();
         }

@@ -28,7 +28,7 @@ export function startAdapter(
 }
 
 /** A real Prometheus on this port, which scrapes `exposition`. Its samples may be dated up to an hour back. */
-export async function startPrometheus(folder: string, port: number, exposition: string) {
+export async function startPrometheus(folder: string, port: number, exposition: string, moreConfig = {}) {
   const exporter = createServer((_, response) =>
     response.setHeader('content-type', 'text/plain; version=0.0.4').end(exposition),
   );
@@ -40,7 +40,7 @@ export async function startPrometheus(folder: string, port: number, exposition: 
     static_configs: [{ targets }],
   };
   const config = join(folder, 'prometheus.yml');
-  writeFileSync(config, JSON.stringify({ scrape_configs: [scrape] }));
+  writeFileSync(config, JSON.stringify({ scrape_configs: [scrape], ...moreConfig }));
   const flags = [
     `--config.file=${config}`,
     `--storage.tsdb.path=${join(folder, 'tsdb')}`,

@@ -88,7 +88,7 @@ describe('snug replay', function () {
 
   describe('from Prometheus', () => {
     let prometheus, address;
-    const replay = (workload) =>
+    const replay = (workload, ...flags) =>
       snug([
         'replay',
         '--json',
@@ -100,34 +100,39 @@ describe('snug replay', function () {
         workload,
         '--history-length=30m',
         '--warm-up=10m',
+        ...flags,
       ]);
 
     before(async function () {
       this.timeout(FETCH_TOOLS_TIMEOUT_MS);
       const nowMs = Date.now();
-      const pods = [
-        ['web-0', 0.8, 100],
-        ['web-1', 0.1, 380],
-        ['web-ui-0', 30, 9000],
-      ];
-      const lines = pods.flatMap(([pod, cores, mebibytes]) =>
-        Array.from({ length: 51 }, (_, minute) => {
-          const [labels, timeMs] = [
-            `{namespace="shop",pod="${pod}",container="app"}`,
-            nowMs - (50 - minute) * 60_000,
-          ];
+      const run = (pod, cores, mebibytes, { from = 0, minutes = 50, more = '' } = {}) =>
+        Array.from({ length: minutes + 1 }, (_, minute) => {
+          const labels = `{namespace="shop",pod="${pod}",container="app"${more}}`;
+          const timeMs = nowMs - (50 - from - minute) * 60_000;
           return (
             `container_cpu_usage_seconds_total${labels} ${cores * 60 * minute} ${timeMs}\n` +
             `container_memory_working_set_bytes${labels} ${mebibytes * 2 ** 20} ${timeMs}\n`
           );
-        }),
-      );
+        }).join('');
+      const lines = [
+        run('web-0', 0.8, 100),
+        run('web-1', 0.1, 380),
+        run('web-ui-0', 30, 9000),
+        run('etl-29012345-x2x4z', 0.8, 380, { from: 30, minutes: 2 }),
+        ...[0, 10, 20, 30, 40].map((from) =>
+          run('flaky-0', 0.8, 380, { from, minutes: 10, more: `,id="${from}"` }),
+        ),
+        ...['cpu00', 'cpu01'].map((cpu) => run('cores-0', 0.4, 380, { more: `,cpu="${cpu}"` })),
+        run('twin-0', 0.8, 380, { more: ',cluster="staging"' }),
+        run('twin-0', 4, 6000, { more: ',cluster="prod"' }),
+      ];
       const port = await freePort();
       address = `http://127.0.0.1:${port}`;
       prometheus = await startPrometheus(folder, port, lines.join(''));
       await eventually(async () => {
-        const answer = await fetch(`${address}/api/v1/query?query=container_memory_working_set_bytes`);
-        assert.equal((await answer.json()).data.result.length, 3);
+        const answer = await fetch(`${address}/api/v1/query?query=container_memory_working_set_bytes[1h]`);
+        assert.equal((await answer.json()).data.result.length, lines.length);
       });
     });
     after(() => prometheus?.close());
@@ -141,6 +146,22 @@ describe('snug replay', function () {
         ['shop/web', 'app', 0.92, 476450463],
       );
       assert.ok(Math.abs(slack - 120 / 920) < 0.02, `slack is ${slack}`);
+    });
+
+    for (const [name, workload, ...flags] of [
+      ['a Job that is shorter than a step', 'cronjob/etl', '--history-resolution=15m'],
+      ['a container that restarts within each step', 'sts/flaky', '--history-resolution=15m'],
+      ['a counter for each core', 'sts/cores'],
+      ['one of two clusters', 'sts/twin', '--prometheus-label-filter=cluster=staging'],
+    ]) {
+      it(`reads the usage of ${name}`, async () => {
+        const [{ changes }] = JSON.parse((await replay(workload, ...flags)).stdout).series;
+        assert.deepEqual([changes[0].cpu_cores, changes[0].memory_bytes], [0.92, 476450463]);
+      });
+    }
+
+    it('warns of a history that mixes clusters', async () => {
+      assert.match((await replay('sts/twin')).stderr, /mixes clusters, such as "prod" and "staging"/);
     });
 
     it('says what to check when there is no history', async () => {

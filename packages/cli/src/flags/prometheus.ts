@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { SECOND_MS } from '@snug/core/units';
-import type { PrometheusOptions, UsageSchema } from '@snug/kube/prometheus';
+import { parseLabelFilter, type PrometheusOptions, type UsageSchema } from '@snug/kube/prometheus';
 import { UsageError } from '@snug/runtime';
-import { flag, type Flag, type FlagValues } from '../syntax/index.ts';
+import { flag, flagType, type Flag, type FlagValues } from '../syntax/index.ts';
 
 const SECRET = { secret: true } as const;
 
@@ -25,15 +25,20 @@ export function usageSchemaFlags(schema: UsageSchema): Record<SchemaFlagName, Fl
     'container-namespace-label': flag.string(schema.namespaceLabel, 'Their label for the namespace'),
     'container-pod-name-label': flag.string(schema.podLabel, 'Their label for the pod'),
     'container-name-label': flag.string(schema.containerLabel, 'Their label for the container'),
+    'prometheus-label-filter': flagType<string>('matchers', parseLabelFilter)(
+      '',
+      'More labels that they must have, such as cluster="prod"',
+    ),
   };
 }
 
 type SchemaFlagName =
   | `history-${'cpu' | 'memory'}-metric`
-  | 'prometheus-cadvisor-job-name'
+  | `prometheus-${'cadvisor-job-name' | 'label-filter'}`
   | `container-${'namespace' | 'pod-name' | 'name'}-label`;
 
 export function usageSchemaFrom(flags: Record<SchemaFlagName, string>): UsageSchema {
+  const filter = flags['prometheus-label-filter'];
   return {
     cpuMetric: flags['history-cpu-metric'],
     memoryMetric: flags['history-memory-metric'],
@@ -41,6 +46,7 @@ export function usageSchemaFrom(flags: Record<SchemaFlagName, string>): UsageSch
     namespaceLabel: flags['container-namespace-label'],
     podLabel: flags['container-pod-name-label'],
     containerLabel: flags['container-name-label'],
+    ...(filter && { filter }),
   };
 }
 

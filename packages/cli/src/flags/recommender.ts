@@ -24,6 +24,10 @@ const HISTORY_FLAGS = {
     'The base URL, for --storage=prometheus',
   ),
   ...PROMETHEUS_ACCESS_FLAGS,
+  'prometheus-accept-partial': flag.bool(
+    false,
+    'Take history that comes with a warning, as when a remote store is down',
+  ),
   'history-length': flag.duration('8d', 'How far back to read from Prometheus', { min: SECOND_MS }),
   'history-resolution': flag.duration(
     '1h',

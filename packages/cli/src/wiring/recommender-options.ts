@@ -51,6 +51,7 @@ function prometheusHistoryFrom(flags: Flags): PrometheusHistoryOptions {
   return {
     server: prometheusOptionsFrom(flags['prometheus-address'], flags),
     schema: usageSchemaFrom(flags),
+    acceptsPartialAnswers: flags['prometheus-accept-partial'],
     lengthMs: flags['history-length'],
     resolutionMs: flags['history-resolution'],
     podLabels: {

@@ -33,7 +33,7 @@ export async function replayCommand(invocation: ReplayInvocation): Promise<ExitC
   return (await runReplay(await openInput(invocation), options, output)) ? 0 : 1;
 }
 
-function openInput({ flags, positionals }: ReplayInvocation): Promise<Input> {
+async function openInput({ flags, positionals }: ReplayInvocation): Promise<Input> {
   const address = flags['prometheus-address'];
   if (positionals.length > 0 && !address && !flags.workload) return fileInput(positionals);
   if (positionals.length > 0 || !address || !flags.workload) {
@@ -41,11 +41,16 @@ function openInput({ flags, positionals }: ReplayInvocation): Promise<Input> {
   }
   const stepMs = flags['history-resolution'];
   const endMs = Math.floor(Date.now() / stepMs) * stepMs;
-  return prometheusInput(new PrometheusClient(prometheusOptionsFrom(address, flags)), flags.workload, {
+  const doubts = new Set<string>();
+  const onDoubt = (doubt: string): void => void doubts.add(doubt);
+  const client = new PrometheusClient({ ...prometheusOptionsFrom(address, flags), onPartialAnswer: onDoubt });
+  const input = await prometheusInput(client, flags.workload, {
     namespace: flags.namespace,
     schema: usageSchemaFrom(flags),
     startMs: endMs - flags['history-length'],
     endMs,
     stepMs,
+    onDoubt,
   });
+  return { ...input, warnings: [...doubts] };
 }

@@ -11,6 +11,7 @@ import {
 import { surveyPrometheus, surveyVpas, workloadRow, type HistorySource } from '@snug/inspect/report';
 import { KubeClient } from '@snug/kube';
 import { PrometheusClient } from '@snug/kube/prometheus';
+import { printable } from '@snug/runtime/terminal';
 import { settingsFrom } from '../flags/estimation.ts';
 import { asJson, formatOf } from '../flags/output.ts';
 import { pricesOf } from '../flags/prices.ts';
@@ -29,8 +30,12 @@ export async function runReport({ flags, given }: Invocation<typeof REPORT_FLAGS
   const namespace = flags['all-namespaces'] ? undefined : flags.namespace || kube.defaultNamespace;
   const context = commandContext(kube, namespace);
   const nowMs = Date.now();
+  const doubts = new Set<string>();
   const survey = flags['prometheus-address']
-    ? await surveyPrometheus(context, historySourceOf(flags, nowMs))
+    ? await surveyPrometheus(
+        context,
+        historySourceOf(flags, nowMs, (doubt) => doubts.add(printable(doubt))),
+      )
     : await surveyVpas(context, nowMs);
 
   const prices = pricesOf(flags);
@@ -39,7 +44,7 @@ export async function runReport({ flags, given }: Invocation<typeof REPORT_FLAGS
     prices,
   );
   const format = formatOf(flags);
-  const warnings = [...survey.warnings];
+  const warnings = [...survey.warnings, ...doubts];
   const isEmpty = report.workloads.length === 0;
   if (isEmpty) warnings.unshift(await whyEmpty(kube, namespace));
   if (format === 'yaml') {
@@ -61,15 +66,18 @@ async function whyEmpty(kube: KubeClient, namespace: string | undefined): Promis
   return `${problem ?? `Nothing to report in namespace ${namespace}`}; -A looks in all.`;
 }
 
-function historySourceOf(flags: Flags, nowMs: number): HistorySource {
+function historySourceOf(flags: Flags, nowMs: number, onDoubt: (doubt: string) => void): HistorySource {
   const range = {
     startMs: nowMs - flags['history-length'],
     endMs: nowMs,
     stepMs: flags['history-resolution'],
   };
   return {
-    client: new PrometheusClient(prometheusOptionsFrom(flags['prometheus-address'], flags)),
-    query: { ...range, schema: usageSchemaFrom(flags) },
+    client: new PrometheusClient({
+      ...prometheusOptionsFrom(flags['prometheus-address'], flags),
+      onPartialAnswer: onDoubt,
+    }),
+    query: { ...range, schema: usageSchemaFrom(flags), onDoubt },
     settings: settingsFrom(flags),
   };
 }

@@ -55,6 +55,16 @@ describe('the Prometheus client', () => {
     ]);
   });
 
+  it('tells of an answer that may be partial, and not of remarks on the query', async () => {
+    const told = [];
+    const client = new PrometheusClient({ address: host, onPartialAnswer: (warning) => told.push(warning) });
+    for (const warning of ['PromQL info: metric might not be a counter', 'remote_read: connection refused']) {
+      answer = [200, JSON.stringify({ data: { result: [] }, warnings: [warning] })];
+      await client.query('up', 0);
+    }
+    assert.deepEqual(told, ["Prometheus's answer may be partial: remote_read: connection refused"]);
+  });
+
   for (const [name, given, message] of [
     ['a refused query', [400, '{"status":"error","error":"parse error"}'], /parse error/],
     ['wrong credentials', [401, ''], /check the credentials/],

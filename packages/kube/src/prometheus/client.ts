@@ -6,6 +6,8 @@ import { MIB, MINUTE_MS, readableAmount, readableDuration, SECOND_MS } from '@sn
 const LARGEST_ANSWER_BYTES = 128 * MIB;
 // Prometheus refuses a range query of more than 11,000 steps.
 const MOST_STEPS_PER_QUERY = 10_000;
+// Remarks on the query itself, and Thanos's way of saying that nothing is stored for the time.
+const HARMLESS_WARNING = /^PromQL (?:info|warning)|^No StoreAPIs matched/;
 
 export interface PrometheusOptions {
   /** The base URL, with any path prefix. */
@@ -17,6 +19,8 @@ export interface PrometheusOptions {
   bearerToken?: () => string | Promise<string>;
   basicAuth?: { username: string; password: string };
   onAnswer?: (statusCode: number, durationSeconds: number) => void;
+  /** Told when an answer may lack data, as when a remote store is down. Throwing fails the query. */
+  onPartialAnswer?: (warning: string) => void;
 }
 
 export interface Series {
@@ -33,6 +37,7 @@ export interface TimeRange {
 interface Answer {
   status?: string;
   error?: string;
+  warnings?: unknown[];
   data?: { result?: { metric?: Series['labels']; value?: [number, string]; values?: [number, string][] }[] };
 }
 
@@ -72,7 +77,7 @@ export class PrometheusClient {
   }
 
   private async ask(endpoint: string, form: Record<string, string>, signal?: AbortSignal): Promise<Series[]> {
-    const { timeoutMs = 5 * MINUTE_MS, onAnswer } = this.options;
+    const { timeoutMs = 5 * MINUTE_MS, onAnswer, onPartialAnswer } = this.options;
     const deadline = AbortSignal.timeout(timeoutMs);
     const startedMs = performance.now();
     try {
@@ -83,7 +88,10 @@ export class PrometheusClient {
       );
       const text = await readBody(response);
       onAnswer?.(response.statusCode ?? 0, (performance.now() - startedMs) / SECOND_MS);
-      return seriesOf(text, response.statusCode ?? 0);
+      const { data, warnings } = answerOf(text, response.statusCode ?? 0);
+      const warning = warnings?.map(String).find((one) => !HARMLESS_WARNING.test(one));
+      if (warning) onPartialAnswer?.(`Prometheus's answer may be partial: ${warning.slice(0, 500)}`);
+      return seriesOf(data);
     } catch (cause) {
       const why = deadline.aborted ? `no answer within ${readableDuration(timeoutMs)}` : explain(cause);
       throw new Error(`cannot query Prometheus at ${this.name}: ${why}`, { cause });
@@ -142,13 +150,16 @@ async function readBody(response: IncomingMessage): Promise<string> {
   return Buffer.concat(chunks).toString();
 }
 
-function seriesOf(text: string, statusCode: number): Series[] {
+function answerOf(text: string, statusCode: number): Answer {
   if (statusCode === 401 || statusCode === 403) throw new Error(`HTTP ${statusCode}: check the credentials`);
   const answer = parseJson(text) as Answer | null | undefined;
   if (answer?.status === 'error') throw new Error(String(answer.error).slice(0, 500));
-  const result = answer?.data?.result;
-  if (!Array.isArray(result))
+  if (!Array.isArray(answer?.data?.result))
     throw new Error(`HTTP ${statusCode}, and not from Prometheus's API: check the address`);
+  return answer;
+}
+
+function seriesOf({ result = [] }: Answer['data'] = {}): Series[] {
   return result.map(({ metric = {}, value, values = value ? [value] : [] }) => ({
     labels: metric,
     points: values

@@ -1,3 +1,4 @@
 export * from './client.ts';
 export * from './pod-names.ts';
 export * from './usage-history.ts';
+export { CADVISOR_SCHEMA, parseLabelFilter, type UsageSchema } from './usage-queries.ts';

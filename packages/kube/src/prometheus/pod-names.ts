@@ -6,7 +6,8 @@ const LONGEST_MIDDLE = 12;
 
 /** What stands between a workload's name and the random suffix of its pods. */
 const MIDDLE_BY_KIND = new Map([
-  ['Deployment', `-${RANDOM}{6,10}-`],
+  // Eight characters that start with 2 are the minute of a CronJob's run, and never a template's hash.
+  ['Deployment', `-(?:${RANDOM.replace('2', '')}${RANDOM}{5,9}|2${RANDOM}{8,9})-`],
   ['ReplicaSet', '-'],
   ['ReplicationController', '-'],
   ['DaemonSet', '-'],
@@ -27,5 +28,8 @@ export function podNamePattern(kind: string, name: string): string | undefined {
   if (name.length + LONGEST_MIDDLE <= LONGEST_PREFIX) return whole;
   // A long prefix is cut to make room for the suffix.
   const kept = `${name}-`.slice(0, LONGEST_PREFIX);
-  return `(?:${whole}|${escaped(kept)}(?:${RANDOM}|[\\d-]){${LONGEST_PREFIX - kept.length}}${SUFFIX})`;
+  const room = LONGEST_PREFIX - kept.length;
+  if (room > 0 && middle === '-') return whole;
+  const cutMiddle = `${kind === 'Deployment' ? RANDOM : '[\\d-]'}{${room}}`;
+  return `(?:${whole}|${escaped(kept)}${cutMiddle}${SUFFIX})`;
 }

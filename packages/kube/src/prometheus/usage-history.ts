@@ -1,42 +1,27 @@
 import type { UsageSample } from '@snug/core/estimation';
-import { MINUTE_MS, SECOND_MS, type Resource } from '@snug/core/units';
-import type { PrometheusClient, TimeRange } from './client.ts';
+import { MINUTE_MS } from '@snug/core/units';
+import type { PrometheusClient, Series, TimeRange } from './client.ts';
+import { runningCpu, type CpuRun } from './running-cpu.ts';
+import { CADVISOR_SCHEMA, CLUSTER_LABEL, RUN_LABELS, usageQueries } from './usage-queries.ts';
+import type { UsageSchema, UsageSelection } from './usage-queries.ts';
 
-/** What cAdvisor's series are called on one server. */
-export interface UsageSchema {
-  cpuMetric: string;
-  memoryMetric: string;
-  /** Empty for any job. */
-  job: string;
-  namespaceLabel: string;
-  podLabel: string;
-  containerLabel: string;
-}
-
-/** As the kubelet has exposed them since Kubernetes 1.16. */
-export const CADVISOR_SCHEMA: UsageSchema = {
-  cpuMetric: 'container_cpu_usage_seconds_total',
-  memoryMetric: 'container_memory_working_set_bytes',
-  job: '',
-  namespaceLabel: 'namespace',
-  podLabel: 'pod',
-  containerLabel: 'container',
-};
-
-export interface HistoryQuery extends TimeRange {
+export interface HistoryQuery extends TimeRange, UsageSelection {
   schema?: UsageSchema;
-  /** Absent for all namespaces. */
-  namespace?: string;
-  /** A regular expression for whole pod names, as `podNamePattern` gives. */
-  podPattern?: string;
+  /** Told why the history may not be what the user means. */
+  onDoubt?: (doubt: string) => void;
 }
 
 export interface ContainerUsageHistory {
   namespace: string;
   pod: string;
   container: string;
-  /** In time order: each step's mean CPU and highest memory, counting for the step's minutes. */
+  /** In time order: each step's highest memory and mean CPU, counting for the minutes that the container ran. */
   samples: UsageSample[];
+}
+
+interface Readings {
+  runs: Map<string, CpuRun>;
+  peakBytes: Map<number, number>;
 }
 
 export async function readUsageHistory(
@@ -45,46 +30,53 @@ export async function readUsageHistory(
   signal?: AbortSignal,
 ): Promise<ContainerUsageHistory[]> {
   const schema = query.schema ?? CADVISOR_SCHEMA;
-  const { namespaceLabel, podLabel, containerLabel } = schema;
-  const samplesByKey = new Map<string, Map<number, UsageSample>>();
-  const minutes = query.stepMs / MINUTE_MS;
+  const queries = usageQueries(schema, query);
+  const byContainer = new Map<string, Readings>();
+  const readingsOf = (labels: Series['labels']): Readings => {
+    const key = keyOf(labels, [schema.namespaceLabel, schema.podLabel, schema.containerLabel]);
+    const readings = byContainer.get(key) ?? { runs: new Map(), peakBytes: new Map() };
+    byContainer.set(key, readings);
+    return readings;
+  };
 
-  for (const resource of ['cpu', 'memory'] as const) {
-    for (const { labels, points } of await client.queryRange(
-      usageQuery(resource, schema, query),
-      query,
-      signal,
-    )) {
-      const pod = labels[podLabel] ?? '';
-      const key = JSON.stringify([labels[namespaceLabel] ?? '', pod, labels[containerLabel] ?? '']);
-      const samples = samplesByKey.get(key) ?? new Map<number, UsageSample>();
-      samplesByKey.set(key, samples);
-      for (const [timeMs, value] of points) {
-        const sample = samples.get(timeMs) ?? { timeMs, pod, minutes };
-        sample[resource] = Math.round(resource === 'cpu' ? value * 1000 : value);
-        samples.set(timeMs, sample);
-      }
+  for (const part of ['rates', 'slopes'] as const) {
+    for (const { labels, points } of await client.queryRange(queries[part], query, signal)) {
+      const [{ runs }, key] = [readingsOf(labels), keyOf(labels, RUN_LABELS)];
+      const run = runs.get(key) ?? { rates: new Map(), slopes: new Map() };
+      runs.set(key, run);
+      for (const [timeMs, cores] of points) run[part].set(timeMs, cores);
     }
   }
-  return [...samplesByKey].map(([key, samples]) => {
+  const clusters = new Set<string>();
+  for (const { labels, points } of await client.queryRange(queries.memory, query, signal)) {
+    const [{ peakBytes }, cluster] = [readingsOf(labels), labels[CLUSTER_LABEL]];
+    if (cluster) clusters.add(cluster);
+    for (const [timeMs, bytes] of points) peakBytes.set(timeMs, Math.max(bytes, peakBytes.get(timeMs) ?? 0));
+  }
+  if (clusters.size > 1) {
+    const [one, other] = [...clusters].toSorted().map((name) => JSON.stringify(name));
+    query.onDoubt?.(
+      `The history mixes clusters, such as ${one} and ${other}: pick one, as with --prometheus-label-filter ${CLUSTER_LABEL}=${one}`,
+    );
+  }
+  return [...byContainer].map(([key, readings]) => {
     const [namespace, pod, container] = JSON.parse(key) as [string, string, string];
-    return { namespace, pod, container, samples: [...samples.values()].sort((a, b) => a.timeMs - b.timeMs) };
+    return { namespace, pod, container, samples: samplesOf(readings, pod, query.stepMs) };
   });
 }
 
-/** A restarted or twice-scraped container has several series, which `max by` makes one. */
-function usageQuery(resource: Resource, schema: UsageSchema, query: HistoryQuery): string {
-  const { namespaceLabel, podLabel, containerLabel, job } = schema;
-  const matchers = [
-    job && `job=${JSON.stringify(job)}`,
-    query.namespace && `${namespaceLabel}=${JSON.stringify(query.namespace)}`,
-    `${podLabel}=~${JSON.stringify(query.podPattern ?? '.+')}`,
-    `${containerLabel}!="",${containerLabel}!="POD"`,
-  ];
-  const window = `{${matchers.filter(Boolean).join(',')}}[${Math.round(query.stepMs / SECOND_MS)}s]`;
-  const perSeries =
-    resource === 'cpu'
-      ? `rate(${schema.cpuMetric}${window})`
-      : `max_over_time(${schema.memoryMetric}${window})`;
-  return `max by (${namespaceLabel},${podLabel},${containerLabel}) (${perSeries})`;
+function keyOf(labels: Series['labels'], names: string[]): string {
+  return JSON.stringify(names.map((name) => labels[name] ?? ''));
+}
+
+function samplesOf({ runs, peakBytes }: Readings, pod: string, stepMs: number): UsageSample[] {
+  const cpuByTime = runningCpu(runs.values(), stepMs);
+  const timesMs = [...new Set([...cpuByTime.keys(), ...peakBytes.keys()])].toSorted((a, b) => a - b);
+  return timesMs.map((timeMs) => {
+    const [cpu, bytes] = [cpuByTime.get(timeMs), peakBytes.get(timeMs)];
+    const sample: UsageSample = { timeMs, pod, minutes: ((cpu?.share ?? 1) * stepMs) / MINUTE_MS };
+    if (cpu) sample.cpu = Math.round(cpu.cores * 1000);
+    if (bytes !== undefined) sample.memory = Math.round(bytes);
+    return sample;
+  });
 }

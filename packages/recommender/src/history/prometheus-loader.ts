@@ -29,7 +29,12 @@ export class PrometheusLoader {
     private readonly parts: PrometheusLoaderParts,
     private readonly options: PrometheusHistoryOptions,
   ) {
-    this.client = new PrometheusClient(options.server);
+    const onPartialAnswer = (warning: string): void => {
+      if (!options.acceptsPartialAnswers)
+        throw new Error(`${warning} (--prometheus-accept-partial takes it)`);
+      parts.context.log.warn(warning);
+    };
+    this.client = new PrometheusClient({ ...options.server, onPartialAnswer });
   }
 
   /** Live samples are taken meanwhile. */
@@ -93,7 +98,8 @@ export class PrometheusLoader {
     const endMs = Math.max(...batch.map(({ startedMs }) => startedMs));
     const query = { schema, namespace, podPattern, startMs: endMs - lengthMs, endMs, stepMs: resolutionMs };
 
-    const histories = await readUsageHistory(this.client, query, signal);
+    const onDoubt = (doubt: string): void => log.warn({ namespace }, doubt);
+    const histories = await readUsageHistory(this.client, { ...query, onDoubt }, signal);
     const labelsByPod = needsLabels ? await this.readPodLabels(namespace, endMs) : undefined;
     for (const subject of batch) {
       const isOwn = pastPodTest(subject);
@@ -105,7 +111,12 @@ export class PrometheusLoader {
       this.parts.onChange(subject);
     }
     const fields = { namespace, vpas: batch.length, series: histories.length };
-    if (histories.length > 0) log.info(fields, 'Loaded history');
+    const names = new Set(batch.flatMap(({ containerNames }) => containerNames));
+    if (histories[0] && names.size > 0 && !histories.some(({ container }) => names.has(container)))
+      onDoubt(
+        `The history is of no present container, but of such as ${JSON.stringify(histories[0].container)}: check --container-name-label`,
+      );
+    else if (histories.length > 0) log.info(fields, 'Loaded history');
     else
       log.warn(
         fields,
