@@ -30,6 +30,7 @@ recommender:
   enabled: true
   replicas: 1
   # Splits the namespaces among the replicas. Without it, all but one stand by.
+  # Scale to zero before you change it: a leader does not know of shards, and both would write.
   sharding: false
   args: []
   resources:

@@ -106,6 +106,12 @@ describe('the response to an OOM kill', () => {
     assert.equal(workload.run(1).memory.target, CALM_TARGET);
   });
 
+  it('still blames a shrink after seeing a pod from before it, as after a restart', () => {
+    const workload = new Workload().resize(4000).resize(600);
+    workload.model.noteMemoryRequest('app', 4000 * MIB, workload.nowMs - HOUR_MS);
+    assert.equal(workload.kill(600, 600).lowerMib, 4000);
+  });
+
   it('does not blame a shrink that is more than a day old', () => {
     const workload = new Workload().resize(4000).resize(600);
     workload.nowMs += DAY_MS;

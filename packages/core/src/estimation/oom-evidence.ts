@@ -44,7 +44,8 @@ export function bumped(bytes: number, settings: EstimationSettings): number {
 
 export function afterRequest(evidence: OomEvidence, requestBytes: number, timeMs: number): OomEvidence {
   const before = evidence.requestBytes;
-  if (before === requestBytes) return evidence;
+  // After a restart, pods that a shrink has not reached yet are seen anew, and are no sign of growth.
+  if (before === requestBytes || timeMs < (evidence.shrink?.timeMs ?? timeMs)) return evidence;
   const isShrink = before !== undefined && requestBytes < before;
   return { ...evidence, requestBytes, shrink: isShrink ? { fromBytes: before, timeMs } : undefined };
 }

@@ -57,13 +57,22 @@ export function adopt(subject: Subject, container: string, content: CheckpointCo
 }
 
 function adoptInto(model: VpaModel, name: string, stored: StoredHistory, nowMs: number): void {
-  const { usage, hasEvidence } = model.container(name);
+  const { usage, hasEvidence, oom } = model.container(name);
   const ownFirstMs = Math.floor((usage.firstSampleMs ?? Number.POSITIVE_INFINITY) / SECOND_MS) * SECOND_MS;
   // A backup that is restored late reaches further back, and is added.
   const isEarlier = stored.firstSampleMs !== undefined && stored.firstSampleMs < ownFirstMs;
   // The last write of the recommender before this one is the same history, further on, and replaces it.
-  const isFurtherOn = stored.firstSampleMs === ownFirstMs && stored.sampleCount > usage.sampleCount + 1;
-  if (isFurtherOn) model.containers.delete(name);
+  const hasLaterKill = (stored.state?.oom.lastKill?.timeMs ?? 0) > (oom.lastKill?.timeMs ?? 0);
+  const isFurtherOn =
+    stored.firstSampleMs === ownFirstMs && (hasLaterKill || stored.sampleCount > usage.sampleCount + 1);
+  if (isFurtherOn) {
+    model.containers.delete(name);
+    // A kill that only this process has seen keeps its floor.
+    model.container(name).oom = {
+      floors: oom.floors,
+      ...(oom.lastKill && !hasLaterKill && { lastKill: oom.lastKill }),
+    };
+  }
   if (!hasEvidence || isEarlier || isFurtherOn) restoreCheckpoint(model, name, stored, nowMs);
 }
 

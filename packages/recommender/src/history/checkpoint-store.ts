@@ -1,7 +1,9 @@
-import { keyOf, namespaceOf, type KubeObject, type StringMap, type VpaCheckpoint } from '@snug/core/api';
+import { keyOf, namespaceOf } from '@snug/core/api';
+import type { FeatureGates, KubeObject, StringMap, VpaCheckpoint } from '@snug/core/api';
 import type { CheckpointContent } from '@snug/core/estimation';
 import { API, Cache, hasStatusCode, type EventRecorder, type Index, type WatchContext } from '@snug/kube';
 import { describeError, persist } from '@snug/runtime';
+import { currentContainerNames } from '../tracking/container-names.ts';
 import type { Subject } from '../tracking/subject.ts';
 import { adopt, contentOf, isOwnAnnotation } from './checkpoint-content.ts';
 import { checkpointName } from './checkpoint-name.ts';
@@ -14,7 +16,7 @@ export interface CheckpointEntry extends KubeObject {
 }
 
 export interface CheckpointStoreParts {
-  context: WatchContext;
+  context: WatchContext & { gates: FeatureGates };
   events: EventRecorder;
   onWrite(): void;
 }
@@ -67,10 +69,15 @@ export class CheckpointStore {
     }
   }
 
-  async save(subject: Subject): Promise<void> {
+  /** `mayWrite` is asked before each container, since a shard can be lost between two. */
+  async save(subject: Subject, mayWrite: () => boolean = () => true): Promise<void> {
+    // A kill that is found at the start is saved before the first status has named the containers.
+    if (subject.containerNames.length === 0)
+      subject.containerNames = currentContainerNames(subject, this.parts.context.gates);
     subject.hasUnsavedHistory = false;
     try {
       for (const { name, hasEvidence } of subject.model.containers.values()) {
+        if (!mayWrite()) throw new Error("The namespace's Lease has run out");
         const entry = this.entriesOf(subject.key).find(({ container }) => container === name);
         // A container that has left the workload has nothing new to save.
         if (hasEvidence && (!entry || subject.containerNames.includes(name)))

@@ -77,6 +77,20 @@ describe('OOM kills in a pod', () => {
   }
 });
 
+describe('an OOM kill that nobody watched, in a pod that was once resized', () => {
+  const found = pod({ state: { running: {} }, lastState: killedAt(5) }, 100, { vpaInPlaceUpdated: 'true' });
+  for (const [name, requestMib, atMs, count] of [
+    ['counts when the pod had this size before it', 50, 4000, 1],
+    ['is skipped when the pod had another size', 40, 4000, 0],
+    ['is skipped when the size is known only from after it', 50, 7000, 0],
+  ]) {
+    it(name, () => {
+      const known = { requestBytes: requestMib * MIB, atMs };
+      assert.equal(newKills(found, undefined, found.spec.containers[0], 10_000, [], known).length, count);
+    });
+  }
+});
+
 describe('an OOM kill around a resize', () => {
   const at = (limitMib, status = {}) =>
     pod({ restartCount: 0, resources: { limits: { memory: `${limitMib}Mi` } }, ...status });

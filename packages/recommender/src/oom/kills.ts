@@ -2,7 +2,7 @@ import { UPDATER_ANNOTATIONS } from '@snug/core/annotations';
 import { containerStatus, currentResources, parseTime } from '@snug/core/api';
 import type { Container, ContainerState, Pod } from '@snug/core/api';
 import type { OomKill } from '@snug/core/estimation';
-import { amountOf } from '@snug/core/units';
+import { amountOf, SECOND_MS } from '@snug/core/units';
 import type { Growth } from './growths.ts';
 
 /** The updater's mark on a pod that it has resized. */
@@ -17,6 +17,12 @@ function oomTerminations(pod: Pod, name: string): Termination[] {
   );
 }
 
+/** The memory request that a restored history last knew of, and when that history ends. */
+export interface KnownSize {
+  requestBytes: number | undefined;
+  atMs: number | undefined;
+}
+
 /**
  * The container's OOM kills that `before` did not show yet. It compares states and not transitions, so it
  * also finds a kill that went straight to a back-off, or that happened while nobody was watching.
@@ -27,6 +33,7 @@ export function newKills(
   container: Container,
   nowMs: number,
   growths?: readonly Growth[],
+  known?: KnownSize,
 ): OomKill[] {
   const seen = before ? oomTerminations(before, container.name) : [];
   const kills: OomKill[] = [];
@@ -35,18 +42,23 @@ export function newKills(
     if (seen.some((other) => other.finishedAt === finishedAt && other.startedAt === startedAt)) continue;
     seen.push(termination);
 
-    // A container that has restarted may have been resized since. Raising from its new size would compound.
     const hasRestarted = termination !== containerStatus(pod, container.name)?.state?.terminated;
-    if (hasRestarted && !before && pod.metadata.annotations?.[RESIZED_ANNOTATION]) continue;
     const run = containerStatus((hasRestarted && before) || pod, container.name)?.restartCount;
     const growth = growths?.find((each) => each.container === container.name && each.restartCount === run);
     const { requests, limits } =
       growth?.from ??
       ((hasRestarted && resourcesIn(before, container.name)) || currentResources(pod, container));
+    const timeMs = Math.min(parseTime(finishedAt) ?? nowMs, nowMs);
+    const requestBytes = amountOf('memory', requests?.memory) ?? 0;
+    // A container that has restarted may have been resized since. Raising from its new size would compound.
+    const mayBeResized = hasRestarted && !before && pod.metadata.annotations?.[RESIZED_ANNOTATION];
+    // A kill's time is cut to the second.
+    const hadThisSize = requestBytes === known?.requestBytes && timeMs + SECOND_MS > (known.atMs ?? Infinity);
+    if (mayBeResized && !hadThisSize) continue;
     kills.push({
-      timeMs: Math.min(parseTime(finishedAt) ?? nowMs, nowMs),
+      timeMs,
       pod: pod.metadata.name,
-      requestBytes: amountOf('memory', requests?.memory) ?? 0,
+      requestBytes,
       limitBytes: amountOf('memory', limits?.memory),
     });
   }

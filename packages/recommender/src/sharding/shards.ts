@@ -124,7 +124,9 @@ export class Shards {
     if (this.held.size > share) return this.giveUp([...this.held].slice(share));
     const before = this.held.size;
     for (const [shard, lock] of this.locks.entries()) {
-      if (this.held.size >= share || this.held.has(shard)) continue;
+      // A dead replica's successor would wait out a whole Lease again, so its shards are taken and passed on.
+      const isOrphan = lock.holder !== undefined && lock.remainingMs <= 0;
+      if (this.held.has(shard) || (this.held.size >= share && !isOrphan)) continue;
       const isFree = lock.holder === this.identity || lock.remainingMs <= 0;
       if (isFree && (await lock.tryHold().catch(() => false))) this.held.add(shard);
     }

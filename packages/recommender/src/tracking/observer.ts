@@ -14,7 +14,7 @@ import type { ProcessMetrics } from '../monitoring/process-metrics.ts';
 import type { QualityMetrics } from '../monitoring/quality.ts';
 import type { MemoryEviction } from '../oom/evictions.ts';
 import { recentGrowths } from '../oom/growths.ts';
-import { newKills, resourcesIn } from '../oom/kills.ts';
+import { newKills, resourcesIn, type KnownSize } from '../oom/kills.ts';
 import type { ClusterView } from './cluster-view.ts';
 import { expectsEvictions, resizeTroubleOf } from './resize-trouble.ts';
 import type { Subject, TrackedPod } from './subject.ts';
@@ -29,22 +29,27 @@ export interface ObserverParts {
   onNews(subject: Subject, lane: 'now' | 'paced'): void;
 }
 
+/** What a container's history held before a round of pods was looked at. */
+interface Past extends KnownSize {
+  countedUpToMs: number;
+}
+
 /** Feeds what happens to pods into their VPA's history: sizes, samples, OOM kills and evictions. */
 export class Observer {
   constructor(private readonly parts: ObserverParts) {}
 
   /** Pods that are seen for the first time may show kills that the restored history has counted already. */
   observePods(subject: Subject, pods: readonly Pod[]): void {
-    const countedUpToMs = new Map(
-      [...subject.model.containers].map(([name, { oom }]) => [name, oom.lastKill?.timeMs ?? 0]),
-    );
+    const pasts = new Map<string, Past>();
+    for (const [name, { oom, usage }] of subject.model.containers) {
+      const countedUpToMs = oom.lastKill?.timeMs ?? 0;
+      pasts.set(name, { countedUpToMs, requestBytes: oom.requestBytes, atMs: usage.lastSampleMs });
+    }
     for (const pod of pods) {
       const before = subject.pods.get(pod.metadata.name)?.pod;
       if (before === pod) continue;
       const isKnown = before?.metadata.uid === pod.metadata.uid;
-      this.observePod(subject, pod, isKnown ? before : undefined, (name) =>
-        isKnown ? 0 : (countedUpToMs.get(name) ?? 0),
-      );
+      this.observePod(subject, pod, isKnown ? before : undefined, pasts);
     }
   }
 
@@ -95,9 +100,10 @@ export class Observer {
     subject: Subject,
     pod: Pod,
     before: Pod | undefined,
-    countedUpToMs: (container: string) => number,
+    pasts: ReadonlyMap<string, Past>,
   ): void {
     const nowMs = Date.now();
+    const countedUpToMs = (name: string): number => (before ? 0 : (pasts.get(name)?.countedUpToMs ?? 0));
     const tracked = (before && subject.pods.get(pod.metadata.name)) ?? untracked(pod);
     tracked.pod = pod;
     tracked.growths = recentGrowths(pod, before, tracked.growths, nowMs);
@@ -120,7 +126,7 @@ export class Observer {
         subject.model.noteMemoryRequest(name, requestBytes, sinceMs);
         this.groupOf(subject, pod)?.noteMemoryRequest(name, requestBytes, sinceMs);
       }
-      for (const kill of newKills(pod, before, container, nowMs, tracked.growths)) {
+      for (const kill of newKills(pod, before, container, nowMs, tracked.growths, pasts.get(name))) {
         if (kill.timeMs > countedUpToMs(name)) this.addKill(subject, pod, name, kill);
       }
     }

@@ -1,6 +1,6 @@
 import { SECOND_MS } from '@snug/core/units';
 import { hasStatusCode } from '@snug/kube';
-import { forEachAtOnce, repeat, type Logger } from '@snug/runtime';
+import { forEachAtOnce, pause, repeat, type Logger } from '@snug/runtime';
 import type { CheckpointStore } from '../history/checkpoint-store.ts';
 import type { ProcessMetrics } from '../monitoring/process-metrics.ts';
 import type { RecommenderOptions } from '../options.ts';
@@ -20,6 +20,7 @@ const ROUTINE_TICK_MS = 5 * SECOND_MS;
 // Ten urgent writes in a row, then the paced lane: a second recommender may be undoing each of them.
 const STATUS_WRITE_COST_MS = 2 * SECOND_MS;
 const MOST_STATUS_WRITE_DEBT_MS = 20 * SECOND_MS;
+const FLUSH_ROUNDS = 3;
 
 type Job = `${'status' | 'history'} ${string}`;
 
@@ -87,17 +88,28 @@ export class Writer {
     if (this.parts.checkpoints) this.queue.add(`history ${subject.key}`, lane, weight);
   }
 
-  /** Saves at once whatever is unsaved. A failure is logged. */
+  /** Saves at once whatever is unsaved. A stop or a handover has no later chance, so its failures get more rounds. */
   async flush(subjects: Iterable<Subject>): Promise<void> {
     await this.queue.settled();
-    const unsaved = [...subjects].filter(({ hasUnsavedHistory }) => hasUnsavedHistory);
-    await forEachAtOnce(unsaved, this.options.writerCount, (subject) =>
-      this.saveNow(subject).catch((err: unknown) => {
-        // A VPA that goes with its namespace leaves nowhere to save to.
-        const level = !this.parts.subjects.has(subject) && hasStatusCode(err, 403, 404) ? 'debug' : 'warn';
-        this.parts.log[level]({ err, vpa: subject.key }, 'Could not save a checkpoint');
-      }),
-    );
+    let unsaved = [...subjects].filter(({ hasUnsavedHistory }) => hasUnsavedHistory);
+    for (let round = 1; unsaved.length > 0; round++) {
+      if (round > 1) await pause(SECOND_MS);
+      const failed: Subject[] = [];
+      await forEachAtOnce(unsaved, this.options.writerCount, (subject) =>
+        this.saveNow(subject).catch((err: unknown) => {
+          const isServed = this.parts.subjects.has(subject);
+          // A VPA that goes with its namespace leaves nowhere to save to.
+          const isGone = !isServed && hasStatusCode(err, 403, 404);
+          if (isServed && round < FLUSH_ROUNDS) failed.push(subject);
+          else
+            this.parts.log[isGone ? 'debug' : 'warn'](
+              { err, vpa: subject.key },
+              'Could not save a checkpoint',
+            );
+        }),
+      );
+      unsaved = failed;
+    }
   }
 
   async stop(): Promise<void> {
@@ -122,7 +134,7 @@ export class Writer {
     const { checkpoints, metrics } = this.parts;
     if (!checkpoints || !subject.hasUnsavedHistory || !this.parts.mayWriteIn(subject.namespace)) return;
     const endStep = metrics.timeStep('MaintainCheckpoints');
-    await checkpoints.save(subject);
+    await checkpoints.save(subject, () => this.parts.mayWriteIn(subject.namespace));
     endStep();
   }
 }

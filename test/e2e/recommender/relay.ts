@@ -1,0 +1,45 @@
+import { randomUUID } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { Agent, request } from 'node:https';
+import { join } from 'node:path';
+import { listen } from '@snug/runtime';
+import { adminTls, type TestCluster } from '../../support/index.ts';
+
+/** Stands before the API server. `screen` sees `METHOD /path`, and may delay the request or give a status to refuse it with. */
+export async function startRelay({ kwok }: TestCluster, screen: (call: string) => unknown) {
+  const agent = new Agent({ keepAlive: true, ...adminTls(kwok.pkiFolder) });
+  const pass = async (incoming, outgoing) => {
+    const {
+      method,
+      url,
+      headers: { host: _, ...headers },
+    } = incoming;
+    const status = await screen(`${method} ${url}`);
+    if (typeof status === 'number') return void outgoing.writeHead(status).end();
+    const onward = request(kwok.server + url, { method, headers, agent }, (answer) => {
+      outgoing.writeHead(answer.statusCode, answer.headers).flushHeaders();
+      answer.on('error', () => outgoing.destroy()).pipe(outgoing);
+    });
+    incoming.pipe(onward.on('error', () => outgoing.destroy()));
+  };
+  const server = createServer((incoming, outgoing) => void pass(incoming, outgoing));
+  const port = await listen(server, { host: '127.0.0.1', port: 0 }, 'the relay');
+  const kubeconfig = join(kwok.folder, `${randomUUID()}.kubeconfig`);
+  const config = {
+    'current-context': 'relay',
+    contexts: [{ name: 'relay', context: { cluster: 'relay', user: 'relay' } }],
+    clusters: [
+      { name: 'relay', cluster: { server: `http://127.0.0.1:${port}`, 'insecure-skip-tls-verify': true } },
+    ],
+    users: [{ name: 'relay', user: {} }],
+  };
+  writeFileSync(kubeconfig, JSON.stringify(config));
+  return {
+    env: { KUBECONFIG: kubeconfig },
+    close() {
+      server.close().closeAllConnections();
+      agent.destroy();
+    },
+  };
+}

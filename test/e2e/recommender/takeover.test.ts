@@ -1,0 +1,120 @@
+import assert from 'node:assert/strict';
+import { formatTime } from '@snug/core/api';
+import { concurrently, container, deployment, eventually, useCluster, vpa } from '../../support/index.ts';
+import { startRelay } from './relay.ts';
+import { addressedTo, BUSY_USAGE } from './status.ts';
+
+const KIND = 'VerticalPodAutoscalerCheckpoint';
+const SHARDING = [
+  '--sharding',
+  ...['lease-duration=8s', 'renew-deadline=6s', 'retry-period=1s'].map((flag) => `--leader-elect-${flag}`),
+];
+const SAVE = /^PATCH .*checkpoints\//;
+
+describe('one recommender after another', function () {
+  this.timeout(150_000);
+  const cluster = useCluster();
+  const relays = [];
+  after(() => relays.forEach((relay) => relay.close()));
+
+  async function start(name, flags = [], screen?) {
+    const relay = screen && (await startRelay(cluster, screen));
+    if (relay) relays.push(relay);
+    return cluster.start('recommender', [`--recommender-name=${name}`, ...flags], { env: relay?.env });
+  }
+  async function workloadOf(name, options = {}) {
+    const ns = await cluster.namespace();
+    await ns.create(
+      deployment('web', { usage: BUSY_USAGE, replicas: 1, ...options }),
+      vpa('web', addressedTo(name)),
+    );
+    const [pod] = await ns.readyPods('web', 1);
+    return { ns, pod };
+  }
+
+  concurrently({
+    async 'a kill between the two is counted and saved at once, also in a pod that was once resized'() {
+      const size = { memory: '1000Mi' };
+      const { ns, pod } = await workloadOf('gap', {
+        requests: size,
+        limits: size,
+        annotations: { vpaInPlaceUpdated: 'true' },
+      });
+      const first = await start('gap');
+      await eventually(() => ns.get(KIND, 'web-app'));
+      await first.stop();
+      const lastState = {
+        terminated: { reason: 'OOMKilled', exitCode: 137, finishedAt: formatTime(Date.now()) },
+      };
+      const containerStatuses = [{ ...pod.status.containerStatuses[0], restartCount: 1, lastState }];
+      await ns.patch('Pod', `${pod.metadata.name}/status`, { status: { containerStatuses } });
+      await start('gap', ['--recommender-interval=1h']);
+      await eventually(async () => {
+        const { oom } = JSON.parse((await ns.get(KIND, 'web-app')).metadata.annotations['snug.vpa/state']);
+        assert.deepEqual(
+          oom.floors.map(({ bytes }) => bytes / 2 ** 20),
+          [1200],
+        );
+      });
+    },
+
+    async 'the last save is tried again when the API server is busy'() {
+      const { ns } = await workloadOf('busy');
+      let refusals = 0;
+      const recommender = await start(
+        'busy',
+        ['--recommender-interval=200ms'],
+        (call) => SAVE.test(call) && refusals-- > 0 && 429,
+      );
+      const savedAt = async () => (await ns.get(KIND, 'web-app')).metadata.resourceVersion;
+      await eventually(savedAt);
+      const passes = () =>
+        recommender.metric('vpa_recommender_execution_latency_seconds_count', { step: 'total' });
+      const passesBefore = await passes();
+      await eventually(async () => (await passes()) > passesBefore + 10);
+      refusals = 1;
+      const before = await savedAt();
+      await recommender.stop();
+      assert.ok(refusals <= 0, 'no save was refused');
+      assert.notEqual(await savedAt(), before);
+    },
+
+    async 'a replica that loses its shard in the middle of a save writes no more of it'() {
+      const { ns, pod } = await workloadOf('slow', { containers: [container('app'), container('side')] });
+      let lost;
+      const lateSaves = [];
+      const replica = await start('slow', SHARDING, async (call) => {
+        if (lost && call.includes('/leases/')) return 503;
+        if (lost && SAVE.test(call)) await lost.then(() => lateSaves.push(call));
+        return undefined;
+      });
+      await eventually(() => ns.get(KIND, 'web-side'));
+      lost = replica.waitForLine(/Lost shards/);
+      await ns.setUsage(pod.metadata.name, { memory: '900Mi' });
+      await replica.waitForLine(/Lease has run out/);
+      assert.equal(lateSaves.length, 1);
+    },
+
+    async "a dead replica's shards do not wait for its successor"() {
+      const [survivor, victim] = await Promise.all([start('heir', SHARDING), start('heir', SHARDING)]);
+      for (const replica of [survivor, victim])
+        await eventually(async () => (await replica.metric('snug_recommender_shards')) === 8);
+      await victim.kill();
+      // A member that takes nothing, as one does until it has watched a whole Lease run out.
+      const labels = { 'snug.vpa/sharding-group': 'vpa-recommender-lease-heir' };
+      await cluster.api.create({
+        apiVersion: 'coordination.k8s.io/v1',
+        kind: 'Lease',
+        metadata: { namespace: 'kube-system', name: 'vpa-recommender-lease-heir-member-new', labels },
+        spec: { leaseDurationSeconds: 3600 },
+      });
+      await eventually(async () => {
+        const shards = (await cluster.api.list('Lease')).filter(({ metadata }) =>
+          metadata.name.includes('-heir-shard-'),
+        );
+        const holders = shards.flatMap(({ spec }) => spec.holderIdentity || []);
+        assert.deepEqual([holders.length, new Set(holders).size], [8, 1]);
+      });
+    },
+  });
+});
