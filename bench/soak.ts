@@ -6,7 +6,7 @@ import { Redis } from 'ioredis';
 import { linearRegression, median } from 'simple-statistics';
 import { startRoles } from '../test/loop/scenario.ts';
 import { deployment, vpa, type Namespace, type SnugProcess } from '../test/support/index.ts';
-import { residentMiB } from './support/meters.ts';
+import { anonymousMiB, residentMiB } from './support/meters.ts';
 import { printTable, progress } from './support/output.ts';
 import { withCluster } from './support/with-cluster.ts';
 
@@ -32,6 +32,7 @@ async function sample(roles: SnugProcess[], redis: Redis): Promise<Record<string
   for (const role of roles) {
     const lines = (await (await role.get('/metrics')).text()).split('\n');
     figures[`${role.command}: resident MiB`] = residentMiB(role.pid ?? 0);
+    figures[`${role.command}: anonymous MiB`] = anonymousMiB(role.pid ?? 0);
     figures[`${role.command}: heap MiB`] = (await role.metric('nodejs_heap_size_used_bytes')) / MIB;
     figures[`${role.command}: series`] = lines.filter((line) => /^(vpa|snug)_/.test(line)).length;
   }

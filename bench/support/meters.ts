@@ -25,8 +25,19 @@ export function stolenShareFromNow(): () => number {
   };
 }
 
+function statusMiB(pid: number, field: string): number {
+  return (
+    Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024
+  );
+}
+
 export function residentMiB(pid: number): number {
-  return Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
+  return statusMiB(pid, 'VmRSS');
+}
+
+/** Without the pages of program files, which the kernel may drop and so hide a leak. */
+export function anonymousMiB(pid: number): number {
+  return statusMiB(pid, 'RssAnon');
 }
 
 export function eachProcess(
