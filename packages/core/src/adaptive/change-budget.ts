@@ -1,6 +1,6 @@
 import { DAY_MS } from '../units/index.ts';
 
-/** With the overdraft, these allow fewer than 12 changes a day over any week. */
+/** With the overdraft, these allow fewer than 12 changes a day over any week, besides urgent growth of memory. */
 export const MOST_CHANGES_SAVED = 12;
 const CHANGES_EARNED_PER_DAY = 10;
 /** Memory that must grow may borrow this many, so that CPU cannot have spent its change. */

@@ -34,6 +34,12 @@ export function memoryNeedOf({ memoryHistory, slot }: State, { vpa }: StrategyCo
   return memoryNeed(memoryHistory, slot.memoryPeak, CAUTION[leanOf(vpa)]);
 }
 
+function hasUsedUpMargin({ memoryHistory, slot, memoryRequest }: State, { vpa }: StrategyContext): boolean {
+  return (
+    Math.max(memoryHistory.latest, slot.memoryPeak) * (1 + CAUTION[leanOf(vpa)].levelMargin) > memoryRequest
+  );
+}
+
 /** Moves the CPU request to the models' choice, if staying has become dearer than changing. */
 export function reconsiderCpu(state: State, context: StrategyContext): void {
   const { cpu, ensemble, newSlots, changes } = state;
@@ -68,8 +74,14 @@ export function reconsiderMemory(state: State, context: StrategyContext): void {
       todaysPeak(state) < SETTLED_LEVEL * state.memoryHistory.level && request > context.least;
     if (!grows && isFalling && !resizesInPlace(context)) return;
     const joinsCpu = changes.changedAtMs === context.nowMs;
-    if (!joinsCpu && changesLeft(changes, context.nowMs) < 1 + (grows ? -OVERDRAFT : KEPT_FOR_GROWTH.memory))
+    if (
+      !joinsCpu &&
+      changesLeft(changes, context.nowMs) < 1 + (grows ? -OVERDRAFT : KEPT_FOR_GROWTH.memory)
+    ) {
+      // An OOM kill costs more than any change. This one is free, since more debt would freeze CPU for days.
+      if (grows && hasUsedUpMargin(state, context)) state.memoryRequest = request;
       return;
+    }
   }
   state.memoryRequest = request;
   spendChange(changes, context.nowMs);

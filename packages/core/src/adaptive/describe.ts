@@ -17,7 +17,7 @@ export function describeLearning(slotsSeen: number, slotsNeeded: number): string
 
 export function describeCpu(state: State, context: StrategyContext): string {
   if (!resizesInPlace(context)) {
-    return 'model classic leads, as following the load pays only where CPU is resized in place, without a restart or an eviction.';
+    return 'model classic leads, as following the load pays only where long-lived pods are resized in place, without a restart or an eviction.';
   }
   const { ensemble, cpu } = state;
   const show = (amount: number): string => readableAmount('cpu', amount);

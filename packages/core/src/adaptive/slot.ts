@@ -43,10 +43,13 @@ export function openSlot(startMs = 0): OpenSlot {
   };
 }
 
-export function addToSlot(slot: OpenSlot, { timeMs, cpu, memory, minutes = 1 }: UsageSample): void {
+export function addToSlot(
+  slot: OpenSlot,
+  { timeMs, cpu, memory, minutes = 1, isStartingUp }: UsageSample,
+): void {
   slot.latestMs = Math.max(slot.latestMs, timeMs);
   slot.longestSampleMs = Math.max(slot.longestSampleMs, minutes * MINUTE_MS);
-  if (cpu !== undefined) {
+  if (cpu !== undefined && !isStartingUp) {
     slot.cpuCount++;
     slot.cpuSum += cpu;
     slot.cpuSquares += cpu * cpu;

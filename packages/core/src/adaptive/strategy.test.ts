@@ -169,6 +169,59 @@ describe('the adaptive strategy', () => {
     assert.ok(state.estimate('memory', context).target > 2 * GIB);
   });
 
+  it('keeps ahead of a long climb of memory, which outlasts the budget', () => {
+    const memoryAt = (hour) => GIB * (1 + 2 * Math.min(1, Math.max(0, hour - 62)));
+    const targets = feed(newModel(), (hour) => ({ ...officeHours(hour), memory: memoryAt(hour) }), {
+      days: 3,
+      minutes: 1,
+    });
+    assert.deepEqual(
+      targets.filter(({ hour, memory }) => memory < memoryAt(hour + 1 / 60)),
+      [],
+    );
+  });
+
+  it("takes no pod's start-up for the load", () => {
+    const model = newModel();
+    feed(model, flat, { days: 2 });
+    const before = model.recommend(START_MS + 2 * DAY_MS)[0].cpu.target;
+    for (let minute = 0; minute < 60; minute++) {
+      const timeMs = START_MS + 2 * DAY_MS + minute * MINUTE_MS;
+      model.addSample('app', { timeMs, pod: 'p0', cpu: 1000, memory: GIB });
+      model.addSample('app', { timeMs, pod: `new-${minute}`, cpu: 4000, memory: GIB, isStartingUp: true });
+      assert.equal(model.recommend(timeMs)[0].cpu.target, before);
+    }
+  });
+
+  it("leaves a CronJob's CPU to classic, since a run starts at the size that the last one ended with", () => {
+    const vpa = vpaWith();
+    vpa.spec.targetRef = { kind: 'CronJob', name: 'web' };
+    const [own, classic] = [newModel(vpa), new VpaModel(vpa, DEFAULT_SETTINGS)].map((model) =>
+      feed(model, officeHours, { days: 2 }).map(({ cpu }) => cpu),
+    );
+    assert.deepEqual(own, classic);
+  });
+
+  for (const [cap, cpu, memory] of [
+    ['maxAllowed', 300, GIB / 2],
+    ['minAllowed', 4000, 8 * GIB],
+  ]) {
+    it(`does not let ${cap} hide the need`, () => {
+      const vpa = vpaWith({}, 'InPlace', {
+        containerName: '*',
+        [cap]: { cpu: `${cpu}m`, memory: `${memory}` },
+      });
+      const [own, classic] = [newModel(vpa), new VpaModel(vpa, DEFAULT_SETTINGS)].map((model) => {
+        feed(model, flat, { days: 2 });
+        return model.recommend(START_MS + 2 * DAY_MS)[0];
+      });
+      assert.deepEqual(
+        [own.cpu.target, own.memory.target, own.cpu.uncappedTarget, own.memory.uncappedTarget],
+        [cpu, memory, classic.cpu.uncappedTarget, classic.memory.uncappedTarget],
+      );
+    });
+  }
+
   it('raises memory with the first high sample, and never goes below what is in use', () => {
     const usageAt = (hour) => ({ cpu: 100, memory: hour < 200.01 ? GIB : 3 * GIB });
     const targets = feed(newModel(), usageAt, { days: 12, minutes: 2 });
@@ -234,12 +287,14 @@ describe('the adaptive strategy', () => {
     }
   });
 
-  it('keeps to its budget of changes, whatever the usage', () => {
+  it('keeps to its budget of changes, but for memory that has used up its margin', () => {
     const level = fc.record({ cpu: fc.nat(16_000), memory: fc.nat(2 ** 34) });
     const property = fc.property(fc.array(level, { minLength: 40, maxLength: 80 }), (levels) => {
       const targets = feed(newModel(), (hour) => levels[Math.floor(hour) % levels.length], { days: 4 });
       assert.ok(targets.every(({ cpu, memory }) => cpu >= 25 && memory >= 250 * MIB));
-      const hours = moves(targets).flatMap(({ hour }) => (hour > 24 ? [hour] : []));
+      const isUrgent = (hour) =>
+        1.05 * levels[Math.floor(hour) % levels.length].memory > at(targets, hour).memory;
+      const hours = moves(targets).flatMap(({ hour }) => (hour > 24 && !isUrgent(hour) ? [hour] : []));
       assert.ok(hours.length > 12);
       for (const [first, from] of hours.entries()) {
         for (const [more, until] of hours.slice(first).entries())

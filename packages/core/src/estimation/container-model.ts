@@ -12,7 +12,7 @@ export class ContainerModel {
   strategy: { name: string; state: StrategyState } | undefined;
   /** Tells a container that has left the pod template from one that a webhook injects. */
   wasInTemplate = false;
-  /** A change of its CPU restarts it: by its resize policy, or as the resize would end in an eviction. */
+  /** A resize restarts it or another container of its pod: by a resize policy, or as the resize would end in an eviction. */
   restartsOnResize = false;
 
   constructor(name: string, rules: ContainerRules, strategy: Strategy | undefined) {

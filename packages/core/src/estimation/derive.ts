@@ -39,6 +39,7 @@ export function deriveResource(
   const clamp = {
     least: Math.max(floor, oomFloor?.bytes ?? 0, least),
     most: most ?? Number.POSITIVE_INFINITY,
+    minAllowed: least,
   };
   let band = estimate(container, resource, context, clamp, steps);
   const apply = (kind: Step['kind'], next: Band, text: () => string): void => {
@@ -79,22 +80,31 @@ function estimate(
   { name, usage, rules: { settings }, strategy, restartsOnResize }: ContainerModel,
   resource: Resource,
   { vpa, nowMs }: DerivationContext,
-  { least, most }: { least: number; most: number },
+  { least, most, minAllowed }: Record<'least' | 'most' | 'minAllowed', number>,
   steps?: Step[],
 ): Band {
   const classic = estimateClassic(usage, resource, settings, steps);
   if (!strategy) return classic;
   const modelNowMs = nowMs * settings.timeScale;
-  const mode = restartsOnResize && modeOf(vpa).startsWith('InPlace') ? 'Recreate' : modeOf(vpa);
+  const isSetOnce = restartsOnResize || vpa.spec.targetRef?.kind === 'CronJob';
+  const mode = isSetOnce && modeOf(vpa).startsWith('InPlace') ? 'Recreate' : modeOf(vpa);
   const context = { nowMs: modelNowMs, vpa, containerName: name, mode, settings, classic, least, most };
   const own = strategy.state.estimate(resource, context);
-  const band = own ? mapBand(own, wholeAmount) : classic;
+  const held = own ? mapBand(own, wholeAmount) : classic;
+  // A strategy looks no further than the caps, so `classic` tells how much they hide.
+  const isCapped = classic.target > held.target ? held.target >= most : held.target <= minAllowed;
+  const band = isCapped ? withTarget(held, classic.target) : held;
+  const capNote = isCapped && own ? ' That is at a cap, so the uncapped target is that of classic.' : '';
   steps?.push({
     kind: 'strategy',
-    text: `${strategy.name}: ${strategy.state.describe(resource, context)}`,
+    text: `${strategy.name}: ${strategy.state.describe(resource, context)}${capNote}`,
     band,
   });
   return band;
+}
+
+function withTarget({ lower, upper }: Band, target: number): Band {
+  return { lower: Math.min(lower, target), target, upper: Math.max(upper, target) };
 }
 
 function roundingStep({ settings, wholeCores }: ContainerRules, resource: Resource): number {

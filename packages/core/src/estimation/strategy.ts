@@ -14,6 +14,8 @@ export interface UsageSample {
   memory?: number;
   /** The model minutes that the reading stands for; 1 when absent. */
   minutes?: number;
+  /** The container has only just started, so its CPU says little about the load. */
+  isStartingUp?: boolean;
 }
 
 export interface StrategyContext {
@@ -21,7 +23,7 @@ export interface StrategyContext {
   nowMs: number;
   vpa: Vpa;
   containerName: string;
-  /** `Recreate` for a container that a CPU resize restarts, since changing it is then as costly. */
+  /** `Recreate` where a resize restarts a container, and for a CronJob, whose size is mostly set at creation. */
   mode: UpdateMode;
   settings: EstimationSettings;
   /** What `classic` makes of the same history, before the floor. */

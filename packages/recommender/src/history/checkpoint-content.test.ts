@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { ADAPTIVE } from '@snug/core/adaptive';
 import { DEFAULT_SETTINGS } from '@snug/core/estimation';
 import { MIB } from '@snug/core/units';
 import { Subject } from '../tracking/subject.ts';
@@ -30,4 +31,37 @@ describe("the former owner's last checkpoint, when it arrives late", () => {
       );
     });
   }
+});
+
+describe("the node groups' histories in one checkpoint", () => {
+  it('all come back, also when their adaptive states do not fit', () => {
+    const annotations = { 'snug.vpa/size-by-node-label': 'pool' };
+    const vpa = {
+      metadata: { name: 'web', annotations },
+      spec: { targetRef: { kind: 'DaemonSet', name: 'web' } },
+    };
+    const [former, own] = [0, 1].map(() => new Subject(vpa, DEFAULT_SETTINGS, ADAPTIVE, NOW_MS));
+    const models = [
+      former.model,
+      ...Array.from({ length: 20 }, (_, group) => former.groupModel(`g${group}`)),
+    ];
+    for (let step = 0; step < 600; step++) {
+      const timeMs = NOW_MS - (600 - step) * 300_000;
+      const sample = {
+        timeMs,
+        pod: `agent-${step % 50}`.padEnd(60, 'x'),
+        cpu: 100 + ((step * 37) % 901),
+        memory: MIB,
+        minutes: 5,
+      };
+      for (const model of models) model.addSample('app', sample);
+    }
+    const content = contentOf(former, 'app', NOW_MS);
+    assert.ok(Object.values(content.metadata.annotations).join('').length < 256 * 1024);
+    adopt(own, 'app', content, NOW_MS);
+    const counts = [...own.nodeGroups.models.values()].map(
+      (model) => model.container('app').usage.sampleCount,
+    );
+    assert.deepEqual(counts, Array(20).fill(3000));
+  });
 });

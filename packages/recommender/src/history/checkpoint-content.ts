@@ -5,13 +5,16 @@ import { SECOND_MS } from '@snug/core/units';
 import type { Subject } from '../tracking/subject.ts';
 
 const GROUPS_KEY = RECOMMENDER_ANNOTATIONS.nodeGroupHistory.key;
+const STATE_KEY = RECOMMENDER_ANNOTATIONS.checkpointState.key;
 // An object's annotations may hold 256 KiB in all.
 const MOST_GROUP_BYTES = 200_000;
+
+type GroupHistory = [value: string, content: CheckpointContent];
 
 interface GroupHistories {
   version: 1;
   label: string;
-  groups: [value: string, content: CheckpointContent][];
+  groups: GroupHistory[];
 }
 
 export function contentOf(subject: Subject, container: string, nowMs: number): CheckpointContent {
@@ -20,18 +23,35 @@ export function contentOf(subject: Subject, container: string, nowMs: number): C
   const content = saveCheckpoint(model, container, nowMs, floorShare);
   if (!nodeGroups) return content;
 
-  const stored: GroupHistories = { version: 1, label: nodeGroups.label, groups: [] };
-  let bytes = 0;
-  for (const [value, group] of nodeGroups.models) {
-    if (!group.containers.get(container)?.hasEvidence) continue;
-    const own = saveCheckpoint(group, container, nowMs, floorShare);
-    bytes += JSON.stringify(own).length;
-    if (bytes <= MOST_GROUP_BYTES) stored.groups.push([value, own]);
-  }
+  const groups = [...nodeGroups.models]
+    .filter(([, group]) => group.containers.get(container)?.hasEvidence)
+    .map(([value, group]): GroupHistory => [value, saveCheckpoint(group, container, nowMs, floorShare)]);
+  const stored: GroupHistories = { version: 1, label: nodeGroups.label, groups: fitted(groups) };
   return {
     ...content,
     metadata: { annotations: { ...content.metadata.annotations, [GROUPS_KEY]: JSON.stringify(stored) } },
   };
+}
+
+/** Where room is short, groups give up what they can learn again in a day, and keep their histograms and floors. */
+function fitted(groups: GroupHistory[]): GroupHistory[] {
+  const sizeOf = (group: GroupHistory): number => JSON.stringify(group).length;
+  let excess = groups.reduce((sum, group) => sum + sizeOf(group), -MOST_GROUP_BYTES);
+  return groups.map((group) => {
+    if (excess <= 0) return group;
+    const [value, { metadata, status }] = group;
+    const state = {
+      ...JSON.parse(metadata.annotations?.[STATE_KEY] ?? '{}'),
+      strategy: undefined,
+      openIntervals: [],
+    };
+    const lean: GroupHistory = [
+      value,
+      { metadata: { annotations: { [STATE_KEY]: JSON.stringify(state) } }, status },
+    ];
+    excess -= sizeOf(group) - sizeOf(lean);
+    return lean;
+  });
 }
 
 /** Takes in what a checkpoint knows and the subject does not. Throws for one that cannot be used. */
@@ -77,5 +97,5 @@ function adoptInto(model: VpaModel, name: string, stored: StoredHistory, nowMs: 
 }
 
 export function isOwnAnnotation(key: string): boolean {
-  return key === GROUPS_KEY || key === RECOMMENDER_ANNOTATIONS.checkpointState.key;
+  return key === GROUPS_KEY || key === STATE_KEY;
 }

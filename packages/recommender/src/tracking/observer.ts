@@ -16,7 +16,7 @@ import type { MemoryEviction } from '../oom/evictions.ts';
 import { recentGrowths } from '../oom/growths.ts';
 import { newKills, resourcesIn, type KnownSize } from '../oom/kills.ts';
 import type { ClusterView } from './cluster-view.ts';
-import { expectsEvictions, resizeTroubleOf } from './resize-trouble.ts';
+import { expectsEvictions, mayRestartOnResize, resizeTroubleOf } from './resize-trouble.ts';
 import type { Subject, TrackedPod } from './subject.ts';
 
 export interface ObserverParts {
@@ -110,15 +110,13 @@ export class Observer {
     if (pod.status?.phase === 'Running') tracked.runningSinceMs ??= nowMs;
     subject.pods.set(pod.metadata.name, tracked);
 
-    for (const container of managedContainers(pod.spec, subject.vpa, this.parts.gates)) {
+    const managed = managedContainers(pod.spec, subject.vpa, this.parts.gates);
+    const restarts = mayRestartOnResize(managed, subject.vpa);
+    for (const container of managed) {
       const { name } = container;
       this.parts.metrics.countResourceRead(pod, container);
-      const restarts = container.resizePolicy?.find(
-        ({ resourceName }) => resourceName === 'cpu',
-      )?.restartPolicy;
-      subject.restartsByPolicy.set(name, restarts === 'RestartContainer');
-      subject.model.container(name).restartsOnResize =
-        restarts === 'RestartContainer' || resizesEvict(subject);
+      subject.restartsByPolicy.set(name, restarts);
+      subject.model.container(name).restartsOnResize = restarts || resizesEvict(subject);
       const request = currentResources(pod, container).requests?.memory;
       const requestBytes = amountOf('memory', request);
       if (requestBytes && request !== resourcesIn(before, name)?.requests?.memory) {

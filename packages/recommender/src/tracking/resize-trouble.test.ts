@@ -56,6 +56,25 @@ describe('resizes that would end as evictions', () => {
     assert.equal(subject.model.container('app').restartsOnResize, true);
   });
 
+  for (const [name, resourceName, controlledResources, expected] of [
+    ["a neighbour's CPU", 'cpu', undefined, true],
+    ["a neighbour's memory", 'memory', undefined, true],
+    ['memory that the VPA leaves alone', 'memory', ['cpu'], false],
+  ]) {
+    it(`are ${expected ? '' : 'not '}as good as expected when ${name} restarts it`, () => {
+      const resourcePolicy = { containerPolicies: [{ containerName: '*', controlledResources }] };
+      const subject = new Subject(
+        { metadata: { name: 'web' }, spec: { resourcePolicy } },
+        DEFAULT_SETTINGS,
+        ADAPTIVE,
+        0,
+      );
+      const side = { name: 'side', resizePolicy: [{ resourceName, restartPolicy: 'RestartContainer' }] };
+      observer.observePods(subject, [{ ...resizable, spec: { containers: [{ name: 'app' }, side] } }]);
+      assert.equal(subject.model.container('app').restartsOnResize, expected);
+    });
+  }
+
   it('are expected for three days after a refusal', () => {
     const trouble = resizeTroubleOf([refused], NO_RESIZE_TROUBLE, DAY_MS);
     assert.deepEqual(

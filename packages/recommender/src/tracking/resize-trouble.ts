@@ -1,4 +1,11 @@
-import { podCondition, type Pod } from '@snug/core/api';
+import {
+  controlledResources,
+  podCondition,
+  policyFor,
+  type Container,
+  type Pod,
+  type Vpa,
+} from '@snug/core/api';
 import { DAY_MS } from '@snug/core/units';
 
 /** In model time. A node that was full once is likely to be so again. */
@@ -28,4 +35,15 @@ export function resizeTroubleOf(pods: readonly Pod[], before: ResizeTrouble, now
 
 export function expectsEvictions({ isUnsupported, refusedAtMs }: ResizeTrouble, nowMs: number): boolean {
   return isUnsupported || nowMs - refusedAtMs < REFUSAL_REMEMBERED_MS;
+}
+
+/** One resize carries every container's changes, so any that restarts makes each resize costly, and may hold it up. */
+export function mayRestartOnResize(containers: readonly Container[], vpa: Vpa): boolean {
+  return containers.some(({ name, resizePolicy }) =>
+    resizePolicy?.some(
+      ({ resourceName, restartPolicy }) =>
+        restartPolicy === 'RestartContainer' &&
+        controlledResources(policyFor(vpa, name)).some((resource) => resource === resourceName),
+    ),
+  );
 }

@@ -30,6 +30,7 @@ export function slimPod(raw: Pod): Pod | undefined {
     },
     spec: {
       nodeName: raw.spec.nodeName,
+      restartPolicy: raw.spec.restartPolicy,
       containers: raw.spec.containers.map(slimContainer),
       initContainers: raw.spec.initContainers?.filter(isSidecar).map(slimContainer),
     },

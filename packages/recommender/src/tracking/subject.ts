@@ -54,7 +54,7 @@ export class Subject {
   writtenUntilMs = 0;
   lastSampleMs: number | undefined;
   resizeTrouble = NO_RESIZE_TROUBLE;
-  /** By container name, whether its own resize policy restarts it for a change of CPU. */
+  /** By container name, whether a resize policy in its pod restarts anything. */
   readonly restartsByPolicy = new Map<string, boolean>();
 
   constructor(vpa: Vpa, settings: EstimationSettings, strategy: Strategy | undefined, nowMs: number) {
