@@ -36,7 +36,42 @@ const targets = (model, nowMs) =>
 const BUSY = [587, 628694953];
 const IDLE = [25, 250 * MIB];
 
+describe('a pod that is replaced under its name', () => {
+  it('adds no second peak for the day, and is forgotten after it', () => {
+    const model = new VpaModel(VPA, DEFAULT_SETTINGS);
+    const { usage } = model.container('app');
+    model.addSample('app', { timeMs: START_MS, pod: 'web-0', memory: 2048 * MIB });
+    const { total } = usage.memory.export();
+    model.forgetPod('web-0', START_MS);
+    model.addSample('app', { timeMs: START_MS + MINUTE_MS, pod: 'web-0', memory: 2048 * MIB });
+    assert.equal(usage.memory.export().total, total);
+    model.forgetPod('web-0', START_MS + DAY_MS);
+    assert.equal(usage.instances.size, 0);
+  });
+});
+
 describe('a checkpoint', () => {
+  for (const [name, pods, isHungry] of [
+    ['newest', 60, (pod) => pod >= 55],
+    ['oldest', 80, (pod) => pod < 9],
+  ]) {
+    it(`keeps the memory target of ${pods} pods, of which the ${name} use most`, () => {
+      const sample = (model, timeMs) => {
+        for (let pod = 0; pod < pods; pod++)
+          model.addSample('app', {
+            timeMs,
+            pod: `${pod}`,
+            cpu: 1,
+            memory: (isHungry(pod) ? 2048 : 300) * MIB,
+          });
+        return model;
+      };
+      const [before, nowMs] = [sample(new VpaModel(VPA, DEFAULT_SETTINGS), START_MS), START_MS + MINUTE_MS];
+      const after = restored(saveCheckpoint(before, 'app', START_MS), DEFAULT_SETTINGS, nowMs);
+      assert.deepEqual(targets(sample(after, nowMs), nowMs), targets(before, nowMs));
+    });
+  }
+
   it('keeps the open interval, so that restarts neither forget a peak nor count it twice', () => {
     let model = new VpaModel(VPA, DEFAULT_SETTINGS);
     let nowMs = feed(model, START_MS, 1 / 24, 500, 512);

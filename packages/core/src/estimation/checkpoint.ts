@@ -46,8 +46,7 @@ export function saveCheckpoint(
       usagePeak,
       oomPeak,
     ])
-    .filter(([, endMs]) => endMs > nowMs)
-    .slice(0, MOST_OPEN_INTERVALS);
+    .filter(([, endMs]) => endMs > nowMs);
   const state: CheckpointState = {
     version: STATE_VERSION,
     lastUpdateTime: formatTime(nowMs),
@@ -56,7 +55,7 @@ export function saveCheckpoint(
     floorShare,
     wasInTemplate,
     restartsOnResize,
-    openIntervals,
+    openIntervals: fairSample(openIntervals),
     oom,
     strategy: strategy && { name: strategy.name, state: strategy.state.save() },
   };
@@ -72,6 +71,16 @@ export function saveCheckpoint(
     metadata: { annotations: { [STATE_KEY]: JSON.stringify(state) } },
     status: formatCheckpointStatus(stored, nowMs),
   };
+}
+
+/** The pods that are left out count twice on the day of a restart, so they must be spread over all sizes. */
+function fairSample(intervals: OpenInterval[]): OpenInterval[] {
+  if (intervals.length <= MOST_OPEN_INTERVALS) return intervals;
+  const peakOf = ([, , usagePeak, oomPeak]: OpenInterval): number => Math.max(usagePeak, oomPeak);
+  const keptBefore = (rank: number): number => Math.round((rank * MOST_OPEN_INTERVALS) / intervals.length);
+  return intervals
+    .toSorted((a, b) => peakOf(a) - peakOf(b))
+    .filter((_, rank) => keptBefore(rank + 1) > keptBefore(rank));
 }
 
 /** Throws a RangeError, with the cause, for a checkpoint that cannot be used. */

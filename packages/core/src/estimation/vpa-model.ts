@@ -66,9 +66,15 @@ export class VpaModel {
     container.oom = afterRequest(container.oom, bytes, timeMs);
   }
 
-  /** What the pod used stays in the history. */
-  forgetPod(pod: string): void {
-    for (const { usage } of this.containers.values()) usage.instances.delete(pod);
+  /**
+   * What the pod used stays in the history. Given the time, a name with an ordinal keeps its open interval, since a
+   * StatefulSet's next pod takes that name, and must not add a second peak for the day.
+   */
+  forgetPod(pod: string, nowMs = Infinity): void {
+    const mayReturn = /-\d{1,4}$/.test(pod);
+    for (const { usage } of this.containers.values()) {
+      if (!mayReturn || (usage.instances.get(pod)?.intervalEndMs ?? 0) <= nowMs) usage.instances.delete(pod);
+    }
   }
 
   /** Containers without samples take their share of the floor too, so it does not move when theirs come. */

@@ -44,7 +44,8 @@ export const RECOMMENDER_REASONS = {
     cure: 'Check `kubectl top pods` and `kubectl get apiservices`.',
   },
   NoMetricsForPods: {
-    meaning: 'The metrics API answers, but has had nothing on these pods for minutes.',
+    meaning:
+      'The metrics API answers, but has had nothing on these pods, or on one of their containers, for minutes.',
     cure: 'Check that metrics-server can reach the kubelets, and that the containers run.',
   },
   RaisedAfterOOM: {

@@ -1,4 +1,4 @@
-import { controlledResources, policyFor, type Condition } from '@snug/core/api';
+import { containerStatus, controlledResources, policyFor, type Condition } from '@snug/core/api';
 import { MINUTE_MS } from '@snug/core/units';
 import type { Subject } from '../tracking/subject.ts';
 import type { SourceProblem } from '../usage/source.ts';
@@ -73,7 +73,26 @@ function usageCondition(
     return condition('UsageUnavailable', true, sourceProblem.reason, `${sourceProblem.message} ${cure}`);
   }
   // A source that answers may take minutes over a new pod.
-  const isLongOverdue = silenceMs > Math.max(patienceMs, 3 * MINUTE_MS);
-  const message = 'The metrics API has nothing on these pods. Check `kubectl top pods`.';
-  return isLongOverdue ? condition('UsageUnavailable', true, 'NoMetricsForPods', message) : undefined;
+  const overdueMs = Math.max(patienceMs, 3 * MINUTE_MS);
+  if (silenceMs > overdueMs) {
+    const message = 'The metrics API has nothing on these pods. Check `kubectl top pods`.';
+    return condition('UsageUnavailable', true, 'NoMetricsForPods', message);
+  }
+  const unseen = unseenContainer(subject, nowMs - overdueMs);
+  if (unseen === undefined) return undefined;
+  const message = `The metrics API has nothing on container ${unseen}. Check \`kubectl top pods --containers\`.`;
+  return condition('UsageUnavailable', true, 'NoMetricsForPods', message);
+}
+
+/** A controlled container without any usage, though a pod with it has run since before `sinceMs`. */
+function unseenContainer({ vpa, model, pods, containerNames }: Subject, sinceMs: number): string | undefined {
+  return containerNames.find(
+    (name) =>
+      !model.containers.get(name)?.hasEvidence &&
+      controlledResources(policyFor(vpa, name)).length > 0 &&
+      [...pods.values()].some(
+        ({ pod, runningSinceMs = Infinity }) =>
+          runningSinceMs < sinceMs && pod.status?.phase === 'Running' && containerStatus(pod, name),
+      ),
+  );
 }

@@ -50,6 +50,7 @@ export class Publisher {
     metrics.statusWrites.inc({ reason: urgency.reason });
     subject.trustsStatus = true;
     subject.losesNodeGroups = wanted.nodeGroups !== undefined && !vpas.get(subject.key)?.status?.nodeGroups;
+    subject.losesGeneration = vpas.get(subject.key)?.status?.observedGeneration === undefined;
     const [oldTargets, newTargets] = [targetsOf(before.status), targetsOf(wanted)];
     const hasNewTargets = oldTargets !== newTargets;
     // The updater's own watch has told it of a new generation.
@@ -93,7 +94,11 @@ export class Publisher {
   }
 
   private compare(subject: Subject, wanted: VpaStatus): Urgency {
-    const storable = subject.losesNodeGroups ? { ...wanted, nodeGroups: undefined } : wanted;
+    const storable = {
+      ...wanted,
+      ...(subject.losesNodeGroups && { nodeGroups: undefined }),
+      ...(subject.losesGeneration && { observedGeneration: undefined }),
+    };
     return urgencyOf(subject.vpa, storable, this.placedPods(subject));
   }
 

@@ -17,6 +17,16 @@ function subjectWith(annotations, strategy?) {
 }
 
 describe("a VPA's status", () => {
+  it('holds a figure that has no history behind it to new caps', () => {
+    const subject = subjectWith({});
+    const policy = { containerName: '*', maxAllowed: { cpu: '500m' }, minAllowed: { memory: '2Gi' } };
+    const entry = { containerName: 'app', target: { cpu: '2', memory: '1Gi' }, lowerBound: { cpu: '100m' } };
+    subject.vpa.spec.resourcePolicy = { containerPolicies: [policy] };
+    subject.vpa.status = { recommendation: { containerRecommendations: [entry] } };
+    const [{ target, lowerBound }] = recommend(subject, 0).containerRecommendations;
+    assert.deepEqual([target, lowerBound], [{ cpu: '500m', memory: '2Gi' }, { cpu: '100m' }]);
+  });
+
   for (const [restartsOnResize, mode] of [
     [false, 'InPlace'],
     [true, 'Recreate'],

@@ -1,7 +1,17 @@
 import { controlledResources, currentResources, isFinished, overlaid, policyFor } from '@snug/core/api';
 import { recommendationFor } from '@snug/core/api';
-import type { ContainerRecommendation, NodeGroupRecommendations, ResourceList } from '@snug/core/api';
-import { toRecommendation, type ContainerEstimate, type RecommendOptions } from '@snug/core/estimation';
+import type {
+  ContainerPolicy,
+  ContainerRecommendation,
+  NodeGroupRecommendations,
+  ResourceList,
+} from '@snug/core/api';
+import {
+  policyBound,
+  toRecommendation,
+  type ContainerEstimate,
+  type RecommendOptions,
+} from '@snug/core/estimation';
 import { amountOf, RESOURCES, type Amounts } from '@snug/core/units';
 import type { Subject } from '../tracking/subject.ts';
 
@@ -50,15 +60,14 @@ function shareResizeCost({ model, nodeGroups }: Subject): void {
   }
 }
 
-/** What the status says of the resources that are still controlled. It stands until there is evidence. */
+/** What the status says of the resources that are still controlled, within today's caps. It stands until there is evidence. */
 function published(
   { vpa, trustsStatus }: Subject,
   containerName: string,
 ): ContainerRecommendation | undefined {
   const entry = trustsStatus ? recommendationFor(vpa, containerName) : undefined;
-  const resources = controlledResources(policyFor(vpa, containerName)).filter(
-    (name) => entry?.target?.[name],
-  );
+  const policy = policyFor(vpa, containerName);
+  const resources = controlledResources(policy).filter((name) => entry?.target?.[name]);
   if (!entry || resources.length === 0) return undefined;
   const kept = (list: ResourceList = {}): ResourceList =>
     Object.fromEntries(
@@ -66,11 +75,25 @@ function published(
     );
   return {
     containerName,
-    target: kept(entry.target),
-    lowerBound: kept(entry.lowerBound),
-    upperBound: kept(entry.upperBound),
+    target: capped(kept(entry.target), policy),
+    lowerBound: capped(kept(entry.lowerBound), policy),
+    upperBound: capped(kept(entry.upperBound), policy),
     uncappedTarget: kept(entry.uncappedTarget),
   };
+}
+
+function capped(
+  list: ResourceList,
+  { minAllowed = {}, maxAllowed = {} }: ContainerPolicy = {},
+): ResourceList {
+  const result = { ...list };
+  for (const resource of RESOURCES) {
+    const amount = (): number => amountOf(resource, result[resource]) ?? Number.NaN;
+    const [least, most] = [minAllowed[resource], maxAllowed[resource]];
+    if (least && amount() < (policyBound(resource, least) ?? 0)) result[resource] = least;
+    if (most && amount() > (policyBound(resource, most) ?? Infinity)) result[resource] = most;
+  }
+  return result;
 }
 
 /** For each container, the largest of its published target and its pods' requests. */

@@ -66,14 +66,14 @@ export class Observer {
 
   forgetPod(subject: Subject, name: string): void {
     subject.pods.delete(name);
-    for (const model of subject.models) model.forgetPod(name);
+    for (const model of subject.models) model.forgetPod(name, Date.now());
   }
 
   addSample(subject: Subject, pod: Pod, container: string, sample: UsageSample): void {
     const highestBefore = subject.model.container(container).usage.memory.highest;
     if (!subject.model.addSample(container, sample)) return;
     this.groupOf(subject, pod)?.addSample(container, sample);
-    subject.lastSampleMs = Math.max(subject.lastSampleMs ?? 0, sample.timeMs);
+    subject.lastSampleMs = Date.now();
     subject.hasUnsavedHistory = true;
     this.parts.quality.observeUsage(subject, container, sample);
     const { memory } = BUCKETS;
@@ -180,6 +180,7 @@ function untracked(pod: Pod): TrackedPod {
     runningSinceMs: undefined,
     simulatedAtMs: undefined,
     measuredAtMs: undefined,
+    earlyStampMs: undefined,
     isHalfSimulated: false,
     growths: undefined,
   };

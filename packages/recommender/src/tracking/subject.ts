@@ -16,6 +16,8 @@ export interface TrackedPod {
   /** The times of its last sample from annotations, and from the metrics API. */
   simulatedAtMs: number | undefined;
   measuredAtMs: number | undefined;
+  /** The latest reading that a node's clock dated in the future. */
+  earlyStampMs?: number;
   /** Annotations gave only one resource, while metrics might still have come for the other. */
   isHalfSimulated: boolean;
   growths: Growth[] | undefined;
@@ -49,9 +51,12 @@ export class Subject {
   wasPolled = false;
   /** Upstream's CRD drops `status.nodeGroups`. */
   losesNodeGroups = false;
+  /** An older one drops `status.observedGeneration` too. */
+  losesGeneration = false;
   hasUnsavedHistory = false;
   /** Each status write moves this on. It runs ahead of the clock while they come thick and fast. */
   writtenUntilMs = 0;
+  /** On this process's clock, since a node's may be behind. */
   lastSampleMs: number | undefined;
   resizeTrouble = NO_RESIZE_TROUBLE;
   /** By container name, whether a resize policy in its pod restarts anything. */

@@ -5,7 +5,8 @@ import type { Readings, UsageSource } from './source.ts';
 
 // Beyond this many namespaces, one list of the whole cluster is cheaper than a list of each.
 const MOST_SEPARATE_LISTS = 4;
-const TIMEOUT_MS = 30_000;
+// Just over the API server's own limit.
+const TIMEOUT_MS = 65_000;
 const NODE_METRICS = { ...API.podMetrics, kind: 'NodeMetrics', plural: 'nodes', namespaced: false };
 
 /** metrics.k8s.io, which metrics-server serves. */
@@ -18,8 +19,10 @@ export class MetricsApi implements UsageSource {
     const { kube, signal } = this.context;
     const namespaces = podsByNamespace.size > MOST_SEPARATE_LISTS ? [undefined] : [...podsByNamespace.keys()];
     const readings: Readings = new Map();
-    for (const namespace of namespaces) {
-      const items = await kube.list<PodMetrics>(API.podMetrics, namespace, { signal, timeoutMs: TIMEOUT_MS });
+    const lists = namespaces.map((namespace) =>
+      kube.list<PodMetrics>(API.podMetrics, namespace, { signal, timeoutMs: TIMEOUT_MS }),
+    );
+    for (const items of await Promise.all(lists)) {
       for (const item of items) {
         const timeMs = parseTime(item.timestamp);
         if (timeMs === undefined) continue;

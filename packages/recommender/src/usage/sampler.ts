@@ -76,16 +76,17 @@ export class Sampler {
   }
 
   measure(subject: Subject, tracked: TrackedPod, readings: Readings): void {
-    const { pod, measuredAtMs } = tracked;
+    const { pod, measuredAtMs, earlyStampMs } = tracked;
     const ofPod = readings.get(keyOf(pod));
     if (!ofPod || !this.needsReadings(pod)) return;
     const annotated = this.annotatedUsage(pod);
     const managed = managedContainers(pod.spec, subject.vpa, this.parts.gates);
     const nowMs = Date.now();
     for (const { container, timeMs: stampMs, cpu, memory } of ofPod) {
-      if (!managed.some(({ name }) => name === container)) continue;
+      if (stampMs === earlyStampMs || !managed.some(({ name }) => name === container)) continue;
       // A sample from a clock that runs ahead would outweigh all history.
       const timeMs = Math.min(stampMs, nowMs);
+      if (stampMs > nowMs) tracked.earlyStampMs = stampMs;
       tracked.measuredAtMs = timeMs;
       this.parts.observer.addSample(subject, pod, container, {
         timeMs,

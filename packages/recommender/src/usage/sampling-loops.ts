@@ -39,11 +39,11 @@ export class SamplingLoops {
   start(): void {
     const { sampler, log } = this.parts;
     const { signal } = this;
-    repeat(
-      sampler.measurementGapMs,
-      { action: 'sample usage', log, signal },
-      () => (this.passing = this.pass()),
-    );
+    // The interval counts from a pass's start, so that a slow metrics API costs no samples.
+    repeat(0, { action: 'sample usage', log, signal }, () => {
+      const interval = pause(sampler.measurementGapMs, signal);
+      return (this.passing = this.pass()).finally(() => interval);
+    });
     if (sampler.simulationGapMs < sampler.measurementGapMs) {
       repeat(sampler.simulationGapMs, { action: 'sample annotations', log, signal }, () =>
         this.simulateAll(),
