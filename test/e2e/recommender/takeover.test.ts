@@ -89,7 +89,8 @@ describe('one recommender after another', function () {
         return undefined;
       });
       await eventually(() => ns.get(KIND, 'web-side'));
-      lost = replica.waitForLine(/Lost shards/);
+      // The Leases run out one by one.
+      lost = replica.waitForLine(/"shards":\[\],"msg":"Lost shards"/);
       await ns.setUsage(pod.metadata.name, { memory: '900Mi' });
       await replica.waitForLine(/Lease has run out/);
       assert.equal(lateSaves.length, 1);
