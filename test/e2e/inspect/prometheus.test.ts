@@ -1,17 +1,6 @@
 import assert from 'node:assert/strict';
-import { writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
-import { join } from 'node:path';
-import { listen } from '@snug/runtime';
-import {
-  Child,
-  deployment,
-  eventually,
-  FETCH_TOOLS_TIMEOUT_MS,
-  freePort,
-  tool,
-  useCluster,
-} from '../../support/index.ts';
+import { deployment, FETCH_TOOLS_TIMEOUT_MS, freePort, useCluster } from '../../support/index.ts';
+import { startPrometheus } from '../recommender/stand-ins.ts';
 
 const MIB = 2 ** 20;
 const MINUTES = 40;
@@ -32,7 +21,7 @@ function history(namespace, containers) {
 
 describe('a report from Prometheus, with nothing installed in the cluster', () => {
   const cluster = useCluster({ install: false });
-  let ns, exporter, prometheus, address;
+  let ns, prometheus, address;
 
   before(async function () {
     this.timeout(FETCH_TOOLS_TIMEOUT_MS);
@@ -46,32 +35,12 @@ describe('a report from Prometheus, with nothing installed in the cluster', () =
       { pod: 'web-5d8f7c9b6d-x2x4z', name: 'since-removed', cores: 3, bytes: MIB },
       { pod: 'web-ui-5d8f7c9b6d-x2x4z', cores: 30, bytes: MIB },
     ]);
-    exporter = createServer((_, response) =>
-      response.setHeader('content-type', 'text/plain; version=0.0.4').end(lines.join('')),
-    );
-    const targets = [`127.0.0.1:${await listen(exporter, { host: '127.0.0.1', port: 0 }, '')}`];
-    const config = join(cluster.kwok.folder, 'prometheus.yml');
-    writeFileSync(
-      config,
-      JSON.stringify({
-        scrape_configs: [{ job_name: 'cadvisor', scrape_interval: '2s', static_configs: [{ targets }] }],
-      }),
-    );
-    address = `127.0.0.1:${await freePort()}`;
-    prometheus = new Child(await tool('prometheus'), [
-      `--config.file=${config}`,
-      `--storage.tsdb.path=${join(cluster.kwok.folder, 'tsdb')}`,
-      `--web.listen-address=${address}`,
-    ]);
-    await eventually(async () => {
-      const answer = await fetch(`http://${address}/api/v1/query?query=container_memory_working_set_bytes`);
-      assert.equal((await answer.json()).data.result.length, 4);
-    });
+    const port = await freePort();
+    address = `127.0.0.1:${port}`;
+    prometheus = await startPrometheus(cluster.kwok.folder, port, lines.join(''));
+    await prometheus.untilScraped(4);
   });
-  after(async () => {
-    await prometheus?.kill();
-    exporter?.close();
-  });
+  after(() => prometheus?.close());
 
   const report = (...args) => cluster.snug(['report', '-n', ns.name, ...args]);
 

@@ -140,12 +140,7 @@ describe('sources of usage', function () {
             `up{job="kubernetes-pods",kubernetes_namespace="${ns.name}",kubernetes_pod_name="any-name",pod_label_example_com_app="canary"} 1 ${Date.now() - 2 * MINUTE_MS}\n`,
         );
         try {
-          await eventually(async () => {
-            const answer = await fetch(
-              `http://127.0.0.1:${port}/api/v1/query?query=container_memory_working_set_bytes`,
-            );
-            assert.equal((await answer.json()).data.result.length, 3);
-          });
+          await prometheus.untilScraped(3);
           await prometheus.stop();
           const flags = [
             '--storage=prometheus',
@@ -201,12 +196,7 @@ describe('sources of usage', function () {
           `--prometheus-address=http://127.0.0.1:${port}`,
         ];
         try {
-          await eventually(async () => {
-            const answer = await fetch(
-              `http://127.0.0.1:${port}/api/v1/query?query=container_memory_working_set_bytes`,
-            );
-            assert.equal((await answer.json()).data.result.length, 1);
-          });
+          await prometheus.untilScraped(1);
           const strict = await cluster.start('recommender', flags);
           await strict.waitForLine(/may be partial.*--prometheus-accept-partial/);
           await conditionBecomes(ns, 'FetchingHistory', 'HistoryNotLoaded');

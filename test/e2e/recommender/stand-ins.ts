@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
@@ -49,6 +50,14 @@ export async function startPrometheus(folder: string, port: number, exposition: 
   const program = await tool('prometheus');
   let child = new Child(program, flags);
   return {
+    /** Waits until it holds this many series of memory, ended ones included. */
+    untilScraped: (seriesCount: number) =>
+      eventually(async () => {
+        const answer = await fetch(
+          `http://127.0.0.1:${port}/api/v1/query?query=container_memory_working_set_bytes[1h]`,
+        );
+        assert.equal((await answer.json()).data.result.length, seriesCount);
+      }),
     stop: () => child.stop(),
     restart: () => (child = new Child(program, flags)),
     close: () => child.kill().then(() => exporter.close()),

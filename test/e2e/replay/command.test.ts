@@ -130,10 +130,7 @@ describe('snug replay', function () {
       const port = await freePort();
       address = `http://127.0.0.1:${port}`;
       prometheus = await startPrometheus(folder, port, lines.join(''));
-      await eventually(async () => {
-        const answer = await fetch(`${address}/api/v1/query?query=container_memory_working_set_bytes[1h]`);
-        assert.equal((await answer.json()).data.result.length, lines.length);
-      });
+      await prometheus.untilScraped(lines.length);
     });
     after(() => prometheus?.close());
 

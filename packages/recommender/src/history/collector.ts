@@ -21,10 +21,8 @@ export interface CollectorParts {
 function expireHistory(subject: Subject, nowMs: number): void {
   const isStale = ({ usage, oom, rules }: ContainerModel): boolean =>
     nowMs - Math.max(usage.lastSampleMs ?? 0, oom.lastKill?.timeMs ?? 0) >= historyWindowMs(rules.settings);
-  for (const model of subject.models) {
-    const pods = [...model.containers.values()].flatMap(({ usage }) => [...usage.instances.keys()]);
-    for (const pod of pods) if (!subject.pods.has(pod)) model.forgetPod(pod, nowMs);
-  }
+  for (const pod of subject.rememberedPods.filter((name) => !subject.pods.has(name)))
+    for (const model of subject.models) model.forgetPod(pod, nowMs);
   if (!subject.workload || subject.containerNames.length === 0) return;
   for (const { containers } of subject.models) {
     for (const container of containers.values()) {

@@ -85,6 +85,13 @@ export class Subject {
     return [this.model, ...(this.nodeGroups?.models.values() ?? [])];
   }
 
+  /** The pods that the histories hold an instance of, whether or not they still exist. */
+  get rememberedPods(): string[] {
+    return this.models.flatMap(({ containers }) =>
+      [...containers.values()].flatMap(({ usage }) => [...usage.instances.keys()]),
+    );
+  }
+
   configure(vpa: Vpa, strategy: Strategy | undefined): void {
     const label = nodeGroupLabel(vpa);
     if (label !== this.nodeGroups?.label) this.nodeGroups = label ? { label, models: new Map() } : undefined;

@@ -132,10 +132,7 @@ export class Subjects {
     const createdMs = (pod: Pod): number => parseTime(pod.metadata.creationTimestamp) ?? 0;
     const pods = view.targets.podsOf(subject.vpa);
     const names = new Set(pods.map(({ metadata }) => metadata.name));
-    const restored = subject.models.flatMap(({ containers }) =>
-      [...containers.values()].flatMap(({ usage }) => [...usage.instances.keys()]),
-    );
-    for (const name of [...subject.pods.keys(), ...restored])
+    for (const name of [...subject.pods.keys(), ...subject.rememberedPods])
       if (!names.has(name)) observer.forgetPod(subject, name);
     const changed = pods.filter((pod) => subject.pods.get(pod.metadata.name)?.pod !== pod);
     observer.observePods(
