@@ -1,5 +1,8 @@
 import assert from 'node:assert/strict';
+import { DEFAULT_SETTINGS } from '@snug/core/estimation';
+import { MIB } from '@snug/core/units';
 import { historyTraces } from './history-traces.ts';
+import { replayTrace } from './replay.ts';
 
 const HOUR_MS = 3_600_000;
 const pod = (...steps) => ({
@@ -18,6 +21,16 @@ describe("a trace from Prometheus's history", () => {
       ['0.1 1', '0.5 2', '0.5 40', '0.1 1'],
     );
     assert.deepEqual(warnings, []);
+  });
+
+  it("shares a pod's minimum with a sidecar, and not with an init container or a former name", () => {
+    const idle = (container, ...hours) => ({ ...pod(...hours.map((hour) => [hour, 1, 1])), container });
+    const pods = [idle('init', 2), idle('old', 0, 1), idle('app', 2, 3, 4), idle('proxy', 0, 1, 2, 3, 4)];
+    const traces = historyTraces(pods, 'shop/web', { startMs: 0, endMs: 4 * HOUR_MS, stepMs: HOUR_MS });
+    const app = traces.find(({ name }) => name === 'app');
+    const options = { strategies: ['classic'], mode: 'Recreate', lean: 'balanced', warmUpMs: 0 };
+    const [first] = replayTrace(app, { ...options, estimation: DEFAULT_SETTINGS }).runs[0].changes;
+    assert.deepEqual([first.cpuCores, first.memoryBytes], [0.012, 125 * MIB]);
   });
 
   it('says when it covers less than was asked for', () => {

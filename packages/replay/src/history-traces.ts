@@ -33,8 +33,15 @@ export function historyTraces(histories: ContainerUsageHistory[], source: string
       lastCpu = cpu ?? lastCpu ?? 0;
       return { timeMs, cpuCores: lastCpu / 1000, memoryBytes: memory };
     });
-    return [{ name, source, samples, warnings: warningsOf(samples, steps.length - withCpu.length, range) }];
+    const warnings = warningsOf(samples, steps.length - withCpu.length, range);
+    const containersInPod = [...byContainer.values()].filter((other) => runsBeside(other, samples)).length;
+    return [{ name, source, samples, containersInPod, warnings }];
   });
+}
+
+/** An init container, or a container's former name, is there for few of the steps. */
+function runsBeside(other: ReadonlyMap<number, Step>, samples: readonly TraceSample[]): boolean {
+  return samples.filter(({ timeMs }) => other.has(timeMs)).length > samples.length / 2;
 }
 
 function higher(one: number | undefined, other: number | undefined): number | undefined {

@@ -36,13 +36,15 @@ export interface SourceSummary {
   scores: Scores;
 }
 
-export function replayTrace({ name, source, samples }: Trace, options: ReplayOptions): ReplayedSeries {
+export function replayTrace(trace: Trace, options: ReplayOptions): ReplayedSeries {
+  const { name, source, samples, containersInPod } = trace;
   const vpa = simulatedVpa(options.mode, { [STRATEGY_ANNOTATIONS.lean.key]: options.lean });
   const updates = { ...DEFAULT_UPDATE_SETTINGS, gates: { ...DEFAULT_UPDATE_SETTINGS.gates, InPlace: true } };
   const runs = options.strategies.map((strategy): StrategyRun => {
     const changes = runClosedLoop(samples, {
       vpa,
       updates,
+      containersInPod,
       estimation: options.estimation,
       strategy: STRATEGIES.find((known) => known.name === strategy),
     });

@@ -11,6 +11,7 @@ export interface LoopSettings {
   updates: UpdateSettings;
   /** Undefined for `classic`. */
   strategy: Strategy | undefined;
+  containersInPod?: number;
 }
 
 /** The requests set at one moment, once the sample of that moment has been seen. */
@@ -23,6 +24,10 @@ export function runClosedLoop(samples: readonly TraceSample[], settings: LoopSet
   const model = new VpaModel(settings.vpa, settings.estimation, settings.strategy);
   const workload = new SimulatedWorkload(settings.vpa, settings.updates);
   const changes: RequestChange[] = [];
+  // The others have no usage here. They only take their shares of the pod's minimum.
+  const containerNames = Array.from({ length: settings.containersInPod ?? 1 }, (_, index) =>
+    index === 0 ? CONTAINER_NAME : `other-${index}`,
+  );
   const firstMs = samples[0]?.timeMs ?? 0;
   let stepMs = (samples[1]?.timeMs ?? firstMs + MINUTE_MS) - firstMs;
   let previousMs = firstMs - stepMs;
@@ -36,7 +41,7 @@ export function runClosedLoop(samples: readonly TraceSample[], settings: LoopSet
     const cpu = Math.ceil(Math.round(cpuCores * 1e9) / 1e6);
     model.addSample(CONTAINER_NAME, { timeMs, pod: 'replay', cpu, memory: memoryBytes, minutes });
 
-    const [estimate] = model.recommend(timeMs);
+    const [estimate] = model.recommend(timeMs, { containerNames });
     const action = estimate && workload.reconcile(estimate, timeMs);
     if (!action) continue;
     const { requests } = workload;

@@ -10,6 +10,8 @@ export interface Trace {
   /** Series of one source are averaged together. For a file it is the folder's name. */
   source: string;
   samples: TraceSample[];
+  /** How many containers share the pod's minimum, this one included. One, if not given. */
+  containersInPod?: number;
   /** What was left out, and why. */
   warnings: string[];
 }
