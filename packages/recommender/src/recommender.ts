@@ -155,11 +155,16 @@ export class Recommender {
   }
 
   private followCheckpoints(store: CheckpointStore): void {
-    store.cache.onChange((entry) => {
-      const subject = entry && this.subjects.get(entry.vpaKey);
-      if (!entry || subject?.history !== 'loaded') return;
-      store.read(subject, entry);
-      this.changed.add(subject);
+    store.cache.onChange((entry, before) => {
+      const subject = this.subjects.get((entry ?? before)?.vpaKey ?? '');
+      if (subject?.history !== 'loaded') return;
+      if (entry) {
+        store.read(subject, entry);
+        this.changed.add(subject);
+      } else if (before && subject.model.containers.has(before.container)) {
+        // An idle workload has no next sample to bring a deleted checkpoint back.
+        subject.hasUnsavedHistory = true;
+      }
     });
   }
 

@@ -116,6 +116,37 @@ describe('checkpoints', function () {
         await targetsBecome(ns, { app: FROM_UPSTREAM });
       },
 
+      async 'that are deleted are written again, even for a workload without pods'() {
+        const ns = await cluster.namespace();
+        const hurried = await start('hurried', '--time-scale=1440');
+        await ns.create(
+          upstreamCheckpoint('web'),
+          deployment('web', { replicas: 0 }),
+          vpa('web', addressedTo('hurried')),
+        );
+        await targetsBecome(ns, { app: FROM_UPSTREAM });
+        await ns.delete(KIND, 'web-app');
+        await eventually(async () => assert.equal(await samplesIn(ns), 2880));
+        await hurried.stop();
+      },
+
+      async 'that are deleted after their VPA let it start afresh'() {
+        const ns = await cluster.namespace();
+        const forgetful = await start('forgetful');
+        const own = vpa('web', addressedTo('forgetful'));
+        await ns.create(upstreamCheckpoint('web'), deployment('web', { replicas: 0 }), own);
+        await targetsBecome(ns, { app: FROM_UPSTREAM });
+        await ns.delete('VPA', 'web');
+        await eventually(async () =>
+          assert.ok(!(await forgetful.metric('vpa_recommender_vpa_objects_count'))),
+        );
+        await ns.delete(KIND, 'web-app');
+        await ns.create(own);
+        await ns.patch('Deployment', 'web', { spec: { replicas: 1 } });
+        await targetsBecome(ns, { app: IDLE });
+        await forgetful.stop();
+      },
+
       async 'that are corrupt affect only themselves, and so does a corrupt VPA'() {
         const ns = await cluster.namespace();
         const containerPolicies = [

@@ -175,6 +175,31 @@ describe('sources of usage', function () {
         }
       },
 
+      async 'Prometheus: history under names that no container has is warned of'() {
+        const ns = await cluster.namespace();
+        await ns.create(deployment('web', { podSpec: on('fake') }), vpa('web', addressedTo('mislabelled')));
+        const port = await freePort();
+        const lines = cadvisorLines(ns.name, 'web-5d8f7c9b6d-x2x4z', 0.78, () => 380 * MIB);
+        const prometheus = await startPrometheus(
+          mkdtempSync(join(cluster.kwok.folder, 'mislabelled-')),
+          port,
+          // This is how containerd fills the label that upstream reads by default.
+          lines.replaceAll('name="app"', 'name="3f9c1e",container="app"'),
+        );
+        try {
+          await prometheus.untilScraped(1);
+          const mislabelled = await cluster.start('recommender', [
+            '--recommender-name=mislabelled',
+            '--storage=prometheus',
+            `--prometheus-address=http://127.0.0.1:${port}`,
+          ]);
+          await mislabelled.waitForLine(/no present container.*3f9c1e.*--container-name-label/);
+          await mislabelled.stop();
+        } finally {
+          await prometheus.close();
+        }
+      },
+
       async 'Prometheus: a partial answer is no history, unless the flag accepts it'() {
         const ns = await cluster.namespace();
         const requests = { cpu: '3', memory: '3Gi' };

@@ -145,6 +145,12 @@ export function isSidecar(initContainer: Container): boolean {
   return initContainer.restartPolicy === 'Always';
 }
 
+export function restartsToResize({ resizePolicy = [] }: Container, resource: string): boolean {
+  return resizePolicy.some(
+    ({ resourceName, restartPolicy }) => resourceName === resource && restartPolicy === 'RestartContainer',
+  );
+}
+
 export function containerStatus(pod: Pod, name: string): ContainerStatus | undefined {
   const isNamed = (status: ContainerStatus): boolean => status.name === name;
   return pod.status?.containerStatuses?.find(isNamed) ?? pod.status?.initContainerStatuses?.find(isNamed);

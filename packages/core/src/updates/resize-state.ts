@@ -1,6 +1,13 @@
 import { UPDATER_ANNOTATIONS } from '../annotations/index.ts';
-import { containerStatus, parseTime, podCondition, type Container, type Pod } from '../api/index.ts';
-import { amountsOf, HOUR_MS, MINUTE_MS, SECOND_MS } from '../units/index.ts';
+import {
+  containerStatus,
+  parseTime,
+  podCondition,
+  restartsToResize,
+  type Container,
+  type Pod,
+} from '../api/index.ts';
+import { amountsOf, HOUR_MS, MINUTE_MS, RESOURCES, SECOND_MS } from '../units/index.ts';
 import type { Change } from './verdict.ts';
 
 const DEFERRED_TIMEOUT_MS = 5 * MINUTE_MS;
@@ -70,12 +77,11 @@ export function supportsResize(pod: Pod): boolean {
 
 /** Without `changes`: whether any resize could. */
 export function restartsOnResize(pod: Pod, changes?: readonly Change[]): boolean {
-  return allContainers(pod).some(({ name, resizePolicy }) =>
-    resizePolicy?.some(
-      ({ resourceName, restartPolicy }) =>
-        restartPolicy === 'RestartContainer' &&
-        (changes?.some(({ container, resource }) => container === name && resource === resourceName) ?? true),
-    ),
+  return allContainers(pod).some((container) =>
+    (
+      changes?.filter((change) => change.container === container.name).map(({ resource }) => resource) ??
+      RESOURCES
+    ).some((resource) => restartsToResize(container, resource)),
   );
 }
 

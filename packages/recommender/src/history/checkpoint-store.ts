@@ -3,7 +3,7 @@ import type { FeatureGates, KubeObject, StringMap, VpaCheckpoint } from '@snug/c
 import type { CheckpointContent } from '@snug/core/estimation';
 import { API, Cache, hasStatusCode, type EventRecorder, type Index, type WatchContext } from '@snug/kube';
 import { describeError, persist } from '@snug/runtime';
-import { currentContainerNames } from '../tracking/container-names.ts';
+import { refreshContainerNames } from '../tracking/container-names.ts';
 import type { Subject } from '../tracking/subject.ts';
 import { adopt, contentOf, isOwnAnnotation } from './checkpoint-content.ts';
 import { checkpointName } from './checkpoint-name.ts';
@@ -71,17 +71,14 @@ export class CheckpointStore {
 
   /** `mayWrite` is asked before each container, since a shard can be lost between two. */
   async save(subject: Subject, mayWrite: () => boolean = () => true): Promise<void> {
-    // A kill that is found at the start is saved before the first status has named the containers.
-    if (subject.containerNames.length === 0)
-      subject.containerNames = currentContainerNames(subject, this.parts.context.gates);
+    const present = refreshContainerNames(subject, this.parts.context.gates);
     subject.hasUnsavedHistory = false;
     try {
       for (const { name, hasEvidence } of subject.model.containers.values()) {
         if (!mayWrite()) throw new Error("The namespace's Lease has run out");
         const entry = this.entriesOf(subject.key).find(({ container }) => container === name);
         // A container that has left the workload has nothing new to save.
-        if (hasEvidence && (!entry || subject.containerNames.includes(name)))
-          await this.write(subject, name, entry);
+        if (hasEvidence && (!entry || present.includes(name))) await this.write(subject, name, entry);
       }
     } catch (error) {
       subject.hasUnsavedHistory = true;

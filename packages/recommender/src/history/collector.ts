@@ -30,8 +30,6 @@ function expireHistory(subject: Subject, nowMs: number): void {
         containers.delete(container.name);
     }
   }
-  for (const name of subject.restartsByPolicy.keys())
-    if (!subject.model.containers.has(name)) subject.restartsByPolicy.delete(name);
   const hasFreshUsage = ![...subject.model.containers.values()].every(isStale);
   for (const [value, { containers }] of subject.nodeGroups?.models ?? []) {
     if (hasFreshUsage && [...containers.values()].every(isStale)) subject.nodeGroups?.models.delete(value);

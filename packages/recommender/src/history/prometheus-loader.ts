@@ -1,10 +1,11 @@
-import type { StringMap } from '@snug/core/api';
+import type { FeatureGates, StringMap } from '@snug/core/api';
 import { parseCheckpoint, restoreCheckpoint, saveCheckpoint, VpaModel } from '@snug/core/estimation';
 import { SECOND_MS } from '@snug/core/units';
 import type { WatchContext } from '@snug/kube';
 import { PrometheusClient, readUsageHistory, type ContainerUsageHistory } from '@snug/kube/prometheus';
 import { backoffMs, pause } from '@snug/runtime';
 import type { PrometheusHistoryOptions } from '../options.ts';
+import { refreshContainerNames } from '../tracking/container-names.ts';
 import type { Subject } from '../tracking/subject.ts';
 import { ownPodPattern, pastPodTest, podLabelsOf } from './past-pods.ts';
 
@@ -14,7 +15,7 @@ const PLAIN_SELECTOR = /^[\w:]*(\{[^{}]*\})?$/;
 const PATIENCE_MS = 5 * SECOND_MS;
 
 export interface PrometheusLoaderParts {
-  context: WatchContext;
+  context: WatchContext & { gates: FeatureGates };
   isServed(subject: Subject): boolean;
   onChange(subject: Subject): void;
 }
@@ -87,7 +88,7 @@ export class PrometheusLoader {
   }
 
   private async loadBatch(batch: Subject[]): Promise<void> {
-    const { log, signal } = this.parts.context;
+    const { gates, log, signal } = this.parts.context;
     const { schema, lengthMs, resolutionMs } = this.options;
     const namespace = batch[0]?.namespace;
     const patterns = batch.map(ownPodPattern);
@@ -101,6 +102,7 @@ export class PrometheusLoader {
     const onDoubt = (doubt: string): void => log.warn({ namespace }, doubt);
     const histories = await readUsageHistory(this.client, { ...query, onDoubt }, signal);
     const labelsByPod = needsLabels ? await this.readPodLabels(namespace, endMs) : undefined;
+    const names = new Set(batch.flatMap((subject) => refreshContainerNames(subject, gates)));
     for (const subject of batch) {
       const isOwn = pastPodTest(subject);
       addHistory(
@@ -111,7 +113,6 @@ export class PrometheusLoader {
       this.parts.onChange(subject);
     }
     const fields = { namespace, vpas: batch.length, series: histories.length };
-    const names = new Set(batch.flatMap(({ containerNames }) => containerNames));
     if (histories[0] && names.size > 0 && !histories.some(({ container }) => names.has(container)))
       onDoubt(
         `The history is of no present container, but of such as ${JSON.stringify(histories[0].container)}: check --container-name-label`,

@@ -5,7 +5,7 @@ import type { ProcessMetrics } from '../monitoring/process-metrics.ts';
 import type { QualityMetrics } from '../monitoring/quality.ts';
 import type { RecommenderContext } from '../options.ts';
 import type { ClusterView } from '../tracking/cluster-view.ts';
-import { currentContainerNames } from '../tracking/container-names.ts';
+import { refreshContainerNames } from '../tracking/container-names.ts';
 import type { Subject } from '../tracking/subject.ts';
 import type { Meter } from '../usage/meter.ts';
 import { CONDITION_TYPES } from './condition.ts';
@@ -70,7 +70,7 @@ export class Publisher {
     if (subject.history === 'loading' || (!subject.workload && subject.target.kind === 'pending'))
       return undefined;
     const nowMs = Date.now();
-    subject.containerNames = currentContainerNames(subject, context.gates);
+    refreshContainerNames(subject, context.gates);
     const { estimates, containerRecommendations, nodeGroups } = recommend(subject, nowMs);
     quality.observeChange(subject, estimates);
     subject.estimates = estimates;

@@ -1,11 +1,16 @@
 import { isTerminating, managedContainers, type FeatureGates, type PodSpec } from '@snug/core/api';
 import type { Subject } from './subject.ts';
 
+/** Anything that may run before the first status must call this, and not read `containerNames`. */
+export function refreshContainerNames(subject: Subject, gates: FeatureGates): readonly string[] {
+  return (subject.containerNames = currentContainerNames(subject, gates));
+}
+
 /**
  * The containers that the workload has now: its template's, and any that a webhook adds to its pods.
  * Pods of an earlier template do not count, so a renamed container never halves the floor during a rollout.
  */
-export function currentContainerNames(subject: Subject, gates: FeatureGates): readonly string[] {
+function currentContainerNames(subject: Subject, gates: FeatureGates): readonly string[] {
   const { vpa, model, workload } = subject;
   const namesIn = (spec: PodSpec): string[] => managedContainers(spec, vpa, gates).map(({ name }) => name);
   const templated = workload?.template ? namesIn(workload.template.spec) : [];

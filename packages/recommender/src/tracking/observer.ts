@@ -59,9 +59,8 @@ export class Observer {
     const pods = [...subject.pods.values()].map(({ pod }) => pod);
     subject.resizeTrouble = resizeTroubleOf(pods, subject.resizeTrouble, modelNowMs(subject));
     const evicts = resizesEvict(subject);
-    for (const [name, container] of subject.model.containers)
-      container.restartsOnResize =
-        evicts || (subject.restartsByPolicy.get(name) ?? container.restartsOnResize);
+    for (const container of subject.model.containers.values())
+      container.restartsOnResize = evicts || (subject.restartsByPolicy ?? container.restartsOnResize);
   }
 
   forgetPod(subject: Subject, name: string): void {
@@ -111,11 +110,10 @@ export class Observer {
     subject.pods.set(pod.metadata.name, tracked);
 
     const managed = managedContainers(pod.spec, subject.vpa, this.parts.gates);
-    const restarts = mayRestartOnResize(managed, subject.vpa);
+    const restarts = (subject.restartsByPolicy = mayRestartOnResize(managed, subject.vpa));
     for (const container of managed) {
       const { name } = container;
       this.parts.metrics.countResourceRead(pod, container);
-      subject.restartsByPolicy.set(name, restarts);
       subject.model.container(name).restartsOnResize = restarts || resizesEvict(subject);
       const request = currentResources(pod, container).requests?.memory;
       const requestBytes = amountOf('memory', request);

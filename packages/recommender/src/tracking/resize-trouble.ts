@@ -2,6 +2,7 @@ import {
   controlledResources,
   podCondition,
   policyFor,
+  restartsToResize,
   type Container,
   type Pod,
   type Vpa,
@@ -39,11 +40,9 @@ export function expectsEvictions({ isUnsupported, refusedAtMs }: ResizeTrouble, 
 
 /** One resize carries every container's changes, so any that restarts makes each resize costly, and may hold it up. */
 export function mayRestartOnResize(containers: readonly Container[], vpa: Vpa): boolean {
-  return containers.some(({ name, resizePolicy }) =>
-    resizePolicy?.some(
-      ({ resourceName, restartPolicy }) =>
-        restartPolicy === 'RestartContainer' &&
-        controlledResources(policyFor(vpa, name)).some((resource) => resource === resourceName),
+  return containers.some((container) =>
+    controlledResources(policyFor(vpa, container.name)).some((resource) =>
+      restartsToResize(container, resource),
     ),
   );
 }

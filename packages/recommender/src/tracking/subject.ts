@@ -59,8 +59,8 @@ export class Subject {
   /** On this process's clock, since a node's may be behind. */
   lastSampleMs: number | undefined;
   resizeTrouble = NO_RESIZE_TROUBLE;
-  /** By container name, whether a resize policy in its pod restarts anything. */
-  readonly restartsByPolicy = new Map<string, boolean>();
+  /** Whether a resize policy in the last pod seen restarts anything. Until then, the checkpoint says. */
+  restartsByPolicy: boolean | undefined;
 
   constructor(vpa: Vpa, settings: EstimationSettings, strategy: Strategy | undefined, nowMs: number) {
     this.key = keyOf(vpa);
