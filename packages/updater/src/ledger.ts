@@ -40,7 +40,7 @@ export class Ledger {
   get pendingReplacements(): number {
     let count = 0;
     for (const { inFlight } of this.pages.values())
-      for (const { kind } of inFlight) if (kind !== 'resize') count++;
+      for (const { kind, availableAtMs } of inFlight) if (kind !== 'resize' && !availableAtMs) count++;
     return count;
   }
 
@@ -140,7 +140,7 @@ export class Ledger {
 }
 
 function populationOf({ pods, target, overruledBy }: UpdateSnapshot): Population {
-  return { pods, replicas: overruledBy ? 0 : target?.replicas };
+  return { pods, replicas: overruledBy ? 0 : target?.replicas, minReadySeconds: target?.minReadySeconds };
 }
 
 function podsByUid({ pods }: UpdateSnapshot): Map<string, Pod> {

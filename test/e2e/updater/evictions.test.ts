@@ -1,5 +1,6 @@
 import { concurrently, useCluster } from '../../support/index.ts';
 import { basicCases } from './cases/basics.ts';
+import { controllerCases } from './cases/controllers.ts';
 import { holdCases } from './cases/holds.ts';
 import { ownerCases } from './cases/owners.ts';
 import { roomCases } from './cases/room.ts';
@@ -14,6 +15,7 @@ describe('the updater, evicting', function () {
   // With hourly sweeps, each of these also shows that the change itself wakes the VPA.
   describe('by mode and budget', () => concurrently(basicCases(cluster)));
   describe('under any owner', () => concurrently(ownerCases(cluster)));
+  describe("by its controller's settings", () => concurrently(controllerCases(cluster)));
   describe('only where the replacement has room', () => concurrently(roomCases(cluster)));
   describe('within what the user allows', () => concurrently(holdCases(cluster)));
 });

@@ -12,4 +12,10 @@ export interface Workload extends KubeObject {
   template?: PodTemplate;
   /** Its controller is still moving pods to a new template. */
   rollingOut?: boolean;
+  /** How long a new pod must stay Ready to count as available. */
+  minReadySeconds?: number;
+  /** A StatefulSet's. `isOrdered` if it creates a pod only once all before it are Ready. */
+  ordinals?: { start: number; isOrdered: boolean };
+  /** Under `OnDelete`, the label of pods that were made from the present template. */
+  stagedRevision?: { label: string; value: string };
 }

@@ -8,6 +8,7 @@ export * from './pod-kinds.ts';
 export * from './refusal.ts';
 export * from './replacement.ts';
 export * from './requests.ts';
+export * from './rivals.ts';
 export * from './snapshot.ts';
 export * from './storage.ts';
 export { INLINE_DISKS } from './volume-needs.ts';

@@ -1,4 +1,4 @@
-import { isFinished, keyOf, type Node, type Pod } from '../api/index.ts';
+import { isFinished, isUnschedulable, keyOf, type Node, type Pod } from '../api/index.ts';
 import { MINUTE_MS } from '../units/index.ts';
 import { DomainIndex } from './domains.ts';
 import { hostOf, Load, tenantOf, type Host, type Tenant } from './host.ts';
@@ -24,6 +24,7 @@ export class FitSnapshot {
   readonly domains = new DomainIndex(this.hostsByName);
   private readonly loads = new Map<string, Load>();
   private readonly tenants = new Map<string, Tenant>();
+  private readonly waiting = new Map<string, Pod>();
   private readonly mirrorHostsByMake = new SetMap<Host>();
   private shapeChanges = 0;
   private offered: readonly NodeTemplate[] = [];
@@ -33,6 +34,11 @@ export class FitSnapshot {
 
   get hosts(): ReadonlyMap<string, Host> {
     return this.hostsByName;
+  }
+
+  /** Pods for which the scheduler has found no node, and that hold no room. */
+  get unschedulable(): ReadonlyMap<string, Pod> {
+    return this.waiting;
   }
 
   /** The nodes that `snug nodes` could add now. */
@@ -65,12 +71,18 @@ export class FitSnapshot {
   setPod(pod: Pod): void {
     const key = keyOf(pod);
     const nodeName = pod.spec.nodeName || pod.status?.nominatedNodeName;
-    if (!nodeName || isFinished(pod)) return this.removePod(key);
+    this.noteWaiting(key, !nodeName && isUnschedulable(pod) ? pod : undefined);
+    if (!nodeName || isFinished(pod)) return this.putTenant(key, undefined);
     this.putTenant(key, tenantOf(pod, nodeName, effectiveRequests(pod), !pod.spec.nodeName));
   }
 
   removePod(key: string): void {
+    this.noteWaiting(key, undefined);
     this.putTenant(key, undefined);
+  }
+
+  nodeNameOf(key: string): string | undefined {
+    return this.tenants.get(key)?.nodeName;
   }
 
   /** Holds room for a pod's replacement until `release`. The pod itself keeps counting until it is gone. */
@@ -145,6 +157,14 @@ export class FitSnapshot {
     if (tenant) this.count(tenant, true);
     if (tenant) this.tenants.set(key, tenant);
     else this.tenants.delete(key);
+  }
+
+  private noteWaiting(key: string, pod: Pod | undefined): void {
+    const before = this.waiting.get(key);
+    if (before === pod) return;
+    this.undoLog?.push(() => this.noteWaiting(key, before));
+    if (pod) this.waiting.set(key, pod);
+    else this.waiting.delete(key);
   }
 
   private count(tenant: Tenant, isPresent: boolean): void {

@@ -61,7 +61,9 @@ const WAIT_REASONS = {
   Paused: { meaning: 'Updates of this VPA are paused.', cure: 'Remove `snug.vpa/paused` from the VPA.' },
   Learning: { meaning: "The VPA's learning period has not ended." },
   OutsideChangeWindow: { meaning: "The VPA's change window is closed." },
-  RolloutInProgress: { meaning: 'The workload is rolling out, which sizes its new pods anyway.' },
+  RolloutInProgress: {
+    meaning: 'The workload is rolling out, which sizes its new pods anyway, or is about to remove the pod.',
+  },
   BelowMinReplicas: {
     meaning: 'The workload has too few replicas to lose one.',
     cure: 'Use InPlaceOrRecreate, add a replica, set `updatePolicy.minReplicas: 1`, or set `snug.vpa/new-pod-first`.',
@@ -70,6 +72,15 @@ const WAIT_REASONS = {
     meaning: 'As many replicas are missing, unready or being updated as `--eviction-tolerance` allows.',
   },
   AwaitingReplacement: { meaning: 'The next eviction waits to see how the previous one turns out.' },
+  AwaitingLowerOrdinal: {
+    meaning:
+      'A StatefulSet with `OrderedReady` would create no replacement until its earlier pods are Ready.',
+  },
+  TemplateChanged: {
+    meaning:
+      'The workload updates `OnDelete`, and the pod is of an older template, which an eviction would replace too.',
+    cure: 'Delete the pod when it may move to the new template, or use InPlaceOrRecreate.',
+  },
   NodeDraining: { meaning: "A node that runs one of the workload's pods is being drained." },
   DisruptionBudget: {
     meaning: 'A PodDisruptionBudget allows no eviction now.',
@@ -87,6 +98,10 @@ const WAIT_REASONS = {
   ReplacementWouldBeRefused: {
     meaning: 'A ResourceQuota or a LimitRange would refuse the pod at its new size.',
     cure: 'Loosen the rule that the message names, or lower `maxAllowed`.',
+  },
+  ReplacementTooSmall: {
+    meaning: "A quota or the nodes' size would leave the replacement less memory than the pod has and needs.",
+    cure: 'Loosen the rule that the message names, or use InPlaceOrRecreate.',
   },
   PatchOverwritten: {
     meaning: "Something changed a container's resources after admission had set them.",
@@ -121,7 +136,7 @@ const WAIT_REASONS = {
   },
   NewPodFirstImpossible: {
     meaning: 'The workload cannot start a new pod before the old one goes.',
-    cure: 'Use a Deployment that is not paused, with a RollingUpdate strategy and `maxUnavailable: 0`.',
+    cure: 'Use a Deployment that is not paused, with a RollingUpdate strategy, `maxUnavailable: 0` and a `maxSurge`.',
   },
   ResizeInProgress: { meaning: 'The kubelet is carrying out a resize.' },
   ResizeDeferred: { meaning: "The pod's node has no room for the resize at present." },

@@ -1,4 +1,4 @@
-import type { FeatureGates, KubeObject, PodSpec, ResourceList, StringMap } from '../api/index.ts';
+import type { Container, FeatureGates, KubeObject, PodSpec, ResourceList, StringMap } from '../api/index.ts';
 import type { NodeRoom } from '../fit/index.ts';
 import type { Amounts, Resource } from '../units/index.ts';
 
@@ -69,4 +69,9 @@ export type Occasion =
   /** The pod exists: what would admission give its successor? */
   | { kind: 'replacement' }
   /** The pod exists and is resized in place. A startup boost that has run out by `nowMs` is taken off. */
-  | { kind: 'resize'; nowMs: number };
+  | {
+      kind: 'resize';
+      nowMs: number;
+      /** What this resize leaves as it is. */
+      keeps?: (container: Container, resource: Resource) => boolean;
+    };

@@ -12,7 +12,7 @@ import { BOOST_ANNOTATION_PREFIX } from './boost.ts';
 import { placesOf } from './places.ts';
 import type { PodSizing } from './result.ts';
 import { readResources } from './stored-resources.ts';
-import { cpuAndMemory } from './value.ts';
+import { cpuAndMemory, overlay } from './value.ts';
 
 export const SIZING_RECORD_ANNOTATION = ADMISSION_ANNOTATIONS.sized.key;
 export const OBSERVED_CONTAINERS_ANNOTATION = 'vpaObservedContainers';
@@ -83,11 +83,20 @@ export function observedContainers({ metadata }: Pod): string[] | undefined {
   return names.every((name) => /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/.test(name)) ? names : undefined;
 }
 
-/** A merge patch of the pod's annotations, for after an accepted resize. */
-export function annotationsAfterResize(vpa: Vpa, sizing: PodSizing): Record<string, string | null> {
+/** A merge patch of the pod's annotations, for after an accepted resize. What it left alone stays on record. */
+export function annotationsAfterResize(
+  vpa: Vpa,
+  sizing: PodSizing,
+  pod?: Pod,
+): Record<string, string | null> {
+  const before = pod && readSizingRecord(pod)?.containers;
+  const containers = sizing.containers.map((container) => ({
+    ...container,
+    write: overlay(before?.get(container.name)?.written, container.write),
+  }));
   const annotations: Record<string, string | null> = {
     [UPDATER_ANNOTATIONS.inPlaceUpdated.key]: 'true',
-    [SIZING_RECORD_ANNOTATION]: formatSizingRecord(vpa, sizing),
+    [SIZING_RECORD_ANNOTATION]: formatSizingRecord(vpa, { ...sizing, containers }),
   };
   for (const { name, boost } of sizing.containers) {
     if (boost === 'removed') annotations[BOOST_ANNOTATION_PREFIX + name] = null;

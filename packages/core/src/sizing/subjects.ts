@@ -1,4 +1,5 @@
 import { managedContainers, type Pod, type ResourceRequirements, type Vpa } from '../api/index.ts';
+import { RESOURCES, type Resource } from '../units/index.ts';
 import { BOOST_ANNOTATION_PREFIX, boostEndMs, savedBeforeBoost } from './boost.ts';
 import type { Occasion, SizingContext } from './context.ts';
 import { withDefaults } from './limit-ranges.ts';
@@ -16,6 +17,8 @@ export interface Subject extends Place {
   /** Whose ratio of limit to request to keep. */
   proportion: ResourceRequirements;
   boost?: 'kept' | 'removed';
+  /** Resources that this resize leaves as they are. */
+  kept?: Resource[];
 }
 
 export function subjectsOf(pod: Pod, vpa: Vpa, context: SizingContext, occasion: Occasion): Subject[] {
@@ -58,6 +61,7 @@ export function subjectsOf(pod: Pod, vpa: Vpa, context: SizingContext, occasion:
       start: present,
       proportion,
       boost,
+      kept: occasion.keeps && RESOURCES.filter((resource) => occasion.keeps?.(container, resource)),
     };
   });
 }

@@ -45,7 +45,7 @@ export function wishFor(subject: Subject, resource: Resource, vpa: Vpa, context:
   const target = readValue(resource, recommendation?.target?.[resource]);
   if (!target) return { slot, values: {}, unboosted };
   const idle = { slot, recommended: target.amount, values: {}, unboosted };
-  if (subject.boost === 'kept') return idle;
+  if (subject.boost === 'kept' || subject.kept?.includes(resource)) return idle;
 
   const metric = context.utilisationMetrics?.find(
     (each) => each.resource === resource && (each.container ?? name) === name,

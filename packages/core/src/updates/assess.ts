@@ -74,7 +74,8 @@ export function assess(pod: Pod, situation: Situation, hold: UserHold | undefine
 function assessBoost(pod: Pod, situation: Situation, hold: UserHold | undefined): Assessment {
   const { snapshot, nowMs } = situation;
   const { vpa } = snapshot;
-  const untilMs = Math.min(...boostedContainers(pod).map((name) => boostEndMs(pod, vpa, name) ?? Infinity));
+  const boosted = boostedContainers(pod);
+  const untilMs = Math.min(...boosted.map((name) => boostEndMs(pod, vpa, name) ?? Infinity));
   if (nowMs < untilMs) {
     const isKnown = Number.isFinite(untilMs);
     const message = `Pod ${pod.metadata.name} keeps its startup boost until ${isKnown ? formatTime(untilMs) : 'it is Ready'}.`;
@@ -83,7 +84,8 @@ function assessBoost(pod: Pod, situation: Situation, hold: UserHold | undefined)
   const withoutRecommendation = { ...vpa, status: undefined };
   const sizing = sizeFor(
     pod,
-    { kind: 'resize', nowMs },
+    // Any other change could restart a container, or be deferred and hold the boost in place.
+    { kind: 'resize', nowMs, keeps: ({ name }, resource) => resource !== 'cpu' || !boosted.includes(name) },
     situation,
     hold?.reason === 'Learning' ? withoutRecommendation : vpa,
   );

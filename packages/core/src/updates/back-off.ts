@@ -3,6 +3,8 @@ import { isReady, type Pod } from '../api/index.ts';
 import { backOffOf, type BackOff, type Failure } from '../holds/index.ts';
 import { observedContainers, overwrittenContainers } from '../sizing/index.ts';
 import { DAY_MS, SECOND_MS } from '../units/index.ts';
+import { sizeFor } from './assess.ts';
+import { needOf } from './need.ts';
 import { createdMs, isLive } from './pod-state.ts';
 import type { UpdateSettings } from './settings.ts';
 import type { UpdateSnapshot } from './snapshot.ts';
@@ -36,10 +38,16 @@ export function currentBackOff(
     return isNews && nowMs < renewed.untilMs ? renewed : stored;
   }
   if (!stored || nowMs >= stored.untilMs + LONGEST_BACK_OFF_MS) return undefined;
+  const situation = { snapshot, settings, backOff: undefined, nowMs };
+  const cameOutRight = (pod: Pod): boolean =>
+    observedContainers(pod) !== undefined &&
+    isReady(pod) &&
+    (stored.reason !== 'ReplacementUnchanged' ||
+      !needOf(pod, sizeFor(pod, { kind: 'replacement' }, situation), situation).isDue);
   const hasRecovered =
     stored.reason === 'ReplacementNotReady'
       ? live.length >= (snapshot.target?.replicas ?? 1) && live.every(isReady)
-      : newestMs > stored.sinceMs && newest.every((pod) => observedContainers(pod) && isReady(pod));
+      : newestMs > stored.sinceMs && newest.every(cameOutRight);
   return hasRecovered ? undefined : stored;
 }
 

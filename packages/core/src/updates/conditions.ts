@@ -9,7 +9,7 @@ export const UPDATER_CONDITION_TYPES = ['Capped', 'HeldByHpa', 'Settled'] as con
 
 const LONGEST_MESSAGE = 1024;
 // Reasons that only say that it is another pod's turn.
-const TURN_TAKING: readonly string[] = ['ToleranceReached', 'AwaitingReplacement'];
+const TURN_TAKING: readonly string[] = ['ToleranceReached', 'AwaitingReplacement', 'AwaitingLowerOrdinal'];
 // The status shows the first two already, and a boost is no cap.
 const UNREMARKABLE_CAPS: readonly Cap['reason'][] = [
   'MinAllowed',

@@ -3,9 +3,10 @@ import { replacementOf } from '../fit/index.ts';
 import { wantsNewPodFirst } from '../holds/index.ts';
 import type { PodSizing } from '../sizing/index.ts';
 import { budgetObstacle, holdsGrant } from './budgets.ts';
-import { describeChanges, raisesRequest } from './changes.ts';
+import { describeChanges, lowersRequest, raisesRequest } from './changes.ts';
 import { needOf, type Due } from './need.ts';
 import { runsToCompletion, uidOf } from './pod-state.ts';
+import { replacementObstacle } from './replacement-checks.ts';
 import type { ReplicaGroup } from './replica-group.ts';
 import type { Situation } from './snapshot.ts';
 import type { Decision, Obstacle } from './verdict.ts';
@@ -22,7 +23,7 @@ export interface Candidate {
 
 /** Evicts only if the replacement will be patched, accepted and placed, and the workload can spare the pod. */
 export function decideEviction(candidate: Candidate, situation: Situation): Decision {
-  const { pod, sizing, need, group } = candidate;
+  const { pod, need, group } = candidate;
   const { snapshot } = situation;
   if (runsToCompletion(pod)) {
     const message = `A Job's pod is never evicted; the next one is sized (${describeChanges(need.changes)}).`;
@@ -32,10 +33,7 @@ export function decideEviction(candidate: Candidate, situation: Situation): Deci
   const kind = isAlone && isReady(pod) ? 'surge' : 'evict';
   const obstacle =
     backOffObstacle(candidate, situation) ??
-    (sizing.refusal && {
-      reason: 'ReplacementWouldBeRefused' as const,
-      message: `The replacement would be refused: ${sizing.refusal.message}.`,
-    }) ??
+    replacementObstacle(kind, candidate, snapshot) ??
     (kind === 'surge' ? surgeObstacle(pod, situation) : disruptionObstacle(candidate, isAlone, situation));
   return obstacle ? { kind: 'wait', ...obstacle } : decidePlacement(kind, candidate, situation);
 }
@@ -66,12 +64,13 @@ function disruptionObstacle(
   const { pod, group, isProven } = candidate;
   const { snapshot, backOff, nowMs } = situation;
   const { budgets = [] } = snapshot;
-  if (!pod.spec.nodeName) return undefined;
+  if (!pod.spec.nodeName) return group.orderObstacle(pod);
   if (group.drainingNode)
     return { reason: 'NodeDraining', message: `Node ${group.drainingNode} is being drained.` };
   return (
     (isAlone ? undefined : group.minReplicasObstacle(pod)) ??
     group.toleranceObstacle(pod) ??
+    group.orderObstacle(pod) ??
     (isProven && !backOff ? undefined : awaitedReplacement(candidate, situation)) ??
     (holdsGrant(pod, budgets, nowMs) ? undefined : budgetObstacle(pod, budgets))
   );
@@ -117,8 +116,15 @@ function decidePlacement(kind: 'evict' | 'surge', candidate: Candidate, situatio
   if (placement.kind === 'unfit' && settings.requireRoom) {
     return noRoom(`No node has room for the replacement of pod ${pod.metadata.name}`);
   }
+  if (!pod.spec.nodeName) {
+    const shrinksMuch = need.changes.some(
+      (each) => lowersRequest(each) && each.to <= (each.from ?? 0) * (1 - settings.updateThreshold),
+    );
+    return need.reason !== 'Unschedulable' || shrinksMuch
+      ? go
+      : noRoom(`Pod ${pod.metadata.name} would shrink too little to be any easier to place`);
+  }
   // Without proof of room, risk one pod at a time, and none while a sibling is stuck.
-  if (!pod.spec.nodeName) return go;
   if (group.hasUnschedulablePod && need.changes.some(raisesRequest)) {
     return noRoom(`Another pod of ${group.name} is Pending, so a larger one may not be placed either`);
   }

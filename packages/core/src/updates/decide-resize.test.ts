@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { NO_GATES } from '../api/index.ts';
+import { annotationsAfterResize } from '../sizing/index.ts';
 import {
   ago,
   NOW,
@@ -165,12 +166,57 @@ describe('resizing in place', () => {
   });
 });
 
+describe('a resize of which only memory restarts the container', () => {
+  const bounds = { lowerBound: { cpu: '200m', memory: '900Mi' }, upperBound: { cpu: '1', memory: '2Gi' } };
+  const target = vpa({ mode: 'InPlaceOrRecreate', target: { cpu: '300m', memory: '1001Mi' }, ...bounds });
+  for (const [name, count, cpu, memory, expected] of [
+    ['leaves out memory that is not due', 2, '100m', '1000Mi', { cpu: '300m' }],
+    ['takes in memory that is due', 2, '100m', '500Mi', { cpu: '300m', memory: '1001Mi' }],
+    ['takes CPU along when only memory is due', 2, '299m', '500Mi', { cpu: '300m', memory: '1001Mi' }],
+    ['gives the only replica its CPU', 1, '100m', '500Mi', { cpu: '300m' }],
+    ['and then says what holds its memory', 1, '300m', '500Mi', 'BelowMinReplicas'],
+  ]) {
+    it(name, () => {
+      const given = {
+        vpa: target,
+        pods: pods(count, { requests: { cpu, memory }, ...restarting('memory') }),
+      };
+      const [{ resizes, reason }] = plan(given).verdicts;
+      assert.deepEqual(resizes?.[0].resources.requests ?? reason, expected);
+    });
+  }
+
+  it('keeps on record the memory that admission wrote', () => {
+    const record = {
+      submitted: { requests: { memory: '1Mi' } },
+      written: { requests: { memory: '1000Mi' } },
+    };
+    const annotations = {
+      'snug.vpa/sized': JSON.stringify({ version: 1, vpa: 'web', containers: { app: record } }),
+    };
+    const sized = pod('a', {
+      requests: { cpu: '100m', memory: '1000Mi' },
+      annotations,
+      ...restarting('memory'),
+    });
+    const [{ sizing }] = plan({ vpa: target, pods: [sized] }).verdicts;
+    const { containers } = JSON.parse(annotationsAfterResize(target, sizing, sized)['snug.vpa/sized']);
+    assert.deepEqual(containers.app.written, { requests: { cpu: '300m', memory: '1000Mi' } });
+  });
+});
+
 describe('a startup boost', () => {
   const annotations = { 'vpaCpuStartupBoost/app': '{"requests":{"cpu":"100m"},"limits":{}}' };
   const boosted = (options) =>
     pod('a', { requests: { cpu: '900m', memory: '1Gi' }, annotations, ...options });
   const lasting = (durationSeconds) => ({
     startupBoost: { cpu: { type: 'Factor', factor: 3, durationSeconds } },
+  });
+
+  it('ends with no change to memory, which could restart the container or be deferred', () => {
+    const target = vpa({ mode: 'Initial', target: { cpu: '300m', memory: '2Gi' }, spec: lasting(0) });
+    const [{ resizes }] = plan({ vpa: target, pods: [boosted()], settings: { gates } }).verdicts;
+    assert.deepEqual(resizes[0].resources, { requests: { cpu: '300m' } });
   });
 
   for (const [name, vpaOptions, cpu] of [

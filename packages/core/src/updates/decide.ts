@@ -1,10 +1,11 @@
-import { isReady, modeOf, type Pod } from '../api/index.ts';
+import { modeOf, type Pod } from '../api/index.ts';
 import type { UserHold } from '../holds/index.ts';
 import { resizesInPlace, sizeFor, type Assessment } from './assess.ts';
 import { describeChanges } from './changes.ts';
 import { decideEviction } from './decide-eviction.ts';
 import { decideResize, withdrawResize } from './decide-resize.ts';
-import { needOf, type Due } from './need.ts';
+import { isCure, needOf, type Due } from './need.ts';
+import { isSurplus } from './ordinals.ts';
 import { runsToCompletion, uidOf } from './pod-state.ts';
 import type { ReplicaGroup } from './replica-group.ts';
 import type { Situation } from './snapshot.ts';
@@ -63,11 +64,12 @@ export function decide(
 function ownCallObstacle(pod: Pod, need: Due | undefined, { snapshot }: Situation): Obstacle | undefined {
   const uid = uidOf(pod);
   const { name } = pod.metadata;
-  for (const { podUid, replacementUid, changes } of snapshot.memory?.inFlight ?? []) {
+  for (const { podUid, replacementUid, changes, availableAtMs } of snapshot.memory?.inFlight ?? []) {
     if (podUid === uid)
       return { reason: 'Updating', message: `Updating pod ${name} (${describeChanges(changes)}).` };
     if (replacementUid === uid && need?.reason !== 'OutOfMemory' && need?.reason !== 'Unschedulable') {
-      return { reason: 'Updating', message: `Waiting for the new pod ${name} to be Ready.` };
+      const goal = availableAtMs ? 'stay Ready for its minReadySeconds' : 'be Ready';
+      return { reason: 'Updating', message: `Waiting for the new pod ${name} to ${goal}.` };
     }
   }
   const setback = need && snapshot.memory?.setbacks.get(uid);
@@ -91,12 +93,16 @@ function holdObstacle(hold: UserHold | undefined, { reason, changes }: Due): Obs
 }
 
 /** A rollout that is stuck on a Pending or OOM-killed pod would never end without its cure. */
-function rolloutObstacle(pod: Pod, { reason }: Due, group: ReplicaGroup): Obstacle | undefined {
-  if (reason === 'BoostEnded') return undefined;
+function rolloutObstacle(pod: Pod, need: Due, group: ReplicaGroup): Obstacle | undefined {
+  if (need.reason === 'BoostEnded') return undefined;
   if (group.replicas === 0)
     return { reason: 'RolloutInProgress', message: `${group.name} is scaling to zero.` };
-  const isCure = !isReady(pod) && (reason === 'OutOfMemory' || reason === 'Unschedulable');
-  if (!group.isRollingOut || isCure) return undefined;
+  if (isSurplus(pod, group.owner))
+    return {
+      reason: 'RolloutInProgress',
+      message: `${group.name} is scaling down, and will remove pod ${pod.metadata.name}.`,
+    };
+  if (!group.isRollingOut || isCure(pod, need)) return undefined;
   return {
     reason: 'RolloutInProgress',
     message: 'Waiting for the rollout to end. Its new pods are sized as they start.',

@@ -1,4 +1,4 @@
-import { isReady, isTerminating, type Pod } from '../api/index.ts';
+import { isReady, isTerminating, parseTime, podCondition, type Pod } from '../api/index.ts';
 import type { Failure } from '../holds/index.ts';
 import { observedContainers } from '../sizing/index.ts';
 import { amountOf, readableDuration, SECOND_MS } from '../units/index.ts';
@@ -25,6 +25,8 @@ export interface InFlight {
   /** The target's replicas at that moment. */
   replicas?: number;
   replacementUid?: string;
+  /** The replacement is Ready, and will have been so for `minReadySeconds` at this time. */
+  availableAtMs?: number;
   /** The call got no answer, so it may or may not have taken effect. */
   doubtfulSinceMs?: number;
   /** Admission has reported a pod of this VPA since. */
@@ -35,6 +37,7 @@ export interface InFlight {
 export interface Population {
   pods: readonly Pod[];
   replicas?: number;
+  minReadySeconds?: number;
 }
 
 export interface Followed {
@@ -79,6 +82,7 @@ export function adoptReplacements(pods: readonly Pod[], settings: UpdateSettings
 
 /** When an action is given up on, unless a change in its pods settles it first. */
 export function deadlineMs(action: InFlight, { replacementTimeoutMs }: UpdateSettings): number {
+  if (action.availableAtMs !== undefined) return action.availableAtMs;
   if (action.doubtfulSinceMs !== undefined) return action.doubtfulSinceMs + CACHE_LAG_MS;
   return action.atMs + (action.kind === 'resize' ? 6 * CACHE_LAG_MS : replacementTimeoutMs);
 }
@@ -86,7 +90,7 @@ export function deadlineMs(action: InFlight, { replacementTimeoutMs }: UpdateSet
 /** Matches actions with what the pods now show: drops those that are over, and reports one that went wrong. */
 export function followActions(
   actions: readonly InFlight[],
-  { pods, replicas }: Population,
+  { pods, replicas, minReadySeconds }: Population,
   settings: UpdateSettings,
   nowMs: number,
 ): Followed {
@@ -115,8 +119,14 @@ export function followActions(
         followed.failure ??= judgeReplacement(action, replacement);
       }
     }
+    if (replacement?.status?.phase === 'Failed' && !isTerminating(replacement)) {
+      const message = `The new pod ${replacement.metadata.name} failed (${replacement.status.reason ?? 'no reason given'}).`;
+      followed.failure ??= { reason: 'ReplacementNotReady', message };
+    }
+    if (minReadySeconds && replacement)
+      action = { ...action, availableAtMs: awaitedAvailabilityMs(replacement, minReadySeconds, nowMs) };
     const isOver = action.replacementUid
-      ? !replacement || !isLive(replacement) || (isReady(replacement) && hasLeft)
+      ? !replacement || !isLive(replacement) || (isReady(replacement) && hasLeft && !action.availableAtMs)
       : hasLeft && isNoLongerWanted(action);
     if (isOver) continue;
     if (nowMs < deadlineMs(action, settings)) followed.open.push(action);
@@ -126,6 +136,12 @@ export function followActions(
     }
   }
   return followed;
+}
+
+function awaitedAvailabilityMs(pod: Pod, minReadySeconds: number, nowMs: number): number | undefined {
+  const readyMs = isReady(pod) ? parseTime(podCondition(pod, 'Ready')?.lastTransitionTime) : undefined;
+  const availableMs = (readyMs ?? -Infinity) + minReadySeconds * SECOND_MS;
+  return nowMs < availableMs ? availableMs : undefined;
 }
 
 /** Judged at first sight, because a user may later replace the pod's annotations. */

@@ -1,4 +1,12 @@
-import { formatTime, parseTime, resourceNamed, isUnschedulable, type Pod, type Vpa } from '../api/index.ts';
+import {
+  formatTime,
+  isReady,
+  parseTime,
+  resourceNamed,
+  isUnschedulable,
+  type Pod,
+  type Vpa,
+} from '../api/index.ts';
 import type { DUE_REASONS } from '../reasons/updater.ts';
 import { observedContainers, type ContainerSizing, type PodSizing } from '../sizing/index.ts';
 import { MINUTE_MS, RESOURCES, SECOND_MS } from '../units/index.ts';
@@ -54,6 +62,11 @@ export function needOf(pod: Pod, sizing: PodSizing, situation: Situation, ignore
     return notDue('EvictionRequirementsUnmet', 'evictionRequirements rule out the change');
   }
   return { isDue: true, reason: reason ?? 'Drifted', changes, urgency: urgencyOf(reason, changes, counted) };
+}
+
+/** The pod is down, and will stay so without the change. */
+export function isCure(pod: Pod, { reason }: Due): boolean {
+  return !isReady(pod) && (reason === 'OutOfMemory' || reason === 'Unschedulable');
 }
 
 function pressingReason(

@@ -35,6 +35,15 @@ describe('following an eviction', () => {
     ['stays open while the replacement is missing', { pods: [before[1]] }, true],
     ['stays open until it is Ready', { pods: fresh({ ready: false }) }, true],
     ['ends when it is', { pods: fresh() }, false],
+    ['stays open for its minReadySeconds', { pods: fresh(), minReadySeconds: 61 }, true],
+    ['and past the timeout', { pods: fresh(), minReadySeconds: 900, afterMs: 11 * MINUTE }, true],
+    ['ends after them', { pods: fresh(), minReadySeconds: 60 }, false],
+    [
+      'fails when the kubelet refuses the replacement',
+      { pods: [before[1], { ...fresh()[1], status: { phase: 'Failed' } }], replacementUid: 'new' },
+      false,
+      'ReplacementNotReady',
+    ],
     ['ends when the workload has been scaled down', { pods: [before[1]], replicas: 1 }, false],
     ['ends when it has been deleted', { pods: [], replicas: null }, false],
     ['ends soon when an unanswered call had no effect', { pods: before, doubtfulSinceMs: NOW - 5000 }, false],
@@ -59,10 +68,10 @@ describe('following an eviction', () => {
     ],
   ]) {
     it(name, () => {
-      const { afterMs = 0, replicas = 2, pods: now, ...rest } = given;
+      const { afterMs = 0, replicas = 2, pods: now, minReadySeconds, ...rest } = given;
       const followed = followActions(
         [{ ...action, ...rest }],
-        { pods: now, replicas },
+        { pods: now, replicas, minReadySeconds },
         DEFAULT_UPDATE_SETTINGS,
         NOW + afterMs,
       );
@@ -93,6 +102,17 @@ describe('backing off', () => {
     );
     assert.match(verdicts[0].message, /container app in pod new .* 2027-01-06T12:10:00Z/);
     assert.equal(backOff.untilMs, NOW + 10 * MINUTE);
+  });
+
+  it('goes on when a further pod comes through admission at the same wrong size', () => {
+    const failure = { reason: 'ReplacementUnchanged', message: 'Same.', failures: 6 };
+    const stored = backingOff({ ...failure, sinceMs: NOW - MINUTE, untilMs: NOW + MINUTE });
+    const backOffWith = (cpu) =>
+      plan({
+        vpa: stored,
+        pods: [pod('old'), pod('new', { requests: { cpu }, annotations: admitted, ageSeconds: 1 })],
+      }).backOff?.failures;
+    assert.deepEqual([backOffWith('100m'), backOffWith('300m')], [6, undefined]);
   });
 
   it('then tries one pod, and waits twice as long', () => {

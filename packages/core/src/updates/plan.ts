@@ -3,10 +3,11 @@ import { userHoldOf, type BackOff } from '../holds/index.ts';
 import { assess, modeObstacle, type Assessment } from './assess.ts';
 import { currentBackOff } from './back-off.ts';
 import { decide } from './decide.ts';
-import { isLive } from './pod-state.ts';
+import { isLive, uidOf } from './pod-state.ts';
 import { groupKeyOf, ReplicaGroup } from './replica-group.ts';
 import type { UpdateSettings } from './settings.ts';
 import type { Situation, UpdateSnapshot } from './snapshot.ts';
+import { sparingRestart } from './spare-restart.ts';
 import { isAction, type Action, type Obstacle, type Verdict } from './verdict.ts';
 
 export interface Plan {
@@ -31,7 +32,13 @@ export function planUpdates(snapshot: UpdateSnapshot, settings: UpdateSettings, 
   assessments.sort(
     (a, b) => urgencyOf(b) - urgencyOf(a) || (a.pod.metadata.name < b.pod.metadata.name ? -1 : 1),
   );
-  const isProven = assessments.some(({ pod, need }) => need.reason === 'UpToDate' && isReady(pod));
+  const isOnTrial = (pod: Pod): boolean =>
+    snapshot.memory?.inFlight.some(
+      ({ replacementUid, availableAtMs }) => availableAtMs && replacementUid === uidOf(pod),
+    ) ?? false;
+  const isProven = assessments.some(
+    ({ pod, need }) => need.reason === 'UpToDate' && isReady(pod) && !isOnTrial(pod),
+  );
   const groups = new Map<string, ReplicaGroup>();
   const groupOf = (pod: Pod): ReplicaGroup => {
     const key = groupKeyOf(pod);
@@ -41,9 +48,10 @@ export function planUpdates(snapshot: UpdateSnapshot, settings: UpdateSettings, 
     return group;
   };
 
-  const verdicts = assessments.map((assessment): Verdict => {
+  const verdicts = assessments.map((whole): Verdict => {
+    const group = groupOf(whole.pod);
+    const assessment = sparingRestart(whole, group, situation);
     const { pod, sizing, need } = assessment;
-    const group = groupOf(pod);
     const decision = decide(assessment, { group, hold, isProven }, situation);
     const verdict = { ...decision, pod, sizing, changes: need.changes, urgency: urgencyOf(assessment) };
     if (isAction(verdict)) group.disrupt(pod);

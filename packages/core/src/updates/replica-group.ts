@@ -1,4 +1,12 @@
-import { controllerOf, isReady, isTerminating, isUnschedulable, type Pod } from '../api/index.ts';
+import {
+  controllerOf,
+  isReady,
+  isTerminating,
+  isUnschedulable,
+  type Pod,
+  type Workload,
+} from '../api/index.ts';
+import { firstGap, isSurplus, ordinalObstacle } from './ordinals.ts';
 import { isLive, runsToCompletion, uidOf } from './pod-state.ts';
 import { resizeStateOf, restartsOnResize } from './resize-state.ts';
 import type { Situation } from './snapshot.ts';
@@ -17,6 +25,7 @@ export function groupKeyOf(pod: Pod): string {
 export class ReplicaGroup {
   /** Such as `ReplicaSet web-5d9c`. */
   readonly name: string;
+  readonly owner: Workload | undefined;
   readonly replicas: number;
   readonly live: readonly Pod[];
   readonly isRollingOut: boolean;
@@ -28,6 +37,7 @@ export class ReplicaGroup {
   private readonly undisturbed: Set<Pod>;
   private available: number;
   private planned = 0;
+  private ordinalGap: number | undefined;
 
   constructor(pods: readonly [Pod, ...Pod[]], situation: Situation) {
     const { snapshot, nowMs } = situation;
@@ -41,7 +51,8 @@ export class ReplicaGroup {
 
     this.situation = situation;
     this.name = controller ? `${controller.kind} ${controller.name}` : 'The workload';
-    this.live = pods.filter((pod) => isLive(pod) && !evicted.has(uidOf(pod)));
+    this.owner = owners[0];
+    this.live = pods.filter((pod) => isLive(pod) && !evicted.has(uidOf(pod)) && !isSurplus(pod, this.owner));
     this.isRollingOut = owners.some((owner) => owner.rollingOut) || snapshot.target?.rollingOut === true;
     this.hasUnschedulablePod = this.live.some(isUnschedulable);
     this.drainingNode = this.live
@@ -100,9 +111,16 @@ export class ReplicaGroup {
     };
   }
 
+  orderObstacle(pod: Pod): Obstacle | undefined {
+    if (!this.owner?.ordinals?.isOrdered) return undefined;
+    this.ordinalGap ??= firstGap(this.owner, this.undisturbed);
+    return ordinalObstacle(pod, this.owner, this.ordinalGap);
+  }
+
   /** Counts a planned action against the pods that are decided after it. */
   disrupt(pod: Pod): void {
     this.planned++;
+    this.ordinalGap = undefined;
     if (this.undisturbed.delete(pod) && isReady(pod)) this.available--;
   }
 }

@@ -1,4 +1,4 @@
-import { isFinished, keyOf, type KubeObject, type Node, type Pod } from '@snug/core/api';
+import { isFinished, isUnschedulable, keyOf, type KubeObject, type Node, type Pod } from '@snug/core/api';
 import { belongsToNode, DEPLOYMENT_POD_LABEL, effectiveRequests, FitSnapshot } from '@snug/core/fit';
 import { readOffers, type Offers } from '@snug/core/node-groups';
 import { repeat } from '@snug/runtime';
@@ -97,7 +97,10 @@ export class FitFeed {
   private podChanged(after: Pod | undefined, before: Pod | undefined): void {
     if (after) this.snapshot.setPod(after);
     else if (before) this.snapshot.removePod(keyOf(before));
-    if (!before?.spec.nodeName || this.roomListeners.length === 0) return;
+    if (!before || this.roomListeners.length === 0) return;
+    // It was first in line for the room that an eviction would free.
+    if (isUnschedulable(before) && !(after && isUnschedulable(after))) this.noteRoom();
+    if (!before.spec.nodeName) return;
     if (!after || isFinished(after)) return this.noteRoom();
     const [held, holds] = [effectiveRequests(before), effectiveRequests(after)];
     if (holds.cpu < held.cpu || holds.memory < held.memory) this.noteRoom();

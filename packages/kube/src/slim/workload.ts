@@ -9,6 +9,9 @@ export interface RawWorkload extends KubeObject {
     replicas?: number;
     parallelism?: number;
     paused?: boolean;
+    minReadySeconds?: number;
+    podManagementPolicy?: string;
+    ordinals?: { start?: number };
     selector?: LabelSelector | StringMap;
     template?: PodTemplate;
     jobTemplate?: { spec?: { template?: PodTemplate } };
@@ -33,7 +36,7 @@ export function slimWorkload({ apiVersion, kind }: ApiResource, raw: RawWorkload
   const isRetired =
     kind === 'ReplicaSet' && spec.replicas === 0 && !status.replicas && raw.metadata.ownerReferences;
   const replicas = spec.replicas ?? spec.parallelism ?? status.desiredNumberScheduled;
-  return {
+  const workload: Workload = {
     apiVersion,
     kind,
     metadata: slimMeta(raw),
@@ -43,6 +46,26 @@ export function slimWorkload({ apiVersion, kind }: ApiResource, raw: RawWorkload
       template && Array.isArray(template.spec?.containers) && !isRetired ? slimTemplate(template) : undefined,
     rollingOut: apiVersion === 'apps/v1' && isRollingOut(kind, raw),
   };
+  if (typeof spec.minReadySeconds === 'number') workload.minReadySeconds = spec.minReadySeconds;
+  if (apiVersion !== 'apps/v1') return workload;
+  if (kind === 'StatefulSet')
+    workload.ordinals = {
+      start: spec.ordinals?.start ?? 0,
+      isOrdered: spec.podManagementPolicy !== 'Parallel',
+    };
+  if (spec.updateStrategy?.type === 'OnDelete') workload.stagedRevision = stagedRevisionOf(kind, raw);
+  return workload;
+}
+
+function stagedRevisionOf(kind: string, { metadata, status = {} }: RawWorkload): Workload['stagedRevision'] {
+  if (kind === 'StatefulSet')
+    return status.updateRevision
+      ? { label: 'controller-revision-hash', value: status.updateRevision }
+      : undefined;
+  // A DaemonSet's status names no revision. Its generation also moves with a rollback, which outdates no pod.
+  const value = metadata.annotations?.['deprecated.daemonset.template.generation'];
+  const hasOutdated = (status.updatedNumberScheduled ?? 0) < (status.currentNumberScheduled ?? 0);
+  return value && hasOutdated ? { label: 'pod-template-generation', value } : undefined;
 }
 
 function selectorOf(selector: LabelSelector | StringMap | undefined): LabelSelector | undefined {

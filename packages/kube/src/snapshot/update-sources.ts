@@ -1,6 +1,6 @@
 import { isKwokNode, keyOf, namespaceOf } from '@snug/core/api';
 import type { FeatureGates, Node, Pod, PodDisruptionBudget, Vpa } from '@snug/core/api';
-import { findPlace } from '@snug/core/fit';
+import { findPlaceAfterEviction } from '@snug/core/fit';
 import { hasTaint, REMOVAL_TAINT } from '@snug/core/node-groups';
 import { losesResizes, type UpdateSnapshot } from '@snug/core/updates';
 import { Cache } from '../cache/cache.ts';
@@ -59,7 +59,7 @@ export class UpdateSources {
       ownersOf: (pod) => targets.owners.chainOf(pod).flatMap(({ workload }) => workload ?? []),
       sizingContextOf: (pod) => sizing.contextFor(pod),
       budgets: this.budgetsIn(namespaceOf(vpa)),
-      place: (replacement) => findPlace(fit.snapshot, replacement),
+      place: (replacement) => findPlaceAfterEviction(fit.snapshot, replacement),
       isDraining: (nodeName) => isNode(nodeName, (node) => hasTaint(node, REMOVAL_TAINT)),
       losesResizes: (nodeName) => isNode(nodeName, losesResizes),
       // A pod without a node has inherited its usage, and must pass it on.

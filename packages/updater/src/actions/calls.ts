@@ -13,7 +13,10 @@ export class CannotSurge extends Error {}
 interface RolloutSettings {
   spec?: {
     paused?: boolean;
-    strategy?: { type?: string; rollingUpdate?: { maxUnavailable?: number | string } };
+    strategy?: {
+      type?: string;
+      rollingUpdate?: Partial<Record<'maxUnavailable' | 'maxSurge', number | string>>;
+    };
   };
 }
 
@@ -60,7 +63,7 @@ export async function markResized(
   atMs: number,
 ): Promise<void> {
   const annotations = {
-    ...(sizing && reason !== 'ResizeWithdrawn' && annotationsAfterResize(vpa, sizing)),
+    ...(sizing && reason !== 'ResizeWithdrawn' && annotationsAfterResize(vpa, sizing, pod)),
     [UPDATER_ANNOTATIONS.resizedAt.key]: new Date(atMs).toISOString(),
   };
   await kube.patch(API.pods, pod.metadata, { metadata: { uid: pod.metadata.uid, annotations } }, CALL);
@@ -69,12 +72,15 @@ export async function markResized(
 /** A rolling restart: the Deployment's own controller starts the new pod, waits for it, and removes the old. */
 export async function surge(kube: KubeClient, { metadata }: Workload, atMs: number): Promise<void> {
   const { spec } = await kube.get<RolloutSettings>(API.deployments, metadata, CALL);
-  const most = spec?.strategy?.rollingUpdate?.maxUnavailable ?? 0;
-  const dropsOldPod = typeof most === 'number' ? most >= 1 : Number.parseFloat(most) >= 100;
+  const { maxUnavailable = 0, maxSurge = 1 } = spec?.strategy?.rollingUpdate ?? {};
+  const maySpareOne =
+    typeof maxUnavailable === 'number' ? maxUnavailable >= 1 : Number.parseFloat(maxUnavailable) >= 100;
+  // Without a surge, the controller takes one pod down even where a percentage rounds to none.
+  const dropsOldPod = maySpareOne || Number.parseFloat(String(maxSurge)) === 0;
   if (spec?.paused) throw new CannotSurge(`Deployment ${metadata.name} is paused.`);
   if (spec?.strategy?.type === 'Recreate' || dropsOldPod) {
     throw new CannotSurge(
-      `Deployment ${metadata.name} stops its old pod first. Give it a RollingUpdate strategy with maxUnavailable 0.`,
+      `Deployment ${metadata.name} stops its old pod first. Give it a RollingUpdate strategy with maxUnavailable 0 and maxSurge 1.`,
     );
   }
   const annotations = { [UPDATER_ANNOTATIONS.restartedAt.key]: new Date(atMs).toISOString() };

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { isUnschedulable } from '@snug/core/api';
 import {
   deployment,
   eventually,
@@ -35,6 +36,18 @@ export const roomCases = (cluster: TestCluster) => ({
     assert.equal(await scene.replacements(), 0);
     await cluster.api.create(node('small-1', pool('small', '500m')));
     await scene.settlesAt('450m');
+  },
+
+  async 'keeps a pod whose room a Pending one would take, until that has gone'() {
+    await cluster.api.create(node('full', pool('full', '2200m')));
+    const scene = await Scene.open(cluster, { workload: { requests: { cpu: '1' }, podSpec: on('full') } });
+    await scene.ns.create(pod('batch', { requests: { cpu: '1' }, podSpec: on('full') }));
+    await eventually(async () => isUnschedulable(await scene.ns.get('Pod', 'batch')));
+    await scene.recommend({ cpu: '800m' });
+    await scene.says('NoRoom', /Pending pod .*batch would take the freed room/);
+    assert.equal(await scene.replacements(), 0);
+    await scene.ns.delete('Pod', 'batch');
+    await scene.settlesAt('800m');
   },
 
   async 'never lets two workloads count on one gap'() {

@@ -1,0 +1,119 @@
+import assert from 'node:assert/strict';
+import { NO_GATES } from '../api/index.ts';
+import {
+  oomKilled,
+  outcomes,
+  pendingPod,
+  plan,
+  pod,
+  pods,
+  vpa,
+} from '../../../../test/fixtures/updates-examples.ts';
+
+const EVICT = 'evict BelowLowerBound';
+const quotaOf = (key, hard, used) => ({
+  metadata: { name: 'compute' },
+  status: { hard: { [key]: hard }, used: { [key]: used } },
+});
+
+describe('a replacement under a quota', () => {
+  const template = {
+    containers: [{ name: 'app', resources: { requests: { cpu: '100m', memory: '256Mi' } } }],
+  };
+  for (const [name, memory, expected] of [
+    ['may not lose memory that the pod has and needs', '1Gi', 'wait ReplacementTooSmall'],
+    ['may gain less than it needs', '256Mi', EVICT],
+  ]) {
+    it(name, () => {
+      const quotas = [quotaOf('requests.memory', '2Gi', '1Gi')];
+      const quotaClaim = { mostPods: 3, takenByOthers: new Map() };
+      const given = {
+        vpa: vpa({ target: { cpu: '300m', memory: '1Gi' } }),
+        pods: pods(2, { requests: { cpu: '100m', memory } }),
+        sizingContextOf: () => ({ gates: NO_GATES, quotas, quotaClaim, template }),
+      };
+      assert.equal(outcomes(given)[0], expected);
+    });
+  }
+
+  for (const [hard, expected] of [
+    ['1', 'wait ReplacementWouldBeRefused'],
+    ['1100m', 'surge AboveUpperBound'],
+  ]) {
+    it(`that starts first must fit beside the old pod, in ${hard} CPU`, () => {
+      const given = {
+        vpa: vpa({ annotations: { 'snug.vpa/new-pod-first': 'true' } }),
+        pods: pods(1, { requests: { cpu: '800m' } }),
+        sizingContextOf: () => ({ gates: NO_GATES, quotas: [quotaOf('requests.cpu', hard, '800m')] }),
+      };
+      assert.deepEqual(outcomes(given), [expected]);
+    });
+  }
+});
+
+describe('a workload that updates on delete', () => {
+  const owner = { stagedRevision: { label: 'revision', value: 'new' } };
+  const killed = { ...oomKilled(), requests: { memory: '100Mi' } };
+  for (const [name, revision, options, mode, expected] of [
+    ['keeps a pod of an older template', 'old', {}, 'Recreate', 'wait TemplateChanged'],
+    ['resizes it', 'old', {}, 'InPlaceOrRecreate', 'resize BelowLowerBound'],
+    ['cures it', 'old', killed, 'Recreate', 'evict OutOfMemory'],
+    ['evicts one of the present template', 'new', {}, 'Recreate', EVICT],
+  ]) {
+    it(name, () => {
+      const target = vpa({ mode, target: options === killed ? { memory: '1Gi' } : undefined });
+      const all = pods(2, { ...options, metadata: { labels: { revision } } });
+      assert.equal(outcomes({ owner, vpa: target, pods: all })[0], expected);
+    });
+  }
+});
+
+describe("a StatefulSet's pods", () => {
+  const done = { requests: { cpu: '300m' } };
+  const reasons = (options, { start = 0, isOrdered = true, replicas = options.length } = {}) => {
+    const all = options.flatMap((each, index) => (each ? pod(`web-${start + index}`, each) : []));
+    const { verdicts } = plan({ owner: { ordinals: { start, isOrdered } }, replicas, pods: all });
+    return verdicts.map((verdict) => (verdict.kind === 'evict' ? verdict.pod.metadata.name : verdict.reason));
+  };
+  const [waits, fine, leaves] = ['AwaitingLowerOrdinal', 'UpToDate', 'RolloutInProgress'];
+  const unready = { ...done, ready: false };
+  for (const [name, options, settings, expected] of [
+    ['go one after another', [done, {}, {}, done], {}, ['web-1', waits, fine, fine]],
+    [
+      'go together under Parallel',
+      [done, {}, {}, done],
+      { isOrdered: false },
+      ['web-1', 'web-2', fine, fine],
+    ],
+    ['wait for an unready one before them', [unready, {}, done, done], {}, [waits, fine, fine, fine]],
+    ['wait for a missing one', [undefined, {}, done, done], {}, [waits, fine, fine]],
+    ['do not wait for one after them', [done, {}, done, unready], {}, ['web-1', fine, fine, fine]],
+    ['count from the first ordinal', [done, {}], { start: 5 }, ['web-6', fine]],
+    ['are left to a scale-down', [done, done, {}], { replicas: 2 }, [leaves, fine, fine]],
+    [
+      'that are leaving stand in for no other',
+      [{}, unready, done],
+      { replicas: 2 },
+      ['ToleranceReached', fine, fine],
+    ],
+  ]) {
+    it(name, () => assert.deepEqual(reasons(options, settings), expected));
+  }
+});
+
+describe('a Pending pod whose replacement has no room either', () => {
+  for (const [cpu, expected] of [
+    ['1999m', 'wait NoRoom'],
+    ['1800m', 'evict Unschedulable'],
+  ]) {
+    it(`from 2 CPUs to ${cpu}: ${expected}`, () => {
+      const given = {
+        vpa: vpa({ target: { cpu } }),
+        pods: [pendingPod('a', { cpu: '2' })],
+        settings: { requireRoom: false },
+        place: () => ({ kind: 'unfit', filter: 'Resources', message: 'too little free cpu' }),
+      };
+      assert.deepEqual(outcomes(given), [expected]);
+    });
+  }
+});

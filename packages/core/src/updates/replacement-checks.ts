@@ -1,0 +1,51 @@
+import type { Pod } from '../api/index.ts';
+import { describeCap, quotaRefusal, type PodSizing } from '../sizing/index.ts';
+import { readableAmount } from '../units/index.ts';
+import type { Candidate } from './decide-eviction.ts';
+import { isCure } from './need.ts';
+import type { UpdateSnapshot } from './snapshot.ts';
+import type { Obstacle } from './verdict.ts';
+
+/** Why the pod that would come in this one's place is not worth having. */
+export function replacementObstacle(
+  kind: 'evict' | 'surge',
+  candidate: Candidate,
+  snapshot: UpdateSnapshot,
+): Obstacle | undefined {
+  const { pod, sizing } = candidate;
+  // A pod that starts first is charged to the quotas beside the old one.
+  const quotas = kind === 'surge' ? snapshot.sizingContextOf?.(pod).quotas : undefined;
+  const refusal = sizing.refusal ?? quotaRefusal(sizing.spec, pod.spec, quotas, { kind: 'creation' });
+  if (refusal)
+    return {
+      reason: 'ReplacementWouldBeRefused',
+      message: `The replacement would be refused: ${refusal.message}.`,
+    };
+  return starvationObstacle(pod, sizing) ?? stagedTemplateObstacle(candidate);
+}
+
+/** A running pod keeps the memory that it has, while a new one gets only what a quota or the nodes have left. */
+function starvationObstacle(pod: Pod, { containers }: PodSizing): Obstacle | undefined {
+  if (!pod.spec.nodeName) return undefined;
+  for (const { name, current, next, lowerBound, caps } of containers) {
+    const bytes = next.requests.memory ?? Infinity;
+    const cap = caps.findLast(({ resource }) => resource === 'memory');
+    if (!cap || bytes >= Math.min(current.requests.memory ?? 0, lowerBound.memory ?? 0)) continue;
+    return {
+      reason: 'ReplacementTooSmall',
+      message: `Container ${name} would come back with ${readableAmount('memory', bytes)}, less than it has and needs: ${describeCap(cap)}.`,
+    };
+  }
+  return undefined;
+}
+
+/** `OnDelete` leaves it to a person or an operator when a pod moves to a new template, which may not even fit a node. */
+function stagedTemplateObstacle({ pod, need, group }: Candidate): Obstacle | undefined {
+  const staged = group.owner?.stagedRevision;
+  const own = staged && pod.metadata.labels?.[staged.label];
+  if (!own || own === staged.value || isCure(pod, need)) return undefined;
+  return {
+    reason: 'TemplateChanged',
+    message: `${group.name} has the strategy OnDelete, so an eviction would also move pod ${pod.metadata.name} to its new template.`,
+  };
+}

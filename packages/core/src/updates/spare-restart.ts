@@ -1,0 +1,27 @@
+import { isReady, restartsToResize } from '../api/index.ts';
+import { resizesInPlace, sizeFor, type Assessment } from './assess.ts';
+import { needOf } from './need.ts';
+import type { ReplicaGroup } from './replica-group.ts';
+import { restartsOnResize } from './resize-state.ts';
+import type { Situation } from './snapshot.ts';
+
+/** Narrows a resize to what restarts nothing, if the rest is not due by itself, or the workload has no pod to spare. */
+export function sparingRestart(whole: Assessment, group: ReplicaGroup, situation: Situation): Assessment {
+  const { pod, need } = whole;
+  const { snapshot, nowMs } = situation;
+  if (!need.isDue || need.reason === 'BoostEnded' || !resizesInPlace(snapshot.vpa)) return whole;
+  if (!pod.spec.nodeName || !restartsOnResize(pod, need.changes)) return whole;
+
+  const partThat = (restarts: boolean): Required<Assessment> => {
+    const sizing = sizeFor(
+      pod,
+      { kind: 'resize', nowMs, keeps: (container, name) => restartsToResize(container, name) !== restarts },
+      situation,
+    );
+    return { pod, sizing, need: needOf(pod, sizing, situation) };
+  };
+  const gentle = partThat(false);
+  if (!gentle.need.isDue || gentle.sizing.changesQos || gentle.sizing.refusal) return whole;
+  const mayRestart = !isReady(pod) || group.minReplicasObstacle(pod)?.reason !== 'BelowMinReplicas';
+  return mayRestart && partThat(true).need.isDue ? whole : gentle;
+}

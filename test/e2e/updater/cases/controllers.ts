@@ -1,0 +1,72 @@
+import assert from 'node:assert/strict';
+import { eventually, node, workload, type TestCluster } from '../../../support/index.ts';
+import { Scene } from '../scene.ts';
+
+const ON_DELETE = { spec: { updateStrategy: { type: 'OnDelete' } } };
+
+async function stageTemplate(scene: Scene, kind: string): Promise<void> {
+  await scene.ns.patch(kind, 'web', { spec: { template: { metadata: { labels: { release: 'next' } } } } });
+  await eventually(async () => (await scene.ns.get(kind, 'web')).status.observedGeneration === 2);
+}
+
+export const controllerCases = (cluster: TestCluster) => ({
+  async 'lets each replacement stay Ready for minReadySeconds before the next pod goes'() {
+    const scene = await Scene.open(cluster, { workload: { spec: { minReadySeconds: 8 } } });
+    await scene.recommend();
+    await scene.settlesAt('300m');
+    const [first, second] = (await scene.ns.pods('web'))
+      .map(({ metadata }) => Date.parse(metadata.creationTimestamp))
+      .toSorted((a, b) => a - b);
+    assert.ok(second - first >= 8000, `the second came ${second - first} ms after the first`);
+  },
+
+  async 'evicts no pod of a StatefulSet that an unready one before it would keep from coming back'() {
+    const objects = [workload('StatefulSet', 'web', { replicas: 4 })];
+    const scene = await Scene.open(cluster, {
+      objects,
+      workload: { replicas: 4 },
+      vpa: { target: { kind: 'StatefulSet' } },
+    });
+    await scene.ns.patch('Pod', 'web-0', { metadata: { annotations: { 'snug.vpa/skip-updates': 'true' } } });
+    const unready = { status: { conditions: [{ type: 'Ready', status: 'False' }] } };
+    await scene.ns.patch('Pod', 'web-0/status', unready, 'strategic-merge');
+    await scene.recommend();
+    await scene.says('AwaitingLowerOrdinal', /until pod web-0 is Ready/);
+    assert.equal(await scene.replacements(), 0);
+    await scene.ns.delete('Pod', 'web-0');
+    await scene.settlesAt('300m', 4);
+  },
+
+  async 'moves no pod of a StatefulSet to a template that waits for its deletion'() {
+    const objects = [workload('StatefulSet', 'web', ON_DELETE)];
+    const scene = await Scene.open(cluster, { objects, vpa: { target: { kind: 'StatefulSet' } } });
+    await scene.recommend();
+    await scene.settlesAt('300m');
+    await stageTemplate(scene, 'StatefulSet');
+    await scene.recommend({ cpu: '500m' });
+    await scene.says('TemplateChanged');
+    assert.equal(await scene.replacements(), 2);
+  },
+
+  async 'nor of a DaemonSet'() {
+    const pair = { labels: { pair: 'yes' }, taints: [{ key: 'pair', effect: 'NoSchedule' }] };
+    await cluster.api.create(node('pair-0', pair), node('pair-1', pair));
+    const podSpec = { nodeSelector: pair.labels, tolerations: [{ key: 'pair', operator: 'Exists' }] };
+    const objects = [workload('DaemonSet', 'web', { ...ON_DELETE, podSpec })];
+    const scene = await Scene.open(cluster, { objects, vpa: { target: { kind: 'DaemonSet' } } });
+    await stageTemplate(scene, 'DaemonSet');
+    await scene.recommend();
+    await scene.says('TemplateChanged');
+    assert.equal(await scene.replacements(), 0);
+  },
+
+  async 'does not start a new pod first where the Deployment has no surge'() {
+    const scene = await Scene.open(cluster, {
+      workload: { replicas: 1, spec: { strategy: { rollingUpdate: { maxSurge: 0 } } } },
+      vpa: { annotations: { 'snug.vpa/new-pod-first': 'true' } },
+    });
+    await scene.recommend();
+    await scene.says('NewPodFirstImpossible', /maxSurge/);
+    assert.equal(await scene.replacements(), 0);
+  },
+});
