@@ -19,6 +19,7 @@ export interface CheckpointState {
   floorShare: number;
   wasInTemplate: boolean;
   restartsOnResize: boolean;
+  restartsForMemoryOnly?: true;
   openIntervals: OpenInterval[];
   oom: OomEvidence;
   strategy?: { name: string; state: unknown };

@@ -31,7 +31,8 @@ export function saveCheckpoint(
   nowMs: number,
   floorShare = 1,
 ): CheckpointContent {
-  const { usage, oom, strategy, wasInTemplate, restartsOnResize } = model.container(name);
+  const { usage, oom, strategy, wasInTemplate, restartsOnResize, restartsForMemoryOnly } =
+    model.container(name);
   const weightsOf = (resource: Resource): HistogramWeights => {
     const weights = usage[resource].export();
     if (model.settings.timeScale === 1 && (weights.referenceMs ?? 0) % SECOND_MS === 0) return weights;
@@ -55,6 +56,7 @@ export function saveCheckpoint(
     floorShare,
     wasInTemplate,
     restartsOnResize,
+    restartsForMemoryOnly: restartsForMemoryOnly || undefined,
     openIntervals: fairSample(openIntervals),
     oom,
     strategy: strategy && { name: strategy.name, state: strategy.state.save() },
@@ -120,6 +122,7 @@ export function restoreCheckpoint(model: VpaModel, name: string, stored: StoredH
 
   container.wasInTemplate ||= state.wasInTemplate;
   container.restartsOnResize ||= state.restartsOnResize;
+  container.restartsForMemoryOnly ||= state.restartsForMemoryOnly === true;
   container.oom = withStored(container.oom, state.oom, writer.timeScale, container.rules.settings, nowMs);
   if (writer.timeScale !== model.settings.timeScale) return;
   if (isFresh && isSameDecay)

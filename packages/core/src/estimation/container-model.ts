@@ -14,6 +14,8 @@ export class ContainerModel {
   wasInTemplate = false;
   /** A resize restarts it or another container of its pod: by a resize policy, or as the resize would end in an eviction. */
   restartsOnResize = false;
+  /** Even so, the updater can resize CPU alone without a restart. */
+  restartsForMemoryOnly = false;
 
   constructor(name: string, rules: ContainerRules, strategy: Strategy | undefined) {
     this.name = name;

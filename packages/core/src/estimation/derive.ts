@@ -77,7 +77,7 @@ export function deriveResource(
 }
 
 function estimate(
-  { name, usage, rules: { settings }, strategy, restartsOnResize }: ContainerModel,
+  { name, usage, rules: { settings }, strategy, restartsOnResize, restartsForMemoryOnly }: ContainerModel,
   resource: Resource,
   { vpa, nowMs }: DerivationContext,
   { least, most, minAllowed }: Record<'least' | 'most' | 'minAllowed', number>,
@@ -86,7 +86,8 @@ function estimate(
   const classic = estimateClassic(usage, resource, settings, steps);
   if (!strategy) return classic;
   const modelNowMs = nowMs * settings.timeScale;
-  const isSetOnce = restartsOnResize || vpa.spec.targetRef?.kind === 'CronJob';
+  const restarts = restartsOnResize && (resource === 'memory' || !restartsForMemoryOnly);
+  const isSetOnce = restarts || vpa.spec.targetRef?.kind === 'CronJob';
   const mode = isSetOnce && modeOf(vpa).startsWith('InPlace') ? 'Recreate' : modeOf(vpa);
   const context = { nowMs: modelNowMs, vpa, containerName: name, mode, settings, classic, least, most };
   const own = strategy.state.estimate(resource, context);

@@ -27,22 +27,23 @@ describe("a VPA's status", () => {
     assert.deepEqual([target, lowerBound], [{ cpu: '500m', memory: '2Gi' }, { cpu: '100m' }]);
   });
 
-  for (const [restartsOnResize, mode] of [
-    [false, 'InPlace'],
-    [true, 'Recreate'],
+  for (const [when, cost, cpuMode, memoryMode] of [
+    ['is free', {}, 'InPlace', 'InPlace'],
+    ['restarts', { restartsOnResize: true }, 'Recreate', 'Recreate'],
+    ['restarts for memory', { restartsOnResize: true, restartsForMemoryOnly: true }, 'InPlace', 'Recreate'],
   ] as const) {
-    it(`sizes each node group for ${mode} when a resize ${restartsOnResize ? 'restarts' : 'is free'}`, () => {
+    it(`sizes each node group's CPU for ${cpuMode} when a resize ${when}`, () => {
       const modes = [];
       const state = { addSample() {}, estimate: (_resource, context) => void modes.push(context.mode) };
       const subject = subjectWith(
         { 'snug.vpa/size-by-node-label': 'pool' },
         { name: 'spy', create: () => state },
       );
-      subject.model.container('app').restartsOnResize = restartsOnResize;
+      Object.assign(subject.model.container('app'), cost);
       for (const model of [subject.model, subject.groupModel('large')])
-        model.addSample('app', { timeMs: 0, pod: 'agent-1', cpu: 100 });
+        model.addSample('app', { timeMs: 0, pod: 'agent-1', cpu: 100, memory: 100 });
       recommend(subject, 0);
-      assert.deepEqual(modes, [mode, mode]);
+      assert.deepEqual(modes, [cpuMode, memoryMode, cpuMode, memoryMode]);
     });
   }
 

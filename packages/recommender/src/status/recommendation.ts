@@ -55,8 +55,10 @@ export function recommend(subject: Subject, nowMs: number): Recommendation {
 /** Whether a resize restarts a container is observed for the workload, and holds in each of its node groups. */
 function shareResizeCost({ model, nodeGroups }: Subject): void {
   for (const { containers } of nodeGroups?.models.values() ?? []) {
-    for (const [name, container] of containers)
-      container.restartsOnResize = model.containers.get(name)?.restartsOnResize ?? false;
+    for (const [name, container] of containers) {
+      const { restartsOnResize = false, restartsForMemoryOnly = false } = model.containers.get(name) ?? {};
+      Object.assign(container, { restartsOnResize, restartsForMemoryOnly });
+    }
   }
 }
 

@@ -4,11 +4,12 @@ import {
   BUCKETS,
   floorAt,
   historyWindowMs,
+  type ContainerModel,
   type OomKill,
   type UsageSample,
   type VpaModel,
 } from '@snug/core/estimation';
-import { amountOf } from '@snug/core/units';
+import { amountOf, RESOURCES } from '@snug/core/units';
 import type { Logger } from '@snug/runtime';
 import type { ProcessMetrics } from '../monitoring/process-metrics.ts';
 import type { QualityMetrics } from '../monitoring/quality.ts';
@@ -16,7 +17,7 @@ import type { MemoryEviction } from '../oom/evictions.ts';
 import { recentGrowths } from '../oom/growths.ts';
 import { newKills, resourcesIn, type KnownSize } from '../oom/kills.ts';
 import type { ClusterView } from './cluster-view.ts';
-import { expectsEvictions, mayRestartOnResize, resizeTroubleOf } from './resize-trouble.ts';
+import { expectsEvictions, resizeTroubleOf, restartingResourcesOf } from './resize-trouble.ts';
 import type { Subject, TrackedPod } from './subject.ts';
 
 export interface ObserverParts {
@@ -58,9 +59,7 @@ export class Observer {
     if (!mindsResizeTrouble(subject)) return;
     const pods = [...subject.pods.values()].map(({ pod }) => pod);
     subject.resizeTrouble = resizeTroubleOf(pods, subject.resizeTrouble, modelNowMs(subject));
-    const evicts = resizesEvict(subject);
-    for (const container of subject.model.containers.values())
-      container.restartsOnResize = evicts || (subject.restartsByPolicy ?? container.restartsOnResize);
+    for (const container of subject.model.containers.values()) noteResizeCost(subject, container);
   }
 
   forgetPod(subject: Subject, name: string): void {
@@ -110,11 +109,11 @@ export class Observer {
     subject.pods.set(pod.metadata.name, tracked);
 
     const managed = managedContainers(pod.spec, subject.vpa, this.parts.gates);
-    const restarts = (subject.restartsByPolicy = mayRestartOnResize(managed, subject.vpa));
+    subject.restartingResources = restartingResourcesOf(managed, subject.vpa);
     for (const container of managed) {
       const { name } = container;
       this.parts.metrics.countResourceRead(pod, container);
-      subject.model.container(name).restartsOnResize = restarts || resizesEvict(subject);
+      noteResizeCost(subject, subject.model.container(name));
       const request = currentResources(pod, container).requests?.memory;
       const requestBytes = amountOf('memory', request);
       if (requestBytes && request !== resourcesIn(before, name)?.requests?.memory) {
@@ -164,8 +163,12 @@ function mindsResizeTrouble({ model, vpa }: Subject): boolean {
   return model.strategy !== undefined && modeOf(vpa) === 'InPlaceOrRecreate';
 }
 
-function resizesEvict(subject: Subject): boolean {
-  return mindsResizeTrouble(subject) && expectsEvictions(subject.resizeTrouble, modelNowMs(subject));
+function noteResizeCost(subject: Subject, container: ContainerModel): void {
+  const evicts = mindsResizeTrouble(subject) && expectsEvictions(subject.resizeTrouble, modelNowMs(subject));
+  const restarting = evicts ? RESOURCES : subject.restartingResources;
+  if (!restarting) return;
+  container.restartsOnResize = restarting.length > 0;
+  container.restartsForMemoryOnly = container.restartsOnResize && !restarting.includes('cpu');
 }
 
 function modelNowMs({ model }: Subject): number {

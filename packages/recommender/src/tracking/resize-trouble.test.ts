@@ -72,6 +72,10 @@ describe('resizes that would end as evictions', () => {
       const side = { name: 'side', resizePolicy: [{ resourceName, restartPolicy: 'RestartContainer' }] };
       observer.observePods(subject, [{ ...resizable, spec: { containers: [{ name: 'app' }, side] } }]);
       assert.equal(subject.model.container('app').restartsOnResize, expected);
+      assert.equal(
+        subject.model.container('app').restartsForMemoryOnly,
+        expected && resourceName === 'memory',
+      );
     });
   }
 

@@ -7,7 +7,7 @@ import {
   type Pod,
   type Vpa,
 } from '@snug/core/api';
-import { DAY_MS } from '@snug/core/units';
+import { DAY_MS, RESOURCES, type Resource } from '@snug/core/units';
 
 /** In model time. A node that was full once is likely to be so again. */
 const REFUSAL_REMEMBERED_MS = 3 * DAY_MS;
@@ -38,11 +38,13 @@ export function expectsEvictions({ isUnsupported, refusedAtMs }: ResizeTrouble, 
   return isUnsupported || nowMs - refusedAtMs < REFUSAL_REMEMBERED_MS;
 }
 
-/** One resize carries every container's changes, so any that restarts makes each resize costly, and may hold it up. */
-export function mayRestartOnResize(containers: readonly Container[], vpa: Vpa): boolean {
-  return containers.some((container) =>
-    controlledResources(policyFor(vpa, container.name)).some((resource) =>
-      restartsToResize(container, resource),
+/** One resize carries every container's change of a resource, so any that restarts makes each such resize costly. */
+export function restartingResourcesOf(containers: readonly Container[], vpa: Vpa): Resource[] {
+  return RESOURCES.filter((resource) =>
+    containers.some(
+      (container) =>
+        restartsToResize(container, resource) &&
+        controlledResources(policyFor(vpa, container.name)).includes(resource),
     ),
   );
 }

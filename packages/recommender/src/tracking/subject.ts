@@ -2,6 +2,7 @@ import { RECOMMENDER_ANNOTATIONS } from '@snug/core/annotations';
 import { keyOf, namespaceOf, type Pod, type Vpa, type Workload } from '@snug/core/api';
 import { VpaModel } from '@snug/core/estimation';
 import type { ContainerEstimate, EstimationSettings, Strategy } from '@snug/core/estimation';
+import type { Resource } from '@snug/core/units';
 import type { OwnerProblem } from '@snug/kube';
 import type { Growth } from '../oom/growths.ts';
 import { NO_RESIZE_TROUBLE } from './resize-trouble.ts';
@@ -59,8 +60,8 @@ export class Subject {
   /** On this process's clock, since a node's may be behind. */
   lastSampleMs: number | undefined;
   resizeTrouble = NO_RESIZE_TROUBLE;
-  /** Whether a resize policy in the last pod seen restarts anything. Until then, the checkpoint says. */
-  restartsByPolicy: boolean | undefined;
+  /** The resources for which a resize policy in the last pod seen restarts a container. Until then, the checkpoint says. */
+  restartingResources: readonly Resource[] | undefined;
 
   constructor(vpa: Vpa, settings: EstimationSettings, strategy: Strategy | undefined, nowMs: number) {
     this.key = keyOf(vpa);
