@@ -46,7 +46,9 @@ export async function startAdmission(
   }
   const server = new WebhookServer(createHandler(review, metrics), policy, config.port);
   await server.bind(candidates[0]?.listenHost);
-  const keeper = config.registration && startKeeper(context, config.registration, metrics);
+  const keeper =
+    config.registration &&
+    startKeeper(context, config.registration, metrics, 'certFile' in config.certificates);
 
   let latest: Certificates | undefined;
   let isWarm = false;
@@ -121,6 +123,7 @@ function startKeeper(
   context: AdmissionContext,
   settings: RegistrationSettings,
   metrics: AdmissionMetrics,
+  hasCaFile: boolean,
 ): RegistrationKeeper {
   const labels = parseLabels(settings.labels);
   if (!labels) context.log.warn('Ignored --webhook-labels: write them as key:value,key:value');
@@ -128,6 +131,7 @@ function startKeeper(
     ...settings,
     labels: labels ?? {},
     scope: context.scope,
+    hasCaFile,
     writes: metrics.registrationWrites,
     isAnswered: async () => (await selfTest(context)).ok,
   });

@@ -150,6 +150,43 @@ describe('the webhook in a cluster', () => {
       );
     },
 
+    async "shares a quota among all of a new DaemonSet's pods, and the extra one of its rollout"() {
+      const ns = await cluster.namespace();
+      await ns.create(quota({ 'requests.cpu': '900m' }), vpa('agent', { target: { kind: 'DaemonSet' } }));
+      await ns.recommend('agent', { target: { cpu: '2' } });
+      await eventually(async () => assert.ok((await ns.list('ResourceQuota'))[0].status.hard));
+      await untilSeen(cluster, ns, 'agent');
+      const spec = { updateStrategy: { rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } } };
+      await ns.create(workload('DaemonSet', 'agent', { spec, podSpec: { tolerations: [RESERVED] } }));
+      await ns.readyPods('agent', 2);
+      assert.deepEqual(
+        (await ns.requests('agent')).map(({ cpu }) => cpu),
+        ['300m', '300m'],
+      );
+      await ns.delete('DaemonSet', 'agent');
+    },
+
+    async 'leaves alone a resource whose limit is zero, and keeps to a limit of a fractional size'() {
+      const { admit } = await prepare({
+        target: { cpu: '300m', memory: '1288490189' },
+        pod: { requests: { memory: '1Gi' }, limits: { cpu: '0', memory: '1.2Gi' } },
+        policy: { containerPolicies: [{ containerName: '*', controlledValues: 'RequestsOnly' }] },
+      });
+      assert.deepEqual(resourcesOf(await admit()).requests, { cpu: '0', memory: '1288490188800m' });
+    },
+
+    async 'gives the same answer when it sees a pod again'() {
+      const { ns, owner, admit } = await prepare({
+        pod: { requests: { cpu: '100m' }, limits: { cpu: '200m' } },
+        policy: { mode: 'Off', spec: { startupBoost: { cpu: { type: 'Factor', factor: 3 } } } },
+      });
+      const first = await admit();
+      const again = await dryRunPod(ns, owner, first.spec, { annotations: first.metadata.annotations });
+      assert.equal(resourcesOf(first).requests.cpu, '300m');
+      assert.deepEqual(resourcesOf(again), resourcesOf(first));
+      assert.deepEqual(again.metadata.annotations, first.metadata.annotations);
+    },
+
     async 'gives the request in full where only the scaled limit breaks a quota'() {
       const { admit } = await prepare({
         before: [quota({ 'limits.memory': '4Gi' })],

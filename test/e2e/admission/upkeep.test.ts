@@ -167,11 +167,13 @@ describe("the webhook's upkeep", () => {
           writeFileSync(join(folder, name, file), text);
         symlinkSync(name, join(folder, 'next'));
         renameSync(join(folder, 'next'), join(folder, 'data'));
-        return { cert, caBundle: base64(authority.cert) };
+        return { cert, ca: authority.cert.trim() };
       };
-      const isInUse = async ({ cert, caBundle }) => {
+      const isInUse = async ({ cert, ca }) => {
+        const { caBundle } = (await registeredWebhook(cluster)).clientConfig;
         assert.equal(String(await servedBy(admission)), cert);
-        assert.equal((await registeredWebhook(cluster)).clientConfig.caBundle, caBundle);
+        assert.ok(atob(caBundle).includes(ca));
+        return atob(caBundle);
       };
       const first = await publish('first');
       const files = { 'client-ca-file': 'ca', 'tls-cert-file': 'cert', 'tls-private-key': 'key' };
@@ -185,7 +187,8 @@ describe("the webhook's upkeep", () => {
       assert.equal((await registeredWebhook(cluster)).failurePolicy, 'Fail');
 
       const second = await publish('second');
-      await eventually(() => isInUse(second));
+      // A peer may serve the first for a while yet.
+      assert.ok((await eventually(() => isInUse(second))).includes(first.ca));
       await publish('third', { key: '' });
       await admission.waitForLine(/are not a certificate and its key/);
       await eventually(() => isInUse(second));

@@ -4,10 +4,13 @@ import { REGISTRATION_NAME, WEBHOOK_NAME, type ClientConfig, type Registration }
 import { persist, type Chore } from '@snug/runtime';
 import type { Counter } from '@snug/runtime/monitoring';
 import { keepUp } from '../upkeep.ts';
+import { overlappingBundle } from './ca-bundle.ts';
 import { restored, type Intent } from './desired.ts';
 
 export interface KeeperOptions extends Omit<Intent, 'clientConfig'> {
   writes: Counter;
+  /** The CA comes from a file, so a peer's may differ for a while. */
+  hasCaFile: boolean;
   /** Whether the API server gets an answer at the registered address. */
   isAnswered: () => Promise<boolean>;
 }
@@ -19,6 +22,7 @@ export class RegistrationKeeper {
   private readonly chore: Chore;
   private address?: Omit<ClientConfig, 'caBundle'>;
   private caBundle?: string;
+  private seenBundle = { text: '', sinceMs: 0 };
   private wake?: () => void;
 
   constructor(
@@ -36,6 +40,7 @@ export class RegistrationKeeper {
 
   trust(caPem: string | undefined): void {
     this.caBundle = caPem && Buffer.from(caPem).toString('base64');
+    this.seenBundle.sinceMs = Date.now();
     this.wake?.();
   }
 
@@ -51,13 +56,13 @@ export class RegistrationKeeper {
 
   private async repair(): Promise<number> {
     const stored = await this.read();
-    const url = (this.registeredUrl = urlIn(stored));
+    const url = (this.registeredUrl = clientConfigIn(stored)?.url);
     // A URL names one process. While a peer with the same settings answers there, this one stands by.
     const differsByUrlAlone =
       this.address?.url &&
       url &&
       url !== this.address.url &&
-      restored(stored, this.intent({ url })) === stored;
+      restored(stored, this.intent({ url }, stored)) === stored;
     if (differsByUrlAlone && (await this.options.isAnswered())) return SECOND_MS;
     if (!(await this.write(stored))) return 0;
     this.registeredUrl = this.address?.url;
@@ -72,7 +77,7 @@ export class RegistrationKeeper {
   /** False when somebody else wrote first. */
   private async write(stored: Registration | undefined): Promise<boolean> {
     const { kube, log } = this.context;
-    const wanted = restored(stored, this.intent(this.address));
+    const wanted = restored(stored, this.intent(this.address, stored));
     if (wanted === stored) return true;
     const { resourceVersion, labels } = wanted.metadata;
     try {
@@ -90,11 +95,17 @@ export class RegistrationKeeper {
     return true;
   }
 
-  private intent(address: ClientConfig | undefined): Intent {
-    return { ...this.options, clientConfig: { ...address, caBundle: this.caBundle } };
+  private intent(address: ClientConfig | undefined, stored: Registration | undefined): Intent {
+    const text = clientConfigIn(stored)?.caBundle ?? '';
+    if (text !== this.seenBundle.text) this.seenBundle = { text, sinceMs: Date.now() };
+    const caBundle =
+      this.caBundle && this.options.hasCaFile
+        ? overlappingBundle(this.caBundle, text, Date.now() - this.seenBundle.sinceMs)
+        : this.caBundle;
+    return { ...this.options, clientConfig: { ...address, caBundle } };
   }
 }
 
-function urlIn(registration: Registration | undefined): string | undefined {
-  return registration?.webhooks?.find(({ name }) => name === WEBHOOK_NAME)?.clientConfig.url;
+function clientConfigIn(registration: Registration | undefined): ClientConfig | undefined {
+  return registration?.webhooks?.find(({ name }) => name === WEBHOOK_NAME)?.clientConfig;
 }

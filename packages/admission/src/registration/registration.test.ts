@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { overlappingBundle } from './ca-bundle.ts';
 import { candidatesFor } from './candidates.ts';
 import { parseLabels, restored } from './desired.ts';
 
@@ -55,6 +56,19 @@ describe('the registration', () => {
     ['a b:c', undefined],
   ]) {
     it(`reads the labels ${JSON.stringify(text)}`, () => assert.deepEqual(parseLabels(text), labels));
+  }
+});
+
+describe('a CA bundle from a file', () => {
+  const pem = (name) => `-----BEGIN CERTIFICATE-----\n${name}\n-----END CERTIFICATE-----\n`;
+  const bundle = (...names) => btoa(names.map(pem).join(''));
+  for (const [name, own, stored, minutes, expected] of [
+    ['joins that of a peer', bundle('new'), bundle('old'), 0, bundle('new', 'old')],
+    ['and the peer leaves it so', bundle('old'), bundle('new', 'old'), 9, bundle('new', 'old')],
+    ['stands alone after ten quiet minutes', bundle('new'), bundle('new', 'old'), 10, bundle('new')],
+    ['replaces what is no certificate', bundle('new'), btoa('spoiled'), 0, bundle('new')],
+  ]) {
+    it(name, () => assert.equal(atob(overlappingBundle(own, stored, minutes * 60_000)), atob(expected)));
   }
 });
 

@@ -14,6 +14,7 @@ const NOTES: Record<SizingReason, string> = {
   MinAllowed: 'capped to minAllowed',
   MaxAllowed: 'capped to maxAllowed',
   ContainerLimit: 'capped to container limit',
+  ZeroLimit: 'held by a limit of 0',
   PodLimitRangeMin: 'capped to fit Min in pod LimitRange',
   PodLimitRangeMax: 'capped to fit Max in pod LimitRange',
   LimitRangeRatio: 'capped to fit the ratio in LimitRange',
@@ -41,10 +42,14 @@ export function podPatch(pod: Pod, vpa: Vpa, sizing: PodSizing): PatchOperation[
     ...(pod.metadata.annotations ? [] : [add('/metadata/annotations', {})]),
     ...patched.flatMap((container) => resourceOperations(pod, container)),
     ...Object.entries(annotations).map(([key, value]): PatchOperation => {
-      const path = `/metadata/annotations/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`;
+      const path = annotationPath(key);
       return value === null ? { op: 'remove', path } : add(path, value);
     }),
   ];
+}
+
+export function annotationPath(key: string): string {
+  return `/metadata/annotations/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`;
 }
 
 function resourceOperations(pod: Pod, { list, index, write }: ContainerSizing): PatchOperation[] {

@@ -6,6 +6,7 @@ import type { SizingSources } from '@snug/kube/sizing';
 import type { AdmissionMetrics } from '../metrics.ts';
 import { podPatch } from './pod-patch.ts';
 import type { ReviewRequest, Verdict } from './protocol.ts';
+import { rewind } from './rewind.ts';
 
 // Half of the shortest timeout that a registration can have.
 const OWNER_LOOK_UP_MS = 500;
@@ -28,6 +29,7 @@ export async function reviewPod(request: ReviewRequest, tools: PodReviewTools): 
   const vpa = asOfNow(found.vpa);
   if (modeOf(vpa) === 'Off' && !(tools.gates.CPUStartupBoost && hasStartupBoost(vpa))) return {};
 
+  const rewinding = rewind(pod, vpa);
   const sizing = sizePod(pod, vpa, tools.sources.contextForNew(pod, found.chain), { kind: 'creation' });
   if (!request.dryRun) {
     for (const { caps } of sizing.containers)
@@ -35,7 +37,7 @@ export async function reviewPod(request: ReviewRequest, tools: PodReviewTools): 
     // A receipt only serves to judge an eviction's outcome.
     if (!['Off', 'Initial', 'InPlace'].includes(modeOf(vpa))) tools.sendReceipt(keyOf(vpa));
   }
-  return { patch: podPatch(pod, vpa, sizing) };
+  return { patch: [...rewinding, ...podPatch(pod, vpa, sizing)] };
 }
 
 /** While it learns, a VPA is as good as `Off`. */

@@ -16,6 +16,8 @@ export interface Workload extends KubeObject {
   minReadySeconds?: number;
   /** A StatefulSet's. `isOrdered` if it creates a pod only once all before it are Ready. */
   ordinals?: { start: number; isOrdered: boolean };
+  /** A DaemonSet that starts a node's new pod before the old one goes. */
+  surges?: boolean;
   /** Under `OnDelete`, the label of pods that were made from the present template. */
   stagedRevision?: { label: string; value: string };
 }

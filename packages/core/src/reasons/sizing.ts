@@ -31,6 +31,11 @@ export const SIZING_REASONS = {
     meaning: "The request was lowered to the container's limit, which stays as it is.",
     cure: 'Raise the limit in the template, or use `controlledValues: RequestsAndLimits`.',
   },
+  ZeroLimit: {
+    meaning:
+      'The resource is left alone: its limit is `0`, and the API server refuses any request above that.',
+    cure: 'Remove the limit from the template, which means the same to the kubelet.',
+  },
   MaxLimit: {
     meaning: 'The limit, and the request if it was larger, was lowered to the cap in `snug.vpa/max-limits`.',
     cure: "Raise or remove the cap in the VPA's annotation.",

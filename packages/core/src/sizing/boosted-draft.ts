@@ -13,7 +13,7 @@ export function wantBoost(
 ): Draft {
   const wanted = settled.map((entry, index): Entry => {
     const boost = boosts[index];
-    const request = boost && boostedRequest(boost, entry.request);
+    const request = boost && !entry.slot.hasZeroLimit ? boostedRequest(boost, entry.request) : undefined;
     const slot = { ...entry.slot, start: { request: entry.request, limit: entry.limit } };
     if (!request) return { ...entry, slot, isFree: false };
     const [from, to] = [entry.request?.amount ?? 0, request.amount];
@@ -24,6 +24,15 @@ export function wantBoost(
   return adjustRequests(wanted, { reason: 'MaxAllowedBoost' }, (request, { start }) =>
     atLeast(atMost(request, { amount: mostMillicores, family: 'decimal' }), start.request),
   );
+}
+
+/** A container that a cap leaves no boost keeps its settled size, which the others must then fit beside. */
+export function dropLostBoosts(boosted: Draft, settled: Draft): Draft {
+  return boosted.map((entry, index) => {
+    const { request, limit, caps } = settled[index] ?? entry;
+    const isLost = (entry.request?.amount ?? 0) < (request?.amount ?? 0);
+    return isLost ? { slot: entry.slot, request, limit, caps, isFree: false } : entry;
+  });
 }
 
 /** A request that reached its limit could change the QoS class, and then no resize could take the boost off. */

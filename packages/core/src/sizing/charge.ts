@@ -22,6 +22,18 @@ export function chargeOn(quota: ResourceQuota, pods: readonly Pod[]): Allocation
   return total;
 }
 
+/** The most that it charges for any one of them, line by line. */
+export function largestChargeOn(quota: ResourceQuota, pods: readonly Pod[]): Allocation {
+  const most: Allocation = { requests: {}, limits: {} };
+  for (const pod of pods) {
+    const charge = chargeOn(quota, [pod]);
+    for (const side of ['requests', 'limits'] as const)
+      for (const resource of RESOURCES)
+        most[side][resource] = Math.max(most[side][resource] ?? 0, charge[side][resource] ?? 0);
+  }
+  return most;
+}
+
 /** What a quota charges for a pod. */
 export function chargeOf(spec: PodSpec): Allocation {
   const charge: Allocation = { requests: {}, limits: {} };

@@ -1,6 +1,7 @@
 import { currentResources, type Pod } from '../api/index.ts';
 import { RESOURCES, type Resource } from '../units/index.ts';
 import { bandOf } from './bounds.ts';
+import { requestToWrite } from './draft.ts';
 import type { Plan } from './plan.ts';
 import type { ContainerSizing } from './result.ts';
 import type { Subject } from './subjects.ts';
@@ -53,8 +54,9 @@ function fillIn(
   if (entry.request) sizing.next.requests[resource] = entry.request.amount;
   if (entry.limit) sizing.next.limits[resource] = entry.limit.amount;
   sizing.caps.push(...entry.caps);
-  if (!(steady.isFree || isBoosted) || !entry.request) return;
-  (sizing.write.requests ??= {})[resource] = textOf(resource, entry.request);
+  const request = requestToWrite(entry);
+  if (!(steady.isFree || isBoosted) || !request) return;
+  (sizing.write.requests ??= {})[resource] = textOf(resource, request);
   if (entry.limit && entry.slot.scalesLimit)
     (sizing.write.limits ??= {})[resource] = textOf(resource, entry.limit);
 }

@@ -37,6 +37,8 @@ export interface QuotaClaim {
   mostPods: number;
   /** What other workloads' pods are charged, by the quota's name. */
   takenByOthers: ReadonlyMap<string, Allocation>;
+  /** Beside its own replicas, room stays for another workload's rollout: that one's largest pod, by the quota's name. */
+  spare?: { replicas: number; largestOther: ReadonlyMap<string, Allocation> };
 }
 
 /** A HorizontalPodAutoscaler's utilisation metric, whose denominator is the request. */

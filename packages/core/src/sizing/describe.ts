@@ -11,6 +11,7 @@ const CAUSES: Record<SizingReason, (by: string) => string> = {
   MinAllowed: () => 'by minAllowed',
   MaxAllowed: () => 'by maxAllowed',
   ContainerLimit: () => "by the container's limit",
+  ZeroLimit: () => "since the container's limit is 0",
   MaxLimit: () => 'by the annotation snug.vpa/max-limits',
   PodResources: () => "to stay within the pod's own resources",
   LargestNode: (by) => `to fit the largest eligible node (${by}) beside its daemons`,
@@ -24,7 +25,7 @@ const CAUSES: Record<SizingReason, (by: string) => string> = {
 export function describeCap({ reason, resource, of, from, to, by = '' }: Cap): string {
   const show = (amount: number): string => (amount === 0 ? 'none' : readableAmount(resource, amount));
   const move =
-    reason === 'HeldForHpa'
+    reason === 'HeldForHpa' || reason === 'ZeroLimit'
       ? `held at ${show(to)}, not ${show(from)},`
       : `${to > from ? 'raised' : 'lowered'} from ${show(from)} to ${show(to)}`;
   return `${resource} ${of} ${move} ${CAUSES[reason](by)}`;

@@ -18,6 +18,8 @@ export interface Slot {
   /** The request and limit whose ratio a new limit keeps. */
   proportion: Size;
   scalesLimit: boolean;
+  /** The kubelet takes a limit of zero for none, but the API server allows no request above it. */
+  hasZeroLimit: boolean;
   minAllowed?: Value;
   maxAllowed?: Value;
   maxLimit?: Value;
@@ -72,6 +74,23 @@ export function adjustRequests(
   move: (request: Value, slot: Slot) => Value,
 ): Draft {
   return adjust(draft, cause, ({ slot }, request) => sizeAt(slot, move(request, slot)));
+}
+
+/** A request that meets a fractional limit in whole bytes would be above it, so it takes the limit's own text. */
+export function requestToWrite({ request, limit }: Size): Value | undefined {
+  return limit?.exact !== undefined && limit.amount === request?.amount ? limit : request;
+}
+
+/** In thousandths, as the API server works out a pod's ratio. */
+export function exactTotalOf(draft: Draft, of: keyof Size): number {
+  return sumAsPod(
+    draft,
+    ({ slot }) => slot.role,
+    (entry) => {
+      const value = of === 'request' ? requestToWrite(entry) : entry.limit;
+      return Math.round((value?.exact ?? value?.amount ?? 0) * 1000);
+    },
+  );
 }
 
 export function totalOf(draft: Draft, of: keyof Size): number {

@@ -1,5 +1,5 @@
-export { boostedContainers, boostEndMs } from './boost.ts';
-export { chargeOn } from './charge.ts';
+export { BOOST_ANNOTATION_PREFIX, boostedContainers, boostEndMs } from './boost.ts';
+export { chargeOn, largestChargeOn } from './charge.ts';
 export type * from './context.ts';
 export { describeCap } from './describe.ts';
 export { withDefaults } from './limit-ranges.ts';
@@ -13,6 +13,7 @@ export {
   overwrittenContainers,
   readSizingRecord,
   SIZING_RECORD_ANNOTATION,
+  submittedAgain,
   type SizingRecord,
 } from './record.ts';
 export type * from './result.ts';

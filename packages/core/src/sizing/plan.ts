@@ -1,7 +1,7 @@
 import type { PodSpec, Vpa } from '../api/index.ts';
 import type { Resource } from '../units/index.ts';
 import { boostFor } from './boost.ts';
-import { keepBelowLimit, wantBoost } from './boosted-draft.ts';
+import { dropLostBoosts, keepBelowLimit, wantBoost } from './boosted-draft.ts';
 import { applyContainerCaps } from './container-caps.ts';
 import type { Occasion, SizingContext } from './context.ts';
 import { adjust, sizeAt, type Cause, type Draft } from './draft.ts';
@@ -72,7 +72,7 @@ export function planPod(
   );
   if (!boosts.some(Boolean)) return { cpu, memory };
   const wanted = wantBoost(cpu.settled, boosts, context.maxBoostMillicores);
-  const valid = keepBelowLimit(applyContainerCaps(wanted, cpu.rules));
+  const valid = dropLostBoosts(keepBelowLimit(applyContainerCaps(wanted, cpu.rules)), cpu.settled);
   // Memory is settled, so only the nodes that hold all of it come into question.
   const fixedMemory = memory.settled.map((entry) => ({ ...entry, isFree: false }));
   const onNode = nodeCeilings(spec, { cpu: valid, memory: fixedMemory }, context.nodeRooms).cpu;

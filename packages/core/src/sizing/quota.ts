@@ -1,7 +1,7 @@
 import type { PodSpec } from '../api/index.ts';
 import { amountOf, readableAmount, RESOURCES, type Resource } from '../units/index.ts';
 import { chargeOf, overheadOf } from './charge.ts';
-import type { Allocation, Occasion, ResourceQuota, SizingContext } from './context.ts';
+import type { Allocation, Occasion, QuotaClaim, ResourceQuota, SizingContext } from './context.ts';
 import type { Ceiling } from './pod-caps.ts';
 import { qosClassOf } from './qos.ts';
 import { isInScope } from './quota-scopes.ts';
@@ -33,14 +33,23 @@ export function quotaCeilings(
     .flatMap((quota) =>
       linesOf(quota, spec, occasion)
         .filter((line) => line.resource === resource)
-        .map(({ side, hard, free, released }): Ceiling => {
-          const taken = quotaClaim?.takenByOthers.get(quota.metadata.name)?.[side][resource] ?? 0;
-          const share = quotaClaim ? Math.floor((hard - taken) / quotaClaim.mostPods) : Infinity;
+        .map((line): Ceiling => {
+          const { side, free, released } = line;
+          const share = quotaClaim ? shareOf(quotaClaim, quota.metadata.name, line) : Infinity;
           const most = Math.min(free + released, share) - overheadOf(spec, resource);
           const of = side === 'requests' ? 'request' : 'limit';
           return { reason: 'ResourceQuota', by: `ResourceQuota ${quota.metadata.name}`, of, most };
         }),
     );
+}
+
+function shareOf({ takenByOthers, mostPods, spare }: QuotaClaim, quotaName: string, line: HardLine): number {
+  const read = (byQuota: QuotaClaim['takenByOthers'] | undefined): number =>
+    byQuota?.get(quotaName)?.[line.side][line.resource] ?? 0;
+  const [left, largest] = [line.hard - read(takenByOthers), read(spare?.largestOther)];
+  // A pod that could never have a twin in this quota does not roll out that way.
+  const besideRollout = spare && largest < left ? (left - largest) / spare.replicas : Infinity;
+  return Math.floor(Math.min(left / mostPods, besideRollout));
 }
 
 /** Why a quota would refuse the pod `next`, which takes the place of `present` unless it is being created. */

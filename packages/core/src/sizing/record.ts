@@ -9,7 +9,7 @@ import {
 } from '../api/index.ts';
 import { amountOf, RESOURCES } from '../units/index.ts';
 import { BOOST_ANNOTATION_PREFIX } from './boost.ts';
-import { placesOf } from './places.ts';
+import { placesOf, type Place } from './places.ts';
 import type { PodSizing } from './result.ts';
 import { readResources } from './stored-resources.ts';
 import { cpuAndMemory, overlay } from './value.ts';
@@ -61,6 +61,25 @@ export function overwrittenContainers(pod: Pod): string[] {
   return placesOf(pod.spec)
     .filter(({ container }) => !holds(container.resources, record?.containers.get(container.name)?.written))
     .map(({ container }) => container.name);
+}
+
+/** The containers that are still as this VPA's webhook wrote them, each with the resources that it came with. */
+export function submittedAgain(pod: Pod, vpa: Vpa): (Place & { resources: ResourceRequirements })[] {
+  const record = readSizingRecord(pod);
+  if (record?.vpa !== vpa.metadata.name) return [];
+  return placesOf(pod.spec).flatMap((place) => {
+    const { name, resources: present } = place.container;
+    const noted = record.containers.get(name);
+    if (!noted?.written.requests || !holds(present, noted.written)) return [];
+    const lists = overlay(present);
+    for (const side of ['requests', 'limits'] as const)
+      for (const resource of RESOURCES.filter((each) => noted.written[side]?.[each] !== undefined)) {
+        const submitted = noted.submitted[side]?.[resource];
+        if (submitted === undefined) delete lists[side][resource];
+        else lists[side][resource] = submitted;
+      }
+    return { ...place, resources: { ...present, ...lists } };
+  });
 }
 
 export function holds(

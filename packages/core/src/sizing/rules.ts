@@ -2,7 +2,7 @@
 import type { PodSpec } from '../api/index.ts';
 import type { Resource } from '../units/index.ts';
 import type { LimitRange } from './context.ts';
-import { totalOf, type Cause, type Draft } from './draft.ts';
+import { exactTotalOf, totalOf, type Cause, type Draft } from './draft.ts';
 import { exceedsRatio, rangeOf, type Range } from './limit-ranges.ts';
 import { isAbove, readCeiling, type Value } from './value.ts';
 
@@ -39,7 +39,11 @@ export function brokenRule(draft: Draft, rules: Rules): Cause | undefined {
   const podCeiling = rules.podRequest ?? rules.podLimit;
   if (isAbove(totalOf(draft, 'request'), podCeiling)) return { reason: 'PodResources' };
   const [request, limit] = [podTotal(draft, rules, 'request'), podTotal(draft, rules, 'limit')];
-  return brokenRange(rules.podRange, 'Pod', request, limit);
+  const isSummed = rules.podRange.mostRatioMillis !== undefined && !rules.podRequest && !rules.podLimit;
+  const exact = isSummed
+    ? ([exactTotalOf(draft, 'request'), exactTotalOf(draft, 'limit')] as const)
+    : undefined;
+  return brokenRange(rules.podRange, 'Pod', request, limit, exact);
 }
 
 function brokenRange(
@@ -47,6 +51,7 @@ function brokenRange(
   type: 'Container' | 'Pod',
   request: number,
   limit: number,
+  ratioOf: readonly [request: number, limit: number] = [request, limit],
 ): Cause | undefined {
   const { min, max, by } = range;
   if (min && Math.min(request, limit || Infinity) < min.amount) {
@@ -55,6 +60,6 @@ function brokenRange(
   if (max && (limit === 0 || isAbove(Math.max(request, limit), max))) {
     return { reason: `${type}LimitRangeMax`, by: by.max };
   }
-  if (exceedsRatio(range, request, limit)) return { reason: 'LimitRangeRatio', by: by.ratio };
+  if (exceedsRatio(range, ...ratioOf)) return { reason: 'LimitRangeRatio', by: by.ratio };
   return undefined;
 }

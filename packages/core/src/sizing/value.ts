@@ -3,12 +3,16 @@ import { amountsOf, formatAmount, quantityOf, RESOURCES, toAmount } from '../uni
 import type { QuantityFamily, Resource } from '../units/index.ts';
 import type { Allocation } from './context.ts';
 
+const NANOS = 1_000_000_000n;
+
 /** A positive amount that remembers how to print itself. */
 export interface Value {
   amount: number;
   family: QuantityFamily;
   /** Kept on a copied value, since `1.1Gi` is no whole number of bytes. */
   text?: string;
+  /** What `amount` was rounded up from, for a fractional number of bytes. */
+  exact?: number;
   /** On a ceiling that lost a fraction. */
   isRoundedDown?: boolean;
 }
@@ -17,7 +21,9 @@ export interface Value {
 export function readValue(resource: Resource, text: QuantityText | undefined): Value | undefined {
   const quantity = quantityOf(text);
   if (!quantity || quantity.nanos <= 0n) return undefined;
-  return { amount: toAmount(resource, quantity), family: quantity.family, text: String(text) };
+  const value = { amount: toAmount(resource, quantity), family: quantity.family, text: String(text) };
+  const isFractional = resource === 'memory' && quantity.nanos % NANOS !== 0n;
+  return isFractional ? { ...value, exact: Number(quantity.nanos) / Number(NANOS) } : value;
 }
 
 /** Rounds down, so that a whole amount within the result is within the text. */

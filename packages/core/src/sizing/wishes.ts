@@ -1,6 +1,6 @@
 import { controlledResources, modeOf, policyFor, recommendationFor, type Vpa } from '../api/index.ts';
 import type { ResourceRequirements } from '../api/index.ts';
-import type { Resource } from '../units/index.ts';
+import { amountOf, type Resource } from '../units/index.ts';
 import type { SizingContext } from './context.ts';
 import { sizeAt, type Draft, type Size, type Slot } from './draft.ts';
 import type { Cap } from './result.ts';
@@ -33,6 +33,7 @@ export function wishFor(subject: Subject, resource: Resource, vpa: Vpa, context:
     start: sizeIn(subject.start, resource),
     proportion: sizeIn(subject.proportion, resource),
     scalesLimit: policy?.controlledValues !== 'RequestsOnly',
+    hasZeroLimit: amountOf(resource, subject.start.limits?.[resource]) === 0,
     minAllowed: readValue(resource, policy?.minAllowed?.[resource]),
     maxAllowed: readValue(resource, policy?.maxAllowed?.[resource]),
     maxLimit: readValue(resource, maxLimitFor(vpa, name, resource)),
@@ -46,6 +47,8 @@ export function wishFor(subject: Subject, resource: Resource, vpa: Vpa, context:
   if (!target) return { slot, values: {}, unboosted };
   const idle = { slot, recommended: target.amount, values: {}, unboosted };
   if (subject.boost === 'kept' || subject.kept?.includes(resource)) return idle;
+  if (slot.hasZeroLimit)
+    return { ...idle, hold: { reason: 'ZeroLimit', resource, of: 'request', from: target.amount, to: 0 } };
 
   const metric = context.utilisationMetrics?.find(
     (each) => each.resource === resource && (each.container ?? name) === name,

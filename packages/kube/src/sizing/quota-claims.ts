@@ -6,7 +6,7 @@ import {
   type Pod,
   type Workload,
 } from '@snug/core/api';
-import { chargeOn, type QuotaClaim, type ResourceQuota } from '@snug/core/sizing';
+import { chargeOn, largestChargeOn, type QuotaClaim, type ResourceQuota } from '@snug/core/sizing';
 import { Cache } from '../cache/cache.ts';
 import type { WatchContext } from '../cache/scope.ts';
 import type { Index } from '../cache/store.ts';
@@ -19,6 +19,11 @@ import { identityOf } from './identity.ts';
 // A Deployment's default maxSurge.
 const SURGE_FRACTION = 0.25;
 
+interface Others {
+  takenByOthers: QuotaClaim['takenByOthers'];
+  largestOther: QuotaClaim['takenByOthers'];
+}
+
 /**
  * Works out a workload's claim on its quotas from the pods themselves. A quota's `used` trails
  * a deletion, which would make each replacement look as if it had less room than it has.
@@ -26,7 +31,7 @@ const SURGE_FRACTION = 0.25;
 export class QuotaClaims {
   private pods?: { cache: Cache<Pod>; inNamespace: Index<Pod> };
   /** By namespace and then by workload; dropped when a pod or a quota of the namespace changes. */
-  private readonly taken = new Map<string, Map<string, QuotaClaim['takenByOthers']>>();
+  private readonly taken = new Map<string, Map<string, Others>>();
 
   constructor(
     private readonly context: WatchContext,
@@ -50,25 +55,35 @@ export class QuotaClaims {
     await this.pods?.cache.synced();
   }
 
-  claimOf(workload: Workload, quotas: readonly ResourceQuota[]): QuotaClaim | undefined {
+  /** `nodeCount` stands in for the size of a DaemonSet that makes its first pods before it states one. */
+  claimOf(workload: Workload, quotas: readonly ResourceQuota[], nodeCount = 1): QuotaClaim | undefined {
     if (!this.pods?.cache.isSynced || workload.replicas === undefined) return undefined;
     const [namespace, key] = [namespaceOf(workload), workloadKey(workload)];
-    const known = this.taken.get(namespace) ?? new Map<string, QuotaClaim['takenByOthers']>();
+    const known = this.taken.get(namespace) ?? new Map<string, Others>();
     this.taken.set(namespace, known);
-    let takenByOthers = known.get(key);
-    if (!takenByOthers) {
+    let others = known.get(key);
+    if (!others) {
       const ownUids = new Set([workload, ...this.owners.childrenOf(key)].map(({ metadata }) => metadata.uid));
-      const others = this.pods.inNamespace(namespace).filter((pod) => !ownUids.has(controllerOf(pod)?.uid));
-      takenByOthers = new Map(quotas.map((quota) => [quota.metadata.name, chargeOn(quota, others)]));
-      known.set(key, takenByOthers);
+      const pods = this.pods.inNamespace(namespace).filter((pod) => !ownUids.has(controllerOf(pod)?.uid));
+      const surging = pods.filter((pod) => controllerOf(pod)?.kind === 'ReplicaSet');
+      others = {
+        takenByOthers: new Map(quotas.map((quota) => [quota.metadata.name, chargeOn(quota, pods)])),
+        largestOther: new Map(quotas.map((quota) => [quota.metadata.name, largestChargeOn(quota, surging)])),
+      };
+      known.set(key, others);
     }
-    return { mostPods: mostPodsOf(workload.kind, workload.replicas), takenByOthers };
+    const replicas = workload.replicas || (workload.kind === 'DaemonSet' ? nodeCount : 0);
+    return {
+      mostPods: mostPodsOf(workload, replicas),
+      takenByOthers: others.takenByOthers,
+      spare: { replicas: Math.max(1, replicas), largestOther: others.largestOther },
+    };
   }
 }
 
 /** A ReplicaSet makes a pod's successor while the old one is still charged. These kinds wait for it to go. */
-function mostPodsOf(kind: string, replicas: number): number {
-  const waitsForOldPod = ['StatefulSet', 'DaemonSet', 'Job'].includes(kind);
+function mostPodsOf({ kind, surges }: Workload, replicas: number): number {
+  const waitsForOldPod = ['StatefulSet', 'DaemonSet', 'Job'].includes(kind) && !surges;
   return Math.max(1, replicas + (waitsForOldPod ? 0 : Math.ceil(replicas * SURGE_FRACTION)));
 }
 

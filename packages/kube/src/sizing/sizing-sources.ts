@@ -83,7 +83,7 @@ export class SizingSources {
       maxBoostMillicores,
       limitRanges: this.limitRangesIn(namespaceOf(pod)).sort(byName),
       quotas: quotas.sort(byName),
-      quotaClaim: workload && this.claims.claimOf(workload, quotas),
+      quotaClaim: workload && this.claims.claimOf(workload, quotas, snapshot?.hosts.size),
       nodeRooms: snapshot && largestRooms(snapshot, pod),
       nodeLabels: snapshot?.hosts.get(pinnedNodeName(pod.spec) ?? '')?.node.metadata.labels,
       utilisationMetrics: chain.flatMap(({ key }) => this.hpasAimedAt(key)).flatMap(({ metrics }) => metrics),

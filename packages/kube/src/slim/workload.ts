@@ -15,7 +15,7 @@ export interface RawWorkload extends KubeObject {
     selector?: LabelSelector | StringMap;
     template?: PodTemplate;
     jobTemplate?: { spec?: { template?: PodTemplate } };
-    updateStrategy?: { type?: string; rollingUpdate?: { partition?: number } };
+    updateStrategy?: { type?: string; rollingUpdate?: { partition?: number; maxSurge?: number | string } };
   };
   status?: {
     observedGeneration?: number;
@@ -53,6 +53,7 @@ export function slimWorkload({ apiVersion, kind }: ApiResource, raw: RawWorkload
       start: spec.ordinals?.start ?? 0,
       isOrdered: spec.podManagementPolicy !== 'Parallel',
     };
+  if (Number.parseFloat(String(spec.updateStrategy?.rollingUpdate?.maxSurge)) > 0) workload.surges = true;
   if (spec.updateStrategy?.type === 'OnDelete') workload.stagedRevision = stagedRevisionOf(kind, raw);
   return workload;
 }

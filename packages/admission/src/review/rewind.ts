@@ -1,0 +1,24 @@
+import type { Pod, Vpa } from '@snug/core/api';
+import { BOOST_ANNOTATION_PREFIX, submittedAgain } from '@snug/core/sizing';
+import { annotationPath } from './pod-patch.ts';
+import type { PatchOperation } from './protocol.ts';
+
+/**
+ * Takes back the webhook's own patch from a pod that it sees a second time, as under `reinvocationPolicy: IfNeeded`.
+ * Otherwise that patch would count as submitted, and a boost would be added to a boost. Changes `pod` to match.
+ */
+export function rewind(pod: Pod, vpa: Vpa): PatchOperation[] {
+  const operations: PatchOperation[] = [];
+  const { annotations = {} } = pod.metadata;
+  const drop = (key: string): void => {
+    if (Object.hasOwn(annotations, key)) operations.push({ op: 'remove', path: annotationPath(key) });
+    delete annotations[key];
+  };
+  for (const { container, list, index, resources } of submittedAgain(pod, vpa)) {
+    container.resources = resources;
+    operations.push({ op: 'add', path: `/spec/${list}/${index}/resources`, value: resources });
+    drop(BOOST_ANNOTATION_PREFIX + container.name);
+    drop('vpaUpdates');
+  }
+  return operations;
+}
