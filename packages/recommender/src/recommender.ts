@@ -73,6 +73,10 @@ export class Recommender {
         ownsNamespace: owns,
         loadHistory: (subject, whenReady) => this.history.load(subject, whenReady),
         onChange: (subject) => this.changed.add(subject),
+        onNewStrategy: (subject) => {
+          subject.hasUnsavedHistory = true;
+          onNews(subject, 'paced');
+        },
         onLeave: (subject) => void this.writer.flush([subject]),
       },
       options,

@@ -153,6 +153,19 @@ describe('the commands that inspect a cluster', function () {
       assert.deepEqual([code, stderr], [1, `Namespace ${ns.name} has no VPA for small. It has sizer\n`]);
     },
 
+    async 'explain gives the pods to the VPA that would win them in that mode'() {
+      const ns = await cluster.namespace();
+      await ns.create(
+        deployment('web', { podSpec: onKwok }),
+        vpa('first', { mode: 'Off', target: { name: 'web' } }),
+      );
+      await ns.create(vpa('second', { target: { name: 'web' } }));
+      await ns.readyPods('web');
+      const podsIn = async (...flags) =>
+        (await json('explain', 'first', '-n', ns.name, ...flags)).pods.length;
+      assert.deepEqual([await podsIn(), await podsIn('--mode=Recreate')], [0, 2]);
+    },
+
     async 'every command tells a mistyped namespace from an empty one'() {
       const { name } = await cluster.namespace();
       const commands = [

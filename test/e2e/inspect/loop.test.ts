@@ -175,5 +175,18 @@ describe('looking at a running loop', function () {
       await cluster.redis.stop();
       await shows(page.getByLabel('Health'), /updater down.*Redis down/);
     });
+
+    it('says when the API server is frozen, which breaks no watch', async () => {
+      const pid = cluster.kwok.pidOf('kube-apiserver');
+      process.kill(pid, 'SIGSTOP');
+      try {
+        await eventually(async () => {
+          const { parts } = await (await fetch(new URL('/api/health', url))).json();
+          assert.deepEqual([parts[0].name, parts[0].isUp], ['cluster', false]);
+        });
+      } finally {
+        process.kill(pid, 'SIGCONT');
+      }
+    });
   });
 });

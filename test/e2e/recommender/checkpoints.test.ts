@@ -147,6 +147,16 @@ describe('checkpoints', function () {
         await forgetful.stop();
       },
 
+      async 'tell of a new strategy without waiting for their turn'() {
+        const ns = await cluster.namespace();
+        await ns.create(upstreamCheckpoint('web'), deployment('web', { replicas: 0 }), vpa('web'));
+        await targetsBecome(ns, { app: FROM_UPSTREAM });
+        await ns.patch('VPA', 'web', { metadata: { annotations: { 'snug.vpa/strategy': 'adaptive' } } });
+        await eventually(async () =>
+          assert.match((await ns.get(KIND, 'web-app')).metadata.annotations['snug.vpa/state'], /"adaptive"/),
+        );
+      },
+
       async 'that are corrupt affect only themselves, and so does a corrupt VPA'() {
         const ns = await cluster.namespace();
         const containerPolicies = [

@@ -73,13 +73,10 @@ describe('sources of usage', function () {
       },
 
       async 'external metrics: by namespace, or by pod; an absent metric is not zero; a failure stays local'() {
-        const [labelled, summed, broken] = [
-          await cluster.namespace(),
-          await cluster.namespace(),
-          await cluster.namespace(),
-        ];
+        const all = await Promise.all(Array.from({ length: 6 }, () => cluster.namespace()));
+        const [labelled, summed, broken, selective, halved, mislabelled] = all;
         const podNames = {};
-        for (const ns of [labelled, summed, broken]) {
+        for (const ns of all) {
           // On a real node these annotations must not count.
           await ns.create(
             deployment('web', { usage: { cpu: '9', memory: '9Gi' }, podSpec: on('real') }),
@@ -88,15 +85,22 @@ describe('sources of usage', function () {
           podNames[ns.name] = (await ns.readyPods('web')).map(({ metadata }) => metadata.name);
         }
         const selectorsByNamespace = { [labelled.name]: new Set(), [summed.name]: new Set() };
+        const startMs = Date.now();
         const adapter = await startAdapter(cluster, (namespace, metric, selector) => {
           selectorsByNamespace[namespace]?.add(selector);
-          const item = (value: string, pod?: string) => ({
-            metricLabels: { container: 'app', pod },
-            timestamp: formatTime(Date.now()),
+          const item = (value: string, pod?: string, labels = {}) => ({
+            metricLabels: { container: 'app', pod, ...labels },
+            // Memory is never renewed, which must not make CPU look old.
+            timestamp: formatTime(metric === 'cpu' ? Date.now() : startMs),
             value,
           });
+          const each = (labels?, value = BUSY_USAGE[metric]) =>
+            podNames[namespace].map((pod) => item(value, pod, labels));
           if (namespace === labelled.name)
-            return podNames[namespace].map((pod) => item(BUSY_USAGE[metric], pod));
+            return [...each({ namespace }), ...each({ namespace: 'other' }, '9G')];
+          if (namespace === selective.name) return selector ? [item(BUSY_USAGE[metric])] : [];
+          if (namespace === halved.name) return metric === 'cpu' ? each() : undefined;
+          if (namespace === mislabelled.name) return each({ container: undefined });
           if (namespace === summed.name) return metric === 'cpu' ? [item(selector ? '800m' : '1600m')] : [];
           return undefined;
         });
@@ -108,12 +112,25 @@ describe('sources of usage', function () {
         const external = await cluster.start('recommender', [
           '--recommender-name=external',
           '--container-name-label=container',
+          '--recommender-interval=1s',
           ...flags,
         ]);
         try {
           await targetsBecome(labelled, { app: BUSY }, 'web', LONG_WAIT_MS);
           await targetsBecome(summed, { app: { cpu: BUSY.cpu } });
+          await targetsBecome(selective, { app: BUSY });
           await conditionBecomes(broken, 'RecommendationProvided', 'NoUsageYet');
+          for (const [ns, message] of [
+            [broken, /metric cpu answers with HTTP 500/],
+            [halved, /metric memory answers with HTTP 500/],
+            [mislabelled, /no label "container".*--container-name-label/],
+          ])
+            await eventually(async () =>
+              assert.match((await ns.condition('web', 'UsageUnavailable')).message, message),
+            );
+          await external.stop();
+          const { status } = await labelled.get('VerticalPodAutoscalerCheckpoint', 'web-app');
+          assert.ok(status.totalSamplesCount > 4, `only ${status.totalSamplesCount} samples of two pods`);
           assert.deepEqual([...selectorsByNamespace[labelled.name]], [null]);
         } finally {
           await external.stop();

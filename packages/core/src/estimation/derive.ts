@@ -71,7 +71,10 @@ export function deriveResource(
   if (most !== undefined) {
     const roundedMost = Math.floor(most / step) * step;
     const cap = roundedMost >= Math.max(least, 1) ? roundedMost : most;
-    apply('maxAllowed', loweredTo(band, cap), () => `lowered to maxAllowed, ${show(most)}`);
+    apply('maxAllowed', loweredTo(band, cap), () => {
+      const isOwn = policyBound(resource, rules.policy?.maxAllowed?.[resource]) !== undefined;
+      return `lowered to ${isOwn ? 'maxAllowed' : `--container-recommendation-max-allowed-${resource}`}, ${show(most)}`;
+    });
   }
   return { lower: band.lower, target: band.target, upper: band.upper, uncappedTarget };
 }

@@ -3,7 +3,7 @@ import { namespaceOf, type Pod, type Vpa } from '@snug/core/api';
 import type { Amounts } from '@snug/core/units';
 import { DEFAULT_UPDATE_SETTINGS } from '@snug/core/updates';
 import { UsageGauge } from '@snug/inspect/cluster';
-import { explainVpa } from '@snug/inspect/explain';
+import { assumedFlagsNotes, explainVpa } from '@snug/inspect/explain';
 import type { Prices } from '@snug/inspect/report';
 import { isSimulated, NotSimulatedError, setUsage } from '@snug/inspect/usage';
 import { API, Cache, type Lease } from '@snug/kube';
@@ -26,6 +26,7 @@ export interface DashboardContext extends LinkContext {
 
 const RECORD_EVERY_MS = 1000;
 const POLL_EVERY_MS = 15_000;
+const SILENCE_MS = 10_000;
 
 /** The cluster as the page sees it. Its watches start at once, and wait for a cluster that is not there yet. */
 export class LiveCluster implements DashboardSource {
@@ -37,6 +38,8 @@ export class LiveCluster implements DashboardSource {
   private readonly timelineOf: ReturnType<typeof watchTimelines>;
   private settings = DEFAULT_UPDATE_SETTINGS;
   private isSynced = false;
+  /** A frozen API server breaks no watch, so only a call shows it. */
+  private silence: string | undefined;
 
   constructor(private readonly context: DashboardContext) {
     this.sources = new UpdateSources(context, this.settings.gates);
@@ -74,7 +77,7 @@ export class LiveCluster implements DashboardSource {
     return {
       cluster: kube.contextName,
       parts: [
-        part('cluster', this.sources.problem),
+        part('cluster', this.sources.problem ?? this.silence),
         ...roleHealth([...this.leases.values()], Date.now()),
         part('Redis', bus.problem),
       ],
@@ -112,7 +115,7 @@ export class LiveCluster implements DashboardSource {
       settings,
       checkpoints,
       usageOf: gauge.usageOf.bind(gauge),
-      notes: [],
+      notes: settings === DEFAULT_UPDATE_SETTINGS ? assumedFlagsNotes(vpa, this.context.ownNamespace) : [],
     };
     const simulated = snapshot.pods.filter((pod) => isSimulated(pod, sources.fit.nodes));
     const readings = simulated.flatMap((pod) => gauge.usageOf(pod, pod.spec.containers[0]?.name ?? '') ?? []);
@@ -146,9 +149,20 @@ export class LiveCluster implements DashboardSource {
     workloads.markAllStale();
     repeat(RECORD_EVERY_MS, { ...context, action: 'follow a workload' }, () => workloads.catchUp(Date.now()));
     repeat(POLL_EVERY_MS, { ...context, action: "read usage and the updater's flags" }, async () => {
+      await this.readSettings();
       if (await this.gauge.refresh()) workloads.markAllStale();
-      this.settings = (await readUpdateSettings(context.kube, context.ownNamespace)) ?? this.settings;
     });
+  }
+
+  private async readSettings(): Promise<void> {
+    const { kube, ownNamespace } = this.context;
+    const timer = setTimeout(() => (this.silence = 'the API server does not answer'), SILENCE_MS).unref();
+    try {
+      this.settings = (await readUpdateSettings(kube, ownNamespace)) ?? this.settings;
+      this.silence = undefined;
+    } finally {
+      clearTimeout(timer);
+    }
   }
 
   private vpaAt(vpaKey: string): Vpa {
@@ -160,7 +174,8 @@ export class LiveCluster implements DashboardSource {
 
   /** The page keeps its last figures and shows this, so stale ones never pass for live. */
   private requireLive(): void {
-    const problem = this.sources.problem ?? (this.isSynced ? undefined : 'it is still being read');
+    const problem =
+      this.sources.problem ?? this.silence ?? (this.isSynced ? undefined : 'it is still being read');
     if (problem) throw new Refusal(503, `Waiting for the cluster: ${problem}`);
   }
 }

@@ -91,6 +91,12 @@ export function explainVpa(facts: VpaFacts, nowMs: number): Explanation {
   };
 }
 
+/** For when no published flags were found, though an updater may be at work. */
+export function assumedFlagsNotes(vpa: Vpa, ownNamespace: string): string[] {
+  const note = `The updater's flags could not be read in ${ownNamespace}, so its defaults are assumed. Set NAMESPACE to where Snug runs.`;
+  return vpaCondition(vpa, 'Settled') ? [note] : [];
+}
+
 export function inMode(vpa: Vpa, updateMode: UpdateMode): Vpa {
   return { ...vpa, spec: { ...vpa.spec, updatePolicy: { ...vpa.spec.updatePolicy, updateMode } } };
 }

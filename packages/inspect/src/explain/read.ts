@@ -1,11 +1,4 @@
-import {
-  namespaceOf,
-  vpaCondition,
-  type Node,
-  type UpdateMode,
-  type Vpa,
-  type VpaCheckpoint,
-} from '@snug/core/api';
+import { namespaceOf, type Node, type UpdateMode, type Vpa, type VpaCheckpoint } from '@snug/core/api';
 import { DEFAULT_UPDATE_SETTINGS, type UpdateSettings, type UpdateSnapshot } from '@snug/core/updates';
 import { API, hasStatusCode, PodTargets, Store, type WatchContext } from '@snug/kube';
 import type { LinkContext } from '@snug/kube/fit';
@@ -13,7 +6,7 @@ import { SizingSources } from '@snug/kube/sizing';
 import { readUpdateSettings, UpdateSources } from '@snug/kube/snapshot';
 import { findVpa, ForbiddenError, loaded, UsageGauge, type WantedName } from '../cluster/index.ts';
 import type { Explanation } from '../explanation/index.ts';
-import { explainVpa, inMode } from './explain.ts';
+import { assumedFlagsNotes, explainVpa, inMode } from './explain.ts';
 
 export interface ExplainRequest {
   namespace: string;
@@ -37,16 +30,15 @@ export async function readExplanation(context: LinkContext, request: ExplainRequ
   const vpa = findVpa(targets, namespace, wanted);
   const gauge = new UsageGauge(context, nodes);
   const [checkpoints] = await Promise.all([readCheckpoints(context, vpa), gauge.refresh()]);
-  if (!published && notes.length === 0 && vpaCondition(vpa, 'Settled')) {
-    notes.push(
-      `The updater's flags could not be read in ${context.ownNamespace}, so its defaults are assumed. Set NAMESPACE to where Snug runs.`,
-    );
-  }
+  if (!published && notes.length === 0) notes.push(...assumedFlagsNotes(vpa, context.ownNamespace));
+  if (!checkpoints) notes.push('You may not list VerticalPodAutoscalerCheckpoints, so none could be read.');
+  if (mode && settings.dryRun)
+    notes.push('The updater runs with --dry-run, so it would only report these actions.');
   if (mode)
     notes.unshift(`The pods' verdicts are those that mode ${mode} would give. Nothing has been changed.`);
-  const snapshot = { ...snapshotOf(vpa), vpa: mode ? inMode(vpa, mode) : vpa };
+  const snapshot = snapshotOf(mode ? inMode(vpa, mode) : vpa);
   const usageOf = gauge.usageOf.bind(gauge);
-  return explainVpa({ snapshot, settings, checkpoints, usageOf, notes }, Date.now());
+  return explainVpa({ snapshot, settings, checkpoints: checkpoints ?? [], usageOf, notes }, Date.now());
 }
 
 /** The updater's own view, or as much of it as someone confined to one namespace may read. */
@@ -64,7 +56,9 @@ async function readSurroundings(context: LinkContext, { gates }: UpdateSettings)
   );
   const snapshotOf = (vpa: Vpa): UpdateSnapshot => ({
     vpa,
-    pods: targets.podsOf(vpa).filter((pod) => targets.winnerFor(pod) === vpa),
+    pods: targets
+      .podsOf(vpa)
+      .filter((pod) => targets.winnerFor(pod, vpa)?.metadata.name === vpa.metadata.name),
     ownersOf: (pod) => targets.owners.chainOf(pod).flatMap(({ workload }) => workload ?? []),
     sizingContextOf: (pod) => sizing.contextFor(pod),
   });
@@ -74,10 +68,11 @@ async function readSurroundings(context: LinkContext, { gates }: UpdateSettings)
   return { targets, nodes: new Store(context.log), snapshotOf, notes: [note] };
 }
 
-async function readCheckpoints({ kube }: WatchContext, vpa: Vpa): Promise<VpaCheckpoint[]> {
+/** Undefined for someone who may not. */
+async function readCheckpoints({ kube }: WatchContext, vpa: Vpa): Promise<VpaCheckpoint[] | undefined> {
   const all = await kube.list<VpaCheckpoint>(API.checkpoints, namespaceOf(vpa)).catch((error: unknown) => {
     if (!hasStatusCode(error, 403, 404)) throw error;
-    return [];
+    return hasStatusCode(error, 403) ? undefined : [];
   });
-  return all.filter(({ spec }) => spec?.vpaObjectName === vpa.metadata.name);
+  return all?.filter(({ spec }) => spec?.vpaObjectName === vpa.metadata.name);
 }

@@ -82,8 +82,11 @@ export class Targets {
     return this.vpasAlong(this.owners.chainOf(object));
   }
 
-  winnerFor(pod: Pod): Vpa | undefined {
-    return this.vpasOf(pod)[0];
+  /** `changed` stands in for the stored VPA of its name. */
+  winnerFor(pod: Pod, changed?: Vpa): Vpa | undefined {
+    const claimants = this.vpasOf(pod);
+    if (!changed || claimants.length < 2) return claimants[0];
+    return claimants.map((vpa) => (keyOf(vpa) === keyOf(changed) ? changed : vpa)).sort(compareClaims)[0];
   }
 
   /** For a pod being created, whose owners may be newer than the caches. The pod must carry its namespace. */

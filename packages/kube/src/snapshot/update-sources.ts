@@ -42,7 +42,7 @@ export class UpdateSources {
     const pods: Pod[] = [];
     let winner: Vpa | undefined;
     for (const pod of targets.podsOf(vpa)) {
-      const claimant = targets.winnerFor(pod);
+      const claimant = targets.winnerFor(pod, vpa);
       if (claimant && keyOf(claimant) === keyOf(vpa)) pods.push(pod);
       else winner ??= claimant;
     }

@@ -1,7 +1,7 @@
 import { containerStatus, controlledResources, policyFor, type Condition } from '@snug/core/api';
 import { MINUTE_MS } from '@snug/core/units';
 import type { Subject } from '../tracking/subject.ts';
-import type { SourceProblem } from '../usage/source.ts';
+import type { LocalProblem, SourceProblem } from '../usage/source.ts';
 import { condition } from './condition.ts';
 import { confidenceCondition } from './confidence.ts';
 import { ignoredSettings } from './ignored-settings.ts';
@@ -11,6 +11,8 @@ export interface Circumstances {
   nowMs: number;
   isProvided: boolean;
   sourceProblem: SourceProblem | undefined;
+  localProblem?: LocalProblem;
+  sourceCheck: string;
   /** How long pods may go without a sample before the status says so. */
   patienceMs: number;
 }
@@ -56,7 +58,7 @@ function targetCondition({ target }: Subject, hasPods: boolean): Condition | und
 
 function usageCondition(
   subject: Subject,
-  { nowMs, sourceProblem, patienceMs }: Circumstances,
+  { nowMs, sourceProblem, localProblem, sourceCheck, patienceMs }: Circumstances,
 ): Condition | undefined {
   let runningSinceMs = Number.POSITIVE_INFINITY;
   for (const { pod, runningSinceMs: sinceMs = nowMs } of subject.pods.values()) {
@@ -65,6 +67,12 @@ function usageCondition(
   if (runningSinceMs > nowMs) return undefined;
   const silenceMs = nowMs - Math.max(runningSinceMs, subject.lastSampleMs ?? 0);
   const hasNothing = subject.estimates.length === 0 && subject.lastSampleMs === undefined;
+  if (
+    localProblem &&
+    sourceProblem?.reason !== 'NoMetricsApi' &&
+    (nowMs - localProblem.sinceMs > patienceMs || hasNothing)
+  )
+    return condition('UsageUnavailable', true, 'MetricsApiFailing', localProblem.message);
   if (sourceProblem && (silenceMs > patienceMs || hasNothing)) {
     const cure =
       sourceProblem.reason === 'NoMetricsApi'
@@ -75,12 +83,12 @@ function usageCondition(
   // A source that answers may take minutes over a new pod.
   const overdueMs = Math.max(patienceMs, 3 * MINUTE_MS);
   if (silenceMs > overdueMs) {
-    const message = 'The metrics API has nothing on these pods. Check `kubectl top pods`.';
+    const message = `The metrics API has nothing on these pods. Check ${sourceCheck}.`;
     return condition('UsageUnavailable', true, 'NoMetricsForPods', message);
   }
   const unseen = unseenContainer(subject, nowMs - overdueMs);
   if (unseen === undefined) return undefined;
-  const message = `The metrics API has nothing on container ${unseen}. Check \`kubectl top pods --containers\`.`;
+  const message = `The metrics API has nothing on container ${unseen}. Check ${sourceCheck}.`;
   return condition('UsageUnavailable', true, 'NoMetricsForPods', message);
 }
 

@@ -83,6 +83,8 @@ export class Publisher {
       nowMs,
       isProvided,
       sourceProblem: meter.problem,
+      localProblem: meter.source.problemIn?.(subject.namespace),
+      sourceCheck: meter.source.check,
       patienceMs,
     });
     return {

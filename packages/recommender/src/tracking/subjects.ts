@@ -16,6 +16,8 @@ export interface SubjectsParts {
   /** Fills a new subject's history. It calls back, at once if it can, when the pods may be looked at. */
   loadHistory(subject: Subject, whenReady: () => void): void;
   onChange(subject: Subject): void;
+  /** `snug explain` reads the strategy from the checkpoint. */
+  onNewStrategy(subject: Subject): void;
   /** A VPA that is deleted or handed to another recommender may come back, and should find its history. */
   onLeave(subject: Subject): void;
 }
@@ -101,7 +103,10 @@ export class Subjects {
       if (!subject) return this.add(vpa);
 
       const isNewSpec = vpa.metadata.generation !== subject.vpa.metadata.generation;
+      const { strategy } = subject.model;
       if (vpa !== subject.vpa) subject.configure(vpa, strategyFor(vpa, this.options.defaultStrategy));
+      if (subject.model.strategy !== strategy && subject.history === 'loaded')
+        this.parts.onNewStrategy(subject);
       if (cause === 'owner') this.behind.add(subject);
       if (isNewSpec) this.follow(subject);
       else this.parts.onChange(subject);

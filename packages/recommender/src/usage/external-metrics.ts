@@ -1,11 +1,14 @@
 import { parseTime, type StringMap } from '@snug/core/api';
-import { amountOf, RESOURCES, type Resource } from '@snug/core/units';
-import type { WatchContext } from '@snug/kube';
+import { amountOf, MINUTE_MS, RESOURCES, type Resource } from '@snug/core/units';
+import { hasStatusCode, type WatchContext } from '@snug/kube';
 import type { ExternalMetricsOptions } from '../options.ts';
-import type { Readings, UsageSource } from './source.ts';
+import { describeFailure, type LocalProblem, type Readings, type UsageSource } from './source.ts';
 
 const POD_LABEL = 'pod';
 const CALLS_AT_ONCE = 8;
+// For this long after any answer, a failure counts as one namespace's and not as the adapter's.
+const ANSWER_TRUSTED_MS = 3 * MINUTE_MS;
+const MOST_PROBLEMS = 10_000;
 
 interface MetricValue {
   metricLabels?: StringMap;
@@ -13,52 +16,81 @@ interface MetricValue {
   value?: string;
 }
 
+/** One metric of one namespace, during one read. */
+interface Query {
+  namespace: string;
+  resource: Resource;
+  hasReadings: boolean;
+  problem?: string;
+}
+
 /** external.metrics.k8s.io: one call per namespace and metric, where the adapter labels its values by pod. */
 export class ExternalMetrics implements UsageSource {
   readonly name = 'external.metrics.k8s.io';
+  readonly check = 'that the adapter for external metrics has them';
+  private readonly problems = new Map<string, LocalProblem>();
+  private answeredMs = Number.NEGATIVE_INFINITY;
 
   constructor(
     private readonly context: WatchContext,
     private readonly options: ExternalMetricsOptions,
   ) {}
 
-  /** A call that fails loses its own figures alone. It is an error only when nothing was read. */
+  /** A call that fails loses its own figures alone. It is an error only when the adapter answers none. */
   async read(podsByNamespace: ReadonlyMap<string, readonly string[]>): Promise<Readings> {
     const readings: Readings = new Map();
     const errors: unknown[] = [];
     const calls: (() => Promise<void>)[] = [];
+    const plan = (query: Query, call: () => Promise<void>): void => {
+      calls.push(() =>
+        call().catch((error: unknown) => {
+          errors.push(error);
+          query.problem ??= describeFailure(error);
+        }),
+      );
+    };
 
-    for (const [namespace, pods] of podsByNamespace) {
-      for (const resource of RESOURCES.filter((name) => this.options.metrics[name])) {
+    const queriesByNamespace = [...podsByNamespace].map(([namespace, pods]) => {
+      const resources = RESOURCES.filter((name) => this.options.metrics[name]);
+      const queries = resources.map((resource): Query => ({ namespace, resource, hasReadings: false }));
+      for (const query of queries) {
         const readPod = async (pod: string): Promise<void> => {
-          const values = await this.list(namespace, resource, `${POD_LABEL}=${pod}`);
-          for (const value of values) this.add(readings, `${namespace}/${pod}`, resource, value);
+          for (const value of await this.list(query, `${POD_LABEL}=${pod}`))
+            this.add(readings, query, pod, value);
         };
-        calls.push(async () => {
-          const values = await this.list(namespace, resource);
-          for (const value of values) {
-            const pod = value.metricLabels?.[POD_LABEL];
-            if (pod) this.add(readings, `${namespace}/${pod}`, resource, value);
-          }
-          const isSummedOverPods =
-            values.length > 0 && values.every((value) => !value.metricLabels?.[POD_LABEL]);
-          if (isSummedOverPods) for (const pod of pods) calls.push(() => readPod(pod));
+        plan(query, async () => {
+          if (await this.readAll(readings, query)) return;
+          for (const pod of pods) plan(query, () => readPod(pod));
         });
       }
-    }
-    while (calls.length > 0 && !this.context.signal.aborted) {
-      await Promise.all(
-        calls.splice(0, CALLS_AT_ONCE).map((call) => call().catch((error: unknown) => errors.push(error))),
-      );
-    }
+      return [namespace, queries] as const;
+    });
+    while (calls.length > 0 && !this.context.signal.aborted)
+      await Promise.all(calls.splice(0, CALLS_AT_ONCE).map((call) => call()));
 
-    if (errors.length > 0 && readings.size === 0) throw errors[0];
-    if (errors.length > 0)
-      this.context.log.warn({ err: errors[0], count: errors.length }, 'Could not read some external metrics');
+    for (const [namespace, queries] of queriesByNamespace) this.noteProblem(namespace, queries);
+    if (errors.length > 0 && performance.now() - this.answeredMs > ANSWER_TRUSTED_MS) throw errors[0];
     return readings;
   }
 
-  private list(namespace: string, resource: Resource, labelSelector?: string): Promise<MetricValue[]> {
+  problemIn(namespace: string): LocalProblem | undefined {
+    return this.problems.get(namespace);
+  }
+
+  /** False if the adapter must be asked pod by pod: it sums over pods, or wants a selector. */
+  private async readAll(readings: Readings, query: Query): Promise<boolean> {
+    const values = await this.list(query).catch((error: unknown) => {
+      if (!hasStatusCode(error, 400, 422)) throw error;
+      return [];
+    });
+    for (const value of values) {
+      const pod = value.metricLabels?.[POD_LABEL];
+      if (pod) this.add(readings, query, pod, value);
+    }
+    return values.some((value) => value.metricLabels?.[POD_LABEL]);
+  }
+
+  private async list({ namespace, resource }: Query, labelSelector?: string): Promise<MetricValue[]> {
     const { kube, signal } = this.context;
     const plural = encodeURIComponent(this.options.metrics[resource]);
     const metric = {
@@ -67,17 +99,40 @@ export class ExternalMetrics implements UsageSource {
       plural,
       namespaced: true,
     };
-    return kube.list(metric, namespace, { signal, query: { labelSelector } });
+    const values = await kube.list<MetricValue>(metric, namespace, { signal, query: { labelSelector } });
+    this.answeredMs = performance.now();
+    return values;
   }
 
-  private add(readings: Readings, podKey: string, resource: Resource, item: MetricValue): void {
-    const container = item.metricLabels?.[this.options.containerLabel];
+  /** Each resource has a reading of its own, as two metrics need not be stamped alike. */
+  private add(readings: Readings, query: Query, pod: string, item: MetricValue): void {
+    const { namespace, resource } = query;
+    const { containerLabel } = this.options;
+    const labels = item.metricLabels ?? {};
+    const container = labels[containerLabel];
     const amount = amountOf(resource, item.value);
     const timeMs = parseTime(item.timestamp);
-    if (!container || amount === undefined || timeMs === undefined) return;
-    const ofPod = readings.get(podKey) ?? [];
-    const reading = ofPod.find((other) => other.container === container);
-    if (reading) reading[resource] = Math.max(reading[resource] ?? 0, amount);
-    else readings.set(podKey, [...ofPod, { container, timeMs, [resource]: amount }]);
+    if ((labels['exported_namespace'] ?? labels['namespace'] ?? namespace) !== namespace) {
+      query.problem ??= "has only other namespaces' values";
+    } else if (!container) {
+      query.problem ??= `has no label "${containerLabel}" for the container: set --container-name-label`;
+    } else if (amount !== undefined && timeMs !== undefined) {
+      query.hasReadings = true;
+      const key = `${namespace}/${pod}`;
+      const ofPod = readings.get(key) ?? [];
+      const reading = ofPod.find((other) => other.container === container && resource in other);
+      if (reading) reading[resource] = Math.max(reading[resource] ?? 0, amount);
+      else readings.set(key, [...ofPod, { container, timeMs, [resource]: amount }]);
+    }
+  }
+
+  private noteProblem(namespace: string, queries: readonly Query[]): void {
+    const failed = queries.find(({ problem, hasReadings }) => problem && !hasReadings);
+    if (!failed) return void this.problems.delete(namespace);
+    const message = `The external metric ${this.options.metrics[failed.resource]} ${failed.problem}.`;
+    const before = this.problems.get(namespace);
+    if (before?.message !== message) this.context.log.warn({ namespace }, message);
+    if (this.problems.size >= MOST_PROBLEMS) this.problems.clear();
+    this.problems.set(namespace, { message, sinceMs: before?.sinceMs ?? Date.now() });
   }
 }

@@ -1,9 +1,9 @@
 import { isKwokNode, keyOf, type Node, type Pod } from '@snug/core/api';
-import { ApiError, hasStatusCode } from '@snug/kube';
+import { hasStatusCode } from '@snug/kube';
 import type { Logger } from '@snug/runtime';
 import type { ClusterView } from '../tracking/cluster-view.ts';
 import { isUnmeasured, type SourceState } from './simulation.ts';
-import type { Readings, SourceProblem, UsageSource } from './source.ts';
+import { describeFailure, type Readings, type SourceProblem, type UsageSource } from './source.ts';
 
 export interface MeterParts {
   source: UsageSource;
@@ -23,6 +23,10 @@ export class Meter {
     parts.view.nodes.onChange((after, before) => {
       if (before && !after) this.hasHadMetrics.delete(before.metadata.name);
     });
+  }
+
+  get source(): UsageSource {
+    return this.parts.source;
   }
 
   isUnmeasured(node: Node): boolean {
@@ -80,8 +84,7 @@ export class Meter {
       };
       log.info({ source: source.name }, 'No metrics API: only pods on kwok nodes have usage');
     } else {
-      const how = err instanceof ApiError ? `answers with HTTP ${err.code}` : 'does not answer';
-      this.problem = { reason: 'MetricsApiFailing', message: `${source.name} ${how}.` };
+      this.problem = { reason: 'MetricsApiFailing', message: `${source.name} ${describeFailure(err)}.` };
       log.warn({ err, source: source.name }, 'Cannot read usage; recommendations stay as they are');
     }
   }

@@ -12,6 +12,7 @@ const NODE_METRICS = { ...API.podMetrics, kind: 'NodeMetrics', plural: 'nodes', 
 /** metrics.k8s.io, which metrics-server serves. */
 export class MetricsApi implements UsageSource {
   readonly name = 'metrics.k8s.io';
+  readonly check = '`kubectl top pods --containers`';
 
   constructor(private readonly context: WatchContext) {}
 

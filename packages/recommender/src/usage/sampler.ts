@@ -87,7 +87,7 @@ export class Sampler {
       // A sample from a clock that runs ahead would outweigh all history.
       const timeMs = Math.min(stampMs, nowMs);
       if (stampMs > nowMs) tracked.earlyStampMs = stampMs;
-      tracked.measuredAtMs = timeMs;
+      tracked.measuredAtMs = Math.max(timeMs, tracked.measuredAtMs ?? 0);
       this.parts.observer.addSample(subject, pod, container, {
         timeMs,
         pod: pod.metadata.name,

@@ -4,6 +4,7 @@ import { MINUTE_MS } from '@snug/core/units';
 import type { UpdateSettings } from '@snug/core/updates';
 import type { TraceSample } from '../trace/index.ts';
 import { CONTAINER_NAME, SimulatedWorkload } from './simulated-workload.ts';
+import { stepsMs } from './steps.ts';
 
 export interface LoopSettings {
   vpa: Vpa;
@@ -28,15 +29,10 @@ export function runClosedLoop(samples: readonly TraceSample[], settings: LoopSet
   const containerNames = Array.from({ length: settings.containersInPod ?? 1 }, (_, index) =>
     index === 0 ? CONTAINER_NAME : `other-${index}`,
   );
-  const firstMs = samples[0]?.timeMs ?? 0;
-  let stepMs = (samples[1]?.timeMs ?? firstMs + MINUTE_MS) - firstMs;
-  let previousMs = firstMs - stepMs;
+  const steps = stepsMs(samples);
 
-  for (const { timeMs, cpuCores, memoryBytes } of samples) {
-    // The sample after a gap stands for one usual step, and not for the gap.
-    const minutes = Math.min(stepMs, timeMs - previousMs) / MINUTE_MS;
-    stepMs = timeMs - previousMs;
-    previousMs = timeMs;
+  for (const [index, { timeMs, cpuCores, memoryBytes }] of samples.entries()) {
+    const minutes = (steps[index] ?? MINUTE_MS) / MINUTE_MS;
     // Rounded up to whole millicores, as live samples are.
     const cpu = Math.ceil(Math.round(cpuCores * 1e9) / 1e6);
     model.addSample(CONTAINER_NAME, { timeMs, pod: 'replay', cpu, memory: memoryBytes, minutes });

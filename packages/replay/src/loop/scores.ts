@@ -62,6 +62,8 @@ export function scoreSeries(
     if (memoryBytes > request.memoryBytes) overrunDays.add(day);
   }
   const scored = changes.filter(({ timeMs, action }) => timeMs >= startMs && action !== 'create');
+  const emptyDays = Math.floor(spanDays) + 1 - days.size;
+  const coveredDays = Math.max(spanDays - emptyDays, Math.min(1, spanDays));
   return {
     cpu_slack: share(cpu.idle, cpu.reserved),
     cpu_shortfall: share(cpu.timesShort, count),
@@ -71,8 +73,8 @@ export function scoreSeries(
     memory_slack: share(memory.idle, memory.reserved),
     memory_overrun_days: share(overrunDays.size, days.size),
     memory_reserved_bytes: share(memory.reserved, count),
-    changes_per_day: scored.length / spanDays,
-    evictions_per_day: scored.filter(({ action }) => action === 'evict').length / spanDays,
+    changes_per_day: scored.length / coveredDays,
+    evictions_per_day: scored.filter(({ action }) => action === 'evict').length / coveredDays,
   };
 }
 

@@ -1,5 +1,5 @@
-/** Columns of Unix seconds, cores and mebibytes. */
-export type Curve = [seconds: number[], cpu: number[], memory: number[]];
+/** Columns of Unix seconds, cores and mebibytes. Null begins a gap. */
+export type Curve = [seconds: number[], cpu: (number | null)[], memory: (number | null)[]];
 
 /** What the page's script gets for one series. */
 export interface PlottedSeries {

@@ -1,4 +1,5 @@
 import { MIB, SECOND_MS } from '@snug/core/units';
+import { stepsMs } from '../loop/steps.ts';
 import type { ReplayedSeries } from '../replay.ts';
 import type { TraceSample } from '../trace/index.ts';
 import type { Curve, PlottedSeries } from './page-data.ts';
@@ -6,8 +7,11 @@ import type { Curve, PlottedSeries } from './page-data.ts';
 // Keeps a page of hundreds of series to some megabytes.
 const POINTS_PER_PAGE = 250_000;
 const POINTS_PER_SERIES = { least: 200, most: 10_000 };
+// A shorter gap would hardly show, and would cost more points than the thinning saves.
+const LEAST_GAP_IN_POINTS = 3;
 
-/** Thins usage to the highest of each run of samples, so that no peak is lost. */
+type Point = Pick<TraceSample, 'timeMs'> & Partial<TraceSample>;
+
 export function plotSeries(
   samples: readonly TraceSample[],
   { name, source, runs }: ReplayedSeries,
@@ -17,28 +21,43 @@ export function plotSeries(
   const samplesPerPoint = Math.ceil(
     samples.length / Math.min(most, Math.max(least, POINTS_PER_PAGE / seriesCount)),
   );
-  const peaks: TraceSample[] = [];
-  for (const [index, sample] of samples.entries()) {
-    const peak = index % samplesPerPoint === 0 ? undefined : peaks.at(-1);
-    if (peak) {
-      peak.cpuCores = Math.max(peak.cpuCores, sample.cpuCores);
-      peak.memoryBytes = Math.max(peak.memoryBytes, sample.memoryBytes);
-    } else peaks.push({ ...sample });
-  }
   return {
     title: `${source} / ${name}`,
     scoredFromSeconds: ((samples[0]?.timeMs ?? 0) + warmUpMs) / SECOND_MS,
-    usage: curveOf(peaks),
+    usage: curveOf(peaksOf(samples, samplesPerPoint)),
     samplesPerPoint,
     requests: runs.map(({ strategy, changes }) => ({ strategy, curve: curveOf(changes) })),
   };
 }
 
-function curveOf(points: readonly TraceSample[]): Curve {
-  const rounded = (value: number): number => Number(value.toPrecision(4));
+/** Thins usage to the highest of each run of samples, so that no peak is lost. A point without usage begins a gap. */
+function peaksOf(samples: readonly TraceSample[], samplesPerPoint: number): Point[] {
+  const steps = stepsMs(samples);
+  const points: Point[] = [];
+  let peak: TraceSample | undefined;
+  let count = 0;
+  for (const [index, sample] of samples.entries()) {
+    if (!peak || count++ % samplesPerPoint === 0) {
+      points.push((peak = { ...sample }));
+      count = 1;
+    }
+    peak.cpuCores = Math.max(peak.cpuCores, sample.cpuCores);
+    peak.memoryBytes = Math.max(peak.memoryBytes, sample.memoryBytes);
+    const stepMs = steps[index + 1] ?? Infinity;
+    if ((samples[index + 1]?.timeMs ?? 0) - sample.timeMs > LEAST_GAP_IN_POINTS * samplesPerPoint * stepMs) {
+      points.push({ ...peak, timeMs: sample.timeMs + stepMs }, { timeMs: sample.timeMs + 2 * stepMs });
+      peak = undefined;
+    }
+  }
+  return points;
+}
+
+function curveOf(points: readonly Point[]): Curve {
+  const rounded = (value: number | undefined, unit: number): number | null =>
+    value === undefined ? null : Number((value / unit).toPrecision(4));
   return [
     points.map(({ timeMs }) => timeMs / SECOND_MS),
-    points.map(({ cpuCores }) => rounded(cpuCores)),
-    points.map(({ memoryBytes }) => rounded(memoryBytes / MIB)),
+    points.map(({ cpuCores }) => rounded(cpuCores, 1)),
+    points.map(({ memoryBytes }) => rounded(memoryBytes, MIB)),
   ];
 }
