@@ -152,16 +152,22 @@ describe('the webhook in a cluster', () => {
 
     async "shares a quota among all of a new DaemonSet's pods, and the extra one of its rollout"() {
       const ns = await cluster.namespace();
-      await ns.create(quota({ 'requests.cpu': '900m' }), vpa('agent', { target: { kind: 'DaemonSet' } }));
-      await ns.recommend('agent', { target: { cpu: '2' } });
+      await ns.create(quota({ 'requests.memory': '900Mi' }), vpa('agent', { target: { kind: 'DaemonSet' } }));
+      await ns.recommend('agent', { target: { memory: '2Gi' } });
       await eventually(async () => assert.ok((await ns.list('ResourceQuota'))[0].status.hard));
       await untilSeen(cluster, ns, 'agent');
       const spec = { updateStrategy: { rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } } };
-      await ns.create(workload('DaemonSet', 'agent', { spec, podSpec: { tolerations: [RESERVED] } }));
+      await ns.create(
+        workload('DaemonSet', 'agent', {
+          spec,
+          requests: { memory: '100Mi' },
+          podSpec: { tolerations: [RESERVED] },
+        }),
+      );
       await ns.readyPods('agent', 2);
       assert.deepEqual(
-        (await ns.requests('agent')).map(({ cpu }) => cpu),
-        ['300m', '300m'],
+        (await ns.requests('agent')).map(({ memory }) => memory),
+        ['300Mi', '300Mi'],
       );
       await ns.delete('DaemonSet', 'agent');
     },
