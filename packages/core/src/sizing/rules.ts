@@ -39,10 +39,14 @@ export function brokenRule(draft: Draft, rules: Rules): Cause | undefined {
   const podCeiling = rules.podRequest ?? rules.podLimit;
   if (isAbove(totalOf(draft, 'request'), podCeiling)) return { reason: 'PodResources' };
   const [request, limit] = [podTotal(draft, rules, 'request'), podTotal(draft, rules, 'limit')];
-  const isSummed = rules.podRange.mostRatioMillis !== undefined && !rules.podRequest && !rules.podLimit;
-  const exact = isSummed
-    ? ([exactTotalOf(draft, 'request'), exactTotalOf(draft, 'limit')] as const)
-    : undefined;
+  const exactly = (of: 'request' | 'limit', own: Value | undefined): number =>
+    own ? own.amount * 1000 : exactTotalOf(draft, of);
+  const { min, mostRatioMillis } = rules.podRange;
+  // Sums of fractional sizes that were rounded up would pass a minimum or a ratio that they miss.
+  const exact =
+    (min ?? mostRatioMillis)
+      ? ([exactly('request', rules.podRequest), exactly('limit', rules.podLimit)] as const)
+      : undefined;
   return brokenRange(rules.podRange, 'Pod', request, limit, exact);
 }
 
@@ -51,15 +55,18 @@ function brokenRange(
   type: 'Container' | 'Pod',
   request: number,
   limit: number,
-  ratioOf: readonly [request: number, limit: number] = [request, limit],
+  [requestMillis, limitMillis]: readonly [number, number] = [request * 1000, limit * 1000],
 ): Cause | undefined {
   const { min, max, by } = range;
-  if (min && Math.min(request, limit || Infinity) < min.amount) {
+  if (
+    min &&
+    Math.min(requestMillis, limitMillis || Infinity) < Math.round((min.exact ?? min.amount) * 1000)
+  ) {
     return { reason: `${type}LimitRangeMin`, by: by.min };
   }
   if (max && (limit === 0 || isAbove(Math.max(request, limit), max))) {
     return { reason: `${type}LimitRangeMax`, by: by.max };
   }
-  if (exceedsRatio(range, ...ratioOf)) return { reason: 'LimitRangeRatio', by: by.ratio };
+  if (exceedsRatio(range, requestMillis, limitMillis)) return { reason: 'LimitRangeRatio', by: by.ratio };
   return undefined;
 }

@@ -8,6 +8,29 @@ const cpu = (text) => ({ cpu: text });
 const both = { cpu: '300m', memory: '1Gi' };
 const sidecar = (requests, limits) => app(requests, limits, 'proxy', { restartPolicy: 'Always' });
 
+describe('sizing beside a container of a fractional size', () => {
+  const beside = (requests, limits) => [
+    app({ memory: '1Gi' }, { memory: '1Gi' }),
+    app(requests, limits, 'log'),
+  ];
+  const wantsLittle = vpaWith({ app: { memory: '1Mi' } });
+
+  it("reaches a pod's minimum to the last part of a byte", () => {
+    const sizing = size(
+      beside({ memory: '0.1Gi' }, { memory: '1Gi' }),
+      wantsLittle,
+      range({ type: 'Pod', min: { memory: '240Mi' } }),
+    );
+    assert.equal(sizing.containers[0].next.requests.memory, Math.ceil((240 - 102.4) * 2 ** 20));
+  });
+
+  it("keeps a pod's ratio as well", () => {
+    const rule = range({ type: 'Pod', maxLimitRequestRatio: { memory: '2' } });
+    const { containers } = size(beside({ memory: '0.1Gi' }, { memory: '1Gi' }), wantsLittle, rule);
+    assert.equal(containers[0].next.requests.memory, Math.ceil(0.8 * 2 ** 30));
+  });
+});
+
 describe('sizing a new pod by policy', () => {
   for (const [name, options, expected] of [
     ['applies both resources by default', {}, { requests: both }],
