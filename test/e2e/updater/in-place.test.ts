@@ -106,6 +106,18 @@ describe('the updater, resizing in place', function () {
       assert.deepEqual(await scene.cpus(), ['100m']);
     },
 
+    async 'gives one replica its CPU, and leaves the memory that would restart it'() {
+      const resizePolicy = [{ resourceName: 'memory', restartPolicy: 'RestartContainer' }];
+      const size = { cpu: '100m', memory: '100Mi' };
+      const containers = [{ ...container('app', size, size), resizePolicy }];
+      const scene = await open('InPlaceOrRecreate', { workload: { replicas: 1, containers } });
+      await scene.recommend({ cpu: '300m', memory: '200Mi' });
+      await scene.says('BelowMinReplicas', /would restart a container/);
+      await runsAt(scene, ['300m']);
+      const [{ resources, restartCount }] = (await scene.ns.pods('web'))[0].status.containerStatuses;
+      assert.deepEqual([resources.limits, restartCount], [{ cpu: '300m', memory: '100Mi' }, 0]);
+    },
+
     async 'resizes a native sidecar'() {
       const initContainers = [{ ...container('proxy', { cpu: '10m' }), restartPolicy: 'Always' }];
       const scene = await open('InPlace', { workload: { podSpec: { initContainers } } });
