@@ -1,4 +1,5 @@
-import type { Node } from '@snug/core/api';
+import { NODES_ANNOTATIONS } from '@snug/core/annotations';
+import { formatTime, type Node } from '@snug/core/api';
 import { CANDIDATE_TAINT, hasTaint, REMOVAL_TAINT } from '@snug/core/node-groups';
 import { API, hasStatusCode, type Cache, type KubeClient } from '@snug/kube';
 import { describeError } from '@snug/runtime';
@@ -59,5 +60,6 @@ function patchFor(node: Node, { taint, annotations }: Marks): object {
   const taints = (node.spec?.taints ?? []).filter(({ key }) => !Object.hasOwn(EFFECTS, key));
   if (taint)
     taints.push({ key: taint, value: String(Math.floor(Date.now() / 1000)), effect: EFFECTS[taint] });
+  metadata.annotations = { ...annotations, [NODES_ANNOTATIONS.tainted.key]: taint && formatTime(Date.now()) };
   return { metadata, spec: { taints } };
 }

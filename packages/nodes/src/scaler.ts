@@ -65,6 +65,7 @@ export class Scaler {
     const { view, removals, reporter, config } = this;
     const problems: string[] = [];
     const groups = await this.readGroups(problems);
+    if (!config.dryRun) await this.candidates.clearLeftovers(groups);
     const priorities = await this.readPriorities(problems);
     const orders = await this.link.readOrders();
     this.hasOrders = orders.length > 0;

@@ -26,6 +26,9 @@ const POOLS = [
   'budgeted',
   'shared',
   'crashed',
+  'rollout',
+  'orphaned',
+  'gaps',
 ];
 
 describe('snug nodes removes unneeded nodes', function () {
@@ -98,6 +101,74 @@ describe('snug nodes removes unneeded nodes', function () {
       assert.deepEqual(JSON.parse(stdout).pods, []);
       await addBusyNode();
       await idleNodeGoes();
+    },
+
+    async 'keeps the last pod that serves in a stuck rollout'() {
+      const { ns, addBusyNode } = await groupOfOne('rollout');
+      const spec = { strategy: { rollingUpdate: { maxUnavailable: 1, maxSurge: 1 } } };
+      await ns.create(deployment('web', { podSpec: { nodeSelector: { pool: 'rollout' } }, spec }));
+      await ns.readyPods('web');
+      await ns.patch('Deployment', 'web', {
+        spec: { template: { spec: { nodeSelector: { pool: 'none' } } } },
+      });
+      await eventually(async () => (await ns.get('Deployment', 'web')).status.readyReplicas === 1);
+      await addBusyNode();
+      await eventAbout(
+        cluster.api,
+        'rollout-idle',
+        'NodeBlockedByPod',
+        /1 of its workload's 2 pods are already down/,
+      );
+    },
+
+    async "counts on a pod's template once its VPA is gone"() {
+      const { ns, addBusyNode } = await groupOfOne('orphaned');
+      await ns.create(
+        deployment('web', {
+          replicas: 1,
+          requests: { cpu: '1500m' },
+          podSpec: { nodeSelector: { pool: 'orphaned' } },
+        }),
+      );
+      const [{ metadata }] = await ns.readyPods('web', 1);
+      const small = [{ op: 'replace', path: '/spec/containers/0/resources/requests/cpu', value: '100m' }];
+      await eventually(async () => {
+        const containerStatuses = [
+          { ...(await ns.get('Pod', metadata.name)).status.containerStatuses[0], resources: {} },
+        ];
+        await ns.patch('Pod', `${metadata.name}/status`, { status: { containerStatuses } });
+        await ns.patch('Pod', `${metadata.name}/resize`, small);
+      });
+      await ns.patch('Pod', metadata.name, {
+        metadata: { annotations: { vpaUpdates: 'Pod resources updated by web' } },
+      });
+      await addBusyNode();
+      await eventAbout(cluster.api, 'orphaned-idle', 'NodeNeeded', /nowhere else to go/);
+    },
+
+    async 'moves two pods into the only gaps that hold them'() {
+      const { ns } = await groupOfOne('gaps');
+      const podSpec = { nodeSelector: { pool: 'gaps' } };
+      for (const [name, cpu] of [
+        ['small', '500m'],
+        ['large', '1400m'],
+      ]) {
+        await ns.create(deployment(name, { replicas: 1, requests: { cpu }, podSpec }));
+        await ns.readyPods(name, 1);
+      }
+      for (const [name, cpu] of [
+        ['gaps-a', '3500m'],
+        ['gaps-b', '2500m'],
+      ])
+        await ns.create(
+          pod(name, { requests: { cpu }, podSpec: { nodeName: name } }),
+          poolNode(name, 'gaps'),
+        );
+      await eventually(async () =>
+        assert.deepEqual(await nodeNames(cluster, 'pool=gaps'), ['gaps-a', 'gaps-b']),
+      );
+      const homeOf = async (name) => (await ns.readyPods(name, 1))[0].spec.nodeName;
+      assert.deepEqual([await homeOf('small'), await homeOf('large')], ['gaps-a', 'gaps-b']);
     },
 
     async "takes another API group's Job for a custom controller, and not for a missing one"() {

@@ -7,6 +7,7 @@ import {
   eventually,
   node,
   useCluster,
+  vpa,
   workload,
 } from '../../support/index.ts';
 import {
@@ -110,6 +111,19 @@ describe('snug nodes grows kwok groups', function () {
         await eventAbout(ns, 'web', 'TriggeredScaleUp', /from 0 to 3 nodes/);
         await eventAbout(ns, 'web', 'NotTriggerScaleUp', /group capped: at its maximum size of 3/);
         assert.equal((await nodeNames(cluster, 'pool=capped')).length, 3);
+        await scaler.stop();
+      },
+
+      async 'counts a DaemonSet at the size that its VPA gives'() {
+        const ns = await cluster.namespace();
+        const agent = workload('DaemonSet', 'agent', { podSpec: { nodeSelector: { pool: 'sized' } } });
+        await ns.create(agent, vpa('agent', { target: { kind: 'DaemonSet' } }));
+        await ns.recommend('agent', { target: { cpu: '1' } });
+        const scaler = await startWith('sized', stringify(poolNode('s', 'sized')));
+        await moreScans(scaler);
+        await ns.create(inPool('sized', 1, '3500m'));
+        await eventAbout(ns, 'web', 'NotTriggerScaleUp', /group sized: too little free cpu/);
+        assert.deepEqual(await nodeNames(cluster, 'pool=sized'), []);
         await scaler.stop();
       },
 

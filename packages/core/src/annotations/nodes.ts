@@ -53,6 +53,14 @@ export const NODES_ANNOTATIONS = {
     example: 'shop/web-5d4f7-x2x9k',
     meaning: 'The pod whose replacement this node is kept for. It is not removed until that pod has moved.',
   },
+  tainted: {
+    key: 'snug.vpa/tainted',
+    on: 'Node',
+    writtenBy: 'Snug',
+    example: '2027-01-04T08:00:00Z',
+    meaning:
+      "When Snug set the node's scale-down taint. If the node's group is gone, it takes that off an hour later.",
+  },
   removal: {
     key: 'snug.vpa/removal',
     on: 'Node',

@@ -1,4 +1,4 @@
-import type { Condition, KubeObject, ResourceList, StringMap } from './meta.ts';
+import { parseTime, type Condition, type KubeObject, type ResourceList, type StringMap } from './meta.ts';
 import type { LabelSelector, Requirement } from './selector.ts';
 
 export interface ResourceRequirements {
@@ -132,6 +132,11 @@ export function podCondition(pod: Pod, type: string): Condition | undefined {
 
 export function isReady(pod: Pod): boolean {
   return podCondition(pod, 'Ready')?.status === 'True';
+}
+
+/** When a Ready pod has been so for its workload's `minReadySeconds`. */
+export function availableAtMs(pod: Pod, minReadySeconds: number): number {
+  return (parseTime(podCondition(pod, 'Ready')?.lastTransitionTime) ?? 0) + minReadySeconds * 1000;
 }
 
 /** A live pod for which the scheduler has found no node. */

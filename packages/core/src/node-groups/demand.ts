@@ -1,5 +1,5 @@
 import { NODES_ANNOTATIONS } from '../annotations/index.ts';
-import { isUnschedulable, parseTime, type Pod } from '../api/index.ts';
+import { isUnschedulable, keyOf, parseTime, type Pod } from '../api/index.ts';
 import { effectiveRequests, type Requests } from '../fit/index.ts';
 import { tryParseDuration } from '../units/index.ts';
 import type { ScalingSettings } from './settings.ts';
@@ -26,6 +26,19 @@ export function callsForNode(pod: Pod, settings: ScalingSettings, nowMs: number)
 
 export function batchOf(pod: Pod, replaces?: Pod): Batch {
   return { pods: [pod], sample: pod, requests: effectiveRequests(pod), replaces };
+}
+
+/** In an order that does not depend on how the pods were found. */
+export function largestFirst(pods: readonly Pod[]): Pod[] {
+  return pods
+    .map((pod) => ({ pod, requests: effectiveRequests(pod) }))
+    .sort(
+      (a, b) =>
+        b.requests.cpu - a.requests.cpu ||
+        b.requests.memory - a.requests.memory ||
+        (keyOf(a.pod) < keyOf(b.pod) ? -1 : 1),
+    )
+    .map(({ pod }) => pod);
 }
 
 /** Highest priority first, as the scheduler takes them. */

@@ -4,7 +4,7 @@ import { budgetsCovering, namespaceOf, parseTime } from '../api/index.ts';
 import type { KubeObject, OwnerReference, Pod, PodDisruptionBudget } from '../api/index.ts';
 import { isDaemonPod, isMirrorPod } from '../fit/index.ts';
 import { SECOND_MS } from '../units/index.ts';
-import { allowedDisruptions } from '../updates/index.ts';
+import { allowedDisruptions, ordinalOf } from '../updates/index.ts';
 import { isExpendable } from './demand.ts';
 import type { DrainContext } from './situation.ts';
 
@@ -15,8 +15,8 @@ export type PodFate =
   /** It is evicted or is going anyway, and needs no new home. */
   | { kind: 'ends' }
   | { kind: 'moves' }
-  /** `mayPass` when it only has to wait for other pods to recover. */
-  | { kind: 'blocks'; why: string; mayPass?: true };
+  /** `mayPass` when it only has to wait for other pods to recover, and `passesInTime` when only for the clock. */
+  | { kind: 'blocks'; why: string; mayPass?: true; passesInTime?: true };
 
 /** Disruptions that earlier parts of a plan have spoken for. */
 export type SpentDisruptions = ReadonlyMap<PodDisruptionBudget, number>;
@@ -57,8 +57,15 @@ export function fateOf(pod: Pod, context: DrainContext, spent: SpentDisruptions 
   const why = ownerObjection(pod, context) ?? systemObjection(pod, context) ?? storageObjection(pod, context);
   if (why && !isSafe) return { kind: 'blocks', why };
   // No annotation gets an eviction past a budget, so a drain that would fail on one is not begun.
-  const whyNotNow = budgetObjection(pod, context, spent) ?? toleranceObjection(pod, context);
-  return whyNotNow ? { kind: 'blocks', why: whyNotNow, mayPass: true } : { kind: 'moves' };
+  const whyNotNow =
+    budgetObjection(pod, context, spent) ??
+    toleranceObjection(pod, context, Infinity) ??
+    orderObjection(pod, context);
+  if (whyNotNow) return { kind: 'blocks', why: whyNotNow, mayPass: true };
+  const whyNotYet = toleranceObjection(pod, context, context.nowMs);
+  return whyNotYet
+    ? { kind: 'blocks', why: whyNotYet, mayPass: true, passesInTime: true }
+    : { kind: 'moves' };
 }
 
 function isOverdue({ metadata }: Pod, nowMs: number): boolean {
@@ -114,12 +121,20 @@ function budgetObjection(pod: Pod, context: DrainContext, spent: SpentDisruption
     : undefined;
 }
 
-/** The updater's rule for one workload. It counts the pods that are down, whoever took them down. */
-function toleranceObjection(pod: Pod, context: DrainContext): string | undefined {
+function orderObjection(pod: Pod, context: DrainContext): string | undefined {
   const owner = controllerOf(pod);
-  const { replicas, healthy = 0 } = (owner && context.controller(owner)) ?? {};
+  const gap = owner && context.controller(owner)?.ordinalGap;
+  return gap !== undefined && ordinalOf(pod) > gap
+    ? `its StatefulSet would not replace it until pod ${owner?.name}-${gap} is Ready`
+    : undefined;
+}
+
+/** The updater's rule for one workload. It counts the pods that are not available at `atMs`, whoever took them down. */
+function toleranceObjection(pod: Pod, context: DrainContext, atMs: number): string | undefined {
+  const owner = controllerOf(pod);
+  const { replicas, healthy = 0, availableAtMs = [] } = (owner && context.controller(owner)) ?? {};
   if (replicas === undefined || !isReady(pod)) return undefined;
-  const down = replicas - healthy;
+  const down = replicas - healthy + availableAtMs.filter((each) => each > atMs).length;
   return down >= allowedDisruptions(replicas, context.settings.evictionTolerance)
     ? `${down} of its workload's ${replicas} pods are already down`
     : undefined;

@@ -1,6 +1,7 @@
 import { NODES_ANNOTATIONS } from '../annotations/index.ts';
 import { isTerminating, keyOf, type Pod } from '../api/index.ts';
-import { findPlace, nodeRefusal, type FitSnapshot } from '../fit/index.ts';
+import { effectiveRequests, findPlace, nodeRefusal, type FitSnapshot } from '../fit/index.ts';
+import { largestFirst } from './demand.ts';
 import { annotationSays, budgetsOf, fateOf } from './drain-rules.ts';
 import type { DrainContext } from './situation.ts';
 
@@ -26,7 +27,8 @@ export function nextDrainStep(
   pods: readonly Pod[],
   context: DrainContext & { snapshot: FitSnapshot },
 ): DrainStep {
-  const steps = pods.flatMap((pod) => stepFor(pod, plan, context) ?? []);
+  // A small pod that went first could take the only gap that a large one fits.
+  const steps = largestFirst(pods).flatMap((pod) => stepFor(pod, plan, context) ?? []);
   const first = (isWanted: (step: DrainStep) => boolean): DrainStep | undefined => steps.find(isWanted);
   return (
     first(({ kind }) => kind === 'abort') ??
@@ -62,9 +64,30 @@ function stepFor(
     const mayGo = plan.needsDrain && comesBack && budgetsOf(pod, context).length === 0;
     return mayGo ? undefined : { kind: 'abort', why: about('it arrived after the decision') };
   }
-  if (fate.kind === 'blocks') return { kind: 'wait', why: about(fate.why), isStuck: true };
-  const fit = fate.kind === 'moves' ? findPlace(context.snapshot, context.successorOf(pod)) : undefined;
-  return fit && fit.kind !== 'fits'
-    ? { kind: 'wait', why: about(`it no longer fits elsewhere: ${fit.message}`), isStuck: true }
-    : { kind: 'evict', pod, isDaemon: false };
+  if (fate.kind === 'blocks') return { kind: 'wait', why: about(fate.why), isStuck: !fate.passesInTime };
+  const wait = fate.kind === 'moves' ? roomWait(pod, context) : undefined;
+  return wait ? { kind: 'wait', ...wait, why: about(wait.why) } : { kind: 'evict', pod, isDaemon: false };
+}
+
+/** The scheduler may put earlier successors anywhere, so until they are placed, one node must hold them all and this one. */
+function roomWait(
+  pod: Pod,
+  context: DrainContext & { snapshot: FitSnapshot },
+): { why: string; isStuck: boolean } | undefined {
+  const { snapshot, unplaced = [] } = context;
+  const successor = context.successorOf(pod);
+  const fit = findPlace(snapshot, successor);
+  if (fit.kind !== 'fits') return { why: `it no longer fits elsewhere: ${fit.message}`, isStuck: true };
+  if (!unplaced[0]) return undefined;
+  const all = [successor, ...unplaced.map((each) => context.successorOf(each))].map((each) =>
+    effectiveRequests(each),
+  );
+  const total = (name: 'cpu' | 'memory'): number => all.reduce((sum, requests) => sum + requests[name], 0);
+  const resources = { requests: { cpu: `${total('cpu')}m`, memory: String(total('memory')) } };
+  const together = { ...successor, spec: { ...successor.spec, resources, overhead: undefined } };
+  if (findPlace(snapshot, together).kind === 'fits') return undefined;
+  return {
+    why: `the successor of pod ${keyOf(unplaced[0])} must be placed first`,
+    isStuck: !unplaced.some((each) => snapshot.nodeNameOf(keyOf(each))),
+  };
 }

@@ -12,7 +12,7 @@ import {
 } from '../../../../test/fixtures/fit-examples.ts';
 import { budget, decide, group, situation } from '../../../../test/fixtures/node-groups-examples.ts';
 import { fateOf } from './drain-rules.ts';
-import { nextDrainStep } from './index.ts';
+import { decideScaling, nextDrainStep } from './index.ts';
 
 const CA = 'cluster-autoscaler.kubernetes.io';
 const annotated = (key, value, more) => ({ annotations: { [`${CA}/${key}`]: value }, ...more });
@@ -36,6 +36,18 @@ describe('a pod on a node that might go', () => {
       { status: { phase: 'Failed', reason: 'OutOfpods' } },
     ],
     ['blocks when its controller is gone', /ReplicaSet web no longer exists/, {}, gone],
+    [
+      'blocks while a sibling serves out its minReadySeconds',
+      /1 of its workload's 2 pods/,
+      { on: 'a' },
+      { controller: () => ({ replicas: 2, healthy: 2, availableAtMs: [0, NOW + 1] }) },
+    ],
+    [
+      'blocks behind an unready pod of its StatefulSet',
+      /until pod web-0 is Ready/,
+      { metadata: { name: 'web-1' } },
+      { controller: () => ({ replicas: 4, healthy: 3, ordinalGap: 0 }) },
+    ],
     ['blocks below --min-replica-count', /--min-replica-count/, {}, { settings: { minReplicaCount: 3 } }],
     [
       "is a daemon under another group's DaemonSet",
@@ -204,6 +216,23 @@ describe('scale-down', () => {
     );
   });
 
+  it('gives the same verdict at every scan', () => {
+    const pods = [
+      ['x', '2500m'],
+      ['y', '3500m'],
+      ['idle', '1400m'],
+      ['idle', '500m'],
+    ].map(([on, cpu]) => pod(`${on}-${cpu}`, { on, cpu, app: cpu }));
+    const names = ['x', 'y', 'idle'];
+    const same = situation({
+      nodes: names.map((name) => node(name)),
+      pods,
+      groups: [group('g', { nodes: names })],
+    });
+    const reasons = times(3, () => decideScaling(same).verdicts.at(-1).reason);
+    assert.deepEqual(reasons, Array(3).fill('NodeUnneeded'));
+  });
+
   const since = (minutes, names = ['a']) => new Map(names.map((name) => [name, NOW - minutes * 60_000]));
   const many = times(12, (index) => `n${index}`);
   for (const [name, count, options] of [
@@ -220,6 +249,7 @@ describe('scale-down', () => {
 
 describe("a drain's next step", () => {
   const web = pod('web', { on: 'a' });
+  const large = pod('web', { on: 'a', cpu: '2' });
   const agent = daemon('agent', { on: 'a' });
   const tolerant = pod('again', { on: 'a', tolerations: [{ operator: 'Exists' }] });
   const taints = [{ key: 'ToBeDeletedByClusterAutoscaler', effect: 'NoSchedule' }];
@@ -242,6 +272,23 @@ describe("a drain's next step", () => {
         }),
       ],
     ],
+    [
+      'evicts the largest first',
+      'evict web',
+      [pod('small', { on: 'a', cpu: '1' }), pod('web', { on: 'a', cpu: '2' })],
+    ],
+    [
+      'goes on while a node holds the last successor too',
+      'evict web',
+      [large],
+      { unplaced: [pod('last', { cpu: '2' })] },
+    ],
+    [
+      'and otherwise waits until that is placed',
+      'wait',
+      [large],
+      { unplaced: [pod('last', { cpu: '2001m' })] },
+    ],
     ['waits for a budget', 'wait', [web], { budgets: [budget(0)] }],
     ['waits when the room elsewhere has gone', 'wait', [web], { nodes: [node('a', { taints })] }],
     ['gives up when a pod arrived late', 'abort', [web, pod('late', { on: 'a' })]],
@@ -257,7 +304,7 @@ describe("a drain's next step", () => {
       const plan = {
         nodeName: 'a',
         needsDrain: true,
-        plannedPods: new Set(['web', 'agent']),
+        plannedPods: new Set(['web', 'small', 'agent']),
         triedDaemons: new Set(),
       };
       const step = nextDrainStep(

@@ -3,7 +3,7 @@ import { keyOf, type Pod, type PodDisruptionBudget } from '../api/index.ts';
 import { findPlace, type Host } from '../fit/index.ts';
 import type { NodesReason } from '../reasons/index.ts';
 import { addToTotals, clusterTotals, type Totals } from './cluster-limits.ts';
-import { inBatches } from './demand.ts';
+import { inBatches, largestFirst } from './demand.ts';
 import { annotationSays, budgetsOf, fateOf } from './drain-rules.ts';
 import { stayingMembers, type Member } from './group.ts';
 import { isInService, REMOVAL_TAINT } from './node-state.ts';
@@ -185,7 +185,7 @@ export class ScaleDownPlanner {
 }
 
 function podsOn({ load }: Host): Pod[] {
-  return [...load.tenants].map(({ pod }) => pod);
+  return largestFirst([...load.tenants].map(({ pod }) => pod));
 }
 
 function protectionOf({ node }: Host, { settings }: Situation): string | undefined {

@@ -20,6 +20,10 @@ export interface ControllerHealth {
   replicas?: number;
   /** Its pods that are Ready, and neither terminating nor just evicted. */
   healthy: number;
+  /** When each of those has been Ready for `minReadySeconds`, if that is set. */
+  availableAtMs?: readonly number[];
+  /** Of a StatefulSet with `OrderedReady`: the first ordinal without a Ready pod. */
+  ordinalGap?: number;
 }
 
 /** What the rules about evicting a pod need to know. */
@@ -31,6 +35,8 @@ export interface DrainContext {
   budgetsIn(namespace: string): readonly PodDisruptionBudget[];
   /** The pod that takes an evicted one's place, at the size that admission will give it. */
   successorOf(pod: Pod): Pod;
+  /** Evicted pods whose successors have no node yet. */
+  unplaced?: readonly Pod[];
 }
 
 /** Everything that one decision is made from. */

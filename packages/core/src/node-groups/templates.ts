@@ -84,7 +84,7 @@ function preloaded(
   };
   const missing = daemonSets
     .filter(({ metadata }) => !present.has(metadata.uid))
-    .flatMap(podOfDaemonSet)
+    .flatMap((daemonSet) => podOfDaemonSet(daemonSet) ?? [])
     .filter(
       ({ spec }) =>
         !isComplete || settings.forceDaemonSets || spec.priorityClassName === 'system-node-critical',
@@ -93,8 +93,8 @@ function preloaded(
   return { group, node, residents: [...residents, ...missing].map(resident) };
 }
 
-function podOfDaemonSet({ apiVersion, kind, metadata, template }: Workload): Pod | [] {
-  if (!template || metadata.deletionTimestamp) return [];
+export function podOfDaemonSet({ apiVersion, kind, metadata, template }: Workload): Pod | undefined {
+  if (!template || metadata.deletionTimestamp) return undefined;
   const { name, namespace, uid = '' } = metadata;
   const ownerReferences = [{ apiVersion, kind, name, uid, controller: true }];
   return {

@@ -1,4 +1,4 @@
-import { isReady, isTerminating, parseTime, podCondition, type Pod } from '../api/index.ts';
+import { availableAtMs, isReady, isTerminating, type Pod } from '../api/index.ts';
 import type { Failure } from '../holds/index.ts';
 import { observedContainers } from '../sizing/index.ts';
 import { amountOf, readableDuration, SECOND_MS } from '../units/index.ts';
@@ -139,9 +139,8 @@ export function followActions(
 }
 
 function awaitedAvailabilityMs(pod: Pod, minReadySeconds: number, nowMs: number): number | undefined {
-  const readyMs = isReady(pod) ? parseTime(podCondition(pod, 'Ready')?.lastTransitionTime) : undefined;
-  const availableMs = (readyMs ?? -Infinity) + minReadySeconds * SECOND_MS;
-  return nowMs < availableMs ? availableMs : undefined;
+  const atMs = availableAtMs(pod, minReadySeconds);
+  return isReady(pod) && nowMs < atMs ? atMs : undefined;
 }
 
 /** Judged at first sight, because a user may later replace the pod's annotations. */

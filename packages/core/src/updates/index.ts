@@ -3,6 +3,7 @@ export * from './conditions.ts';
 export { describeChanges } from './changes.ts';
 export * from './in-flight.ts';
 export { losesResizes } from './lost-resize.ts';
+export { firstGap, ordinalOf } from './ordinals.ts';
 export * from './plan.ts';
 export { uidOf } from './pod-state.ts';
 export { allowedDisruptions } from './replica-group.ts';

@@ -1,7 +1,7 @@
 import { isReady, type Pod, type Workload } from '../api/index.ts';
 import type { Obstacle } from './verdict.ts';
 
-function ordinalOf({ metadata }: Pod): number {
+export function ordinalOf({ metadata }: Pod): number {
   return Number(/-(\d+)$/.exec(metadata.name)?.[1]);
 }
 

@@ -1,6 +1,14 @@
 import { NODES_ANNOTATIONS } from '@snug/core/annotations';
-import type { Node } from '@snug/core/api';
-import { CANDIDATE_TAINT, hasTaint, stayingMembers, type NodeGroup, type Plan } from '@snug/core/node-groups';
+import { parseTime, type Node } from '@snug/core/api';
+import {
+  CANDIDATE_TAINT,
+  hasTaint,
+  REMOVAL_TAINT,
+  stayingMembers,
+  type NodeGroup,
+  type Plan,
+} from '@snug/core/node-groups';
+import { HOUR_MS } from '@snug/core/units';
 import type { Cache } from '@snug/kube';
 import type { NodeMarks } from '../node-marks.ts';
 import type { Removals } from './removals.ts';
@@ -8,6 +16,8 @@ import type { Removals } from './removals.ts';
 const RESERVED_KEY = NODES_ANNOTATIONS.reservedFor.key;
 /** Each is a write to a node, and only a hint to the scheduler. */
 const MOST_NEW_SOFT_TAINTS = 10;
+/** Until then, a node outside our groups may be in the hands of a process that scales other groups. */
+const ORPHANED_AFTER_MS = HOUR_MS;
 
 /** The nodes that are unneeded and wait for their time, and the marks on nodes that are not being removed. */
 export class Candidates {
@@ -42,7 +52,20 @@ export class Candidates {
     this.unneeded.clear();
   }
 
-  /** Brings every member's marks in line with the plan, which also clears whatever a crash left behind. */
+  /** Takes off what a crash left behind: before a decision, so that such a node's room counts. */
+  async clearLeftovers(groups: NodeGroup[]): Promise<void> {
+    const members = new Set(groups.flatMap(stayingMembers).map(({ nodeName }) => nodeName));
+    const leftovers = [...this.nodes.values()].filter((node) =>
+      members.has(node.metadata.name)
+        ? hasTaint(node, REMOVAL_TAINT)
+        : Date.now() - (parseTime(node.metadata.annotations?.[NODES_ANNOTATIONS.tainted.key]) ?? Infinity) >
+          ORPHANED_AFTER_MS,
+    );
+    for (const node of leftovers)
+      if (!this.removals.holds(node)) await this.marks.trySet(node.metadata.name, { taint: null });
+  }
+
+  /** Brings every member's marks in line with the plan. */
   async mark({ reservations }: Plan, groups: NodeGroup[]): Promise<void> {
     let newTaints = 0;
     for (const { nodeName } of groups.flatMap(stayingMembers)) {

@@ -100,6 +100,6 @@ export class Drain implements DrainPlan {
     });
     return view
       .podsOn(this.nodeName)
-      .map((pod) => (view.wasEvicted(pod) && !isTerminating(pod) ? terminating(pod) : pod));
+      .map((pod) => (view.health.wasEvicted(pod) && !isTerminating(pod) ? terminating(pod) : pod));
   }
 }

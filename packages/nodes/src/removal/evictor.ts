@@ -1,4 +1,4 @@
-import { controllerOf, keyOf, type Pod } from '@snug/core/api';
+import { controllerOf, type Pod } from '@snug/core/api';
 import { MINUTE_MS } from '@snug/core/units';
 import { API, hasStatusCode } from '@snug/kube';
 import { SharedBudget, type LinkContext } from '@snug/kube/fit';
@@ -60,18 +60,17 @@ export class Evictor {
     } catch (error) {
       if (!hasStatusCode(error, 404)) return describeError(error);
     }
-    this.view.noteEvicted(pod);
+    this.view.health.noteEvicted(pod);
     return undefined;
   }
 
   private countUnreplaced(): number {
     this.unreplaced = this.unreplaced.filter(({ pod, atMs }) => {
       const owner = controllerOf(pod);
-      const { replicas, healthy = 0 } = (owner && this.view.controller(owner)) ?? {};
-      const isStillThere = this.view.feed.pods.get(keyOf(pod))?.metadata.uid === pod.metadata.uid;
+      const { replicas, healthy = 0 } = (owner && this.view.health.of(owner)) ?? {};
       return (
         Date.now() - atMs < REPLACEMENT_TIMEOUT_MS &&
-        (replicas === undefined ? isStillThere : healthy < replicas)
+        (replicas === undefined ? this.view.health.isStillThere(pod) : healthy < replicas)
       );
     });
     return this.unreplaced.length;

@@ -12,7 +12,11 @@ const NAMES = ['locked', 'open'];
 /** Two empty nodes in one group, behind an API server that refuses the patches that `refuses` picks. */
 function world({ refuses = (name, _patch) => name === 'locked', shape = {}, settings = {} } = {}) {
   const nodes = new Map(NAMES.map((name) => [name, node(name, shape)]));
-  const cache = { get: (name) => nodes.get(name), absorb: (each) => nodes.set(each.metadata.name, each) };
+  const cache = {
+    get: (name) => nodes.get(name),
+    values: () => nodes.values(),
+    absorb: (each) => nodes.set(each.metadata.name, each),
+  };
   const kube = {
     list: async () => [],
     async patch(_resource, { name }, patch) {
@@ -56,6 +60,30 @@ function world({ refuses = (name, _patch) => name === 'locked', shape = {}, sett
     stageOf: (name) => readRemovalNote(nodes.get(name).metadata.annotations?.[NOTE])?.stage,
   };
 }
+
+describe('the removal taint', () => {
+  const tainted = { taints: [{ key: REMOVAL_TAINT, effect: 'NoSchedule' }] };
+
+  it('comes off a node that is protected during its drain', async () => {
+    const annotations = { 'cluster-autoscaler.kubernetes.io/scale-down-disabled': 'true' };
+    const { removals, verdicts, taintsOf, stageOf } = world({ refuses: () => false, shape: { annotations } });
+    await removals.start(verdicts);
+    await removals.advance();
+    assert.deepEqual([taintsOf('open'), stageOf('open')], [[], undefined]);
+  });
+
+  for (const [whose, annotations, expected] of [
+    ["Snug's, comes off", { 'snug.vpa/tainted': '2026-01-01T00:00:00Z' }, []],
+    ['fresh, stays', { 'snug.vpa/tainted': new Date().toISOString() }, [REMOVAL_TAINT]],
+    ["another's, stays", {}, [REMOVAL_TAINT]],
+  ]) {
+    it(`on a node of no group, if it is ${whose}`, async () => {
+      const { candidates, taintsOf } = world({ shape: { ...tainted, annotations } });
+      await candidates.clearLeftovers([]);
+      assert.deepEqual(taintsOf('open'), expected);
+    });
+  }
+});
 
 describe('a node that cannot be written to', () => {
   it('fails its own removal alone', async () => {

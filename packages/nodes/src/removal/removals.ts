@@ -1,6 +1,12 @@
 import { NODES_ANNOTATIONS } from '@snug/core/annotations';
 import type { Node } from '@snug/core/api';
-import { isInService, readRemovalNote, REMOVAL_TAINT, writeRecord } from '@snug/core/node-groups';
+import {
+  annotationSays,
+  isInService,
+  readRemovalNote,
+  REMOVAL_TAINT,
+  writeRecord,
+} from '@snug/core/node-groups';
 import type { NodeGroup, NodeVerdict, RemovalNote, Situation } from '@snug/core/node-groups';
 import { MINUTE_MS } from '@snug/core/units';
 import { describeError } from '@snug/runtime';
@@ -101,6 +107,10 @@ export class Removals {
       const node = this.parts.view.feed.nodes.get(name);
       if (!node || !drain.isOf(node)) {
         this.drains.delete(name);
+        continue;
+      }
+      if (annotationSays(node, NODES_ANNOTATIONS.scaleDownDisabled.key)) {
+        await this.fail(node, groupId, 'it has been annotated scale-down-disabled');
         continue;
       }
       if (Date.now() < removal.retryAtMs) continue;

@@ -105,6 +105,12 @@ describe("the kwok provider's templates", () => {
     });
   }
 
+  it('say which of their settings is unknown', () => {
+    const { groups, problems } = read(stringify(template({ annotations: { [`${PREFIX}/max-size`]: '2' } })));
+    assert.equal(groups.length, 1);
+    assert.match(problems.join(), /max-size is ignored.*max-count/);
+  });
+
   it('do not silently lose one whose kind is misspelt', () => {
     assert.throws(
       () => read(stringify([template(), template({}, { kind: 'Nodes' })])),

@@ -15,6 +15,7 @@ export interface KwokGroup {
   template: Node;
 }
 
+const GROUP_SETTINGS = ['name', 'min-count', 'max-count', 'desired-count'];
 const PROVIDER_TAINT: Taint = { key: 'kwok-provider', value: 'true', effect: 'NoSchedule' };
 const TAINT_EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'];
 /** What kwok gives a node that states no size. */
@@ -77,12 +78,23 @@ export function groupTemplates(
     const id = groupNameOf(template, settings);
     try {
       if (!id) throw new Error(`it lacks the ${from.slice(0, -1)} ${key}, by which templates are grouped`);
-      if (!groups.has(id)) groups.set(id, groupOf(id, template, settings));
+      if (groups.has(id)) continue;
+      groups.set(id, groupOf(id, template, settings));
+      problems.push(...unknownSettingsOf(template));
     } catch (error) {
       problems.push(`Template ${template.metadata.name || '(no name)'} is not used: ${describeError(error)}`);
     }
   }
   return { groups: [...groups.values()], problems };
+}
+
+function unknownSettingsOf({ metadata: { name, annotations = {} } }: Node): string[] {
+  return Object.keys(annotations)
+    .filter((key) => key.startsWith(GROUP_PREFIX) && !GROUP_SETTINGS.includes(key.slice(GROUP_PREFIX.length)))
+    .map(
+      (key) =>
+        `Template ${name}: the annotation ${key} is ignored. Write one of ${GROUP_SETTINGS.join(', ')}`,
+    );
 }
 
 function groupOf(id: string, node: Node, { skipTaint }: KwokSettings): KwokGroup {

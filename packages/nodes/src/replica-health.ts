@@ -1,0 +1,90 @@
+import { availableAtMs, controllerOf, isFinished, isReady, isTerminating, keyOf } from '@snug/core/api';
+import type { OwnerReference, Pod, Workload } from '@snug/core/api';
+import type { ControllerHealth } from '@snug/core/node-groups';
+import { MINUTE_MS } from '@snug/core/units';
+import { firstGap } from '@snug/core/updates';
+import { workloadKey, type Cache, type Index, type Owners } from '@snug/kube';
+
+const REPLICATING_KINDS = new Set(['ReplicaSet', 'ReplicationController', 'StatefulSet']);
+const PLACEMENT_TIMEOUT_MS = 10 * MINUTE_MS;
+
+/** How many of each workload's pods are up, counting this process's evictions before the cache shows them. */
+export class ReplicaHealth {
+  private readonly podsOf: Index<Pod>;
+  private readonly workloadsByUid: Index<Workload>;
+  private readonly evicted = new Set<string | undefined>();
+  private moving: { pod: Pod; atMs: number }[] = [];
+  /** By the controller's UID, until any pod or workload changes. A decision asks once for each pod. */
+  private readonly known = new Map<string, ControllerHealth>();
+
+  constructor(
+    private readonly pods: Cache<Pod>,
+    private readonly owners: Owners,
+  ) {
+    this.podsOf = pods.index((pod) => controllerOf(pod)?.uid);
+    this.workloadsByUid = owners.workloads.index(({ metadata }) => metadata.uid);
+    owners.workloads.onChange(() => this.known.clear());
+    pods.onChange((after, before) => {
+      this.known.clear();
+      if (!after) this.evicted.delete(before?.metadata.uid);
+    });
+  }
+
+  /** Evicted pods whose successors have no node yet. */
+  get unplaced(): Pod[] {
+    this.moving = this.moving.filter(
+      ({ pod, atMs }) => Date.now() - atMs < PLACEMENT_TIMEOUT_MS && !this.isReplaced(pod),
+    );
+    return this.moving.map(({ pod }) => pod);
+  }
+
+  /** A Deployment's ReplicaSets count as one, since in a rollout the old one may have all that still serves. */
+  of({ uid }: OwnerReference): ControllerHealth | undefined {
+    const [workload] = this.workloadsByUid(uid);
+    if (!workload) return undefined;
+    const known = this.known.get(uid);
+    if (known) return known;
+    const [parent] = this.workloadsByUid(controllerOf(workload)?.uid ?? '');
+    const whole = parent?.kind === 'Deployment' ? parent : workload;
+    const parts = whole === workload ? [workload] : this.owners.childrenOf(workloadKey(whole));
+    const ready = parts.flatMap(({ metadata }) => this.livePodsOf(metadata.uid)).filter(isReady);
+    const { minReadySeconds } = whole;
+    const health = {
+      replicas: REPLICATING_KINDS.has(workload.kind) ? whole.replicas : undefined,
+      healthy: ready.length,
+      availableAtMs: minReadySeconds ? ready.map((pod) => availableAtMs(pod, minReadySeconds)) : undefined,
+      ordinalGap: workload.ordinals?.isOrdered ? firstGap(workload, ready) : undefined,
+    };
+    this.known.set(uid, health);
+    return health;
+  }
+
+  noteEvicted(pod: Pod): void {
+    this.known.clear();
+    if (this.isStillThere(pod)) this.evicted.add(pod.metadata.uid);
+    this.moving.push({ pod, atMs: Date.now() });
+    this.moving = this.moving.filter(({ atMs }) => Date.now() - atMs < PLACEMENT_TIMEOUT_MS);
+  }
+
+  wasEvicted(pod: Pod): boolean {
+    return this.evicted.has(pod.metadata.uid);
+  }
+
+  isStillThere(pod: Pod): boolean {
+    return this.pods.get(keyOf(pod))?.metadata.uid === pod.metadata.uid;
+  }
+
+  private isReplaced(pod: Pod): boolean {
+    const [owner] = this.workloadsByUid(controllerOf(pod)?.uid ?? '');
+    if (!owner || owner.kind === 'DaemonSet') return true;
+    const live = this.livePodsOf(owner.metadata.uid);
+    const bound = live.filter(({ spec }) => spec.nodeName).length;
+    return REPLICATING_KINDS.has(owner.kind)
+      ? bound >= (owner.replicas ?? 0)
+      : bound === live.length && !this.isStillThere(pod);
+  }
+
+  private livePodsOf(uid = ''): Pod[] {
+    return this.podsOf(uid).filter((pod) => !isTerminating(pod) && !isFinished(pod) && !this.wasEvicted(pod));
+  }
+}
