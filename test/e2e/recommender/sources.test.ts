@@ -98,7 +98,7 @@ describe('sources of usage', function () {
             podNames[namespace].map((pod) => item(value, pod, labels));
           if (namespace === labelled.name)
             return [...each({ namespace }), ...each({ namespace: 'other' }, '9G')];
-          if (namespace === selective.name) return selector ? [item(BUSY_USAGE[metric])] : [];
+          if (namespace === selective.name) return selector ? [item(BUSY_USAGE[metric])] : 400;
           if (namespace === halved.name) return metric === 'cpu' ? each() : undefined;
           if (namespace === mislabelled.name) return each({ container: undefined });
           if (namespace === summed.name) return metric === 'cpu' ? [item(selector ? '800m' : '1600m')] : [];

@@ -16,14 +16,15 @@ import {
 
 const LOOPBACK = { host: '127.0.0.1', port: 0 };
 
-/** Registers an adapter for external metrics. `valuesOf` gives a metric's items, or nothing for an error. */
+/** Registers an adapter for external metrics. `valuesOf` gives a metric's items, or for an error its code or nothing. */
 export function startAdapter(
   cluster: TestCluster,
-  valuesOf: (namespace: string, metric: string, selector: string | null) => object[] | undefined,
+  valuesOf: (namespace: string, metric: string, selector: string | null) => object[] | number | undefined,
 ) {
   return serveApiGroup(cluster, 'external.metrics.k8s.io', ({ pathname, searchParams }) => {
     const [, namespace, metric] = /\/namespaces\/([^/]+)\/([^/]+)$/.exec(pathname) ?? [];
     const items = namespace && valuesOf(namespace, metric!, searchParams.get('labelSelector'));
+    if (typeof items === 'number') return { code: items, body: {} };
     return { code: items ? 200 : namespace ? 500 : 404, body: { items } };
   });
 }

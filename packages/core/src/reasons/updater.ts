@@ -112,8 +112,8 @@ const WAIT_REASONS = {
     cure: "Run `snug doctor`, and check the webhook registration's selectors.",
   },
   ReplacementUnchanged: {
-    meaning: 'A replacement passed through admission and came back the same size.',
-    cure: 'Give admission and the updater the same version and feature gates.',
+    meaning: 'A replacement passed through admission and came back no nearer to its target.',
+    cure: 'Give admission and the updater the same version and feature gates, and check that no quota is nearly full.',
   },
   ReplacementNotReady: {
     meaning: 'The replacement of an evicted pod did not appear, or did not become Ready in time.',

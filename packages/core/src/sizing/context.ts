@@ -37,8 +37,10 @@ export interface QuotaClaim {
   mostPods: number;
   /** What other workloads' pods are charged, by the quota's name. */
   takenByOthers: ReadonlyMap<string, Allocation>;
-  /** Beside its own replicas, room stays for another workload's rollout: that one's largest pod, by the quota's name. */
-  spare?: { replicas: number; largestOther: ReadonlyMap<string, Allocation> };
+  /** A pod's successor is admitted while that pod is still charged. */
+  overlaps?: boolean;
+  /** For one that would otherwise fill the quota: the largest pod of another's rollout, by the quota's name. */
+  largestOther?: ReadonlyMap<string, Allocation>;
 }
 
 /** A HorizontalPodAutoscaler's utilisation metric, whose denominator is the request. */
@@ -69,7 +71,7 @@ export type Occasion =
   /** The pod is being admitted. */
   | { kind: 'creation' }
   /** The pod exists: what would admission give its successor? */
-  | { kind: 'replacement' }
+  | { kind: 'replacement'; isStillCharged?: boolean }
   /** The pod exists and is resized in place. A startup boost that has run out by `nowMs` is taken off. */
   | {
       kind: 'resize';

@@ -14,7 +14,7 @@ const claim = (mostPods, othersMillicores = 0) => ({
 });
 const beside = (millicores) => {
   const { quotaClaim } = claim(2, millicores);
-  return { quotaClaim: { ...quotaClaim, spare: { replicas: 2, largestOther: quotaClaim.takenByOthers } } };
+  return { quotaClaim: { ...quotaClaim, largestOther: quotaClaim.takenByOthers } };
 };
 
 describe('sizing under a quota', () => {
@@ -24,8 +24,8 @@ describe('sizing under a quota', () => {
     ['takes an even share', { ...quota({ cpu: '450m' }), ...claim(3) }, '150m'],
     ['shares only what others leave', { ...quota({ cpu: '1' }, { cpu: '600m' }), ...claim(3, 400) }, '200m'],
     ['never goes below what was submitted', { ...quota({ cpu: '450m' }), ...claim(9) }, '100m'],
-    ["leaves room for another's rollout", { ...quota({ cpu: '1' }), ...beside(300) }, '200m'],
-    ['unless that could never fit', { ...quota({ cpu: '1' }), ...beside(500) }, '250m'],
+    ["leaves room for another's rollout", { ...quota({ cpu: '600m' }), ...beside(100) }, '200m'],
+    ['unless that takes over a quarter', { ...quota({ cpu: '1' }), ...beside(500) }, '250m'],
     ["leaves room for the pod's overhead", quota({ cpu: '250m' }), '200m', { overhead: cpu('50m') }],
     [
       'ignores a quota for pods with a deadline',

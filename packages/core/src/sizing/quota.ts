@@ -10,6 +10,9 @@ import { readCeiling } from './value.ts';
 
 type Side = keyof Allocation;
 
+/** More would starve the workload for a rollout that may never come. */
+const MOST_KEPT_FOR_OTHERS = 0.25;
+
 const QUOTA_KEYS = RESOURCES.flatMap((resource): { key: string; resource: Resource; side: Side }[] => [
   { key: resource, resource, side: 'requests' },
   { key: `requests.${resource}`, resource, side: 'requests' },
@@ -43,13 +46,15 @@ export function quotaCeilings(
     );
 }
 
-function shareOf({ takenByOthers, mostPods, spare }: QuotaClaim, quotaName: string, line: HardLine): number {
-  const read = (byQuota: QuotaClaim['takenByOthers'] | undefined): number =>
+function shareOf(
+  { takenByOthers, mostPods, largestOther }: QuotaClaim,
+  quotaName: string,
+  line: HardLine,
+): number {
+  const read = (byQuota: QuotaClaim['largestOther']): number =>
     byQuota?.get(quotaName)?.[line.side][line.resource] ?? 0;
-  const [left, largest] = [line.hard - read(takenByOthers), read(spare?.largestOther)];
-  // A pod that could never have a twin in this quota does not roll out that way.
-  const besideRollout = spare && largest < left ? (left - largest) / spare.replicas : Infinity;
-  return Math.floor(Math.min(left / mostPods, besideRollout));
+  const [left, largest] = [line.hard - read(takenByOthers), read(largestOther)];
+  return Math.floor((largest <= left * MOST_KEPT_FOR_OTHERS ? left - largest : left) / mostPods);
 }
 
 /** Why a quota would refuse the pod `next`, which takes the place of `present` unless it is being created. */
@@ -112,7 +117,9 @@ function linesOf(quota: ResourceQuota, present: PodSpec, occasion: Occasion): Li
 }
 
 function isReleased(quota: ResourceQuota, present: PodSpec, occasion: Occasion): boolean {
-  return occasion.kind !== 'creation' && isInScope(quota, present, qosClassOf(present) === 'BestEffort');
+  if (occasion.kind === 'creation' || (occasion.kind === 'replacement' && occasion.isStillCharged))
+    return false;
+  return isInScope(quota, present, qosClassOf(present) === 'BestEffort');
 }
 
 function hardIn({ status }: ResourceQuota, key: string, countedLike: Resource): number {

@@ -14,6 +14,15 @@ import { allocationOf, overlay, sameAllocation } from './value.ts';
 
 /** The one answer to "what size should this pod be?", for admission, the updater and every explanation. */
 export function sizePod(pod: Pod, vpa: Vpa, context: SizingContext, occasion: Occasion): PodSizing {
+  if (occasion.kind === 'replacement' && context.quotaClaim?.overlaps) {
+    // Only a successor that the quota refuses at first is made again once the old pod has gone.
+    const early = sizeAsIs(pod, vpa, context, { ...occasion, isStillCharged: true });
+    if (!early.refusal) return early;
+  }
+  return sizeAsIs(pod, vpa, context, occasion);
+}
+
+function sizeAsIs(pod: Pod, vpa: Vpa, context: SizingContext, occasion: Occasion): PodSizing {
   const subjects = subjectsOf(pod, vpa, context, occasion);
   const local = onNode(vpa, context.nodeLabels);
   const planBy = (advice: Vpa): Plan => planPod(pod.spec, subjects, advice, context, occasion);

@@ -186,6 +186,29 @@ describe('a resize of which only memory restarts the container', () => {
     });
   }
 
+  it('replaces deferred memory that is no longer wanted', () => {
+    const deferred = pod('a', {
+      ...restarting('memory'),
+      requests: { cpu: '300m', memory: '6Gi' },
+      containerStatus: { resources: { requests: { cpu: '100m', memory: '1000Mi' } } },
+      conditions: [
+        { type: 'PodResizePending', status: 'True', reason: 'Deferred', lastTransitionTime: ago(10) },
+      ],
+    });
+    const sibling = pod('z', { requests: { cpu: '300m', memory: '1001Mi' } });
+    const [{ resizes }] = plan({ vpa: target, pods: [deferred, sibling] }).verdicts;
+    assert.deepEqual(resizes[0].resources.requests, { cpu: '300m', memory: '1001Mi' });
+  });
+
+  it('does not add two small drifts up to a restart', () => {
+    const old = pods(2, {
+      requests: { cpu: '278m', memory: '970Mi' },
+      ageSeconds: 86_400,
+      ...restarting('memory'),
+    });
+    assert.equal(outcomes({ vpa: target, pods: old })[0], 'keep UpToDate');
+  });
+
   it('keeps on record the memory that admission wrote', () => {
     const record = {
       submitted: { requests: { memory: '1Mi' } },
@@ -211,6 +234,15 @@ describe('a startup boost', () => {
     pod('a', { requests: { cpu: '900m', memory: '1Gi' }, annotations, ...options });
   const lasting = (durationSeconds) => ({
     startupBoost: { cpu: { type: 'Factor', factor: 3, durationSeconds } },
+  });
+
+  it('ends while a replacement serves out its minReadySeconds', () => {
+    const inFlight = [
+      { kind: 'evict', podUid: 'old', groupKey: 'web-1', replacementUid: 'a', availableAtMs: NOW + 1 },
+    ];
+    const given = { vpa: vpa({ spec: lasting(0) }), pods: [boosted(), done], inFlight, settings: { gates } };
+    assert.equal(outcomes(given)[0], 'resize BoostEnded');
+    assert.equal(plan({ ...given, vpa: vpa({ spec: lasting(90) }) }).verdicts[0].untilMs, NOW + 30_000);
   });
 
   it('ends with no change to memory, which could restart the container or be deferred', () => {

@@ -11,6 +11,12 @@ import type { ReplicaGroup } from './replica-group.ts';
 import type { Situation } from './snapshot.ts';
 import type { Decision, Obstacle } from './verdict.ts';
 
+const MAY_INTERRUPT_A_TRIAL = new Set<Due['reason'] | undefined>([
+  'OutOfMemory',
+  'Unschedulable',
+  'BoostEnded',
+]);
+
 export interface Surroundings {
   group: ReplicaGroup;
   hold: UserHold | undefined;
@@ -27,7 +33,7 @@ export function decide(
   const { group, hold, isProven } = surroundings;
   const inPlace = resizesInPlace(snapshot.vpa);
   const ownCall = ownCallObstacle(pod, need.isDue ? need : undefined, situation);
-  if (ownCall) return { kind: 'wait', ...ownCall };
+  if (ownCall) return { kind: 'wait', untilMs: need.isDue ? undefined : need.untilMs, ...ownCall };
   if (!need.isDue) {
     const withdrawal = inPlace && sizing && !hold ? withdrawResize(pod, sizing, nowMs) : undefined;
     return withdrawal ?? { kind: 'keep', reason: need.reason, message: need.message, untilMs: need.untilMs };
@@ -67,7 +73,7 @@ function ownCallObstacle(pod: Pod, need: Due | undefined, { snapshot }: Situatio
   for (const { podUid, replacementUid, changes, availableAtMs } of snapshot.memory?.inFlight ?? []) {
     if (podUid === uid)
       return { reason: 'Updating', message: `Updating pod ${name} (${describeChanges(changes)}).` };
-    if (replacementUid === uid && need?.reason !== 'OutOfMemory' && need?.reason !== 'Unschedulable') {
+    if (replacementUid === uid && !MAY_INTERRUPT_A_TRIAL.has(need?.reason)) {
       const goal = availableAtMs ? 'stay Ready for its minReadySeconds' : 'be Ready';
       return { reason: 'Updating', message: `Waiting for the new pod ${name} to ${goal}.` };
     }
@@ -92,17 +98,18 @@ function holdObstacle(hold: UserHold | undefined, { reason, changes }: Due): Obs
   };
 }
 
-/** A rollout that is stuck on a Pending or OOM-killed pod would never end without its cure. */
+/** A rollout or a scale-down that is stuck on a Pending or OOM-killed pod would never end without its cure. */
 function rolloutObstacle(pod: Pod, need: Due, group: ReplicaGroup): Obstacle | undefined {
   if (need.reason === 'BoostEnded') return undefined;
   if (group.replicas === 0)
     return { reason: 'RolloutInProgress', message: `${group.name} is scaling to zero.` };
+  if (isCure(pod, need)) return undefined;
   if (isSurplus(pod, group.owner))
     return {
       reason: 'RolloutInProgress',
       message: `${group.name} is scaling down, and will remove pod ${pod.metadata.name}.`,
     };
-  if (!group.isRollingOut || isCure(pod, need)) return undefined;
+  if (!group.isRollingOut) return undefined;
   return {
     reason: 'RolloutInProgress',
     message: 'Waiting for the rollout to end. Its new pods are sized as they start.',

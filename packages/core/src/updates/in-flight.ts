@@ -153,10 +153,12 @@ function judgeReplacement({ changes, hasReceipt }: InFlight, pod: Pod): Failure 
   const overwritten = overwriteOf(pod);
   if (overwritten) return overwritten;
   if (observedContainers(pod) !== undefined) {
-    if (changes.some((change) => actual(change) !== change.from)) return undefined;
+    const movedAsPlanned = (change: Change): boolean =>
+      ((actual(change) ?? 0) - (change.from ?? 0)) * (change.to - (change.from ?? 0)) > 0;
+    if (changes.some(movedAsPlanned)) return undefined;
     return {
       reason: 'ReplacementUnchanged',
-      message: `Pod ${name} came through admission at the size of the pod that it replaced.`,
+      message: `Pod ${name} came through admission no nearer to its target than the pod that it replaced.`,
     };
   }
   const containers = [

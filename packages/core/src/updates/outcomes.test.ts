@@ -59,6 +59,12 @@ describe('following an eviction', () => {
       false,
       'ReplacementUnchanged',
     ],
+    [
+      'or has moved the wrong way',
+      { pods: fresh({ requests: { cpu: '50m' } }) },
+      false,
+      'ReplacementUnchanged',
+    ],
     ['fails when admission never saw it', { pods: [before[1], pod('new')] }, false, 'WebhookMissed'],
     [
       "fails when admission's marks are gone too",

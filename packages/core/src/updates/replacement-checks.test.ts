@@ -36,6 +36,23 @@ describe('a replacement under a quota', () => {
     });
   }
 
+  for (const [when, overlaps, used, expected] of [
+    ['is not counted on for room that the old pod still holds', true, '2', 'keep UpToDate'],
+    ['is, if it can only be made afterwards', true, '2150m', EVICT],
+    ['or if its controller waits for the old pod', false, '2', EVICT],
+  ]) {
+    it(when, () => {
+      const quotaClaim = { mostPods: 3, takenByOthers: new Map(), overlaps };
+      const quotas = [quotaOf('requests.cpu', '2200m', used)];
+      const given = {
+        vpa: vpa({ target: { cpu: '1500m' } }),
+        pods: pods(2, { requests: { cpu: '400m' } }),
+        sizingContextOf: () => ({ gates: NO_GATES, quotas, quotaClaim, template }),
+      };
+      assert.equal(outcomes(given)[0], expected);
+    });
+  }
+
   for (const [hard, expected] of [
     ['1', 'wait ReplacementWouldBeRefused'],
     ['1100m', 'surge AboveUpperBound'],
@@ -77,6 +94,18 @@ describe("a StatefulSet's pods", () => {
   };
   const [waits, fine, leaves] = ['AwaitingLowerOrdinal', 'UpToDate', 'RolloutInProgress'];
   const unready = { ...done, ready: false };
+  const deferred = {
+    ...done,
+    container: { resizePolicy: [{ resourceName: 'cpu', restartPolicy: 'RestartContainer' }] },
+    conditions: [{ type: 'PodResizePending', status: 'True', reason: 'Deferred' }],
+  };
+
+  it('are cured where a scale-down is stuck on them', () => {
+    const all = [pod('web-0'), pod('web-1'), pod('web-2', { ...oomKilled(), requests: { memory: '100Mi' } })];
+    const given = { owner: { ordinals: { start: 0, isOrdered: true } }, replicas: 2, pods: all };
+    assert.equal(outcomes({ ...given, vpa: vpa({ target: { memory: '1Gi' } }) })[0], 'evict OutOfMemory');
+  });
+
   for (const [name, options, settings, expected] of [
     ['go one after another', [done, {}, {}, done], {}, ['web-1', waits, fine, fine]],
     [
@@ -88,6 +117,12 @@ describe("a StatefulSet's pods", () => {
     ['wait for an unready one before them', [unready, {}, done, done], {}, [waits, fine, fine, fine]],
     ['wait for a missing one', [undefined, {}, done, done], {}, [waits, fine, fine]],
     ['do not wait for one after them', [done, {}, done, unready], {}, ['web-1', fine, fine, fine]],
+    [
+      'nor for a Ready one whose resize is deferred',
+      [deferred, {}, done, done],
+      {},
+      ['web-1', fine, fine, fine],
+    ],
     ['count from the first ordinal', [done, {}], { start: 5 }, ['web-6', fine]],
     ['are left to a scale-down', [done, done, {}], { replicas: 2 }, [leaves, fine, fine]],
     [

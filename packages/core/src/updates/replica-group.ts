@@ -35,6 +35,8 @@ export class ReplicaGroup {
   private readonly situation: Situation;
   /** Live, and neither being updated nor the awaited result of an update. */
   private readonly undisturbed: Set<Pod>;
+  /** The same, and those whose resize is left to the kubelet. */
+  private readonly steady: Set<Pod>;
   private available: number;
   private planned = 0;
   private ordinalGap: number | undefined;
@@ -62,9 +64,8 @@ export class ReplicaGroup {
     const unreplaced = evictions.filter(({ replacementUid }) => !replacementUid).length;
     const seen = this.live.length + Math.max(unreplaced, pods.filter(isTerminating).length);
     this.replicas = (runsToCompletion(first) ? undefined : owners[0]?.replicas) ?? seen;
-    this.undisturbed = new Set(
-      this.live.filter((pod) => !touched.has(uidOf(pod)) && !isResizing(pod, nowMs)),
-    );
+    this.steady = new Set(this.live.filter((pod) => !touched.has(uidOf(pod))));
+    this.undisturbed = new Set([...this.steady].filter((pod) => !isResizing(pod, nowMs)));
     this.available = [...this.undisturbed].filter(isReady).length;
   }
 
@@ -113,7 +114,7 @@ export class ReplicaGroup {
 
   orderObstacle(pod: Pod): Obstacle | undefined {
     if (!this.owner?.ordinals?.isOrdered) return undefined;
-    this.ordinalGap ??= firstGap(this.owner, this.undisturbed);
+    this.ordinalGap ??= firstGap(this.owner, this.steady);
     return ordinalObstacle(pod, this.owner, this.ordinalGap);
   }
 
@@ -121,6 +122,7 @@ export class ReplicaGroup {
   disrupt(pod: Pod): void {
     this.planned++;
     this.ordinalGap = undefined;
+    this.steady.delete(pod);
     if (this.undisturbed.delete(pod) && isReady(pod)) this.available--;
   }
 }

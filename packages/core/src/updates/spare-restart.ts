@@ -21,7 +21,12 @@ export function sparingRestart(whole: Assessment, group: ReplicaGroup, situation
     return { pod, sizing, need: needOf(pod, sizing, situation) };
   };
   const gentle = partThat(false);
-  if (!gentle.need.isDue || gentle.sizing.changesQos || gentle.sizing.refusal) return whole;
+  // An open resize of a restarting resource must be replaced, and not left in the spec.
+  if (gentle.sizing.changesQos || gentle.sizing.refusal || restartsOnResize(pod, gentle.need.changes))
+    return whole;
+  const rest = partThat(true).need;
+  if (!gentle.need.isDue)
+    return gentle.need.reason === 'UpToDate' && rest.reason === 'UpToDate' ? gentle : whole;
   const mayRestart = !isReady(pod) || group.minReplicasObstacle(pod)?.reason !== 'BelowMinReplicas';
-  return mayRestart && partThat(true).need.isDue ? whole : gentle;
+  return mayRestart && rest.isDue ? whole : gentle;
 }

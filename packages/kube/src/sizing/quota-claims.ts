@@ -18,6 +18,8 @@ import { identityOf } from './identity.ts';
 
 // A Deployment's default maxSurge.
 const SURGE_FRACTION = 0.25;
+/** A ReplicaSet makes a pod's successor while the old one is still charged. These kinds wait for it to go. */
+const WAITING_KINDS = ['StatefulSet', 'DaemonSet', 'Job'];
 
 interface Others {
   takenByOthers: QuotaClaim['takenByOthers'];
@@ -73,18 +75,12 @@ export class QuotaClaims {
       known.set(key, others);
     }
     const replicas = workload.replicas || (workload.kind === 'DaemonSet' ? nodeCount : 0);
-    return {
-      mostPods: mostPodsOf(workload, replicas),
-      takenByOthers: others.takenByOthers,
-      spare: { replicas: Math.max(1, replicas), largestOther: others.largestOther },
-    };
+    const { takenByOthers, largestOther } = others;
+    if (WAITING_KINDS.includes(workload.kind) && !workload.surges)
+      return { mostPods: Math.max(1, replicas), takenByOthers, largestOther };
+    const mostPods = Math.max(1, replicas + Math.ceil(replicas * SURGE_FRACTION));
+    return { mostPods, takenByOthers, overlaps: !WAITING_KINDS.includes(workload.kind) };
   }
-}
-
-/** A ReplicaSet makes a pod's successor while the old one is still charged. These kinds wait for it to go. */
-function mostPodsOf({ kind, surges }: Workload, replicas: number): number {
-  const waitsForOldPod = ['StatefulSet', 'DaemonSet', 'Job'].includes(kind) && !surges;
-  return Math.max(1, replicas + (waitsForOldPod ? 0 : Math.ceil(replicas * SURGE_FRACTION)));
 }
 
 function slimToCharge(raw: Pod): Pod | undefined {

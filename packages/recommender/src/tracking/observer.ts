@@ -181,7 +181,7 @@ function untracked(pod: Pod): TrackedPod {
     runningSinceMs: undefined,
     simulatedAtMs: undefined,
     measuredAtMs: undefined,
-    earlyStampMs: undefined,
+    earlyStampsMs: undefined,
     isHalfSimulated: false,
     growths: undefined,
   };

@@ -17,8 +17,8 @@ export interface TrackedPod {
   /** The times of its last sample from annotations, and from the metrics API. */
   simulatedAtMs: number | undefined;
   measuredAtMs: number | undefined;
-  /** The latest reading that a node's clock dated in the future. */
-  earlyStampMs?: number;
+  /** The latest readings that a node's clock dated in the future. */
+  earlyStampsMs?: number[];
   /** Annotations gave only one resource, while metrics might still have come for the other. */
   isHalfSimulated: boolean;
   growths: Growth[] | undefined;

@@ -29,6 +29,8 @@ export class ExternalMetrics implements UsageSource {
   readonly name = 'external.metrics.k8s.io';
   readonly check = 'that the adapter for external metrics has them';
   private readonly problems = new Map<string, LocalProblem>();
+  /** Metrics that have come by pod without a selector. An empty answer for one of them is simply empty. */
+  private readonly listable = new Set<Resource>();
   private answeredMs = Number.NEGATIVE_INFINITY;
 
   constructor(
@@ -81,13 +83,16 @@ export class ExternalMetrics implements UsageSource {
   private async readAll(readings: Readings, query: Query): Promise<boolean> {
     const values = await this.list(query).catch((error: unknown) => {
       if (!hasStatusCode(error, 400, 422)) throw error;
-      return [];
     });
+    if (!values) return false;
+    if (values.length === 0) return this.listable.has(query.resource);
     for (const value of values) {
       const pod = value.metricLabels?.[POD_LABEL];
       if (pod) this.add(readings, query, pod, value);
     }
-    return values.some((value) => value.metricLabels?.[POD_LABEL]);
+    const isByPod = values.some((value) => value.metricLabels?.[POD_LABEL]);
+    if (isByPod) this.listable.add(query.resource);
+    return isByPod;
   }
 
   private async list({ namespace, resource }: Query, labelSelector?: string): Promise<MetricValue[]> {

@@ -76,17 +76,20 @@ export class Sampler {
   }
 
   measure(subject: Subject, tracked: TrackedPod, readings: Readings): void {
-    const { pod, measuredAtMs, earlyStampMs } = tracked;
+    const { pod, measuredAtMs, earlyStampsMs } = tracked;
     const ofPod = readings.get(keyOf(pod));
     if (!ofPod || !this.needsReadings(pod)) return;
     const annotated = this.annotatedUsage(pod);
     const managed = managedContainers(pod.spec, subject.vpa, this.parts.gates);
     const nowMs = Date.now();
+    const isEarly = (stampMs: number): boolean =>
+      stampMs > nowMs || earlyStampsMs?.includes(stampMs) === true;
+    if (ofPod.some(({ timeMs }) => timeMs > nowMs))
+      tracked.earlyStampsMs = ofPod.map(({ timeMs }) => timeMs).filter(isEarly);
     for (const { container, timeMs: stampMs, cpu, memory } of ofPod) {
-      if (stampMs === earlyStampMs || !managed.some(({ name }) => name === container)) continue;
+      if (earlyStampsMs?.includes(stampMs) || !managed.some(({ name }) => name === container)) continue;
       // A sample from a clock that runs ahead would outweigh all history.
       const timeMs = Math.min(stampMs, nowMs);
-      if (stampMs > nowMs) tracked.earlyStampMs = stampMs;
       tracked.measuredAtMs = Math.max(timeMs, tracked.measuredAtMs ?? 0);
       this.parts.observer.addSample(subject, pod, container, {
         timeMs,
