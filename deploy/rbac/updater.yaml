@@ -79,6 +79,10 @@ rules:
     resources: [mutatingwebhookconfigurations]
     resourceNames: [vpa-webhook-config]
     verbs: [get]
+  # To find the registration under another name, as upstream's chart gives it.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations]
+    verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
