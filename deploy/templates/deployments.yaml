@@ -18,6 +18,11 @@ metadata:
     {{- include "snug.labels" $process.name | nindent 4 }}
 spec:
   replicas: {{ $settings.replicas }}
+  {{- if $settings.hostNetwork }}
+  # A node has room for one such pod, so an old one may have to go before a new one fits.
+  strategy:
+    rollingUpdate: {maxUnavailable: 1}
+  {{- end }}
   selector:
     matchLabels: {app: {{ $process.name }}}
   template:

@@ -1,0 +1,31 @@
+import assert from 'node:assert/strict';
+import { isReady, isTerminating } from '@snug/core/api';
+import { Api, eventually, node, repositoryPath, run, tool, useCluster } from '../../support/index.ts';
+
+// Its pods only seem to run, which is enough for the scheduler and the Deployment controller.
+describe('upgrading the chart on two nodes', function () {
+  this.timeout(120_000);
+  const cluster = useCluster({ install: false, nodes: ['a', 'b'].map((name) => node(name, { real: true })) });
+
+  async function upgrade(values: string): Promise<void> {
+    const where = ['--namespace=snug', '--create-namespace', `--kubeconfig=${cluster.kubeconfig}`];
+    const release = ['snug', repositoryPath('deploy'), `--set=${values}`];
+    await run(await tool('helm'), ['upgrade', '--install', '--reuse-values', ...release, ...where]);
+  }
+
+  const untilRunning = (app: string, images: string[]) =>
+    eventually(async () => {
+      const pods = await new Api(cluster.api.connection, 'snug').list('Pod', `app=${app}`);
+      assert.deepEqual(
+        pods.filter((pod) => !isTerminating(pod)).map((pod) => isReady(pod) && pod.spec.containers[0].image),
+        images,
+      );
+    });
+
+  it('replaces a webhook that holds its port on every node', async () => {
+    await upgrade('admission.hostNetwork=true,redis.networkPolicy=false,image.tag=old');
+    await untilRunning('vpa-admission-controller', ['snug-vpa:old', 'snug-vpa:old']);
+    await upgrade('image.tag=new');
+    await untilRunning('vpa-admission-controller', ['snug-vpa:new', 'snug-vpa:new']);
+  });
+});
