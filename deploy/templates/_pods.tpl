@@ -50,6 +50,11 @@ imagePullSecrets:
 {{- end }}
 {{- end }}
 
+{{/* Helm reads numbers from files and from earlier releases as floats, and would print 20261230 as 2.026123e+07. */}}
+{{- define "snug.text" -}}
+{{ kindIs "string" . | ternary . (toJson .) }}
+{{- end }}
+
 {{- define "snug.containerSecurity" -}}
 securityContext:
   allowPrivilegeEscalation: false

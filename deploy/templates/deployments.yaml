@@ -45,7 +45,7 @@ spec:
       {{- end }}
       containers:
         - name: {{ $process.container }}
-          image: {{ printf "%s:%v" $.Values.image.repository ($.Values.image.tag | default $.Chart.AppVersion) }}
+          image: {{ $.Values.image.repository }}:{{ include "snug.text" ($.Values.image.tag | default $.Chart.AppVersion) }}
           imagePullPolicy: {{ $.Values.image.pullPolicy }}
           args:
             {{- include "snug.args" (dict "root" $ "command" $command) | nindent 12 }}

@@ -30,7 +30,7 @@ spec:
             - --save
             - ""
             - --maxmemory
-            - {{ quote $settings.maxMemory }}
+            - {{ include "snug.text" $settings.maxMemory | quote }}
             - --maxmemory-policy
             - noeviction
           env:

@@ -94,6 +94,12 @@ describe('the chart and the kustomize base', () => {
     assert.deepEqual(selectors, [{ b: '2' }, { a: '1' }, { a: '1' }]);
   });
 
+  it('write long numbers in full', async () => {
+    const objects = await render({ image: { tag: 20_261_230 }, redis: { maxMemory: 200_000_000 } });
+    assert.equal(podOf(objects, 'vpa-updater').containers[0].image, 'snug-vpa:20261230');
+    assert.ok(podOf(objects, 'snug-redis').containers[0].args.includes('200000000'));
+  });
+
   for (const [title, values, cause] of [
     ['a mistyped key', { updater: { replica: 2 } }, /replica/],
     ['the node autoscaler without a provider', { nodes: { enabled: true } }, /nodes.cloudProvider/],
