@@ -61,6 +61,12 @@ spec:
 {{- if and .Values.admission.enabled .Values.admission.hostNetwork }}
 {{- fail "admission.hostNetwork needs redis.networkPolicy=false: a policy cannot select a pod on the host's network" }}
 {{- end }}
+{{- range $command, $_ := include "snug.processes" . | fromYaml }}
+{{- $labels := (include "snug.podSettings" (dict "root" $ "section" $command) | fromYaml).podLabels | default dict }}
+{{- if ne (dig "app.kubernetes.io/part-of" "snug" $labels) "snug" }}
+{{- fail "Redis admits only pods labelled app.kubernetes.io/part-of=snug: take that key out of podLabels, or set redis.networkPolicy=false" }}
+{{- end }}
+{{- end }}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy

@@ -108,6 +108,11 @@ describe('the chart and the kustomize base', () => {
       { admission: { hostNetwork: true } },
       /redis.networkPolicy=false/,
     ],
+    [
+      'a label that would shut a process out of Redis',
+      { podDefaults: { podLabels: { 'app.kubernetes.io/part-of': 'platform' } } },
+      /take that key out of podLabels/,
+    ],
   ] as const) {
     it(`refuse ${title}`, () => assert.rejects(render(values), cause));
   }
