@@ -3,7 +3,7 @@ import { asJson, formatOf, outputFlags } from '../flags/output.ts';
 import { defineCommand, flag } from '../syntax/index.ts';
 
 export default defineCommand({
-  details: `Changes nothing in the cluster. Exits with 1 if it finds a problem.
+  details: `Changes nothing in the cluster. Exits with 1 if it finds a problem, or has no right to make a check.
 
 Environment:
   REDIS_URL   a Redis to try from here; without it, the updater's own report is used

@@ -4,7 +4,7 @@ import { describeError } from '@snug/runtime';
 import { checkRecommender, checkUpdater } from './activity.ts';
 import { checkCluster } from './cluster.ts';
 import { checkCrds } from './crds.ts';
-import { note, problem, type Finding } from './finding.ts';
+import { notChecked, problem, type Finding } from './finding.ts';
 import { checkPermissions } from './permissions.ts';
 import { checkPods } from './pods.ts';
 import { redisCheck } from './redis.ts';
@@ -28,7 +28,8 @@ export interface Diagnosis {
 export async function diagnose(connect: () => KubeClient, options: DoctorOptions): Promise<Diagnosis> {
   const { kube, finding } = await checkCluster(connect);
   const findings = [{ check: 'cluster', ...finding }, ...(kube ? await runChecks(kube, options) : [])];
-  return { healthy: findings.every(({ level }) => level !== 'problem'), findings };
+  const healthy = findings.every((each) => each.level === 'ok' || (each.level === 'note' && !each.unchecked));
+  return { healthy, findings };
 }
 
 async function runChecks(
@@ -54,8 +55,6 @@ async function runChecks(
 }
 
 function asFindings(error: unknown): Finding[] {
-  if (hasStatusCode(error, 403)) {
-    return [note(`Not checked: ${error.status.message}.`, "Use a cluster administrator's kubeconfig.")];
-  }
+  if (hasStatusCode(error, 403)) return [notChecked(error.status.message ?? 'forbidden')];
   return [problem(`The check failed: ${describeError(error)}.`, 'Run it again once the API server is well.')];
 }

@@ -1,7 +1,7 @@
-/** A note is worth knowing, and does not fail the check. */
+/** A note is worth knowing, and does not fail the check, unless it says that the check was not made. */
 export type Finding =
   | { level: 'ok'; message: string }
-  | { level: 'note' | 'problem'; message: string; cure: string };
+  | { level: 'note' | 'problem'; message: string; cure: string; unchecked?: true };
 
 export function ok(message: string): Finding {
   return { level: 'ok', message };
@@ -13,6 +13,11 @@ export function note(message: string, cure: string): Finding {
 
 export function problem(message: string, cure: string): Finding {
   return { level: 'problem', message, cure };
+}
+
+export function notChecked(cause: string): Finding {
+  const cure = "Use a cluster administrator's kubeconfig.";
+  return { level: 'note', message: `Not checked: ${cause}.`, cure, unchecked: true };
 }
 
 export function orElse(findings: Finding[], allIsWell: string): Finding[] {

@@ -37,7 +37,7 @@ async function judge(kube: KubeClient, subject: Subject): Promise<Finding[]> {
   const wanted = permissionsOf(role, namespace);
   const allowed = new Set<Permission>();
   await forEachAtOnce(wanted, REVIEWS_AT_ONCE, async (permission) => {
-    if (await isAllowed(kube, subject, permission)) allowed.add(permission);
+    if (await isAllowed(kube, permission, subject)) allowed.add(permission);
   });
   const refused = wanted.filter((permission) => !allowed.has(permission)).map(describePermission);
   if (refused.length === 0) return [];
@@ -50,10 +50,11 @@ async function judge(kube: KubeClient, subject: Subject): Promise<Finding[]> {
   ];
 }
 
-async function isAllowed(
+/** Without a subject, for whoever runs this command. */
+export async function isAllowed(
   kube: KubeClient,
-  { namespace, serviceAccount }: Subject,
   resourceAttributes: Permission,
+  { namespace, serviceAccount }: Partial<Subject> = {},
 ): Promise<boolean> {
   const who = serviceAccount && {
     user: `system:serviceaccount:${namespace}:${serviceAccount}`,

@@ -17,8 +17,12 @@ export function diagnosisText({ findings }: Diagnosis): string {
       `${' '.repeat(LEVEL_WIDTH + CHECK_WIDTH)}${paint('bold', 'Cure:')} ${printable(finding.cure)}`,
     ];
   });
+  return [...lines, '', summaryOf(findings), ''].join('\n');
+}
+
+function summaryOf(findings: Finding[]): string {
   const problems = findings.filter(({ level }) => level === 'problem').length;
-  return [...lines, '', `${problems > 0 ? counted(problems, 'problem') : 'No problems'} found.`, ''].join(
-    '\n',
-  );
+  const unchecked = findings.filter((finding) => finding.level === 'note' && finding.unchecked).length;
+  const found = `${problems > 0 ? counted(problems, 'problem') : 'No problems'} found`;
+  return unchecked > 0 ? `${found}, but ${counted(unchecked, 'check')} could not be made.` : `${found}.`;
 }

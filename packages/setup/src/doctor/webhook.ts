@@ -1,8 +1,11 @@
 import { namespaceOf } from '@snug/core/api';
-import { runCanary, type CanaryFault } from '@snug/kube/canary';
+import { API, type KubeClient } from '@snug/kube';
+import { REGISTRATION_NAME, runCanary, type CanaryFault } from '@snug/kube/canary';
 import { someOf } from '@snug/runtime/terminal';
 import { isLive, LEASE_NAMES } from '../leases.ts';
-import { note, ok, problem, type Finding } from './finding.ts';
+import { describePermission, type Permission } from '../permissions.ts';
+import { note, notChecked, ok, problem, type Finding } from './finding.ts';
+import { isAllowed } from './permissions.ts';
 import type { Check, Survey } from './survey.ts';
 
 const MOST_NAMESPACES = 50;
@@ -12,6 +15,9 @@ export const checkWebhook: Check = async (survey) => {
   if (!vpas) return [note('It cannot be tested without the CRDs.', 'Run `snug install`.')];
   const namespaces = [...new Set(vpas.map(namespaceOf))].slice(0, MOST_NAMESPACES);
   if (namespaces.length === 0) namespaces.push(survey.kube.defaultNamespace);
+
+  const lacking = await rightsLacking(survey.kube, namespaces);
+  if (lacking.length > 0) return [notChecked(`this kubeconfig may not ${someOf(lacking)}`)];
 
   const failures = new Map<CanaryFault, { message: string; namespaces: string[] }>();
   const results = await Promise.all(namespaces.map((namespace) => runCanary(survey.kube, { namespace })));
@@ -24,6 +30,19 @@ export const checkWebhook: Check = async (survey) => {
   if (failures.size > 0) return [...failures.values()].map(toFinding);
   return [(await judgeHeartbeat(survey)) ?? ok(`The API server reaches it, for ${someOf(namespaces)}.`)];
 };
+
+/** A canary that this user may not send says nothing about the webhook. */
+async function rightsLacking(kube: KubeClient, namespaces: string[]): Promise<string[]> {
+  const registrations = { group: 'admissionregistration.k8s.io', resource: API.mutatingWebhooks.plural };
+  const vpas = { group: 'autoscaling.k8s.io', resource: API.vpas.plural };
+  const wanted: Permission[] = [
+    { verb: 'list', ...registrations },
+    { verb: 'get', ...registrations, name: REGISTRATION_NAME },
+    ...namespaces.map((namespace) => ({ verb: 'create', ...vpas, namespace })),
+  ];
+  const allowed = await Promise.all(wanted.map((permission) => isAllowed(kube, permission)));
+  return [...new Set(wanted.filter((_, index) => !allowed[index]).map(describePermission))];
+}
 
 /** A canary's message ends with its cure. */
 function toFinding({ message, namespaces }: { message: string; namespaces: string[] }): Finding {

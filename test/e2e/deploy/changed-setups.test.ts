@@ -1,0 +1,34 @@
+import assert from 'node:assert/strict';
+import { useCluster } from '../../support/index.ts';
+
+describe('snug doctor and uninstall, away from the default setup', function () {
+  this.timeout(120_000);
+  const cluster = useCluster();
+
+  async function doctor(check: string, env?: NodeJS.ProcessEnv): Promise<string> {
+    const { findings } = JSON.parse((await cluster.snug(['doctor', '--json'], env)).stdout);
+    return findings
+      .filter((finding: any) => finding.check === check)
+      .map(({ level, message, cure = '' }: any) => `${level}: ${message} ${cure}`)
+      .join('\n');
+  }
+
+  it('does not pass an installation that it may not check', async () => {
+    await cluster.namespace('guest');
+    const env = { KUBECONFIG: await cluster.kubeconfigOf('default', 'guest') };
+    const { code, stdout } = await cluster.snug(['doctor'], env);
+    assert.match(stdout, /No problems found, but 9 checks could not be made/);
+    assert.equal(code, 1);
+  });
+
+  it('does not blame the webhook for a user who may only read', async () => {
+    await cluster.namespace('reader');
+    const create = (...args: string[]) => cluster.kwok.kubectl(['create', ...args]);
+    await create('clusterrole', 'reader', '--verb=get,list', '--resource=*.*');
+    await create('clusterrolebinding', 'reader', '--clusterrole=reader', '--serviceaccount=reader:default');
+    assert.match(
+      await doctor('webhook', { KUBECONFIG: await cluster.kubeconfigOf('default', 'reader') }),
+      /^note: Not checked: this kubeconfig may not create verticalpodautoscalers/,
+    );
+  });
+});
