@@ -24,6 +24,7 @@ export interface Deployment extends KubeObject {
       spec: { serviceAccountName?: string; containers: ContainerSpec[] };
     };
   };
+  status?: { replicas?: number; updatedReplicas?: number };
 }
 
 export interface Identity {
@@ -38,6 +39,8 @@ export interface InstalledProcess extends Identity {
   name: string;
   serviceAccount: string;
   pods: Pod[];
+  /** Some of them come from an earlier template, and may be another program altogether. */
+  hasOldPods: boolean;
 }
 
 /** Mainly by image, since names and labels stay as they were when someone only swaps the images. */
@@ -71,7 +74,16 @@ export async function findProcesses(kube: KubeClient): Promise<InstalledProcess[
       if (!identity || deployment.spec.replicas === 0) continue;
       const { namespace = '', name } = deployment.metadata;
       const serviceAccount = deployment.spec.template.spec.serviceAccountName ?? 'default';
-      found.push({ ...identity, namespace, name, serviceAccount, pods: await podsOf(kube, deployment) });
+      const { replicas = 0, updatedReplicas = 0 } = deployment.status ?? {};
+      const pods = await podsOf(kube, deployment);
+      found.push({
+        ...identity,
+        namespace,
+        name,
+        serviceAccount,
+        pods,
+        hasOldPods: updatedReplicas < replicas,
+      });
     }
   }
   return found;

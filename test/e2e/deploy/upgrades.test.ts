@@ -28,4 +28,16 @@ describe('upgrading the chart on two nodes', function () {
     await upgrade('image.tag=new');
     await untilRunning('vpa-admission-controller', ['snug-vpa:new', 'snug-vpa:new']);
   });
+
+  it('has the doctor see a rollout that is stuck behind Ready old pods', async () => {
+    await upgrade('image.tag=new');
+    await untilRunning('vpa-updater', ['snug-vpa:new']);
+    await upgrade('updater.nodeSelector.pool=none');
+    await eventually(async () =>
+      assert.match(
+        (await cluster.snug(['doctor'])).stdout,
+        /problem +pods +snug\/vpa-updater still runs old pods.*no node takes it/,
+      ),
+    );
+  });
 });

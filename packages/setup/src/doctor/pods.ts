@@ -47,12 +47,15 @@ export function isStuckOnFakeNodes(
 }
 
 export function judgeReadiness(process: InstalledProcess): Finding | undefined {
-  const { pods, namespace, name } = process;
-  if (pods.some(isReady)) return undefined;
-  const [cause, cure] = pods[0]
-    ? diagnose(pods[0], `kubectl -n ${namespace}`)
+  const { pods, hasOldPods, namespace, name } = process;
+  const isServing = pods.some(isReady);
+  if (isServing && !hasOldPods) return undefined;
+  const waiting = pods.find((pod) => !isReady(pod));
+  const [cause, cure] = waiting
+    ? diagnose(waiting, `kubectl -n ${namespace}`)
     : ['none was created', `\`kubectl -n ${namespace} describe deployment ${name}\` has the refusal.`];
-  return problem(`${labelOf(process)} has no Ready pod: ${cause}.`, cure);
+  const fault = isServing ? 'still runs old pods, and waits for a new one' : 'has no Ready pod';
+  return problem(`${labelOf(process)} ${fault}: ${cause}.`, cure);
 }
 
 function diagnose(pod: Pod, kubectl: string): [cause: string, cure: string] {
