@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { useCluster } from '../../support/index.ts';
+import { eventually, useCluster } from '../../support/index.ts';
 
 describe('snug doctor and uninstall, away from the default setup', function () {
   this.timeout(120_000);
@@ -30,5 +30,19 @@ describe('snug doctor and uninstall, away from the default setup', function () {
       await doctor('webhook', { KUBECONFIG: await cluster.kubeconfigOf('default', 'reader') }),
       /^note: Not checked: this kubeconfig may not create verticalpodautoscalers/,
     );
+  });
+
+  it("judges a recommender by its shards once they have taken the leader's place", async () => {
+    await (await cluster.start('recommender', ['--leader-elect'])).stop();
+    const sharded = await cluster.start('recommender', ['--sharding']);
+    await sharded.waitForLine(/Took shards/);
+    assert.match(await doctor('recommender'), /^ok/);
+
+    await sharded.stop();
+    await cluster.api.connection.send(
+      'DELETE',
+      await cluster.api.path('Lease', 'vpa-recommender-lease', 'kube-system'),
+    );
+    await eventually(async () => assert.match(await doctor('recommender'), /^problem: It has stopped/));
   });
 });

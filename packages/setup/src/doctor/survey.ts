@@ -1,8 +1,13 @@
+import { RECOMMENDER_ANNOTATIONS } from '@snug/core/annotations';
 import { isKwokNode, type Node, type Vpa } from '@snug/core/api';
 import { API, hasStatusCode, type KubeClient, type Lease } from '@snug/kube';
-import { LEASE_NAMES } from '../leases.ts';
+import { isLive, LEASE_NAMES } from '../leases.ts';
 import { findProcesses, type InstalledProcess } from '../processes.ts';
 import type { Finding } from './finding.ts';
+
+const SHARDS = {
+  labelSelector: `${RECOMMENDER_ANNOTATIONS.shardingGroup.key}=${LEASE_NAMES.recommender}-default`,
+};
 
 export interface NodeCensus {
   fakeNames: Set<string>;
@@ -28,9 +33,18 @@ export function startSurvey(kube: KubeClient, givenNamespace?: string): Survey {
   const processes = once(() => findProcesses(kube));
   const ownNamespace = async (): Promise<string> =>
     givenNamespace || ((await processes()).find(({ maker }) => maker === 'Snug')?.namespace ?? 'kube-system');
+  const nowMs = Date.now();
+  const leaseOf: Survey['leaseOf'] = async (role) => {
+    const namespace = await ownNamespace();
+    const leader = await kube.find<Lease>(API.leases, { namespace, name: LEASE_NAMES[role] });
+    if (role !== 'recommender') return leader;
+    // Shards take the leader's place, and either kind of Lease stays behind after a switch.
+    const leases = [leader ?? [], await kube.list<Lease>(API.leases, namespace, { query: SHARDS })].flat();
+    return leases.find((lease) => isLive(lease, nowMs)) ?? leases[0];
+  };
   return {
     kube,
-    nowMs: Date.now(),
+    nowMs,
     processes,
     nodes: once(() => countNodes(kube)),
     vpas: once(() =>
@@ -40,8 +54,7 @@ export function startSurvey(kube: KubeClient, givenNamespace?: string): Survey {
       }),
     ),
     ownNamespace,
-    leaseOf: async (role) =>
-      kube.find(API.leases, { namespace: await ownNamespace(), name: LEASE_NAMES[role] }),
+    leaseOf,
   };
 }
 
