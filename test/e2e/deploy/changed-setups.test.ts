@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { eventually, useCluster } from '../../support/index.ts';
+import { deployment, eventually, useCluster, vpa } from '../../support/index.ts';
 
 describe('snug doctor and uninstall, away from the default setup', function () {
   this.timeout(120_000);
@@ -44,5 +44,21 @@ describe('snug doctor and uninstall, away from the default setup', function () {
       await cluster.api.path('Lease', 'vpa-recommender-lease', 'kube-system'),
     );
     await eventually(async () => assert.match(await doctor('recommender'), /^problem: It has stopped/));
+  });
+
+  it('passes a recommender that is installed alone, while no VPA asks for more', async () => {
+    await (await cluster.start('updater', ['--leader-elect'])).stop();
+    await (await cluster.start('admission')).stop();
+    const ns = await cluster.namespace();
+    const containers = [{ name: 'recommender', image: 'snug-vpa', args: ['recommender'] }];
+    await ns.create(deployment('vpa-recommender', { containers }), vpa('web', { mode: 'Off' }));
+    assert.match(await doctor('webhook'), /^problem: .*kubectl delete mutatingwebhookconfiguration/);
+
+    await cluster.api.delete('MutatingWebhookConfiguration', 'vpa-webhook-config');
+    assert.match(await doctor('webhook'), /^ok/);
+    assert.match(await doctor('updater'), /^ok/);
+
+    await ns.create(vpa('api', { mode: 'Initial' }));
+    assert.match(await doctor('webhook'), /^problem: .* is missing/);
   });
 });

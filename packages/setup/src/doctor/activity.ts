@@ -5,7 +5,7 @@ import { leaseSilenceMs, type Lease } from '@snug/kube';
 import { someOf } from '@snug/runtime/terminal';
 import { isLive } from '../leases.ts';
 import { note, ok, orElse, problem, type Finding } from './finding.ts';
-import type { Check } from './survey.ts';
+import { onlyRecommends, type Check } from './survey.ts';
 
 // Upstream's recommender, which may be the one in use, takes a minute over a new VPA.
 const GRACE_MS = 2 * MINUTE_MS;
@@ -19,7 +19,9 @@ export interface Traces {
 export const checkRecommender: Check = async ({ vpas, leaseOf, nowMs }) =>
   judgeRecommender({ vpas: (await vpas()) ?? [], lease: await leaseOf('recommender'), nowMs });
 
-export const checkUpdater: Check = async ({ vpas, leaseOf, processes, nowMs }) => {
+export const checkUpdater: Check = async (survey) => {
+  const { vpas, leaseOf, processes, nowMs } = survey;
+  if (await onlyRecommends(survey)) return [ok('None is installed, and no VPA needs one.')];
   const updaters = (await processes()).filter(({ role }) => role === 'updater');
   if (updaters.length > 0 && updaters.every(({ maker }) => maker === 'upstream')) {
     return [ok("Upstream's is installed, which gives no account of itself.")];

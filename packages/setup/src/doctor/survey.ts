@@ -1,5 +1,5 @@
 import { RECOMMENDER_ANNOTATIONS } from '@snug/core/annotations';
-import { isKwokNode, type Node, type Vpa } from '@snug/core/api';
+import { isKwokNode, modeOf, type Node, type Vpa } from '@snug/core/api';
 import { API, hasStatusCode, type KubeClient, type Lease } from '@snug/kube';
 import { isLive, LEASE_NAMES } from '../leases.ts';
 import { findProcesses, type InstalledProcess } from '../processes.ts';
@@ -56,6 +56,13 @@ export function startSurvey(kube: KubeClient, givenNamespace?: string): Survey {
     ownNamespace,
     leaseOf,
   };
+}
+
+/** The recommender is deployed alone, and no VPA asks for more. */
+export async function onlyRecommends({ processes, vpas }: Survey): Promise<boolean> {
+  const roles = new Set((await processes()).map(({ role }) => role));
+  const isAlone = roles.has('recommender') && !roles.has('updater') && !roles.has('admission');
+  return isAlone && ((await vpas()) ?? []).every((vpa) => modeOf(vpa) === 'Off');
 }
 
 async function countNodes(kube: KubeClient): Promise<NodeCensus> {

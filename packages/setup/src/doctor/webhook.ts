@@ -6,9 +6,13 @@ import { isLive, LEASE_NAMES } from '../leases.ts';
 import { describePermission, type Permission } from '../permissions.ts';
 import { note, notChecked, ok, problem, type Finding } from './finding.ts';
 import { isAllowed } from './permissions.ts';
-import type { Check, Survey } from './survey.ts';
+import { onlyRecommends, type Check, type Survey } from './survey.ts';
 
 const MOST_NAMESPACES = 50;
+const LEFT_BEHIND = problem(
+  'Admission is not installed, but the API server still calls it for every new pod.',
+  `Run \`kubectl delete mutatingwebhookconfiguration ${REGISTRATION_NAME}\`.`,
+);
 
 export const checkWebhook: Check = async (survey) => {
   const vpas = await survey.vpas();
@@ -26,6 +30,10 @@ export const checkWebhook: Check = async (survey) => {
     const failure = failures.get(result.fault) ?? { message: result.message, namespaces: [] };
     failure.namespaces.push(namespaces[index] ?? '');
     failures.set(result.fault, failure);
+  }
+  if (await onlyRecommends(survey)) {
+    if (failures.has('unregistered')) return [ok('None is installed, and no VPA needs one.')];
+    if (failures.has('unreached')) return [LEFT_BEHIND];
   }
   if (failures.size > 0) return [...failures.values()].map(toFinding);
   return [(await judgeHeartbeat(survey)) ?? ok(`The API server reaches it, for ${someOf(namespaces)}.`)];
