@@ -1,5 +1,6 @@
 import { keyOf, type Condition, type KubeObject, type Vpa } from '@snug/core/api';
 import { REASONS } from '@snug/core/reasons';
+import { SECOND_MS } from '@snug/core/units';
 import { API, hasStatusCode, type ApiResource, type KubeClient, type Lease } from '@snug/kube';
 import { REGISTRATION_NAME } from '@snug/kube/canary';
 import { pause } from '@snug/runtime';
@@ -8,6 +9,7 @@ import { isWrittenByUs, isWrittenOnlyByUs } from './writers.ts';
 
 // A running admission puts its registration back well within this, on a busy cluster too.
 const RESTORATION_WAIT_MS = 4000;
+const LEASE_LOOK_GAP_MS = 2000;
 const MADE_BY_US = { labelSelector: 'app.kubernetes.io/managed-by=snug' };
 const UPSTREAM_CONDITION_TYPES = [
   'ConfigDeprecated',
@@ -50,12 +52,15 @@ export async function uninstall(kube: KubeClient, options: UninstallOptions): Pr
     const made = await kube.list<KubeObject>(resource, ownNamespace, { query: MADE_BY_US });
     for (const object of made) await remove(resource, object);
   }
-  for (const lease of await kube.list<Lease>(API.leases, ownNamespace)) {
+  const leases = await kube.list<Lease>(API.leases, ownNamespace);
+  const removals = leases.map(async (lease) => {
     // Left in place, the heartbeat would let upstream's updater evict for another minute without a webhook.
     const isOurHeartbeat = isOurs && lease.metadata.name === LEASE_NAMES.admission && isWrittenByUs(lease);
-    const isAbandoned = isWrittenOnlyByUs(lease) && !isLive(lease, Date.now());
-    if (isOurHeartbeat || isAbandoned) await remove(API.leases, lease);
-  }
+    if (isOurHeartbeat || (isWrittenOnlyByUs(lease) && (await isAbandoned(kube, lease)))) {
+      await remove(API.leases, lease);
+    }
+  });
+  await Promise.all(removals);
   return { deleted, keptRegistration: !!registration && !isOurs, tidiedVpas: await tidyVpas(kube, isDryRun) };
 }
 
@@ -66,6 +71,19 @@ async function assertStaysGone(kube: KubeClient): Promise<void> {
     `${REGISTRATION_NAME} came back, because admission is still running. Stop Snug first ` +
       '(`helm uninstall`, delete its Deployments, or `docker compose down`), then run this again',
   );
+}
+
+/** A process that is removed together with its rights cannot give up its Lease, so this waits for it to run out. */
+async function isAbandoned(kube: KubeClient, lease: Lease): Promise<boolean> {
+  if (!isLive(lease, Date.now())) return true;
+  const waitMs = (lease.spec?.leaseDurationSeconds ?? 0) * SECOND_MS + LEASE_LOOK_GAP_MS;
+  for (const untilMs = performance.now() + waitMs; performance.now() < untilMs;) {
+    await pause(LEASE_LOOK_GAP_MS);
+    const latest = await kube.find<Lease>(API.leases, lease.metadata);
+    if (!latest?.spec?.holderIdentity) return true;
+    if (latest.spec.renewTime !== lease.spec?.renewTime) return false;
+  }
+  return true;
 }
 
 async function tidyVpas(kube: KubeClient, isDryRun: boolean): Promise<string[]> {

@@ -61,4 +61,17 @@ describe('snug doctor and uninstall, away from the default setup', function () {
     await ns.create(vpa('api', { mode: 'Initial' }));
     assert.match(await doctor('webhook'), /^problem: .* is missing/);
   });
+
+  it("removes the Lease of a process that could not give it up, and keeps a running one's", async () => {
+    const [recommender, updater] = await Promise.all([
+      cluster.start('recommender', ['--leader-elect']),
+      cluster.start('updater', ['--leader-elect']),
+    ]);
+    await Promise.all([recommender, updater].map((each) => each.waitForLine(/"msg":"Running"/)));
+    await updater.kill();
+    const { stdout } = await cluster.snug(['uninstall']);
+    await recommender.stop();
+    assert.match(stdout, /Lease kube-system\/vpa-updater deleted/);
+    assert.doesNotMatch(stdout, /vpa-recommender-lease deleted/);
+  });
 });
