@@ -44,9 +44,9 @@ export async function uninstall(kube: KubeClient, options: UninstallOptions): Pr
   };
 
   const registration = await kube.find<KubeObject>(API.mutatingWebhooks, { name: REGISTRATION_NAME });
-  const isOurs = !!registration && isWrittenByUs(registration);
-  if (isOurs) await remove(API.mutatingWebhooks, registration);
-  if (isOurs && !isDryRun) await assertStaysGone(kube);
+  const wasOurs = !!registration && isWrittenByUs(registration);
+  if (wasOurs) await remove(API.mutatingWebhooks, registration);
+  const isOurs = wasOurs && (isDryRun || !(await isTakenOver(kube)));
 
   for (const resource of [API.secrets, API.configMaps]) {
     const made = await kube.list<KubeObject>(resource, ownNamespace, { query: MADE_BY_US });
@@ -64,9 +64,11 @@ export async function uninstall(kube: KubeClient, options: UninstallOptions): Pr
   return { deleted, keptRegistration: !!registration && !isOurs, tidiedVpas: await tidyVpas(kube, isDryRun) };
 }
 
-async function assertStaysGone(kube: KubeClient): Promise<void> {
+/** On the way back, upstream registers some seconds after its start. Throws if it was Snug that did. */
+async function isTakenOver(kube: KubeClient): Promise<boolean> {
   await pause(RESTORATION_WAIT_MS);
-  if (!(await kube.find(API.mutatingWebhooks, { name: REGISTRATION_NAME }))) return;
+  const successor = await kube.find<KubeObject>(API.mutatingWebhooks, { name: REGISTRATION_NAME });
+  if (!successor || !isWrittenByUs(successor)) return successor !== undefined;
   throw new Error(
     `${REGISTRATION_NAME} came back, because admission is still running. Stop Snug first ` +
       '(`helm uninstall`, delete its Deployments, or `docker compose down`), then run this again',

@@ -74,4 +74,19 @@ describe('snug doctor and uninstall, away from the default setup', function () {
     assert.match(stdout, /Lease kube-system\/vpa-updater deleted/);
     assert.doesNotMatch(stdout, /vpa-recommender-lease deleted/);
   });
+
+  it('goes on when upstream registers its webhook meanwhile', async () => {
+    await (await cluster.start('admission')).stop();
+    const uninstalled = cluster.snug(['uninstall']);
+    await eventually(() =>
+      cluster.api.create({
+        apiVersion: 'admissionregistration.k8s.io/v1',
+        kind: 'MutatingWebhookConfiguration',
+        metadata: { name: 'vpa-webhook-config' },
+      }),
+    );
+    const { code, stdout, stderr } = await uninstalled;
+    assert.equal(code, 0, stderr);
+    assert.match(stdout, /snug-webhook-tls deleted.*stays, because Snug did not write it/s);
+  });
 });
