@@ -1,6 +1,6 @@
 import { availableAtMs, isReady, isTerminating, type Pod } from '../api/index.ts';
 import type { Failure } from '../holds/index.ts';
-import { observedContainers } from '../sizing/index.ts';
+import { boostedContainers, observedContainers } from '../sizing/index.ts';
 import { amountOf, readableDuration, SECOND_MS } from '../units/index.ts';
 import { overwriteOf } from './back-off.ts';
 import { createdMs, isLive, uidOf } from './pod-state.ts';
@@ -155,7 +155,10 @@ function judgeReplacement({ changes, hasReceipt }: InFlight, pod: Pod): Failure 
   if (observedContainers(pod) !== undefined) {
     const movedAsPlanned = (change: Change): boolean =>
       ((actual(change) ?? 0) - (change.from ?? 0)) * (change.to - (change.from ?? 0)) > 0;
-    if (changes.some(movedAsPlanned)) return undefined;
+    // A startup boost hides a cut in CPU until it comes off.
+    const isHidden = ({ container, resource, from = 0, to }: Change): boolean =>
+      resource === 'cpu' && to < from && boostedContainers(pod).includes(container);
+    if (changes.some((change) => movedAsPlanned(change) || isHidden(change))) return undefined;
     return {
       reason: 'ReplacementUnchanged',
       message: `Pod ${name} came through admission no nearer to its target than the pod that it replaced.`,

@@ -85,6 +85,17 @@ describe('following an eviction', () => {
     });
   }
 
+  it('does not take a startup boost for a pod that failed to shrink', () => {
+    const large = { pods: pods(2, { requests: { cpu: '600m' } }), replicas: 2 };
+    const shrinking = beginAction(plan(large).verdicts[0], large, NOW);
+    const failureWith = (annotations) => {
+      const now = [large.pods[1], pod('new', { requests: { cpu: '900m' }, annotations })];
+      return followActions([shrinking], { pods: now }, DEFAULT_UPDATE_SETTINGS, NOW).failure?.reason;
+    };
+    assert.equal(failureWith({ ...admitted, 'vpaCpuStartupBoost/app': '{}' }), undefined);
+    assert.equal(failureWith(admitted), 'ReplacementUnchanged');
+  });
+
   it('is taken up again after a restart', () => {
     const adopted = adoptReplacements(fresh({ ready: false }), DEFAULT_UPDATE_SETTINGS, NOW);
     assert.deepEqual(
