@@ -11,6 +11,7 @@ import {
   times,
 } from '../../../../test/fixtures/fit-examples.ts';
 import { budget, decide, group, situation } from '../../../../test/fixtures/node-groups-examples.ts';
+import { largestRooms, replacementOf } from '../fit/index.ts';
 import { fateOf } from './drain-rules.ts';
 import { decideScaling, nextDrainStep } from './index.ts';
 
@@ -214,6 +215,19 @@ describe('scale-down', () => {
       verdicts.map(({ reason }) => reason),
       ['NodeBusy', 'NodeNeeded'],
     );
+  });
+
+  it('keeps the only node that holds a pod at its full size', () => {
+    const given = situation({
+      nodes: [node('small', { cpu: '2' }), node('large', { cpu: '8' })],
+      pods: [pod('web', { on: 'large', cpu: '3' })],
+      groups: [group('g', { nodes: ['large'], maxSize: 1 })],
+    });
+    const successorOf = (old) => {
+      const [room] = largestRooms(given.snapshot, replacementOf(old));
+      return replacementOf(old, { app: { requests: { cpu: `${Math.min(3000, room.cpu)}m` } } });
+    };
+    assert.equal(decideScaling({ ...given, successorOf }).verdicts[0].reason, 'NodeNeeded');
   });
 
   it('gives the same verdict at every scan', () => {

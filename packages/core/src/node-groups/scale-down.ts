@@ -1,6 +1,6 @@
 import { NODES_ANNOTATIONS } from '../annotations/index.ts';
 import { keyOf, type Pod, type PodDisruptionBudget } from '../api/index.ts';
-import { findPlace, type Host } from '../fit/index.ts';
+import { findPlace, isDaemonPod, isMirrorPod, type Host } from '../fit/index.ts';
 import type { NodesReason } from '../reasons/index.ts';
 import { addToTotals, clusterTotals, type Totals } from './cluster-limits.ts';
 import { inBatches, largestFirst } from './demand.ts';
@@ -36,6 +36,7 @@ export class ScaleDownPlanner {
   private readonly spareNodes = new Map<GroupState, number>();
   /** Nodes that the plan counts on, with the pod that each is to take. */
   private readonly receivers = new Map<string, string>();
+  private readonly successors = new Map<Pod, Pod>();
   private readonly totals: Totals;
   private destinations: Host[] = [];
 
@@ -71,6 +72,7 @@ export class ScaleDownPlanner {
         since(a) - since(b) || Math.sign(tenants(a)) - Math.sign(tenants(b)) || a.fraction - b.fraction,
     );
     this.chooseDestinations(candidates);
+    this.sizeSuccessors(candidates);
     this.finishRemovals();
     for (const { host, group } of candidates)
       verdicts.push({ host, group, ...this.tryRemoving(host, group) });
@@ -105,6 +107,12 @@ export class ScaleDownPlanner {
       (host) => !doubtful.has(host) && !host.isImagined && !removals.has(host.name),
     );
     this.destinations = [...staying, ...doubtful];
+  }
+
+  /** Before any node is taken away. A successor cut down to the nodes that are left would order its node again. */
+  private sizeSuccessors(candidates: Candidate[]): void {
+    for (const { pod } of candidates.flatMap(({ host }) => [...host.load.tenants]))
+      if (!isDaemonPod(pod) && !isMirrorPod(pod)) this.successors.set(pod, this.situation.successorOf(pod));
   }
 
   private finishRemovals(): void {
@@ -159,7 +167,7 @@ export class ScaleDownPlanner {
     snapshot.setNode({ ...node, spec: { ...node.spec, taints } });
     if (pods.length === 0) return undefined;
     for (const pod of pods) snapshot.removePod(keyOf(pod));
-    const batches = inBatches(pods.map((pod) => this.situation.successorOf(pod)));
+    const batches = inBatches(pods.map((pod) => this.successors.get(pod) ?? this.situation.successorOf(pod)));
     const { placements, leftOver } = pack(
       snapshot,
       batches,

@@ -1,0 +1,47 @@
+import assert from 'node:assert/strict';
+import { stringify } from 'yaml';
+import { concurrently, deployment, useCluster, vpa } from '../../support/index.ts';
+import { eventAbout, kwokMaps, moreScans, poolNode, QUICK_REMOVALS } from './fixtures.ts';
+
+function nodeOf(name: string, pool: string, cpu: string, sizes: { min?: number; max?: number }) {
+  const made = poolNode(name, pool, sizes);
+  made.status.allocatable.cpu = cpu;
+  made.metadata.labels.team = pool.split('-')[0];
+  return made;
+}
+
+describe('snug nodes beside the updater and admission', function () {
+  this.timeout(180_000);
+  const cluster = useCluster({ nodes: [] });
+  const templates = [
+    nodeOf('small', 'capped-small', '2', { min: 1 }),
+    nodeOf('large', 'capped-large', '8', { max: 1 }),
+  ];
+  const { maps, env } = kwokMaps('pools', stringify(templates));
+  let scaler;
+
+  before(async () => {
+    await cluster.api.create(...maps);
+    [scaler] = await Promise.all([
+      cluster.start('nodes', ['--cloud-provider=kwok', ...QUICK_REMOVALS], { env }),
+      cluster.start('admission'),
+      cluster.start('updater'),
+    ]);
+  });
+
+  concurrently({
+    async 'keeps the node that it added for a replacement, though its group can add no other'() {
+      const ns = await cluster.namespace();
+      await ns.create(
+        deployment('web', { replicas: 1, podSpec: { nodeSelector: { team: 'capped' } } }),
+        vpa('web', { updatePolicy: { minReplicas: 1 } }),
+      );
+      await ns.readyPods('web', 1);
+      await ns.recommend('web', { target: { cpu: '3' } });
+      await eventAbout(cluster.api, 'capped-large', 'NodeNeeded', /nowhere else to go/);
+      await moreScans(scaler);
+      assert.deepEqual(await ns.requests('web'), [{ cpu: '3' }]);
+      assert.equal(await scaler.metric('snug_nodes_added_total', { group: 'capped-large' }), 1);
+    },
+  });
+});
