@@ -2,7 +2,7 @@ import { keyOf, namespaceOf } from '@snug/core/api';
 import type { Node, Pod, PodDisruptionBudget, Vpa, Workload } from '@snug/core/api';
 import { replacementOf, type FitSnapshot } from '@snug/core/fit';
 import { podOfDaemonSet, type DrainContext, type ScalingSettings } from '@snug/core/node-groups';
-import { readSizingRecord, sizePod } from '@snug/core/sizing';
+import { readSizingRecord, sizePod, type PodSizing } from '@snug/core/sizing';
 import { API, Cache, slimBudget, Targets, type Index } from '@snug/kube';
 import { FitFeed } from '@snug/kube/fit';
 import { SizingSources } from '@snug/kube/sizing';
@@ -70,6 +70,11 @@ export class ClusterView {
 
   drainContext(): DrainContext & { snapshot: FitSnapshot } {
     const { settings, budgetsIn, feed } = this;
+    const sizings = new Map<Pod, PodSizing | undefined>();
+    const sizingOf = (pod: Pod): PodSizing | undefined => {
+      if (!sizings.has(pod)) sizings.set(pod, this.sizingOf(pod));
+      return sizings.get(pod);
+    };
     return {
       settings,
       budgetsIn,
@@ -77,16 +82,19 @@ export class ClusterView {
       nowMs: Date.now(),
       controller: (reference) => this.health.of(reference),
       unplaced: this.health.unplaced,
-      successorOf: (pod) => this.successorOf(pod),
+      sizingOf,
+      successorOf: (pod) => this.successorOf(pod, sizingOf(pod)),
     };
   }
 
-  private successorOf(pod: Pod): Pod {
+  private sizingOf(pod: Pod): PodSizing | undefined {
     const wasSized = pod.metadata.annotations?.['vpaUpdates'] ?? readSizingRecord(pod);
     const vpa = this.targets.winnerFor(pod) ?? (wasSized ? NO_VPA : undefined);
-    const spec = vpa
-      ? sizePod(pod, vpa, this.sizing.contextFor(pod), { kind: 'replacement' }).spec
-      : pod.spec;
+    return vpa && sizePod(pod, vpa, this.sizing.contextFor(pod), { kind: 'replacement' });
+  }
+
+  private successorOf(pod: Pod, sizing: PodSizing | undefined): Pod {
+    const { spec } = sizing ?? pod;
     return replacementOf({ ...pod, spec }, {}, this.targets.owners.chainOf(pod)[0]?.workload?.template);
   }
 

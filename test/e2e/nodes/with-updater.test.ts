@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { stringify } from 'yaml';
-import { concurrently, deployment, useCluster, vpa } from '../../support/index.ts';
-import { eventAbout, kwokMaps, moreScans, poolNode, QUICK_REMOVALS } from './fixtures.ts';
+import { concurrently, deployment, eventually, pod, quota, useCluster, vpa } from '../../support/index.ts';
+import { eventAbout, kwokMaps, moreScans, nodeNames, poolNode, QUICK_REMOVALS } from './fixtures.ts';
 
 function nodeOf(name: string, pool: string, cpu: string, sizes: { min?: number; max?: number }) {
   const made = poolNode(name, pool, sizes);
@@ -16,6 +16,7 @@ describe('snug nodes beside the updater and admission', function () {
   const templates = [
     nodeOf('small', 'capped-small', '2', { min: 1 }),
     nodeOf('large', 'capped-large', '8', { max: 1 }),
+    poolNode('quota', 'quota', { min: 1 }),
   ];
   const { maps, env } = kwokMaps('pools', stringify(templates));
   let scaler;
@@ -42,6 +43,32 @@ describe('snug nodes beside the updater and admission', function () {
       await moreScans(scaler);
       assert.deepEqual(await ns.requests('web'), [{ cpu: '3' }]);
       assert.equal(await scaler.metric('snug_nodes_added_total', { group: 'capped-large' }), 1);
+    },
+
+    async 'drains no pod that a quota would starve of memory'() {
+      const ns = await cluster.namespace();
+      const podSpec = { nodeSelector: { pool: 'quota' } };
+      await ns.create(
+        poolNode('quota-idle', 'quota'),
+        deployment('web', { replicas: 1, requests: { memory: '256Mi' }, podSpec }),
+        vpa('web', { updatePolicy: { minReplicas: 1 } }),
+      );
+      await ns.recommend('web', { target: { memory: '3Gi' } });
+      const hasItsMemory = async () => assert.deepEqual(await ns.requests('web'), [{ memory: '3Gi' }]);
+      await eventually(hasItsMemory);
+      await ns.create(quota({ 'requests.memory': '4Gi' }));
+      await eventually(async () => (await ns.get('ResourceQuota', 'compute')).status.used !== undefined);
+      const other = await cluster.namespace();
+      await other.create(
+        pod('busy', { requests: { cpu: '3' }, podSpec: { nodeName: 'quota-busy' } }),
+        poolNode('quota-busy', 'quota'),
+      );
+      await eventAbout(cluster.api, 'quota-idle', 'NodeBlockedByPod', /would come back with 1Gi/);
+      await hasItsMemory();
+
+      await ns.patch('ResourceQuota', 'compute', { spec: { hard: { 'requests.memory': '6Gi' } } });
+      await eventually(async () => assert.deepEqual(await nodeNames(cluster, 'pool=quota'), ['quota-busy']));
+      await hasItsMemory();
     },
   });
 });

@@ -4,7 +4,7 @@ import { budgetsCovering, namespaceOf, parseTime } from '../api/index.ts';
 import type { KubeObject, OwnerReference, Pod, PodDisruptionBudget } from '../api/index.ts';
 import { isDaemonPod, isMirrorPod } from '../fit/index.ts';
 import { SECOND_MS } from '../units/index.ts';
-import { allowedDisruptions, ordinalOf } from '../updates/index.ts';
+import { allowedDisruptions, ordinalOf, sizingObstacle } from '../updates/index.ts';
 import { isExpendable } from './demand.ts';
 import type { DrainContext } from './situation.ts';
 
@@ -60,7 +60,8 @@ export function fateOf(pod: Pod, context: DrainContext, spent: SpentDisruptions 
   const whyNotNow =
     budgetObjection(pod, context, spent) ??
     toleranceObjection(pod, context, Infinity) ??
-    orderObjection(pod, context);
+    orderObjection(pod, context) ??
+    successorObjection(pod, context);
   if (whyNotNow) return { kind: 'blocks', why: whyNotNow, mayPass: true };
   const whyNotYet = toleranceObjection(pod, context, context.nowMs);
   return whyNotYet
@@ -127,6 +128,12 @@ function orderObjection(pod: Pod, context: DrainContext): string | undefined {
   return gap !== undefined && ordinalOf(pod) > gap
     ? `its StatefulSet would not replace it until pod ${owner?.name}-${gap} is Ready`
     : undefined;
+}
+
+function successorObjection(pod: Pod, context: DrainContext): string | undefined {
+  const sizing = context.sizingOf?.(pod);
+  const obstacle = sizing && sizingObstacle(pod, sizing);
+  return obstacle && `it cannot come back as it is. ${obstacle.message}`;
 }
 
 /** The updater's rule for one workload. It counts the pods that are not available at `atMs`, whoever took them down. */

@@ -106,6 +106,12 @@ describe('a pod on a node that might go', () => {
       {},
       { controller: () => ({ replicas: 2, healthy: 1 }) },
     ],
+    [
+      'blocks when its successor would be refused',
+      /would be refused: ResourceQuota compute allows no more pods/,
+      {},
+      { sizingOf: () => ({ refusal: { message: 'ResourceQuota compute allows no more pods' } }) },
+    ],
     ['needs no new home when expendable', 'ends', { priority: -11 }],
   ]) {
     it(name, () => {

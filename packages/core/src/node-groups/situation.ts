@@ -1,5 +1,6 @@
 import type { OwnerReference, Pod, PodDisruptionBudget } from '../api/index.ts';
 import type { FitSnapshot, NodeTemplate } from '../fit/index.ts';
+import type { PodSizing } from '../sizing/index.ts';
 import type { ExpanderContext } from './expanders.ts';
 import type { NodeGroup } from './group.ts';
 import type { ScalingSettings } from './settings.ts';
@@ -35,6 +36,8 @@ export interface DrainContext {
   budgetsIn(namespace: string): readonly PodDisruptionBudget[];
   /** The pod that takes an evicted one's place, at the size that admission will give it. */
   successorOf(pod: Pod): Pod;
+  /** How that size comes about, for a pod that Snug sizes. */
+  sizingOf?(pod: Pod): PodSizing | undefined;
   /** Evicted pods whose successors have no node yet. */
   unplaced?: readonly Pod[];
 }

@@ -16,12 +16,16 @@ export function replacementObstacle(
   // A pod that starts first is charged to the quotas beside the old one.
   const quotas = kind === 'surge' ? snapshot.sizingContextOf?.(pod).quotas : undefined;
   const refusal = sizing.refusal ?? quotaRefusal(sizing.spec, pod.spec, quotas, { kind: 'creation' });
-  if (refusal)
-    return {
-      reason: 'ReplacementWouldBeRefused',
-      message: `The replacement would be refused: ${refusal.message}.`,
-    };
-  return starvationObstacle(pod, sizing) ?? stagedTemplateObstacle(candidate);
+  return sizingObstacle(pod, { ...sizing, refusal }) ?? stagedTemplateObstacle(candidate);
+}
+
+/** The part that holds for any eviction, a drain's too. */
+export function sizingObstacle(pod: Pod, sizing: PodSizing): Obstacle | undefined {
+  if (!sizing.refusal) return starvationObstacle(pod, sizing);
+  return {
+    reason: 'ReplacementWouldBeRefused',
+    message: `The replacement would be refused: ${sizing.refusal.message}.`,
+  };
 }
 
 /** A running pod keeps the memory that it has, while a new one gets only what a quota or the nodes have left. */
