@@ -76,12 +76,16 @@ export function describeNode(
     ...Object.fromEntries(machineLabels.filter(([key]) => PROPAGATED_LABEL.test(key))),
     ...Object.fromEntries(items(stated('labels')).map(keyAndValue)),
   };
-  const taints = items(stated('taints')).map(taintOf);
+  const annotated = items(stated('taints')).map(taintOf);
   // Dropping a taint would have nodes added for pods that they then refuse.
-  const malformed = taints.find(
+  const malformed = annotated.find(
     ({ key, effect }) => !key || !/^(No(Schedule|Execute)|PreferNoSchedule)$/.test(effect),
   );
   if (malformed) return { kind: 'missing', why: `write ${CAPACITY}taints like a=1:NoSchedule,b:NoExecute` };
+  const propagated = (spec?.template?.spec?.taints ?? [])
+    .filter(({ key, effect }) => !annotated.some((taint) => taint.key === key && taint.effect === effect))
+    .map(({ key, value = '', effect }) => ({ key, value, effect }));
+  const taints = [...propagated, ...annotated];
   return {
     kind: 'estimate',
     node: { metadata: { name: '', labels }, spec: { taints }, status: { allocatable } },

@@ -81,6 +81,23 @@ describe('a Cluster API group', () => {
     ]);
   });
 
+  it("gives a node its machine template's taints, unless an annotated one has their key and effect", () => {
+    const taints = [
+      { key: 'gpu', effect: 'NoSchedule', propagation: 'Always' },
+      { key: 'team', value: 'red', effect: 'NoSchedule', propagation: 'OnInitialization' },
+    ];
+    const annotations = capacity({ cpu: '8', memory: '8Gi', taints: 'team=blue:NoSchedule' });
+    const { node } = describeNode(
+      annotated(annotations, { template: { spec: { taints } } }),
+      undefined,
+      'amd64',
+    );
+    assert.deepEqual(node.spec.taints, [
+      { key: 'gpu', value: '', effect: 'NoSchedule' },
+      { key: 'team', value: 'blue', effect: 'NoSchedule' },
+    ]);
+  });
+
   for (const [values, cause] of [
     [{ cpu: '8' }, /memory/],
     [{ cpu: '8', memory: '8 GB' }, /"8 GB", is no quantity/],

@@ -1,4 +1,4 @@
-import type { KubeObject, ResourceList, StringMap } from '@snug/core/api';
+import type { KubeObject, ResourceList, StringMap, Taint } from '@snug/core/api';
 
 export interface InfrastructureRef {
   /** v1beta1 */
@@ -16,7 +16,10 @@ export interface Scalable extends KubeObject {
     clusterName?: string;
     replicas?: number;
     providerIDList?: string[];
-    template?: { metadata?: { labels?: StringMap }; spec?: { infrastructureRef?: InfrastructureRef } };
+    template?: {
+      metadata?: { labels?: StringMap };
+      spec?: { infrastructureRef?: InfrastructureRef; taints?: Taint[] };
+    };
   };
   status?: { replicas?: number };
 }
