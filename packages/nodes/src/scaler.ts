@@ -1,9 +1,9 @@
-import { decideScaling, isUnschedulable } from '@snug/core/node-groups';
+import { decideScaling, isUnschedulable, optionsOf, stayingMembers } from '@snug/core/node-groups';
 import type { GroupPriority, GroupState, Growth, Plan } from '@snug/core/node-groups';
 import { describeError } from '@snug/runtime';
 import type { ClusterView } from './cluster-view.ts';
 import type { NodesConfig, NodesContext } from './context.ts';
-import { GroupBook, type GroupReview } from './group-book.ts';
+import { GroupBook } from './group-book.ts';
 import type { PauseReason } from './metrics.ts';
 import { NodeMarks } from './node-marks.ts';
 import { fetchPriorities } from './priorities.ts';
@@ -111,7 +111,8 @@ export class Scaler {
     const unsettled = this.config.dryRun ? new Set<string>() : await this.removals.settle(survey.groups);
     const { groups, losses, forgotten } = this.book.review(survey.groups, unsettled);
     for (const id of forgotten) this.reporter.metrics.forgetGroup(id);
-    for (const loss of losses) await this.giveUp(loss);
+    for (const { group, cause } of losses) this.reporter.growthFailed(group.id, cause);
+    if (!this.config.dryRun) for (const group of groups) await this.takeBackMissing(group, problems);
     for (const { id, template, description } of groups) {
       if (!template && description.kind === 'missing')
         problems.push(`Group ${id} cannot grow: ${description.why}`);
@@ -127,11 +128,14 @@ export class Scaler {
     });
   }
 
-  private async giveUp({ group, cause }: GroupReview['losses'][number]): Promise<void> {
-    this.reporter.growthFailed(group.id, cause);
-    if (this.config.dryRun) return;
-    await this.provider.cancelMissing?.(group).catch((err: unknown) => {
-      this.context.log.warn({ err, group: group.id }, 'Could not take back the missing machines');
+  /** At every scan, since machines fail one after another and the provider may be busy. */
+  private async takeBackMissing(group: GroupState, problems: string[]): Promise<void> {
+    const { id, awaited, targetSize, minSize } = group;
+    if (awaited > 0 || targetSize <= Math.max(minSize, stayingMembers(group).length)) return;
+    const lateBeforeMs = Date.now() - optionsOf(group, this.config.settings).provisionMs;
+    await this.provider.cancelMissing?.(group, this.view.nodes, lateBeforeMs).catch((error: unknown) => {
+      if (error instanceof ProviderBusy) this.reporter.providerBusy(id, error.message);
+      else problems.push(`Group ${id} keeps its missing machines: ${describeError(error)}`);
     });
   }
 

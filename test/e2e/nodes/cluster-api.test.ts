@@ -83,7 +83,16 @@ describe('snug nodes with Cluster API', function () {
   describe('with several groups', () => {
     let scaler;
     before(async () => {
-      const namespaces = ['refused', 'zero', 'failing', 'shrinking', 'marked', 'interrupted'];
+      const namespaces = [
+        'refused',
+        'zero',
+        'failing',
+        'shrinking',
+        'marked',
+        'interrupted',
+        'staggered',
+        'late',
+      ];
       scaler = await startFor(namespaces, '--provider-confirm-time=500ms', '--scale-down-delay-type-local');
     });
 
@@ -146,6 +155,41 @@ describe('snug nodes with Cluster API', function () {
           /failing\/workers: backing off for 5m: quota exceeded/,
         );
         await eventually(() => assert.deepEqual(standIn.sizes, [0, 1, 0]));
+      },
+
+      async 'takes back a machine that fails after its group has backed off'() {
+        const { ns, web, standIn } = await workers('staggered', { replicas: 0, min: 0, annotations: SIZED });
+        standIn.boots = 'hang';
+        await ns.create(web(2, { cpu: '3' }));
+        const fail = (name: string) =>
+          eventually(() => ns.patch('Machine', name, { status: { failureMessage: 'quota exceeded' } }));
+        await eventually(async () => (await ns.list('Machine')).length === 2);
+        await fail('staggered-1');
+        await eventually(() => assert.deepEqual(standIn.sizes, [0, 2, 1]));
+        await moreScans(scaler);
+        assert.deepEqual(standIn.sizes, [0, 2, 1], 'A machine that may still come was taken back');
+        await fail('staggered-2');
+        await eventually(() => assert.deepEqual(standIn.sizes, [0, 2, 1, 0]));
+      },
+
+      async 'takes back a late machine, and not one whose node it does not name'() {
+        const annotations = { 'cluster.x-k8s.io/autoscaling-options-maxnodeprovisiontime': '3s' };
+        const { ns, standIn } = await workers('late', { replicas: 1, min: 1, annotations });
+        await ns.create(pod('busy', { requests: { cpu: '3' }, podSpec: { nodeSelector: { pool: 'late' } } }));
+        await ns.readyPods('busy', 1);
+        standIn.boots = 'hang';
+        await ns.patch('Machine', 'late-1', { status: { nodeRef: null } });
+        await ns.patch('MachineDeployment', 'workers', {
+          metadata: { annotations: { 'cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size': '0' } },
+          spec: { replicas: 2 },
+        });
+        await eventually(() => assert.deepEqual(standIn.sizes, [1, 2, 1]));
+        await eventually(async () =>
+          assert.deepEqual(
+            (await ns.list('Machine')).map(({ metadata }) => metadata.name),
+            ['late-1'],
+          ),
+        );
       },
 
       async 'removes the idle machine, and not the oldest'() {

@@ -16,8 +16,8 @@ export interface Provider {
   remove(group: NodeGroup, node: Node): Promise<void>;
   /** Undoes what is left of a `remove` that never took effect. */
   forgetRemoval?(node: Node): Promise<void>;
-  /** Takes back the machines that never became nodes, if it can name them. */
-  cancelMissing?(group: NodeGroup): Promise<void>;
+  /** Takes back the machines without a node that have failed or were made before `lateBeforeMs`, if it can name them. */
+  cancelMissing?(group: NodeGroup, nodes: readonly Node[], lateBeforeMs: number): Promise<void>;
 }
 
 /** Nothing was changed, and a later try may well work. It is no reason to back off. */

@@ -1,4 +1,4 @@
-import type { Node } from '@snug/core/api';
+import { parseTime, type Node } from '@snug/core/api';
 import type { Description, NodeGroup } from '@snug/core/node-groups';
 import { hasStatusCode, type KubeClient } from '@snug/kube';
 import { describeError } from '@snug/runtime';
@@ -64,11 +64,16 @@ export class ClusterApiProvider implements Provider {
     if (machine && this.cluster.markOn(machine) === 'ours') await this.cluster.setMark(machine, false);
   }
 
-  async cancelMissing(group: NodeGroup): Promise<void> {
+  async cancelMissing(group: NodeGroup, nodes: readonly Node[], lateBeforeMs: number): Promise<void> {
     const { inventory, scalable } = await this.reread(group);
-    const nodeless = inventory.machinesOf(scalable).filter(({ status }) => !status?.nodeRef);
-    const doomed = nodeless
-      .filter((machine) => !group.failure || failureOf(machine))
+    // A node may run pods before its machine names it.
+    const joined = new Set(nodes.map((node) => inventory.machineOf(node)));
+    const isLate = ({ metadata }: Machine): boolean =>
+      (parseTime(metadata.creationTimestamp) ?? 0) < lateBeforeMs;
+    const doomed = inventory
+      .machinesOf(scalable)
+      .filter((machine) => !machine.status?.nodeRef && !joined.has(machine))
+      .filter((machine) => failureOf(machine) || isLate(machine))
       .slice(0, Math.max(0, group.targetSize - group.minSize));
     if (doomed.length > 0) await this.shrinkBy(doomed, inventory, scalable);
   }
