@@ -90,6 +90,7 @@ describe('snug nodes with Cluster API', function () {
         'shrinking',
         'marked',
         'interrupted',
+        'paused',
         'staggered',
         'late',
       ];
@@ -190,6 +191,21 @@ describe('snug nodes with Cluster API', function () {
             ['late-1'],
           ),
         );
+      },
+
+      async 'leaves a paused group alone until it is resumed'() {
+        const { ns, standIn, allow } = await busyAndIdle('paused');
+        const setPaused = (value: string | null) =>
+          ns.patch('MachineDeployment', 'workers', {
+            metadata: { annotations: { 'cluster.x-k8s.io/paused': value } },
+          });
+        await setPaused('');
+        await allow();
+        await scaler.waitForLine(/paused\/workers is not scaled: it is annotated cluster.x-k8s.io\/paused/);
+        await moreScans(scaler);
+        assert.deepEqual(standIn.sizes, [2]);
+        await setPaused(null);
+        await eventually(() => assert.deepEqual(standIn.sizes, [2, 1]));
       },
 
       async 'removes the idle machine, and not the oldest'() {

@@ -29,6 +29,9 @@ export class ClusterApiProvider implements Provider {
       try {
         const sizes = sizesOf(scalable, apiGroup);
         if (sizes.maxSize === 0 || scalable.metadata.deletionTimestamp) continue;
+        // Its controllers would carry out no change, so a drained node would stay.
+        if (scalable.metadata.annotations?.[`${apiGroup}/paused`] !== undefined)
+          throw new Error(`it is annotated ${apiGroup}/paused`);
         const nodeless = inventory.machinesOf(scalable).filter(({ status }) => !status?.nodeRef);
         survey.groups.push({
           id: idOf(scalable),
