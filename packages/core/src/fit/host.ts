@@ -89,6 +89,6 @@ export function domainOf(host: Host | undefined, topologyKey: string): string | 
   return host?.node.metadata.labels?.[topologyKey];
 }
 
-export function totalRequests(tenants: readonly Tenant[]): Requests {
+export function totalRequests(tenants: readonly Pick<Tenant, 'requests'>[]): Requests {
   return tenants.reduce((total, tenant) => addRequests(total, tenant.requests), noRequests());
 }

@@ -1,6 +1,7 @@
 import { NODES_ANNOTATIONS } from '../annotations/index.ts';
 import { isTerminating, keyOf, type Pod } from '../api/index.ts';
-import { effectiveRequests, findPlace, nodeRefusal, type FitSnapshot } from '../fit/index.ts';
+import { effectiveRequests, findPlace, nodeRefusal, totalRequests } from '../fit/index.ts';
+import type { FitSnapshot, Requests } from '../fit/index.ts';
 import { largestFirst } from './demand.ts';
 import { annotationSays, budgetsOf, fateOf } from './drain-rules.ts';
 import type { DrainContext } from './situation.ts';
@@ -21,14 +22,24 @@ export type DrainStep =
   | { kind: 'abort'; why: string }
   | { kind: 'drained' };
 
+interface StepContext extends DrainContext {
+  snapshot: FitSnapshot;
+  /** What the successors of the `unplaced` pods request together. */
+  unplacedRequests: Requests;
+}
+
 /** What a drain does next, given the pods that are on its tainted node now. */
 export function nextDrainStep(
   plan: DrainPlan,
   pods: readonly Pod[],
   context: DrainContext & { snapshot: FitSnapshot },
 ): DrainStep {
+  const unplacedRequests = totalRequests(
+    (context.unplaced ?? []).map((pod) => ({ requests: effectiveRequests(context.successorOf(pod)) })),
+  );
+  const stepContext = { ...context, unplacedRequests };
   // A small pod that went first could take the only gap that a large one fits.
-  const steps = largestFirst(pods).flatMap((pod) => stepFor(pod, plan, context) ?? []);
+  const steps = largestFirst(pods).flatMap((pod) => stepFor(pod, plan, stepContext) ?? []);
   const first = (isWanted: (step: DrainStep) => boolean): DrainStep | undefined => steps.find(isWanted);
   return (
     first(({ kind }) => kind === 'abort') ??
@@ -40,11 +51,7 @@ export function nextDrainStep(
   );
 }
 
-function stepFor(
-  pod: Pod,
-  plan: DrainPlan,
-  context: DrainContext & { snapshot: FitSnapshot },
-): DrainStep | undefined {
+function stepFor(pod: Pod, plan: DrainPlan, context: StepContext): DrainStep | undefined {
   const fate = fateOf(pod, context);
   const about = (why: string): string => `pod ${keyOf(pod)}: ${why}`;
   if (fate.kind === 'ignored') return undefined;
@@ -70,19 +77,14 @@ function stepFor(
 }
 
 /** The scheduler may put earlier successors anywhere, so until they are placed, one node must hold them all and this one. */
-function roomWait(
-  pod: Pod,
-  context: DrainContext & { snapshot: FitSnapshot },
-): { why: string; isStuck: boolean } | undefined {
+function roomWait(pod: Pod, context: StepContext): { why: string; isStuck: boolean } | undefined {
   const { snapshot, unplaced = [] } = context;
   const successor = context.successorOf(pod);
   const fit = findPlace(snapshot, successor);
   if (fit.kind !== 'fits') return { why: `it no longer fits elsewhere: ${fit.message}`, isStuck: true };
   if (!unplaced[0]) return undefined;
-  const all = [successor, ...unplaced.map((each) => context.successorOf(each))].map((each) =>
-    effectiveRequests(each),
-  );
-  const total = (name: 'cpu' | 'memory'): number => all.reduce((sum, requests) => sum + requests[name], 0);
+  const own = effectiveRequests(successor);
+  const total = (name: 'cpu' | 'memory'): number => own[name] + context.unplacedRequests[name];
   const resources = { requests: { cpu: `${total('cpu')}m`, memory: String(total('memory')) } };
   const together = { ...successor, spec: { ...successor.spec, resources, overhead: undefined } };
   if (findPlace(snapshot, together).kind === 'fits') return undefined;

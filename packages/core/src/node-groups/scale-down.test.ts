@@ -335,4 +335,19 @@ describe("a drain's next step", () => {
       assert.equal([step.kind, step.pod?.metadata.name].join(' ').trim(), expected);
     });
   }
+
+  it('works out each successor once, however many are unplaced', () => {
+    const [pods, unplaced] = ['here', 'gone'].map((name) =>
+      times(20, (index) => pod(`${name}-${index}`, { on: 'a' })),
+    );
+    let calls = 0;
+    const successorOf = (old) => (calls++, replacementOf(old));
+    const plannedPods = new Set(pods.map(({ metadata }) => metadata.uid));
+    nextDrainStep(
+      { nodeName: 'a', needsDrain: true, plannedPods, triedDaemons: new Set() },
+      pods,
+      situation({ nodes: [node('a', { taints }), node('b')], pods, unplaced, successorOf }),
+    );
+    assert.equal(calls, 40);
+  });
 });
