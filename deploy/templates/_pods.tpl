@@ -16,10 +16,7 @@ app.kubernetes.io/part-of: snug
 {{/* Takes a name and pod settings. */}}
 {{- define "snug.podMetadata" -}}
 labels:
-  {{- include "snug.labels" .name | nindent 2 }}
-  {{- with .settings.podLabels }}
-  {{- toYaml . | nindent 2 }}
-  {{- end }}
+  {{- mergeOverwrite (include "snug.labels" .name | fromYaml) (.settings.podLabels | default dict) | toYaml | nindent 2 }}
 annotations:
   kubernetes.io/description: |-
     Part of Snug. Pending on a kwok cluster? Nothing runs on fake nodes.

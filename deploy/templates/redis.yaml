@@ -61,12 +61,6 @@ spec:
 {{- if and .Values.admission.enabled .Values.admission.hostNetwork }}
 {{- fail "admission.hostNetwork needs redis.networkPolicy=false: a policy cannot select a pod on the host's network" }}
 {{- end }}
-{{- range $command, $_ := include "snug.processes" . | fromYaml }}
-{{- $labels := (include "snug.podSettings" (dict "root" $ "section" $command) | fromYaml).podLabels | default dict }}
-{{- if ne (dig "app.kubernetes.io/part-of" "snug" $labels) "snug" }}
-{{- fail "Redis admits only pods labelled app.kubernetes.io/part-of=snug: take that key out of podLabels, or set redis.networkPolicy=false" }}
-{{- end }}
-{{- end }}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -83,6 +77,14 @@ spec:
     - from:
         - podSelector:
             matchLabels: {app.kubernetes.io/part-of: snug}
+        {{- /* A site's own podLabels may replace that label. */}}
+        {{- range $command, $process := include "snug.processes" . | fromYaml }}
+        {{- $labels := (include "snug.podSettings" (dict "root" $ "section" $command) | fromYaml).podLabels | default dict }}
+        {{- if hasKey $labels "app.kubernetes.io/part-of" }}
+        - podSelector:
+            matchLabels: {app: {{ $process.name }}}
+        {{- end }}
+        {{- end }}
       ports:
         - {port: 6379, protocol: TCP}
 {{- end }}

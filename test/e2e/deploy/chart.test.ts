@@ -94,6 +94,15 @@ describe('the chart and the kustomize base', () => {
     assert.deepEqual(selectors, [{ b: '2' }, { a: '1' }, { a: '1' }]);
   });
 
+  it("let a process into Redis whose label a site's own has replaced", async () => {
+    const objects = await render({ updater: { podLabels: { 'app.kubernetes.io/part-of': 'platform' } } });
+    const { from } = objects['NetworkPolicy/snug-redis'].spec.ingress[0];
+    assert.deepEqual(
+      from.map(({ podSelector }) => podSelector.matchLabels),
+      [{ 'app.kubernetes.io/part-of': 'snug' }, { app: 'vpa-updater' }],
+    );
+  });
+
   it('write long numbers in full', async () => {
     const objects = await render({ image: { tag: 20_261_230 }, redis: { maxMemory: 200_000_000 } });
     assert.equal(podOf(objects, 'vpa-updater').containers[0].image, 'snug-vpa:20261230');
@@ -107,11 +116,6 @@ describe('the chart and the kustomize base', () => {
       'a webhook that its own policy would shut out',
       { admission: { hostNetwork: true } },
       /redis.networkPolicy=false/,
-    ],
-    [
-      'a label that would shut a process out of Redis',
-      { podDefaults: { podLabels: { 'app.kubernetes.io/part-of': 'platform' } } },
-      /take that key out of podLabels/,
     ],
   ] as const) {
     it(`refuse ${title}`, () => assert.rejects(render(values), cause));
