@@ -13,12 +13,13 @@ describe('snug doctor and uninstall, away from the default setup', function () {
       .join('\n');
   }
 
-  it('does not pass an installation that it may not check', async () => {
+  it('says how much it may not check, and fails for that under --strict', async () => {
     await cluster.namespace('guest');
     const env = { KUBECONFIG: await cluster.kubeconfigOf('default', 'guest') };
     const { code, stdout } = await cluster.snug(['doctor'], env);
     assert.match(stdout, /No problems found, but 9 checks could not be made/);
-    assert.equal(code, 1);
+    assert.equal(code, 0);
+    assert.equal((await cluster.snug(['doctor', '--strict'], env)).code, 1);
   });
 
   it('does not blame the webhook for a user who may only read', async () => {

@@ -3,7 +3,7 @@ import { asJson, formatOf, outputFlags } from '../flags/output.ts';
 import { defineCommand, flag } from '../syntax/index.ts';
 
 export default defineCommand({
-  details: `Changes nothing in the cluster. Exits with 1 if it finds a problem, or has no right to make a check.
+  details: `Changes nothing in the cluster. Exits with 1 if it finds a problem.
 
 Environment:
   REDIS_URL   a Redis to try from here; without it, the updater's own report is used
@@ -15,6 +15,7 @@ Environment:
       'Where Snug keeps its own objects; by default, where its pods are, or kube-system',
       { short: 'n' },
     ),
+    strict: flag.bool(false, 'Also exit with 1 if the kubeconfig has no right to make a check'),
     ...outputFlags('text'),
   },
   async run({ flags }) {
@@ -30,6 +31,6 @@ Environment:
       openBus: process.env.REDIS_URL ? (kube) => openBus({ kube, ...quietly }) : undefined,
     });
     process.stdout.write(formatOf(flags) === 'json' ? asJson(diagnosis) : diagnosisText(diagnosis));
-    return diagnosis.healthy ? 0 : 1;
+    return diagnosis.healthy && (diagnosis.complete || !flags.strict) ? 0 : 1;
   },
 });

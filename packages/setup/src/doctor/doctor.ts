@@ -4,7 +4,7 @@ import { describeError } from '@snug/runtime';
 import { checkRecommender, checkUpdater } from './activity.ts';
 import { checkCluster } from './cluster.ts';
 import { checkCrds } from './crds.ts';
-import { notChecked, problem, type Finding } from './finding.ts';
+import { isUnchecked, notChecked, problem, type Finding } from './finding.ts';
 import { checkPermissions } from './permissions.ts';
 import { checkPods } from './pods.ts';
 import { redisCheck } from './redis.ts';
@@ -21,6 +21,8 @@ export interface DoctorOptions {
 
 export interface Diagnosis {
   healthy: boolean;
+  /** No check was left out for want of a right. */
+  complete: boolean;
   findings: ({ check: string } & Finding)[];
 }
 
@@ -28,8 +30,8 @@ export interface Diagnosis {
 export async function diagnose(connect: () => KubeClient, options: DoctorOptions): Promise<Diagnosis> {
   const { kube, finding } = await checkCluster(connect);
   const findings = [{ check: 'cluster', ...finding }, ...(kube ? await runChecks(kube, options) : [])];
-  const healthy = findings.every((each) => each.level === 'ok' || (each.level === 'note' && !each.unchecked));
-  return { healthy, findings };
+  const healthy = findings.every(({ level }) => level !== 'problem');
+  return { healthy, complete: !findings.some(isUnchecked), findings };
 }
 
 async function runChecks(

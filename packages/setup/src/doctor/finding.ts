@@ -1,4 +1,4 @@
-/** A note is worth knowing, and does not fail the check, unless it says that the check was not made. */
+/** A note is worth knowing, and does not fail the check. */
 export type Finding =
   | { level: 'ok'; message: string }
   | { level: 'note' | 'problem'; message: string; cure: string; unchecked?: true };
@@ -18,6 +18,10 @@ export function problem(message: string, cure: string): Finding {
 export function notChecked(cause: string): Finding {
   const cure = "Use a cluster administrator's kubeconfig.";
   return { level: 'note', message: `Not checked: ${cause}.`, cure, unchecked: true };
+}
+
+export function isUnchecked(finding: Finding): boolean {
+  return finding.level === 'note' && !!finding.unchecked;
 }
 
 export function orElse(findings: Finding[], allIsWell: string): Finding[] {

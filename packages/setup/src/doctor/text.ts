@@ -1,6 +1,6 @@
 import { counted, paint, printable, type Style } from '@snug/runtime/terminal';
 import type { Diagnosis } from './doctor.ts';
-import type { Finding } from './finding.ts';
+import { isUnchecked, type Finding } from './finding.ts';
 
 const STYLES: Record<Finding['level'], Style> = { ok: 'green', note: 'yellow', problem: 'red' };
 const LEVEL_WIDTH = 9;
@@ -22,7 +22,7 @@ export function diagnosisText({ findings }: Diagnosis): string {
 
 function summaryOf(findings: Finding[]): string {
   const problems = findings.filter(({ level }) => level === 'problem').length;
-  const unchecked = findings.filter((finding) => finding.level === 'note' && finding.unchecked).length;
+  const unchecked = findings.filter(isUnchecked).length;
   const found = `${problems > 0 ? counted(problems, 'problem') : 'No problems'} found`;
   return unchecked > 0 ? `${found}, but ${counted(unchecked, 'check')} could not be made.` : `${found}.`;
 }
