@@ -3,7 +3,7 @@ import { networkInterfaces } from 'node:os';
 import { Targets, type PagePace } from '@snug/kube';
 import { FitFeed } from '@snug/kube/fit';
 import { SizingSources } from '@snug/kube/sizing';
-import { keepGarbageYoung, pause, putMainThreadFirst, repeat } from '@snug/runtime';
+import { compileInShortSteps, keepGarbageYoung, pause, putMainThreadFirst, repeat } from '@snug/runtime';
 import { followCertificateFiles } from './certificates/from-files.ts';
 import { keepOwnCertificates } from './certificates/from-secret.ts';
 import { expiryMs } from './certificates/renewal.ts';
@@ -33,6 +33,7 @@ export async function startAdmission(
 ): Promise<{ stop(): Promise<void> }> {
   const { kube, log, signal, health, ownNamespace } = context;
   keepGarbageYoung();
+  compileInShortSteps();
   let state: 'starting' | 'serving' | 'stopping' = 'starting';
   health.addLivenessCheck(() => (state === 'starting' ? 'The webhook is not serving yet' : undefined));
   health.addReadinessCheck(() => (state === 'stopping' ? 'Stopping' : undefined));
