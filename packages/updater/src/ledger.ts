@@ -1,4 +1,4 @@
-import { keyOf, type Pod } from '@snug/core/api';
+import { keyOf, namespaceOf, type Pod } from '@snug/core/api';
 import type { FitSnapshot } from '@snug/core/fit';
 import type { Failure } from '@snug/core/holds';
 import { adoptReplacements, beginAction, deadlineMs, followActions, uidOf } from '@snug/core/updates';
@@ -42,6 +42,14 @@ export class Ledger {
     for (const { inFlight } of this.pages.values())
       for (const { kind, availableAtMs } of inFlight) if (kind !== 'resize' && !availableAtMs) count++;
     return count;
+  }
+
+  /** The planned replacements in a namespace that have not appeared yet. */
+  awaitedIn(namespace: string): Pod[] {
+    return [...this.pages.values()]
+      .flatMap(({ inFlight }) => inFlight)
+      .flatMap(({ planned, replacementUid }) => (planned && !replacementUid ? [planned] : []))
+      .filter((pod) => namespaceOf(pod) === namespace);
   }
 
   has(key: string): boolean {

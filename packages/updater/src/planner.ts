@@ -1,5 +1,5 @@
-import { modeOf, type Vpa } from '@snug/core/api';
-import { holdBack, isAction, planUpdates, uidOf } from '@snug/core/updates';
+import { modeOf, namespaceOf, type Vpa } from '@snug/core/api';
+import { holdBack, isAction, planUpdates, rivalryObstacle, uidOf } from '@snug/core/updates';
 import type { Action, Obstacle, Plan, UpdateSettings, UpdateSnapshot } from '@snug/core/updates';
 import type { UpdateSources } from '@snug/kube/snapshot';
 import { isUsageNoteInUse } from './actions/usage-note.ts';
@@ -9,6 +9,9 @@ import type { Ledger } from './ledger.ts';
 import { describeAction } from './reporting/events.ts';
 import type { Turns } from './scheduling/turns.ts';
 import type { UsagePatches } from './scheduling/usage-patches.ts';
+
+// A change of the quota wakes the VPA too, but may come before the rival's pod has been seen.
+const RIVALRY_RETRY_MS = 2000;
 
 export interface Review {
   vpa: Vpa;
@@ -80,7 +83,7 @@ export class Planner {
     }
     const problem = queueProblem();
     if (problem) return { reason: 'QueueUnavailable', message: `The updater is paused. ${problem}.` };
-    if (action.kind === 'resize') return undefined;
+    if (action.kind === 'resize') return this.rivalry(action, nowMs);
     const doubt = proof.problemOf(key);
     if (doubt)
       return {
@@ -93,7 +96,16 @@ export class Planner {
         message: "The previous pod's replacement must inherit its usage first.",
       };
     }
-    return usagePatches.obstacleFor(key, nowMs);
+    return usagePatches.obstacleFor(key, nowMs) ?? this.rivalry(action, nowMs);
+  }
+
+  private rivalry(action: Action, nowMs: number): Obstacle | undefined {
+    const { sources, ledger } = this.parts;
+    const namespace = namespaceOf(action.pod);
+    const quotas = sources.sizing.quotasIn(namespace);
+    if (quotas.length === 0) return undefined;
+    const obstacle = rivalryObstacle(action, ledger.awaitedIn(namespace), quotas);
+    return obstacle && { ...obstacle, untilMs: nowMs + RIVALRY_RETRY_MS };
   }
 
   private crowding(action: Action, key: string, snapshot: UpdateSnapshot): Obstacle | undefined {

@@ -1,7 +1,8 @@
 import { NODES_ANNOTATIONS } from '../annotations/index.ts';
-import { isTerminating, keyOf, type Pod } from '../api/index.ts';
+import { isTerminating, keyOf, namespaceOf, type Pod } from '../api/index.ts';
 import { effectiveRequests, findPlace, nodeRefusal, totalRequests } from '../fit/index.ts';
 import type { FitSnapshot, Requests } from '../fit/index.ts';
+import { contestedQuota } from '../sizing/index.ts';
 import { largestFirst } from './demand.ts';
 import { annotationSays, budgetsOf, fateOf } from './drain-rules.ts';
 import type { DrainContext } from './situation.ts';
@@ -24,8 +25,11 @@ export type DrainStep =
 
 interface StepContext extends DrainContext {
   snapshot: FitSnapshot;
-  /** What the successors of the `unplaced` pods request together. */
+  /** The successors of the `unplaced` pods, and what they request together. */
+  successors: Pod[];
   unplacedRequests: Requests;
+  /** Where a pod of this node is terminating, which gives room back to a quota. */
+  busyNamespaces: Set<string>;
 }
 
 /** What a drain does next, given the pods that are on its tainted node now. */
@@ -34,10 +38,15 @@ export function nextDrainStep(
   pods: readonly Pod[],
   context: DrainContext & { snapshot: FitSnapshot },
 ): DrainStep {
-  const unplacedRequests = totalRequests(
-    (context.unplaced ?? []).map((pod) => ({ requests: effectiveRequests(context.successorOf(pod)) })),
-  );
-  const stepContext = { ...context, unplacedRequests };
+  const successors = (context.unplaced ?? []).map((pod) => context.successorOf(pod));
+  const unplacedRequests = totalRequests(successors.map((pod) => ({ requests: effectiveRequests(pod) })));
+  const leaving = pods.filter((pod) => isTerminating(pod) && fateOf(pod, context).kind !== 'ignored');
+  const stepContext = {
+    ...context,
+    successors,
+    unplacedRequests,
+    busyNamespaces: new Set(leaving.map(namespaceOf)),
+  };
   // A small pod that went first could take the only gap that a large one fits.
   const steps = largestFirst(pods).flatMap((pod) => stepFor(pod, plan, stepContext) ?? []);
   const first = (isWanted: (step: DrainStep) => boolean): DrainStep | undefined => steps.find(isWanted);
@@ -71,9 +80,26 @@ function stepFor(pod: Pod, plan: DrainPlan, context: StepContext): DrainStep | u
     const mayGo = plan.needsDrain && comesBack && budgetsOf(pod, context).length === 0;
     return mayGo ? undefined : { kind: 'abort', why: about('it arrived after the decision') };
   }
-  if (fate.kind === 'blocks') return { kind: 'wait', why: about(fate.why), isStuck: !fate.passesInTime };
+  const isStuck = !context.busyNamespaces.has(namespaceOf(pod));
+  if (fate.kind === 'blocks')
+    return { kind: 'wait', why: about(fate.why), isStuck: isStuck && !fate.passesInTime };
+  const quota = fate.kind === 'moves' ? quotaInTheWay(pod, context) : undefined;
+  if (quota)
+    return {
+      kind: 'wait',
+      why: about(`ResourceQuota ${quota} must count an earlier successor first`),
+      isStuck,
+    };
   const wait = fate.kind === 'moves' ? roomWait(pod, context) : undefined;
   return wait ? { kind: 'wait', ...wait, why: about(wait.why) } : { kind: 'evict', pod, isDaemon: false };
+}
+
+/** Admission would cut the later of two successors down to what the first leaves free. */
+function quotaInTheWay(pod: Pod, context: StepContext): string | undefined {
+  const quotas = context.quotasIn?.(namespaceOf(pod)) ?? [];
+  if (quotas.length === 0 || !context.sizingOf?.(pod)) return undefined;
+  const others = context.successors.filter((each) => namespaceOf(each) === namespaceOf(pod));
+  return contestedQuota(context.successorOf(pod), others, quotas)?.metadata.name;
 }
 
 /** The scheduler may put earlier successors anywhere, so until they are placed, one node must hold them all and this one. */

@@ -273,6 +273,11 @@ describe("a drain's next step", () => {
   const agent = daemon('agent', { on: 'a' });
   const tolerant = pod('again', { on: 'a', tolerations: [{ operator: 'Exists' }] });
   const taints = [{ key: 'ToBeDeletedByClusterAutoscaler', effect: 'NoSchedule' }];
+  const underQuota = (cpu) => ({
+    unplaced: [pod('last', { cpu: '1' })],
+    sizingOf: () => ({ containers: [] }),
+    quotasIn: () => [{ metadata: { name: 'compute' }, status: { hard: { cpu } } }],
+  });
 
   for (const [name, expected, pods, context] of [
     ['evicts other pods before daemons', 'evict web', [agent, web]],
@@ -309,6 +314,8 @@ describe("a drain's next step", () => {
       [large],
       { unplaced: [pod('last', { cpu: '2001m' })] },
     ],
+    ['goes on while a quota holds the last successor too', 'evict web', [large], underQuota('3')],
+    ['and otherwise waits until the quota counts that', 'wait', [large], underQuota('2999m')],
     ['waits for a budget', 'wait', [web], { budgets: [budget(0)] }],
     ['waits when the room elsewhere has gone', 'wait', [web], { nodes: [node('a', { taints })] }],
     ['gives up when a pod arrived late', 'abort', [web, pod('late', { on: 'a' })]],
@@ -335,6 +342,15 @@ describe("a drain's next step", () => {
       assert.equal([step.kind, step.pod?.metadata.name].join(' ').trim(), expected);
     });
   }
+
+  it('is not stuck while a pod of the same namespace is still leaving', () => {
+    const leaving = pod('last', { on: 'a', metadata: { deletionTimestamp: ago(0) } });
+    const plan = { nodeName: 'a', needsDrain: true, plannedPods: new Set(['web']), triedDaemons: new Set() };
+    const nodes = [node('a', { taints }), node('b')];
+    const isStuck = (pods) =>
+      nextDrainStep(plan, pods, situation({ nodes, pods, ...underQuota('2') })).isStuck;
+    assert.deepEqual([isStuck([large, leaving]), isStuck([large])], [false, true]);
+  });
 
   it('works out each successor once, however many are unplaced', () => {
     const [pods, unplaced] = ['here', 'gone'].map((name) =>

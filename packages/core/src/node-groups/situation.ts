@@ -1,6 +1,6 @@
 import type { OwnerReference, Pod, PodDisruptionBudget } from '../api/index.ts';
 import type { FitSnapshot, NodeTemplate } from '../fit/index.ts';
-import type { PodSizing } from '../sizing/index.ts';
+import type { PodSizing, ResourceQuota } from '../sizing/index.ts';
 import type { ExpanderContext } from './expanders.ts';
 import type { NodeGroup } from './group.ts';
 import type { ScalingSettings } from './settings.ts';
@@ -38,6 +38,7 @@ export interface DrainContext {
   successorOf(pod: Pod): Pod;
   /** How that size comes about, for a pod that Snug sizes. */
   sizingOf?(pod: Pod): PodSizing | undefined;
+  quotasIn?(namespace: string): readonly ResourceQuota[];
   /** Evicted pods whose successors have no node yet. */
   unplaced?: readonly Pod[];
 }

@@ -3,7 +3,7 @@ export { chargeOn, largestChargeOn } from './charge.ts';
 export type * from './context.ts';
 export { describeCap } from './describe.ts';
 export { withDefaults } from './limit-ranges.ts';
-export { limitsCompute, quotaRefusal } from './quota.ts';
+export { contestedQuota, limitsCompute, quotaRefusal } from './quota.ts';
 export {
   annotationsAfterResize,
   boostAnnotations,

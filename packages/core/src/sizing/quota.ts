@@ -1,6 +1,6 @@
-import type { PodSpec } from '../api/index.ts';
+import type { Pod, PodSpec } from '../api/index.ts';
 import { amountOf, readableAmount, RESOURCES, type Resource } from '../units/index.ts';
-import { chargeOf, overheadOf } from './charge.ts';
+import { chargeOf, chargeOn, overheadOf } from './charge.ts';
 import type { Allocation, Occasion, QuotaClaim, ResourceQuota, SizingContext } from './context.ts';
 import type { Ceiling } from './pod-caps.ts';
 import { qosClassOf } from './qos.ts';
@@ -84,6 +84,24 @@ export function quotaRefusal(
     if (isFull && occasion.kind !== 'resize') return refuse('allows no more pods');
   }
   return undefined;
+}
+
+/** A quota whose free room cannot hold this pod, or its growth from `present`, beside others that it does not count yet. */
+export function contestedQuota(
+  pod: Pod,
+  others: readonly Pod[],
+  quotas: readonly ResourceQuota[],
+  present?: Pod,
+): ResourceQuota | undefined {
+  return quotas.find((quota) => {
+    const [own, theirs] = [chargeOn(quota, [pod]), chargeOn(quota, others)];
+    const held = chargeOn(quota, present ? [present] : []);
+    return hardLinesOf(quota).some(({ key, resource, side }) => {
+      const needed = (own[side][resource] ?? 0) - (held[side][resource] ?? 0);
+      const promised = theirs[side][resource] ?? 0;
+      return needed > 0 && promised > 0 && needed + promised > freeIn(quota, key, resource);
+    });
+  });
 }
 
 export interface HardLine {

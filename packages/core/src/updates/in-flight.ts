@@ -24,6 +24,8 @@ export interface InFlight {
   knownUids: ReadonlySet<string>;
   /** The target's replicas at that moment. */
   replicas?: number;
+  /** The replacement as it was planned. */
+  planned?: Pod;
   replacementUid?: string;
   /** The replacement is Ready, and will have been so for `minReadySeconds` at this time. */
   availableAtMs?: number;
@@ -45,11 +47,8 @@ export interface Followed {
   failure?: Failure;
 }
 
-export function beginAction(
-  { kind, pod, changes }: Action,
-  { pods, replicas }: Population,
-  nowMs: number,
-): InFlight {
+export function beginAction(action: Action, { pods, replicas }: Population, nowMs: number): InFlight {
+  const { kind, pod, changes } = action;
   const knownUids = new Set(kind === 'resize' ? [] : pods.map(uidOf));
   return {
     kind,
@@ -60,6 +59,7 @@ export function beginAction(
     changes,
     knownUids,
     replicas,
+    planned: action.kind === 'resize' ? undefined : action.replacement,
   };
 }
 

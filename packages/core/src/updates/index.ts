@@ -6,7 +6,7 @@ export { losesResizes } from './lost-resize.ts';
 export { firstGap, ordinalOf } from './ordinals.ts';
 export * from './plan.ts';
 export { uidOf } from './pod-state.ts';
-export { sizingObstacle } from './replacement-checks.ts';
+export { rivalryObstacle, sizingObstacle } from './replacement-checks.ts';
 export { allowedDisruptions } from './replica-group.ts';
 export * from './settings.ts';
 export type * from './snapshot.ts';

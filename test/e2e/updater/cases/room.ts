@@ -7,9 +7,11 @@ import {
   pod,
   quota,
   type TestCluster,
+  vpa,
   workload,
 } from '../../../support/index.ts';
 import { on, pool, Scene } from '../scene.ts';
+import { watchObjects } from '../watch.ts';
 
 export const roomCases = (cluster: TestCluster) => ({
   async 'caps 6 CPUs to a 4-CPU node less its daemons, and says so'() {
@@ -86,6 +88,36 @@ export const roomCases = (cluster: TestCluster) => ({
     await scene.settlesAt('300m');
     assert.equal((await scene.ns.condition('web', 'Capped')).reason, 'ResourceQuota');
     assert.deepEqual(await scene.disruption(), { replacements: 2, leastReady: 1 });
+  },
+
+  async "gives a quota's spare room to one replacement at a time"() {
+    const ns = await cluster.namespace();
+    const names = ['a', 'b', 'c', 'd'];
+    const requests = { cpu: '100m', memory: '128Mi' };
+    for (const name of names)
+      await ns.create(
+        deployment(name, { replicas: 1, requests }),
+        vpa(name, { updatePolicy: { minReplicas: 1 } }),
+      );
+    const moveAllTo = async (target) => {
+      await Promise.all(names.map((name) => ns.recommend(name, { target })));
+      for (const name of names)
+        await eventually(async () => assert.deepEqual(await ns.requests(name), [target]));
+    };
+    await moveAllTo({ cpu: '100m', memory: '1Gi' });
+    for (const name of names) await ns.readyPods(name, 1);
+    await ns.create(quota({ 'requests.memory': '5400Mi' }));
+    await eventually(async () =>
+      assert.equal((await ns.get('ResourceQuota', 'compute')).status.used['requests.memory'], '4Gi'),
+    );
+
+    const sizes = new Set();
+    const watch = await watchObjects(cluster, `${await ns.path('Pod')}?labelSelector=app`, (pods) => {
+      for (const { spec } of pods) sizes.add(spec.containers[0].resources.requests.memory);
+    });
+    await moveAllTo({ cpu: '300m', memory: '1Gi' });
+    await watch.caughtUp();
+    assert.deepEqual([...sizes], ['1Gi']);
   },
 
   async 'rescues a pod that an earlier recommendation left Pending'() {
