@@ -108,6 +108,7 @@ export class Scaler {
     problems.push(...(typeof survey === 'string' ? [survey] : survey.problems));
     if (typeof survey === 'string') return [];
 
+    await this.removals.endDrainsOutside(survey.groups);
     const unsettled = this.config.dryRun ? new Set<string>() : await this.removals.settle(survey.groups);
     const { groups, losses, forgotten } = this.book.review(survey.groups, unsettled);
     for (const id of forgotten) this.reporter.metrics.forgetGroup(id);

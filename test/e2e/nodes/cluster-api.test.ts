@@ -91,6 +91,7 @@ describe('snug nodes with Cluster API', function () {
         'marked',
         'interrupted',
         'paused',
+        'halted',
         'staggered',
         'late',
       ];
@@ -206,6 +207,23 @@ describe('snug nodes with Cluster API', function () {
         assert.deepEqual(standIn.sizes, [2]);
         await setPaused(null);
         await eventually(() => assert.deepEqual(standIn.sizes, [2, 1]));
+      },
+
+      async 'ends a drain when its group is paused'() {
+        const { ns, standIn, allow } = await busyAndIdle('halted');
+        // Its finalizer keeps the drain waiting.
+        const slow = pod('slow', { podSpec: { nodeName: 'halted-2', terminationGracePeriodSeconds: 600 } });
+        slow.metadata.finalizers = ['example.test/slow'];
+        slow.metadata.annotations = { 'cluster-autoscaler.kubernetes.io/safe-to-evict': 'true' };
+        await ns.create(slow);
+        await allow();
+        await eventually(async () => assert.ok((await ns.get('Pod', 'slow')).metadata.deletionTimestamp));
+        await ns.patch('MachineDeployment', 'workers', {
+          metadata: { annotations: { 'cluster.x-k8s.io/paused': '' } },
+        });
+        await eventAbout(cluster.api, 'halted-2', 'ScaleDownFailed', /is no longer scaled/);
+        await eventually(async () => assert.deepEqual(taintKeys(await ns.get('Node', 'halted-2')), []));
+        assert.deepEqual(standIn.sizes, [2]);
       },
 
       async 'removes the idle machine, and not the oldest'() {

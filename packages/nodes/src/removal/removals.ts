@@ -80,6 +80,15 @@ export class Removals {
     }
   }
 
+  /** The node of a group that is paused or gone could not be removed, so it need not be emptied. */
+  async endDrainsOutside(groups: readonly NodeGroup[]): Promise<void> {
+    for (const [name, { groupId }] of this.drains) {
+      const node = this.parts.view.feed.nodes.get(name);
+      if (node && !groups.some(({ id }) => id === groupId))
+        await this.fail(node, groupId, `group ${groupId} is no longer scaled`);
+    }
+  }
+
   /** Resolves the notes against the groups' sizes, marks leaving members, and gives the groups still in doubt. */
   async settle(groups: NodeGroup[]): Promise<Set<string>> {
     const { view, reporter } = this.parts;

@@ -83,6 +83,8 @@ export function describeNode(
   );
   if (malformed) return { kind: 'missing', why: `write ${CAPACITY}taints like a=1:NoSchedule,b:NoExecute` };
   const propagated = (spec?.template?.spec?.taints ?? [])
+    // Such a taint is set once, to be taken off when the node is prepared.
+    .filter(({ propagation }) => propagation !== 'OnInitialization')
     .filter(({ key, effect }) => !annotated.some((taint) => taint.key === key && taint.effect === effect))
     .map(({ key, value = '', effect }) => ({ key, value, effect }));
   const taints = [...propagated, ...annotated];

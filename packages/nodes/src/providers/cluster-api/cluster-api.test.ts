@@ -81,10 +81,11 @@ describe('a Cluster API group', () => {
     ]);
   });
 
-  it("gives a node its machine template's taints, unless an annotated one has their key and effect", () => {
+  it("gives a node its machine template's lasting taints, unless an annotated one has their key and effect", () => {
     const taints = [
       { key: 'gpu', effect: 'NoSchedule', propagation: 'Always' },
-      { key: 'team', value: 'red', effect: 'NoSchedule', propagation: 'OnInitialization' },
+      { key: 'team', value: 'red', effect: 'NoSchedule', propagation: 'Always' },
+      { key: 'no-driver-yet', effect: 'NoSchedule', propagation: 'OnInitialization' },
     ];
     const annotations = capacity({ cpu: '8', memory: '8Gi', taints: 'team=blue:NoSchedule' });
     const { node } = describeNode(

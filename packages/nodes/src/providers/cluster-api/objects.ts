@@ -18,7 +18,7 @@ export interface Scalable extends KubeObject {
     providerIDList?: string[];
     template?: {
       metadata?: { labels?: StringMap };
-      spec?: { infrastructureRef?: InfrastructureRef; taints?: Taint[] };
+      spec?: { infrastructureRef?: InfrastructureRef; taints?: (Taint & { propagation?: string })[] };
     };
   };
   status?: { replicas?: number };
