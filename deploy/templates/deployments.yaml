@@ -18,7 +18,7 @@ metadata:
     {{- include "snug.labels" $process.name | nindent 4 }}
 spec:
   replicas: {{ $settings.replicas }}
-  {{- if $settings.hostNetwork }}
+  {{- if and $settings.hostNetwork (gt (int $settings.replicas) 1) }}
   # A node has room for one such pod, so an old one may have to go before a new one fits.
   strategy:
     rollingUpdate: {maxUnavailable: 1}

@@ -103,6 +103,14 @@ describe('the chart and the kustomize base', () => {
     );
   });
 
+  it("never take down the only webhook on the host's network before its successor is Ready", async () => {
+    const objects = await render({
+      admission: { hostNetwork: true, replicas: 1 },
+      redis: { networkPolicy: false },
+    });
+    assert.equal(objects['Deployment/vpa-admission-controller'].spec.strategy, undefined);
+  });
+
   it('write long numbers in full', async () => {
     const objects = await render({ image: { tag: 20_261_230 }, redis: { maxMemory: 200_000_000 } });
     assert.equal(podOf(objects, 'vpa-updater').containers[0].image, 'snug-vpa:20261230');
