@@ -57,6 +57,14 @@ describe('recognising an autoscaler', () => {
       assert.equal(identity && `${identity.maker} ${identity.role}`, expected);
     });
   }
+
+  it("knows our Redis by the Deployment's label, when a site has replaced its pods'", () => {
+    const template = { metadata: { labels: {} }, spec: { containers: [{ command: ['redis-server'] }] } };
+    assert.equal(
+      identify({ metadata: { name: 'x', labels: ours }, spec: { template } } as any)?.role,
+      'redis',
+    );
+  });
 });
 
 describe("reading a Deployment's flags", () => {

@@ -1,4 +1,4 @@
-import { isTerminating, type KubeObject, type Pod, type StringMap } from '@snug/core/api';
+import { isTerminating, type Condition, type KubeObject, type Pod, type StringMap } from '@snug/core/api';
 import { API, type KubeClient } from '@snug/kube';
 
 export const ROLES = ['recommender', 'updater', 'admission', 'nodes'] as const;
@@ -6,6 +6,7 @@ export type Role = (typeof ROLES)[number];
 
 /** Those that also run for long, perhaps under a role's service account. */
 const OTHER_COMMANDS = ['dashboard', 'kubelet'];
+const STALLED = ['Progressing=False', 'ReplicaFailure=True'];
 const OUR_IMAGE = /(?:^|\/)snug(?:-vpa)?(?:[:@]|$)/;
 const UPSTREAM_IMAGE = /(?:^|\/)vpa-(recommender|updater|admission)(?:-controller)?(?:-\w+)?(?:[:@]|$)/;
 
@@ -24,7 +25,7 @@ export interface Deployment extends KubeObject {
       spec: { serviceAccountName?: string; containers: ContainerSpec[] };
     };
   };
-  status?: { replicas?: number; updatedReplicas?: number };
+  status?: { replicas?: number; updatedReplicas?: number; conditions?: Condition[] };
 }
 
 export interface Identity {
@@ -41,11 +42,16 @@ export interface InstalledProcess extends Identity {
   pods: Pod[];
   /** Some of them come from an earlier template, and may be another program altogether. */
   hasOldPods: boolean;
+  /** Its rollout has passed its deadline, or cannot create a pod. */
+  hasStalled: boolean;
 }
 
 /** Mainly by image, since names and labels stay as they were when someone only swaps the images. */
 export function identify({ metadata, spec: { template } }: Deployment): Identity | undefined {
-  const isLabelledOurs = template.metadata?.labels?.['app.kubernetes.io/part-of'] === 'snug';
+  // A site's own pod labels may replace the template's.
+  const isLabelledOurs = [metadata, template.metadata].some(
+    (each) => each?.labels?.['app.kubernetes.io/part-of'] === 'snug',
+  );
   for (const { image = '', command = [], args = [] } of template.spec.containers) {
     const words = [...command, ...args];
     if (isLabelledOurs && command[0] === 'redis-server') return { maker: 'Snug', role: 'redis', args: [] };
@@ -74,7 +80,7 @@ export async function findProcesses(kube: KubeClient): Promise<InstalledProcess[
       if (!identity || deployment.spec.replicas === 0) continue;
       const { namespace = '', name } = deployment.metadata;
       const serviceAccount = deployment.spec.template.spec.serviceAccountName ?? 'default';
-      const { replicas = 0, updatedReplicas = 0 } = deployment.status ?? {};
+      const { replicas = 0, updatedReplicas = 0, conditions = [] } = deployment.status ?? {};
       const pods = await podsOf(kube, deployment);
       found.push({
         ...identity,
@@ -83,6 +89,7 @@ export async function findProcesses(kube: KubeClient): Promise<InstalledProcess[
         serviceAccount,
         pods,
         hasOldPods: updatedReplicas < replicas,
+        hasStalled: conditions.some(({ type, status }) => STALLED.includes(`${type}=${status}`)),
       });
     }
   }

@@ -33,6 +33,27 @@ describe('snug doctor and uninstall, away from the default setup', function () {
     );
   });
 
+  it('finds a missing webhook for a user who may test one namespace, and list no Deployments', async () => {
+    const namespaces = [await cluster.namespace('mine'), await cluster.namespace('theirs')];
+    for (const ns of namespaces) await ns.create(vpa('web', { mode: 'Off' }));
+    const create = (...args: string[]) => cluster.kwok.kubectl(['create', ...args]);
+    const [vpas, account] = ['verticalpodautoscalers', '--serviceaccount=mine:default'];
+    await create(
+      'clusterrole',
+      'looker',
+      '--verb=get,list',
+      `--resource=${vpas},mutatingwebhookconfigurations`,
+    );
+    await create('clusterrolebinding', 'looker', '--clusterrole=looker', account);
+    await create('role', 'maker', '--namespace=mine', '--verb=create', `--resource=${vpas}`);
+    await create('rolebinding', 'maker', '--namespace=mine', '--role=maker', account);
+    assert.match(
+      await doctor('webhook', { KUBECONFIG: await cluster.kubeconfigOf('default', 'mine') }),
+      /^problem: .* is missing.*\nnote: Not checked/,
+    );
+    for (const ns of namespaces) await ns.delete('VPA', 'web');
+  });
+
   it("judges a recommender by its shards once they have taken the leader's place", async () => {
     await (await cluster.start('recommender', ['--leader-elect'])).stop();
     const sharded = await cluster.start('recommender', ['--sharding']);
@@ -59,7 +80,9 @@ describe('snug doctor and uninstall, away from the default setup', function () {
     assert.match(await doctor('webhook'), /^ok/);
     assert.match(await doctor('updater'), /^ok/);
 
-    await ns.create(vpa('api', { mode: 'Initial' }));
+    await ns.patch('VPA', 'web', { spec: { startupBoost: { cpu: { type: 'Factor', factor: 2 } } } });
+    assert.match(await doctor('webhook'), /^problem: .* is missing/);
+    await ns.patch('VPA', 'web', { spec: { startupBoost: null, updatePolicy: { updateMode: 'Initial' } } });
     assert.match(await doctor('webhook'), /^problem: .* is missing/);
   });
 

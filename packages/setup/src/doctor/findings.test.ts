@@ -58,6 +58,18 @@ describe('the doctor, on pods', () => {
     });
   }
 
+  const ready = { metadata: { name: 'p-0' }, status: { conditions: [{ type: 'Ready', status: 'True' }] } };
+  const fresh = (state: object) => ({ metadata: { name: 'p-1' }, status: waiting(state) });
+  for (const [title, fields, level] of [
+    ['whose new pod is starting', { pods: [ready, fresh({ reason: 'ContainerCreating' })] }, 'note'],
+    ['whose old pod has yet to go', { pods: [ready, ready] }, 'note'],
+    ['whose image is missing', { pods: [ready, fresh({ reason: 'ErrImagePull' })] }, 'problem'],
+    ['that has stalled', { pods: [ready, fresh({})], hasStalled: true }, 'problem'],
+  ] as const) {
+    it(`gives a ${level} for a rollout ${title}`, () =>
+      assert.equal(judgeReadiness(process({ ...fields, hasOldPods: true }))?.level, level));
+  }
+
   it('tells a mixed cluster to move the pods, and not to give them up', () => {
     const on = (nodeName: string) => [process({ pods: [{ spec: { nodeName } }] })];
     const census = { fakeNames: new Set(['fake']), realCount: 1 };

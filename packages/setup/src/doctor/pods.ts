@@ -2,7 +2,7 @@ import { isReady, podCondition, type Pod } from '@snug/core/api';
 import type { KubeClient } from '@snug/kube';
 import { someOf } from '@snug/runtime/terminal';
 import { labelOf, type InstalledProcess } from '../processes.ts';
-import { ok, orElse, problem, type Finding } from './finding.ts';
+import { note, ok, orElse, problem, type Finding } from './finding.ts';
 import { startSurvey, type Check, type NodeCensus } from './survey.ts';
 
 export const checkPods: Check = async ({ processes, nodes }) => {
@@ -47,18 +47,29 @@ export function isStuckOnFakeNodes(
 }
 
 export function judgeReadiness(process: InstalledProcess): Finding | undefined {
-  const { pods, hasOldPods, namespace, name } = process;
+  const { pods, hasOldPods, hasStalled, namespace, name } = process;
   const isServing = pods.some(isReady);
   if (isServing && !hasOldPods) return undefined;
   const waiting = pods.find((pod) => !isReady(pod));
-  const [cause, cure] = waiting
-    ? diagnose(waiting, `kubectl -n ${namespace}`)
-    : ['none was created', `\`kubectl -n ${namespace} describe deployment ${name}\` has the refusal.`];
+  const kubectl = `kubectl -n ${namespace}`;
+  const known = waiting && diagnose(waiting, kubectl);
+  if (isServing && !known && !hasStalled)
+    return note(
+      `${labelOf(process)} is rolling out.`,
+      `Wait for \`${kubectl} rollout status deployment ${name}\`.`,
+    );
+  const [cause, cure] =
+    known ??
+    (waiting
+      ? describeWait(waiting, kubectl)
+      : ['none was created', `\`${kubectl} describe deployment ${name}\` has the refusal.`]);
   const fault = isServing ? 'still runs old pods, and waits for a new one' : 'has no Ready pod';
   return problem(`${labelOf(process)} ${fault}: ${cause}.`, cure);
 }
 
-function diagnose(pod: Pod, kubectl: string): [cause: string, cure: string] {
+type Fault = [cause: string, cure: string];
+
+function diagnose(pod: Pod, kubectl: string): Fault | undefined {
   const { name } = pod.metadata;
   const scheduling = podCondition(pod, 'PodScheduled');
   if (scheduling?.status === 'False') {
@@ -84,8 +95,14 @@ function diagnose(pod: Pod, kubectl: string): [cause: string, cure: string] {
     return ['it runs out of memory', 'Raise its memory limit.'];
   if (reason === 'CrashLoopBackOff')
     return ['it keeps exiting', `\`${kubectl} logs --previous ${name}\` says why.`];
+  return undefined;
+}
+
+function describeWait({ metadata, status }: Pod, kubectl: string): Fault {
+  const waiting = status?.containerStatuses?.find(({ ready }) => !ready)?.state?.waiting;
+  const { reason, message }: { reason?: string; message?: string } = waiting ?? {};
   return [
     message || reason || 'it is starting or waiting',
-    `See \`${kubectl} logs ${name}\`, and the pod's events.`,
+    `See \`${kubectl} logs ${metadata.name}\`, and the pod's events.`,
   ];
 }

@@ -1,5 +1,5 @@
 import { RECOMMENDER_ANNOTATIONS } from '@snug/core/annotations';
-import { isKwokNode, modeOf, type Node, type Vpa } from '@snug/core/api';
+import { hasStartupBoost, isKwokNode, modeOf, type Node, type Vpa } from '@snug/core/api';
 import { API, hasStatusCode, type KubeClient, type Lease } from '@snug/kube';
 import { isLive, LEASE_NAMES } from '../leases.ts';
 import { findProcesses, type InstalledProcess } from '../processes.ts';
@@ -39,7 +39,8 @@ export function startSurvey(kube: KubeClient, givenNamespace?: string): Survey {
     const leader = await kube.find<Lease>(API.leases, { namespace, name: LEASE_NAMES[role] });
     if (role !== 'recommender') return leader;
     // Shards take the leader's place, and either kind of Lease stays behind after a switch.
-    const leases = [leader ?? [], await kube.list<Lease>(API.leases, namespace, { query: SHARDS })].flat();
+    const shards = await kube.list<Lease>(API.leases, namespace, { query: SHARDS }).catch(noneIfForbidden);
+    const leases = [leader ?? [], shards].flat();
     return leases.find((lease) => isLive(lease, nowMs)) ?? leases[0];
   };
   return {
@@ -60,9 +61,15 @@ export function startSurvey(kube: KubeClient, givenNamespace?: string): Survey {
 
 /** The recommender is deployed alone, and no VPA asks for more. */
 export async function onlyRecommends({ processes, vpas }: Survey): Promise<boolean> {
-  const roles = new Set((await processes()).map(({ role }) => role));
+  const roles = new Set((await processes().catch(noneIfForbidden)).map(({ role }) => role));
   const isAlone = roles.has('recommender') && !roles.has('updater') && !roles.has('admission');
-  return isAlone && ((await vpas()) ?? []).every((vpa) => modeOf(vpa) === 'Off');
+  return isAlone && ((await vpas()) ?? []).every((vpa) => modeOf(vpa) === 'Off' && !hasStartupBoost(vpa));
+}
+
+/** For a look that only refines a check, which should not be lost with it. */
+function noneIfForbidden(error: unknown): [] {
+  if (hasStatusCode(error, 403)) return [];
+  throw error;
 }
 
 async function countNodes(kube: KubeClient): Promise<NodeCensus> {

@@ -20,9 +20,14 @@ export const checkWebhook: Check = async (survey) => {
   const namespaces = [...new Set(vpas.map(namespaceOf))].slice(0, MOST_NAMESPACES);
   if (namespaces.length === 0) namespaces.push(survey.kube.defaultNamespace);
 
-  const lacking = await rightsLacking(survey.kube, namespaces);
-  if (lacking.length > 0) return [notChecked(`this kubeconfig may not ${someOf(lacking)}`)];
+  const lacking = await Promise.all(namespaces.map((namespace) => rightsLacking(survey.kube, namespace)));
+  const allowed = namespaces.filter((_, index) => lacking[index]?.length === 0);
+  const findings = allowed.length > 0 ? await judgeCanaries(survey, allowed) : [];
+  if (allowed.length === namespaces.length) return findings;
+  return [...findings, notChecked(`this kubeconfig may not ${someOf([...new Set(lacking.flat())])}`)];
+};
 
+async function judgeCanaries(survey: Survey, namespaces: string[]): Promise<Finding[]> {
   const failures = new Map<CanaryFault, { message: string; namespaces: string[] }>();
   const results = await Promise.all(namespaces.map((namespace) => runCanary(survey.kube, { namespace })));
   for (const [index, result] of results.entries()) {
@@ -37,19 +42,17 @@ export const checkWebhook: Check = async (survey) => {
   }
   if (failures.size > 0) return [...failures.values()].map(toFinding);
   return [(await judgeHeartbeat(survey)) ?? ok(`The API server reaches it, for ${someOf(namespaces)}.`)];
-};
+}
 
 /** A canary that this user may not send says nothing about the webhook. */
-async function rightsLacking(kube: KubeClient, namespaces: string[]): Promise<string[]> {
+async function rightsLacking(kube: KubeClient, namespace: string): Promise<string[]> {
   const registrations = { group: 'admissionregistration.k8s.io', resource: API.mutatingWebhooks.plural };
-  const vpas = { group: 'autoscaling.k8s.io', resource: API.vpas.plural };
   const wanted: Permission[] = [
-    { verb: 'list', ...registrations },
     { verb: 'get', ...registrations, name: REGISTRATION_NAME },
-    ...namespaces.map((namespace) => ({ verb: 'create', ...vpas, namespace })),
+    { verb: 'create', group: 'autoscaling.k8s.io', resource: API.vpas.plural, namespace },
   ];
   const allowed = await Promise.all(wanted.map((permission) => isAllowed(kube, permission)));
-  return [...new Set(wanted.filter((_, index) => !allowed[index]).map(describePermission))];
+  return wanted.filter((_, index) => !allowed[index]).map(describePermission);
 }
 
 /** A canary's message ends with its cure. */
