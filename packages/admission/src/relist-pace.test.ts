@@ -32,6 +32,13 @@ describe('the pace of listing again', () => {
     assert.deepEqual([atOnce, outcomes], [false, ['fulfilled', 'fulfilled']]);
   });
 
+  it('still takes turns and rests when it is hurried', async () => {
+    const pace = new RelistPace();
+    const hurried = { run: (fetchPage) => pace.run(fetchPage, true) };
+    const { before, atOnce } = await secondPage(hurried, ({ resolve }) => resolve(pace.noteReview()));
+    assert.deepEqual([before, atOnce], [false, false]);
+  });
+
   it('goes on after a page that fails', async () => {
     const { outcomes } = await secondPage(new RelistPace(), ({ reject }) => reject(new Error('Gone')));
     assert.deepEqual(outcomes, ['rejected', 'fulfilled']);

@@ -100,7 +100,7 @@ function startReviewer(
 ): { review: Reviewer; synced: () => Promise<unknown> } {
   const { gates, bus, log } = context;
   const pace = new RelistPace();
-  const paceRelist: PagePace = (fetchPage) => pace.run(fetchPage);
+  const paceRelist: PagePace = (fetchPage, isHurried) => pace.run(fetchPage, isHurried);
   const watching = { ...context, relistPageSize: RELIST_PAGE_SIZE, paceRelist };
   const targets = new Targets(watching);
   const fit = new FitFeed(watching, { roomsOnly: true });

@@ -12,7 +12,8 @@ const LONGEST_SILENCE_MS = 90_000;
 const LONGEST_WATCH_SECONDS = 80;
 const SHORTEST_WATCH_MS = 1000;
 // The copy is stale while it lists, and the server drops a list's snapshot within minutes.
-const LONGEST_PACING_MS = 30_000;
+const HURRY_AFTER_MS = 30_000;
+const LONGEST_PACING_MS = 90_000;
 
 export interface CacheOptions<T, Raw> {
   resource: ApiResource;
@@ -101,9 +102,12 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
     const { kube, signal, relistPageSize: limit, paceRelist, parse } = this.context;
     const { resource } = this.options;
     const query = { ...this.options.query, ...(this.isSynced && limit && { limit }) };
-    const pacedUntilMs = this.isSynced ? performance.now() + LONGEST_PACING_MS : 0;
-    const pace: PagePace = (fetchPage) =>
-      paceRelist && performance.now() < pacedUntilMs ? paceRelist(fetchPage) : fetchPage();
+    const [startedMs, isRelist] = [performance.now(), this.isSynced];
+    const pace: PagePace = (fetchPage) => {
+      const ageMs = performance.now() - startedMs;
+      const isPaced = paceRelist && isRelist && ageMs < LONGEST_PACING_MS;
+      return isPaced ? paceRelist(fetchPage, ageMs >= HURRY_AFTER_MS) : fetchPage();
+    };
     const options = { query, signal, pace, parse };
     const vanished = new Set(this.keys());
     let listVersion = '';

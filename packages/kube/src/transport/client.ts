@@ -39,7 +39,7 @@ export interface RequestOptions extends Omit<CallOptions, 'subresource' | 'urgen
   parse?: (json: string) => unknown;
 }
 
-export type PagePace = <T>(fetchPage: () => Promise<T>) => Promise<T>;
+export type PagePace = <T>(fetchPage: () => Promise<T>, isHurried?: boolean) => Promise<T>;
 
 export interface Page<T> {
   metadata: { resourceVersion?: string; continue?: string };
