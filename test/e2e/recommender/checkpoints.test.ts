@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { formatTime } from '@snug/core/api';
 import { DAY_MS } from '@snug/core/units';
 import { concurrently, container, deployment, eventually, useCluster, vpa } from '../../support/index.ts';
+import { startRelay } from './relay.ts';
 import { addressedTo, BUSY, BUSY_USAGE, conditionBecomes, entries, IDLE, targetsBecome } from './status.ts';
 
 const KIND = 'VerticalPodAutoscalerCheckpoint';
@@ -34,6 +35,8 @@ describe('checkpoints', function () {
   const cluster = useCluster();
   const start = (name: string, ...flags: string[]) =>
     cluster.start('recommender', [`--recommender-name=${name}`, ...flags]);
+  const relays = [];
+  after(() => relays.forEach((relay) => relay.close()));
   const wipeStatus = (ns) => ns.patch('VPA', 'web/status', { status: null });
   const samplesIn = async (ns) => (await ns.get(KIND, 'web-app')).status.totalSamplesCount;
 
@@ -240,7 +243,17 @@ describe('checkpoints', function () {
     const timing = ['lease-duration=10s', 'renew-deadline=8s', 'retry-period=1s'].map(
       (flag) => `--leader-elect-${flag}`,
     );
-    const startShard = () => start('sharded', '--sharding', '--leader-elect', ...timing);
+    const startShard = async () => {
+      // What it tries to write while it is cut off from its Leases.
+      const cutOff = { isOn: false, writes: [] };
+      const relay = await startRelay(cluster, (call) => {
+        if (cutOff.isOn && /^(?!GET).*verticalpodautoscaler/.test(call)) cutOff.writes.push(call);
+        return cutOff.isOn && call.includes('/leases') && 503;
+      });
+      relays.push(relay);
+      const flags = ['--recommender-name=sharded', '--sharding', '--leader-elect', ...timing];
+      return Object.assign(await cluster.start('recommender', flags, { env: relay.env }), { cutOff });
+    };
     const namespaces = await Promise.all(
       Array.from({ length: 9 }, (_, index) => cluster.namespace(`team-${index}`)),
     );
@@ -290,16 +303,18 @@ describe('checkpoints', function () {
     const counts = await Promise.all(all.map(served));
     const victim = all[counts.indexOf(Math.max(...counts))];
     const survivors = all.filter((process) => process !== victim);
-    const repairsBefore = await repairs([victim]);
     victim.signal('SIGSTOP');
     await settle(survivors, [8, 8]);
     await wipeAll(survivors);
 
-    // It wakes up with wiped statuses among its events, and must write none of them.
+    // No Lease tells it of its loss. It sees wiped statuses, and must not even try to write one.
+    victim.cutOff.isOn = true;
     victim.signal('SIGCONT');
     await victim.waitForLine(/Lost shards/);
+    await wipeAll(survivors);
+    assert.deepEqual(victim.cutOff.writes, []);
+    victim.cutOff.isOn = false;
     await settle(all, [5, 5, 6]);
-    assert.equal(await repairs([victim]), repairsBefore);
     await victim.kill();
     await settle(survivors, [8, 8]);
     assert.equal((await survivors[0].stop()).code, 0);
