@@ -35,6 +35,8 @@ if (peer) progress('Upstream');
 // Upstream writes every object on every pass, however settled it is.
 const theirs = peer && (await measure(peer, { ...plan, settleMs: 0 }));
 
-printResults(ours, theirs);
+const settled = ours.settled && theirs?.window;
+printResults(ours, theirs && { ...theirs, settled });
 console.log(JSON.stringify({ plan, snug: ours, upstream: theirs }));
-process.exit();
+if (ours.outages) progress('Snug left a workload without a Ready pod');
+process.exit(ours.outages ? 1 : 0);

@@ -10,7 +10,7 @@ import type { Member } from './support/fleet.ts';
 import { cpuSeconds } from './support/meters.ts';
 import { printTable, progress } from './support/output.ts';
 import { switchSingly } from './support/switches.ts';
-import { measureWindow, total } from './support/window.ts';
+import { measureWindow, total, type Window } from './support/window.ts';
 import { withCluster } from './support/with-cluster.ts';
 
 // Evicted pods are not replaced here, so this stays under --max-pending-replacements.
@@ -33,7 +33,12 @@ const peer = values.peer ? upstream(values.peer) : undefined;
 if (peer && !sizes.includes(Number(values['peer-size'])))
   throw new Error('--peer-size must be one of --sizes');
 
-async function measureChanges(cluster: TestCluster, { pids }: Running, members: Member[]): Promise<string[]> {
+async function measureChanges(
+  cluster: TestCluster,
+  { pids }: Running,
+  members: Member[],
+  before: Window,
+): Promise<string[]> {
   const ended = new AbortController();
   const history = new PodHistory(observer(cluster, ended.signal));
   await history.pods.synced();
@@ -41,7 +46,8 @@ async function measureChanges(cluster: TestCluster, { pids }: Running, members: 
   const waitsMs = await switchSingly(cluster, history, members, CHANGES_OVER_MS);
   const cpuMs = ((cpuSeconds(pids.updater ?? 0) - cpuBefore) * 1000) / members.length;
   ended.abort();
-  return [median(waitsMs).toFixed(0), cpuMs.toFixed(1)];
+  const backgroundMs = ((before.cpuSecondsPerMinute.updater ?? 0) * 1000 * CHANGES_OVER_MS) / MINUTE_MS;
+  return [median(waitsMs).toFixed(0), cpuMs.toFixed(1), (cpuMs - backgroundMs / members.length).toFixed(1)];
 }
 
 const rows: (string | number)[][] = [];
@@ -62,8 +68,8 @@ await withCluster(WITHOUT_CONTROLLERS, async (cluster) => {
         );
         const changes =
           contender === snug
-            ? await measureChanges(cluster, running, fleet.members.slice(-CHANGES))
-            : ['', ''];
+            ? await measureChanges(cluster, running, fleet.members.slice(-CHANGES), window)
+            : ['', '', ''];
         const figures = [allRecommendedMs / 1000, window.writesPerMinute, total(window.residentMiB)];
         rows.push([
           contender === snug ? 'Snug' : 'Upstream',
@@ -89,6 +95,7 @@ printTable(
     'CPU, s a minute',
     'One change: ms',
     "Updater's CPU ms",
+    'Less its rate before',
   ],
   rows,
 );

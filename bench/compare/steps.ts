@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isReady, isTerminating, type Pod } from '@snug/core/api';
 import { MINUTE_MS } from '@snug/core/units';
 import { mean } from 'simple-statistics';
@@ -23,6 +24,7 @@ import { withCluster } from '../support/with-cluster.ts';
 
 const REVIEWS_IN_SERIES = 3000;
 const SINGLE_SWITCHES = 6;
+const UPSTREAM_PERIOD_MS = MINUTE_MS;
 
 export interface Plan {
   size: number;
@@ -34,14 +36,23 @@ export interface Plan {
   replaceAll: boolean;
 }
 
-export interface Result {
+interface Replacing {
+  allReplacedMs: number;
+  evictions: number;
+  /** Evictions that left a workload without a Ready pod. */
+  outages: number;
+}
+
+export interface Result extends Partial<Replacing> {
   allRecommendedMs: number;
   window: Window;
   settled?: Window;
   reviewInSeries: Latency;
   reviewAt1000: Latency;
   firstEvictionMs: number;
-  allReplacedMs?: number;
+  /** Once all pods are replaced, with every VPA in mode Recreate. */
+  afterwards?: Window;
+  evictionsAfterwards?: number;
   stolenDuringReviews: number;
   stolenDuringEvictions: number;
 }
@@ -66,10 +77,11 @@ export function measure(contender: Contender, plan: Plan): Promise<Result> {
       const stolenDuringReviews = stolenSinceReviews();
       reviewer.close();
       const stolenSinceEvictions = stolenShareFromNow();
-      // Spread evenly over upstream's period.
       const switched = fleet.slice(1, 1 + SINGLE_SWITCHES);
-      const firstEvictionMs = mean(await switchSingly(cluster, history, switched, MINUTE_MS));
-      const allReplacedMs = plan.replaceAll ? await elapsedMs(switchAll(cluster, history, fleet)) : undefined;
+      const firstEvictionMs = mean(await switchSingly(cluster, history, switched, UPSTREAM_PERIOD_MS));
+      const replacing = plan.replaceAll ? await replaceAll(cluster, history, fleet) : undefined;
+      const stolenDuringEvictions = stolenSinceEvictions();
+      const afterwards = replacing && (await measureWindow(cluster, running, MINUTE_MS, plan.windowMs));
       return {
         allRecommendedMs,
         window,
@@ -77,14 +89,24 @@ export function measure(contender: Contender, plan: Plan): Promise<Result> {
         reviewInSeries,
         reviewAt1000,
         firstEvictionMs,
-        allReplacedMs,
+        ...replacing,
+        afterwards,
+        evictionsAfterwards: replacing && history.departures.length - replacing.evictions,
         stolenDuringReviews,
-        stolenDuringEvictions: stolenSinceEvictions(),
+        stolenDuringEvictions,
       };
     } finally {
       await running.stop();
     }
   });
+}
+
+async function replaceAll(cluster: TestCluster, history: PodHistory, fleet: Member[]): Promise<Replacing> {
+  // The step before ends with one of upstream's passes. A user would come half a period later, on average.
+  await sleep(UPSTREAM_PERIOD_MS / 2);
+  const allReplacedMs = await elapsedMs(switchAll(cluster, history, fleet));
+  const outages = history.departures.filter(({ readyLeft }) => readyLeft === 0).length;
+  return { allReplacedMs, evictions: history.departures.length, outages };
 }
 
 async function switchAll(cluster: TestCluster, { pods }: PodHistory, fleet: Member[]): Promise<void> {

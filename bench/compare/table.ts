@@ -5,7 +5,9 @@ import type { Result } from './steps.ts';
 const MEASURES: Record<string, (result: Result) => number | undefined> = {
   'Start until every VPA has a recommendation (s)': ({ allRecommendedMs }) => allRecommendedMs / 1000,
   'VPA and checkpoint writes a minute': ({ window }) => window.writesPerMinute,
-  'The same, later': ({ settled }) => settled?.writesPerMinute,
+  'Writes that still wait at the end of that window': ({ window }) => window.writesWaiting,
+  'Writes a minute, later': ({ settled }) => settled?.writesPerMinute,
+  'Writes that still wait then': ({ settled }) => settled?.writesWaiting,
   'CPU (s a minute)': ({ window }) => total(window.cpuSecondsPerMinute),
   'Resident memory (MiB)': ({ window }) => total(window.residentMiB),
   'Admission on one connection, p50 (ms)': ({ reviewInSeries }) => reviewInSeries.p50Ms,
@@ -14,6 +16,12 @@ const MEASURES: Record<string, (result: Result) => number | undefined> = {
   'One VPA switched, until its first eviction (s)': ({ firstEvictionMs }) => firstEvictionMs / 1000,
   'All switched, until every pod is replaced (s)': ({ allReplacedMs }) =>
     allReplacedMs && allReplacedMs / 1000,
+  'Evictions until then': ({ evictions }) => evictions,
+  'Those that left a workload without a Ready pod': ({ outages }) => outages,
+  'Afterwards, in Recreate: writes a minute': ({ afterwards }) => afterwards?.writesPerMinute,
+  'Afterwards: CPU (s a minute)': ({ afterwards }) => afterwards && total(afterwards.cpuSecondsPerMinute),
+  'Afterwards: resident memory (MiB)': ({ afterwards }) => afterwards && total(afterwards.residentMiB),
+  'Afterwards: evictions': ({ evictionsAfterwards }) => evictionsAfterwards,
 };
 
 const STOLEN = {
@@ -23,14 +31,14 @@ const STOLEN = {
 
 function shown(value: number | undefined): string {
   if (value === undefined) return '';
-  return value >= 100 ? value.toFixed(0) : value.toPrecision(2);
+  return value >= 100 || Number.isInteger(value) ? value.toFixed(0) : value.toPrecision(2);
 }
 
 export function printResults(snug: Result, peer: Result | undefined): void {
   const rows = Object.entries(MEASURES).flatMap(([name, read]) => {
     const [ours, theirs] = [read(snug), peer && read(peer)];
     if (ours === undefined) return [];
-    return [[name, shown(ours), ...(peer ? [shown(theirs), shown(theirs && ours / theirs)] : [])]];
+    return [[name, shown(ours), ...(peer ? [shown(theirs), shown(theirs ? ours / theirs : undefined)] : [])]];
   });
   for (const [name, key] of Object.entries(STOLEN)) {
     const shares = [snug, ...(peer ? [peer] : [])].map((result) => percent(result[key]));

@@ -4,7 +4,7 @@ import type { Vpa } from '@snug/core/api';
 import { API, Cache, slimVpa } from '@snug/kube';
 import { observer } from '../../test/loop/pod-history.ts';
 import { startRoles } from '../../test/loop/scenario.ts';
-import { Child, eventually, freePort, type TestCluster } from '../../test/support/index.ts';
+import { Child, eventually, freePort, type SnugProcess, type TestCluster } from '../../test/support/index.ts';
 import { AN_HOUR } from './fleet.ts';
 import { elapsedMs, progress } from './output.ts';
 
@@ -12,6 +12,8 @@ export interface Running {
   /** Everything whose CPU and memory count. */
   pids: Record<string, number>;
   webhookPort: number;
+  /** Statuses and checkpoints that wait for the budget of writes. Upstream has none. */
+  writesWaiting?(): Promise<number>;
   stop(): Promise<unknown>;
 }
 
@@ -25,6 +27,7 @@ export const snug: Contender = async (cluster) => {
       redis: cluster.redis.pid ?? 0,
     },
     webhookPort: Math.max(...roles.map(({ webhookPort }) => webhookPort)),
+    writesWaiting: () => (roles[0] as SnugProcess).metric('snug_recommender_writes_waiting'),
     stop: () => Promise.all(roles.map((role) => role.kill())),
   };
 };

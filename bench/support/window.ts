@@ -10,18 +10,20 @@ const SAMPLES_OF_MEMORY = 12;
 
 export interface Window {
   writesPerMinute: number;
+  writesWaiting?: number;
   cpuSecondsPerMinute: Record<string, number>;
   residentMiB: Record<string, number>;
 }
 
 export async function measureWindow(
   cluster: TestCluster,
-  { pids }: Running,
+  running: Running,
   afterMs: number,
   windowMs: number,
 ): Promise<Window> {
   progress(`Measuring for ${windowMs / 1000} s, from ${afterMs / 1000} s on`);
   await sleep(afterMs);
+  const { pids } = running;
   const [writesBefore, cpuBefore] = [await vpaWrites(cluster), eachProcess(pids, cpuSeconds)];
   const memory: Record<string, number>[] = [];
   while (memory.length < SAMPLES_OF_MEMORY) {
@@ -39,6 +41,7 @@ export async function measureWindow(
       (_, name) => sum(memory.map((sample) => sample[name] ?? 0)) / memory.length,
     ),
     writesPerMinute: ((await vpaWrites(cluster)) - writesBefore) / minutes,
+    writesWaiting: await running.writesWaiting?.(),
   };
 }
 
