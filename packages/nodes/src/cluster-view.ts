@@ -82,6 +82,7 @@ export class ClusterView {
       nowMs: Date.now(),
       controller: (reference) => this.health.of(reference),
       unplaced: this.health.unplaced,
+      awaitsSuccessor: (pod) => this.health.awaitsSuccessor(pod),
       quotasIn: this.sizing.quotasIn,
       sizingOf,
       successorOf: (pod) => this.successorOf(pod, sizingOf(pod)),

@@ -38,6 +38,13 @@ export class ReplicaHealth {
     return this.moving.map(({ pod }) => pod);
   }
 
+  /** Whether an evicted pod's successor is still to be made, so that no quota counts it yet. */
+  awaitsSuccessor(pod: Pod): boolean {
+    const [owner] = this.workloadsByUid(controllerOf(pod)?.uid ?? '');
+    if (!owner || !REPLICATING_KINDS.has(owner.kind)) return this.isStillThere(pod);
+    return this.livePodsOf(owner.metadata.uid).length < (owner.replicas ?? 0);
+  }
+
   /** A Deployment's ReplicaSets count as one, since in a rollout the old one may have all that still serves. */
   of({ uid }: OwnerReference): ControllerHealth | undefined {
     const [workload] = this.workloadsByUid(uid);

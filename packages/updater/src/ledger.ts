@@ -52,6 +52,14 @@ export class Ledger {
       .filter((pod) => namespaceOf(pod) === namespace);
   }
 
+  /** The replacements that have room booked on a node. */
+  bookedOn(nodeName: string | undefined): Pod[] {
+    const booked: Pod[] = [];
+    for (const { bookings } of this.pages.values())
+      for (const booking of bookings.values()) if (booking.nodeName === nodeName) booked.push(booking.holder);
+    return booked;
+  }
+
   has(key: string): boolean {
     return this.pages.has(key);
   }

@@ -10,7 +10,7 @@ import { describeAction } from './reporting/events.ts';
 import type { Turns } from './scheduling/turns.ts';
 import type { UsagePatches } from './scheduling/usage-patches.ts';
 
-// A change of the quota wakes the VPA too, but may come before the rival's pod has been seen.
+// Nothing else tells a VPA that another's replacement has come.
 const RIVALRY_RETRY_MS = 2000;
 
 export interface Review {
@@ -103,8 +103,12 @@ export class Planner {
     const { sources, ledger } = this.parts;
     const namespace = namespaceOf(action.pod);
     const quotas = sources.sizing.quotasIn(namespace);
-    if (quotas.length === 0) return undefined;
-    const obstacle = rivalryObstacle(action, ledger.awaitedIn(namespace), quotas);
+    const obstacle = rivalryObstacle(action, {
+      quotas,
+      awaited: quotas.length > 0 ? ledger.awaitedIn(namespace) : [],
+      fit: sources.fit.snapshot,
+      booked: action.kind === 'resize' ? ledger.bookedOn(action.pod.spec.nodeName) : [],
+    });
     return obstacle && { ...obstacle, untilMs: nowMs + RIVALRY_RETRY_MS };
   }
 

@@ -25,8 +25,9 @@ export type DrainStep =
 
 interface StepContext extends DrainContext {
   snapshot: FitSnapshot;
-  /** The successors of the `unplaced` pods, and what they request together. */
-  successors: Pod[];
+  /** The successors that are still to be made. */
+  awaited: Pod[];
+  /** What the successors of the `unplaced` pods request together. */
   unplacedRequests: Requests;
   /** Where a pod of this node is terminating, which gives room back to a quota. */
   busyNamespaces: Set<string>;
@@ -38,12 +39,14 @@ export function nextDrainStep(
   pods: readonly Pod[],
   context: DrainContext & { snapshot: FitSnapshot },
 ): DrainStep {
-  const successors = (context.unplaced ?? []).map((pod) => context.successorOf(pod));
+  const { unplaced = [] } = context;
+  const successors = unplaced.map((pod) => context.successorOf(pod));
+  const isAwaited = unplaced.map((pod) => context.awaitsSuccessor?.(pod));
   const unplacedRequests = totalRequests(successors.map((pod) => ({ requests: effectiveRequests(pod) })));
   const leaving = pods.filter((pod) => isTerminating(pod) && fateOf(pod, context).kind !== 'ignored');
   const stepContext = {
     ...context,
-    successors,
+    awaited: successors.filter((_, index) => isAwaited[index]),
     unplacedRequests,
     busyNamespaces: new Set(leaving.map(namespaceOf)),
   };
@@ -98,7 +101,7 @@ function stepFor(pod: Pod, plan: DrainPlan, context: StepContext): DrainStep | u
 function quotaInTheWay(pod: Pod, context: StepContext): string | undefined {
   const quotas = context.quotasIn?.(namespaceOf(pod)) ?? [];
   if (quotas.length === 0 || !context.sizingOf?.(pod)) return undefined;
-  const others = context.successors.filter((each) => namespaceOf(each) === namespaceOf(pod));
+  const others = context.awaited.filter((each) => namespaceOf(each) === namespaceOf(pod));
   return contestedQuota(context.successorOf(pod), others, quotas)?.metadata.name;
 }
 

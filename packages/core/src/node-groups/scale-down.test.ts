@@ -275,6 +275,7 @@ describe("a drain's next step", () => {
   const taints = [{ key: 'ToBeDeletedByClusterAutoscaler', effect: 'NoSchedule' }];
   const underQuota = (cpu) => ({
     unplaced: [pod('last', { cpu: '1' })],
+    awaitsSuccessor: () => true,
     sizingOf: () => ({ containers: [] }),
     quotasIn: () => [{ metadata: { name: 'compute' }, status: { hard: { cpu } } }],
   });
@@ -316,6 +317,7 @@ describe("a drain's next step", () => {
     ],
     ['goes on while a quota holds the last successor too', 'evict web', [large], underQuota('3')],
     ['and otherwise waits until the quota counts that', 'wait', [large], underQuota('2999m')],
+    ['counts no successor twice', 'evict web', [large], { ...underQuota('2'), awaitsSuccessor: () => false }],
     ['waits for a budget', 'wait', [web], { budgets: [budget(0)] }],
     ['waits when the room elsewhere has gone', 'wait', [web], { nodes: [node('a', { taints })] }],
     ['gives up when a pod arrived late', 'abort', [web, pod('late', { on: 'a' })]],

@@ -41,6 +41,8 @@ export interface DrainContext {
   quotasIn?(namespace: string): readonly ResourceQuota[];
   /** Evicted pods whose successors have no node yet. */
   unplaced?: readonly Pod[];
+  /** Of those, one whose successor has not even been made. */
+  awaitsSuccessor?(pod: Pod): boolean;
 }
 
 /** Everything that one decision is made from. */

@@ -9,30 +9,11 @@ import {
   pods,
   vpa,
 } from '../../../../test/fixtures/updates-examples.ts';
-import { rivalryObstacle } from './replacement-checks.ts';
 
 const EVICT = 'evict BelowLowerBound';
 const quotaOf = (key, hard, used) => ({
   metadata: { name: 'compute' },
   status: { hard: { [key]: hard }, used: { [key]: used } },
-});
-
-describe('a change beside a replacement of 1Gi that a quota does not count yet', () => {
-  const sized = (memory) => pod('web', { requests: { memory } });
-  const evict = (memory) => ({ kind: 'evict', pod: sized('1Gi'), replacement: sized(memory) });
-  const resize = (memory) => ({ kind: 'resize', pod: sized('1Gi'), sizing: sized(memory) });
-  for (const [name, action, free, waits] of [
-    ['an eviction with room for both', evict('1Gi'), '2Gi', false],
-    ['an eviction without', evict('1Gi'), '2047Mi', true],
-    ['a resize with room for its growth', resize('1536Mi'), '1536Mi', false],
-    ['a resize without', resize('1537Mi'), '1536Mi', true],
-    ['a resize that gives room back', resize('512Mi'), '0', false],
-  ]) {
-    it(`${name} ${waits ? 'waits' : 'goes ahead'}`, () => {
-      const obstacle = rivalryObstacle(action, [sized('1Gi')], [quotaOf('requests.memory', free, '0')]);
-      assert.equal(obstacle?.reason, waits ? 'AwaitingReplacement' : undefined);
-    });
-  }
 });
 
 describe('a replacement under a quota', () => {

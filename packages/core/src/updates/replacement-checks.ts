@@ -1,16 +1,10 @@
 import type { Pod } from '../api/index.ts';
-import {
-  contestedQuota,
-  describeCap,
-  quotaRefusal,
-  type PodSizing,
-  type ResourceQuota,
-} from '../sizing/index.ts';
+import { describeCap, quotaRefusal, type PodSizing } from '../sizing/index.ts';
 import { readableAmount } from '../units/index.ts';
 import type { Candidate } from './decide-eviction.ts';
 import { isCure } from './need.ts';
 import type { UpdateSnapshot } from './snapshot.ts';
-import type { Action, Obstacle } from './verdict.ts';
+import type { Obstacle } from './verdict.ts';
 
 /** Why the pod that would come in this one's place is not worth having. */
 export function replacementObstacle(
@@ -32,25 +26,6 @@ export function sizingObstacle(pod: Pod, sizing: PodSizing): Obstacle | undefine
     reason: 'ReplacementWouldBeRefused',
     message: `The replacement would be refused: ${sizing.refusal.message}.`,
   };
-}
-
-/** Pods that were each sized against the same free room would leave the later one with the rest of it. */
-export function rivalryObstacle(
-  action: Action,
-  awaited: readonly Pod[],
-  quotas: readonly ResourceQuota[],
-): Obstacle | undefined {
-  const { pod, sizing } = action;
-  const quota =
-    action.kind === 'resize'
-      ? contestedQuota({ ...pod, spec: sizing?.spec ?? pod.spec }, awaited, quotas, pod)
-      : contestedQuota(action.replacement, awaited, quotas);
-  return (
-    quota && {
-      reason: 'AwaitingReplacement',
-      message: `ResourceQuota ${quota.metadata.name} has no room for this change beside a replacement that is on its way.`,
-    }
-  );
 }
 
 /** A running pod keeps the memory that it has, while a new one gets only what a quota or the nodes have left. */
