@@ -61,9 +61,11 @@ export function addToSlot(
   }
 }
 
-/** A full slot still takes the other replicas' samples of the same moment. */
+/** A full slot still takes the other replicas' samples of the same moment, but no endless stream. */
 export function isFull(slot: OpenSlot, nextSampleMs = Infinity): boolean {
-  return slot.latestMs - slot.startMs >= SLOT_MS - JITTER_MS && nextSampleMs - slot.latestMs > JITTER_MS;
+  const isLater =
+    nextSampleMs - slot.latestMs > JITTER_MS || nextSampleMs - slot.startMs > SLOT_MS + JITTER_MS;
+  return slot.latestMs - slot.startMs >= SLOT_MS - JITTER_MS && isLater;
 }
 
 export function readingOf(slot: OpenSlot): Reading {

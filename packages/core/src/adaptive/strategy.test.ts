@@ -202,6 +202,28 @@ describe('the adaptive strategy', () => {
     assert.deepEqual(own, classic);
   });
 
+  for (const [when, vpa] of [
+    ['under a change window', vpaWith({ 'snug.vpa/change-window': 'Mon-Fri 22:00-06:00' })],
+    ['in mode Initial', vpaWith({}, 'Initial')],
+  ]) {
+    it(`leaves both resources to classic ${when}, where a pod cannot grow in time`, () => {
+      const [own, classic] = [newModel(vpa), new VpaModel(vpa, DEFAULT_SETTINGS)].map((model) =>
+        feed(model, officeHours, { days: 2 }).map(({ cpu, memory }) => [cpu, memory]),
+      );
+      assert.deepEqual(own, classic);
+    });
+  }
+
+  it('learns from a history of samples that are 30 s apart, without being asked in between', () => {
+    const vpa = vpaWith();
+    const [own, classic] = [newModel(vpa), new VpaModel(vpa, DEFAULT_SETTINGS)].map((model) => {
+      for (let timeMs = START_MS; timeMs < START_MS + 2 * DAY_MS; timeMs += 30_000)
+        model.addSample('app', { timeMs, pod: 'web-1', cpu: 1000, memory: GIB, minutes: 0.5 });
+      return model.recommend(START_MS + 2 * DAY_MS)[0].cpu.target;
+    });
+    assert.ok(own < classic, `${own} against ${classic}`);
+  });
+
   for (const [cap, cpu, memory] of [
     ['maxAllowed', 300, GIB / 2],
     ['minAllowed', 4000, 8 * GIB],

@@ -1,3 +1,4 @@
+import { UPDATER_ANNOTATIONS } from '../annotations/index.ts';
 import { modeOf, type Vpa } from '../api/index.ts';
 import { MIB, readableAmount, type Resource } from '../units/index.ts';
 import { loweredTo, mapBand, raisedTo, type Band, type Step } from './band.ts';
@@ -88,6 +89,12 @@ function estimate(
 ): Band {
   const classic = estimateClassic(usage, resource, settings, steps);
   if (!strategy) return classic;
+  const whyNot = whyPodsCannotGrow(vpa);
+  if (whyNot) {
+    const text = `${strategy.name}: model classic leads, as ${whyNot}.`;
+    steps?.push({ kind: 'strategy', text, band: classic });
+    return classic;
+  }
   const modelNowMs = nowMs * settings.timeScale;
   const restarts = restartsOnResize && (resource === 'memory' || !restartsForMemoryOnly);
   const isSetOnce = restarts || vpa.spec.targetRef?.kind === 'CronJob';
@@ -105,6 +112,13 @@ function estimate(
     band,
   });
   return band;
+}
+
+/** A strategy's margins are thin because it can raise a request as soon as usage rises. */
+function whyPodsCannotGrow(vpa: Vpa): string | undefined {
+  if (modeOf(vpa) === 'Initial') return 'a running pod never grows in mode Initial';
+  const hasWindow = vpa.metadata.annotations?.[UPDATER_ANNOTATIONS.changeWindow.key] !== undefined;
+  return hasWindow ? 'a pod cannot grow outside the change window' : undefined;
 }
 
 function withTarget({ lower, upper }: Band, target: number): Band {
