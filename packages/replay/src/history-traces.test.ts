@@ -33,6 +33,24 @@ describe("a trace from Prometheus's history", () => {
     assert.deepEqual([first.cpuCores, first.memoryBytes], [0.012, 125 * MIB]);
   });
 
+  it('says when the replicas are too uneven for the busiest to stand for them', () => {
+    const pods = [1000, 100, 100].map((cpu) => pod([0, cpu, 1], [1, cpu, 1]));
+    assert.match(traceOf(pods, 1).warnings.join(), /^the busiest replica.* 2.5 times the mean CPU/);
+  });
+
+  it("replays a CronJob's CPU as classic sizes it, as a cluster would", () => {
+    const trace = traceOf([pod(...Array.from({ length: 72 }, (_, hour) => [hour, 1000, 1]))], 72);
+    const options = { strategies: ['classic', 'adaptive'], mode: 'InPlace', lean: 'balanced', warmUpMs: 0 };
+    const sizesOf = (kind) =>
+      replayTrace({ ...trace, kind }, { ...options, estimation: DEFAULT_SETTINGS }).runs.map(
+        ({ changes }) => changes.at(-1).cpuCores,
+      );
+    assert.deepEqual(
+      ['CronJob', 'Deployment'].map((kind) => new Set(sizesOf(kind)).size),
+      [1, 2],
+    );
+  });
+
   it('says when it covers less than was asked for', () => {
     const { warnings } = traceOf([pod([1, 1, 1], [2, 1, 1])], 24);
     assert.match(warnings.join(), /only from 1970-01-01T01:00Z to 1970-01-01T02:00Z$/);

@@ -5,11 +5,13 @@ import type { Trace, TraceSample } from './trace/index.ts';
 interface Step {
   cpu?: number;
   memory?: number;
+  cpuOfEach: number[];
 }
 
 // Starts and ends of containers leave a few steps with one sample, which gives no rate.
 const MOST_SHARE_WITHOUT_CPU = 0.25;
 const LEAST_SHARE_COVERED = 0.9;
+const UNEVEN_FROM = 1.5;
 export const COARSER_STEP = 'raise --history-resolution to twice the scrape interval or more';
 
 /** One series for each container: at each step, the highest usage among the replicas. */
@@ -20,7 +22,9 @@ export function historyTraces(histories: ContainerUsageHistory[], source: string
     byContainer.set(container, steps);
     for (const { timeMs, cpu, memory } of samples) {
       const step = steps.get(timeMs);
-      steps.set(timeMs, { cpu: higher(cpu, step?.cpu), memory: higher(memory, step?.memory) });
+      const cpuOfEach = step?.cpuOfEach ?? [];
+      if (cpu !== undefined) cpuOfEach.push(cpu);
+      steps.set(timeMs, { cpu: higher(cpu, step?.cpu), memory: higher(memory, step?.memory), cpuOfEach });
     }
   }
   return [...byContainer].flatMap(([name, byTime]) => {
@@ -33,7 +37,10 @@ export function historyTraces(histories: ContainerUsageHistory[], source: string
       lastCpu = cpu ?? lastCpu ?? 0;
       return { timeMs, cpuCores: lastCpu / 1000, memoryBytes: memory };
     });
-    const warnings = warningsOf(samples, steps.length - withCpu.length, range);
+    const warnings = [
+      ...warningsOf(samples, steps.length - withCpu.length, range),
+      ...unevenReplicas(withCpu.map(([, step]) => step)),
+    ];
     const containersInPod = [...byContainer.values()].filter((other) => runsBeside(other, samples)).length;
     return [{ name, source, samples, containersInPod, warnings }];
   });
@@ -42,6 +49,18 @@ export function historyTraces(histories: ContainerUsageHistory[], source: string
 /** An init container, or a container's former name, is there for few of the steps. */
 function runsBeside(other: ReadonlyMap<number, Step>, samples: readonly TraceSample[]): boolean {
   return samples.filter(({ timeMs }) => other.has(timeMs)).length > samples.length / 2;
+}
+
+function unevenReplicas(steps: readonly Step[]): string[] {
+  let [highest, mean] = [0, 0];
+  for (const { cpu = 0, cpuOfEach } of steps) {
+    highest += cpu;
+    mean += cpuOfEach.reduce((sum, each) => sum + each) / cpuOfEach.length;
+  }
+  if (highest <= UNEVEN_FROM * mean) return [];
+  return [
+    `the busiest replica, which is replayed, uses ${(highest / mean).toFixed(1)} times the mean CPU. A cluster sizes for all replicas, so classic would reserve less than shown, and may beat adaptive`,
+  ];
 }
 
 function higher(one: number | undefined, other: number | undefined): number | undefined {

@@ -74,7 +74,7 @@ export async function prometheusInput(
         : `${client.name} has no CPU and memory history of ${kind} ${source}: check --namespace, and the flags for metric and label names`,
     );
   }
-  return { count: traces.length, traces };
+  return { count: traces.length, traces: traces.map((trace) => ({ ...trace, kind })) };
 }
 
 function parseWorkload(text: string): { kind: string; name: string } {

@@ -37,8 +37,9 @@ export interface SourceSummary {
 }
 
 export function replayTrace(trace: Trace, options: ReplayOptions): ReplayedSeries {
-  const { name, source, samples, containersInPod } = trace;
+  const { name, source, samples, containersInPod, kind } = trace;
   const vpa = simulatedVpa(options.mode, { [STRATEGY_ANNOTATIONS.lean.key]: options.lean });
+  if (kind) vpa.spec.targetRef = { kind, name };
   const updates = { ...DEFAULT_UPDATE_SETTINGS, gates: { ...DEFAULT_UPDATE_SETTINGS.gates, InPlace: true } };
   const runs = options.strategies.map((strategy): StrategyRun => {
     const changes = runClosedLoop(samples, {

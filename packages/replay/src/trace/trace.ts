@@ -12,6 +12,8 @@ export interface Trace {
   samples: TraceSample[];
   /** How many containers share the pod's minimum, this one included. One, if not given. */
   containersInPod?: number;
+  /** Of the workload, if it is known. A strategy may treat some kinds apart. */
+  kind?: string;
   /** What was left out, and why. */
   warnings: string[];
 }
