@@ -1,5 +1,6 @@
+import { isMadeByEnrolment, keyOf, type Vpa } from '@snug/core/api';
 import { MINUTE_MS, readableDuration } from '@snug/core/units';
-import { EventRecorder } from '@snug/kube';
+import { EventRecorder, targetKey } from '@snug/kube';
 import { keepEnrolled } from '@snug/kube/enrolment';
 import { repeat } from '@snug/runtime';
 import { CheckpointStore } from './history/checkpoint-store.ts';
@@ -145,8 +146,19 @@ export class Recommender {
   private openHistory(): CheckpointStore | PrometheusLoader {
     const { context, events, metrics } = this;
     const { prometheus } = this.options;
+    const forerunnerOf = (vpa: Vpa): string | undefined => {
+      const enrolled = this.view.targets
+        .rivalsOf(vpa)
+        .find((rival) => isMadeByEnrolment(rival) && targetKey(rival) === targetKey(vpa));
+      return enrolled && keyOf(enrolled);
+    };
     if (!prometheus)
-      return new CheckpointStore({ context, events, onWrite: () => metrics.checkpointWrites.inc() });
+      return new CheckpointStore({
+        context,
+        events,
+        forerunnerOf,
+        onWrite: () => metrics.checkpointWrites.inc(),
+      });
     const server = { ...prometheus.server, onAnswer: metrics.countPrometheusAnswer.bind(metrics) };
     return new PrometheusLoader(
       {

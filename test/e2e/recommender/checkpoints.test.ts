@@ -44,6 +44,19 @@ describe('checkpoints', function () {
     before(() => start('default', '--recommender-interval=1h'));
 
     concurrently({
+      async "pass from an enrolled VPA to the user's own"() {
+        const ns = await cluster.namespace();
+        const enrolled = vpa('web-deployment', { mode: 'Off', target: { kind: 'Deployment', name: 'web' } });
+        enrolled.metadata.labels = { 'snug.vpa/enrolled': 'true' };
+        await ns.create(deployment('web', { replicas: 0 }), upstreamCheckpoint('web-deployment'), enrolled);
+        await eventually(() =>
+          ns.condition('web-deployment', 'RecommendationProvided').then(({ status }) => status === 'True'),
+        );
+        await ns.create(vpa('web'));
+        await targetsBecome(ns, { app: FROM_UPSTREAM });
+        await eventually(async () => assert.equal(await samplesIn(ns), 2880));
+      },
+
       async 'bring back a workload that is scaled to zero, with the peak of its first day'() {
         const ns = await cluster.namespace();
         const first = await start('restarted');

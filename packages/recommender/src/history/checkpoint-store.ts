@@ -1,5 +1,5 @@
 import { keyOf, namespaceOf } from '@snug/core/api';
-import type { FeatureGates, KubeObject, StringMap, VpaCheckpoint } from '@snug/core/api';
+import type { FeatureGates, KubeObject, StringMap, Vpa, VpaCheckpoint } from '@snug/core/api';
 import type { CheckpointContent } from '@snug/core/estimation';
 import { API, Cache, hasStatusCode, type EventRecorder, type Index, type WatchContext } from '@snug/kube';
 import { describeError, persist } from '@snug/runtime';
@@ -18,6 +18,8 @@ export interface CheckpointEntry extends KubeObject {
 export interface CheckpointStoreParts {
   context: WatchContext & { gates: FeatureGates };
   events: EventRecorder;
+  /** The key of a VPA whose history one without checkpoints starts from. */
+  forerunnerOf(vpa: Vpa): string | undefined;
   onWrite(): void;
 }
 
@@ -32,7 +34,7 @@ export class CheckpointStore {
     this.entriesOf = this.cache.index(({ vpaKey }) => vpaKey);
   }
 
-  /** Calls back at once, unless an earlier subject of the same VPA has used up the cached copies. */
+  /** Calls back at once, unless the cached copies are used up, or another VPA's. */
   load(subject: Subject, whenReady: () => void): void {
     const { kube, log, signal } = this.parts.context;
     const finish = (entries: CheckpointEntry[]): void => {
@@ -40,8 +42,11 @@ export class CheckpointStore {
       subject.history = 'loaded';
       whenReady();
     };
-    const entries = this.entriesOf(subject.key);
-    if (entries.every(({ unread }) => unread !== undefined)) return finish(entries);
+    const own = this.entriesOf(subject.key);
+    const inherited = own.length > 0 ? [] : this.entriesOf(this.parts.forerunnerOf(subject.vpa) ?? '');
+    if (inherited.length > 0) subject.hasUnsavedHistory = true;
+    else if (own.every(({ unread }) => unread !== undefined)) return finish(own);
+    const entries = [...own, ...inherited];
     const fetchAll = (): Promise<(VpaCheckpoint | undefined)[]> =>
       Promise.all(entries.map(({ metadata }) => kube.find<VpaCheckpoint>(API.checkpoints, metadata)));
     persist({ action: 'read a checkpoint', log, signal }, fetchAll).then(

@@ -4,6 +4,8 @@ import { Subject } from '../tracking/subject.ts';
 import { ignoredSettings } from './ignored-settings.ts';
 import { recommend } from './recommendation.ts';
 
+const NOW_MS = Date.UTC(2026, 0, 10);
+
 function subjectWith(annotations, strategy?) {
   const spec = { targetRef: { kind: 'DaemonSet', name: 'agent' }, updatePolicy: { updateMode: 'InPlace' } };
   const subject = new Subject(
@@ -44,6 +46,31 @@ describe("a VPA's status", () => {
         model.addSample('app', { timeMs: 0, pod: 'agent-1', cpu: 100, memory: 100 });
       recommend(subject, 0);
       assert.deepEqual(modes, [cpuMode, memoryMode, cpuMode, memoryMode]);
+    });
+  }
+
+  for (const [name, workloadHours, groupHours, stored, expected] of [
+    ['as old as its workload has its own figure', 3, 3, undefined, '126m'],
+    ['with a day of its own has too', 72, 25, '600m', '126m'],
+    ['that is new stays at the overall figure', 72, 1, undefined, '1168m'],
+    ['that has lost its history stays at its last figure', 72, 1, '600m', '600m'],
+    ['that has lost its history may grow', 72, 1, '50m', '126m'],
+  ] as const) {
+    it(`a node group ${name}`, () => {
+      const subject = subjectWith({ 'snug.vpa/size-by-node-label': 'pool' });
+      const groups = [
+        { value: 'small', containerRecommendations: [{ containerName: 'app', target: { cpu: stored } }] },
+      ];
+      if (stored) subject.vpa.status = { nodeGroups: { label: 'pool', groups } };
+      for (const [model, hours, cpu] of [
+        [subject.model, workloadHours, 1000],
+        [subject.groupModel('small'), groupHours, 100],
+      ]) {
+        for (let minute = hours * -60; minute <= 0; minute++)
+          model.addSample('app', { timeMs: NOW_MS + minute * 60_000, pod: 'agent-1', cpu, memory: 100 });
+      }
+      const [group] = recommend(subject, NOW_MS).nodeGroups.groups;
+      assert.equal(group.containerRecommendations[0].target.cpu, expected);
     });
   }
 

@@ -14,6 +14,7 @@ import {
 } from '@snug/core/estimation';
 import { amountOf, RESOURCES, type Amounts } from '@snug/core/units';
 import type { Subject } from '../tracking/subject.ts';
+import { groupHold } from './group-hold.ts';
 
 export interface Recommendation {
   estimates: ContainerEstimate[];
@@ -40,10 +41,10 @@ export function recommend(subject: Subject, nowMs: number): Recommendation {
   shareResizeCost(subject);
   const groups = [...(nodeGroups?.models ?? [])]
     .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(([value, model]) => ({
-      value,
-      containerRecommendations: model.recommend(nowMs, options).map(format),
-    }))
+    .map(([value, model]) => {
+      const holdAt = groupHold(subject, value, estimates) ?? options.holdAt;
+      return { value, containerRecommendations: model.recommend(nowMs, { ...options, holdAt }).map(format) };
+    })
     .filter((group) => group.containerRecommendations.length > 0);
   return {
     estimates,
