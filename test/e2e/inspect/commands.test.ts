@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseAllDocuments } from 'yaml';
 import {
@@ -91,6 +91,61 @@ describe('the commands that inspect a cluster', function () {
         requests: { cpu: '600m', memory: '455Mi' },
         limits: { memory: '910Mi' },
       });
+    },
+
+    async "report's patches keep containers in order and a held size under kustomize, and skip a Job"() {
+      const ns = await cluster.namespace();
+      const sized = (cpu) =>
+        deployment('web', {
+          replicas: 1,
+          containers: [container('first'), container('app', { cpu, memory: '1Gi' })],
+        });
+      const metrics = [
+        {
+          type: 'Resource',
+          resource: { name: 'cpu', target: { type: 'Utilization', averageUtilization: 70 } },
+        },
+      ];
+      const scaleTargetRef = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' };
+      await ns.create(
+        sized('300m'),
+        vpa('web', { mode: 'Off' }),
+        {
+          apiVersion: 'autoscaling/v2',
+          kind: 'HorizontalPodAutoscaler',
+          metadata: { name: 'web' },
+          spec: { scaleTargetRef, maxReplicas: 1, metrics },
+        },
+        {
+          apiVersion: 'batch/v1',
+          kind: 'Job',
+          metadata: { name: 'once' },
+          spec: { template: podTemplate('once', { podSpec: { restartPolicy: 'Never' } }) },
+        },
+        vpa('once', { mode: 'Off', target: { apiVersion: 'batch/v1', kind: 'Job', name: 'once' } }),
+      );
+      for (const name of ['web', 'once'])
+        await ns.recommend(name, { target: { cpu: '500m', memory: '512Mi' } });
+      const { stdout, stderr } = await cluster.snug(['report', '-n', ns.name, '-o', 'yaml']);
+      assert.match(stderr, /No patch for Job\/once .*cannot be changed/);
+
+      const files = {
+        'shop/web.yaml': JSON.stringify(sized('2')),
+        'shop/kustomization.yaml': `{namespace: ${ns.name}, resources: [web.yaml]}`,
+        'sized/sizes.yaml': stdout,
+        'sized/kustomization.yaml': '{resources: [../shop], patches: [{path: sizes.yaml}]}',
+      };
+      const folder = join(cluster.kwok.folder, ns.name);
+      for (const layer of ['shop', 'sized']) mkdirSync(join(folder, layer), { recursive: true });
+      for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
+      const [built] = parseAllDocuments(await cluster.kwok.kubectl(['kustomize', join(folder, 'sized')]));
+      assert.deepEqual(
+        built.toJS().spec.template.spec.containers.map(({ name, resources }) => [name, resources.requests]),
+        [
+          ['first', undefined],
+          ['app', { cpu: '300m', memory: '512Mi' }],
+        ],
+      );
     },
 
     async "report's patches fit a quota together, and a later file holds the same sizes"() {

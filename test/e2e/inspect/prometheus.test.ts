@@ -67,6 +67,18 @@ describe('a report from Prometheus, with nothing installed in the cluster', () =
     assert.match(stderr, /^No patch for Deployment\/web-api .*no recommendation/);
   });
 
+  it('raises the memory of a container that was killed between two scrapes', async () => {
+    const [{ metadata, status }] = await ns.readyPods('web');
+    const terminated = { reason: 'OOMKilled', exitCode: 137, finishedAt: new Date().toISOString() };
+    const containerStatuses = [
+      { ...status.containerStatuses[0], restartCount: 1, lastState: { terminated } },
+    ];
+    await ns.patch('Pod', `${metadata.name}/status`, { status: { containerStatuses } });
+    const { workloads } = JSON.parse((await report('--prometheus-address', address, '--json')).stdout);
+    const { memory } = workloads.find(({ name }) => name === 'web').containers[0].target;
+    assert.ok(memory >= 1228 * MIB, `${memory / MIB} MiB`);
+  });
+
   it('says what to check when it finds no usage, or no CRDs', async () => {
     const mislabelled = await report('--prometheus-address', address, '--container-pod-name-label=pod_name');
     assert.equal(mislabelled.code, 1);

@@ -9,6 +9,7 @@ import { forEachAtOnce } from '@snug/runtime';
 import { loaded } from '../cluster/index.ts';
 import { confidenceOf } from './confidence.ts';
 import type { Survey } from './from-vpas.ts';
+import { oomKillsIn } from './oom-kills.ts';
 import type { Subject } from './row.ts';
 
 export interface HistorySource {
@@ -76,6 +77,9 @@ async function subjectFromHistory(
   for (const { container, samples } of await readUsageHistory(client, { ...query, namespace, podPattern })) {
     for (const sample of samples) model.addSample(container, sample);
   }
+  // A spike that kills falls between two scrapes. A kill alone is no history, though.
+  for (const kill of pods.flatMap((pod) => oomKillsIn(pod, query.endMs)))
+    if (model.containers.has(kill.container)) model.addOom(kill.container, kill);
 
   const specs = [workload?.template, ...pods].flatMap((source) => source?.spec ?? []);
   const names = specs

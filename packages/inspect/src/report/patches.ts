@@ -1,7 +1,7 @@
 import { Document } from 'yaml';
-import { keyOf, namespaceOf, NO_GATES } from '@snug/core/api';
+import { keyOf, namespaceOf, NO_GATES, type Container } from '@snug/core/api';
 import { targetOf } from '@snug/core/estimation';
-import { describeCap } from '@snug/core/sizing';
+import { describeCap, type ContainerSizing } from '@snug/core/sizing';
 import { RESOURCES } from '@snug/core/units';
 import type { WatchContext } from '@snug/kube';
 import { SizingSources } from '@snug/kube/sizing';
@@ -72,11 +72,29 @@ function patchOf(size: TemplateSize, confidence: Confidence): string[] {
   return [document.toString()];
 }
 
+/** A list names all its containers, since kustomize moves those that a patch names to the front. */
 function podSpecOf({ pod, sizing }: TemplateSize): Record<string, object[]> {
   const spec: Record<string, object[]> = {};
-  for (const { list, index, name, write } of sizing.containers) {
-    const { requests, limits } = (sizing.refusal ? pod.spec[list]?.[index]?.resources : write) ?? {};
-    if (requests) (spec[list] ??= []).push({ name, resources: { requests, limits } });
+  for (const container of sizing.containers) {
+    const { list, index, name } = container;
+    const all = pod.spec[list] ?? [];
+    const present = all[index]?.resources;
+    const { requests, limits } = (sizing.refusal ? present : withHeld(container, present)) ?? {};
+    if (!requests) continue;
+    const entries = (spec[list] ??= all.map((each) => ({ name: each.name })));
+    entries[index] = { name, resources: { requests, limits } };
   }
   return spec;
+}
+
+/** What is held for an HPA may come from an earlier patch, and must not fall back to the base. */
+function withHeld({ write, caps }: ContainerSizing, present: Container['resources']): Container['resources'] {
+  const result = { ...write };
+  for (const { resource } of caps.filter(({ reason }) => reason === 'HeldForHpa')) {
+    for (const side of ['requests', 'limits'] as const) {
+      const held = present?.[side]?.[resource];
+      if (held !== undefined) result[side] = { [resource]: held, ...result[side] };
+    }
+  }
+  return result;
 }

@@ -11,9 +11,10 @@ import {
   type Vpa,
   type Workload,
 } from '@snug/core/api';
-import { amountsOf, DAY_MS, RESOURCES, type Amounts, type Resource } from '@snug/core/units';
+import { amountsOf, RESOURCES, type Amounts, type Resource } from '@snug/core/units';
 import type { Confidence } from './confidence.ts';
 import { priced, zero, type Footprint } from './footprint.ts';
+import { oomKillsIn } from './oom-kills.ts';
 import type { Prices } from './prices.ts';
 import { requestsIn, reservationsOf } from './reservations.ts';
 
@@ -50,8 +51,6 @@ export interface WorkloadRow extends Footprint {
   containers: ContainerRow[];
 }
 
-const OOM_REMEMBERED_MS = 8 * DAY_MS;
-
 export function workloadRow(subject: Subject, prices: Prices, nowMs: number): WorkloadRow {
   const { vpa, isVpaInCluster } = subject;
   const pods = subject.pods.filter((pod) => !isFinished(pod) && !isTerminating(pod)).sort(newestFirst);
@@ -82,7 +81,7 @@ export function workloadRow(subject: Subject, prices: Prices, nowMs: number): Wo
     confidence: recommendations.length === 0 ? 'none' : subject.confidence,
     starved: RESOURCES.filter((resource) => starved.has(resource)),
     unrequested: RESOURCES.filter((resource) => unrequested.has(resource)),
-    oomKilled: subject.pods.some((pod) => wasOomKilled(pod, nowMs)),
+    oomKilled: subject.pods.some((pod) => oomKillsIn(pod, nowMs).length > 0),
     ...priced(pods.length, sums, prices),
     containers: recommendations.map(({ containerName: name, target, lowerBound, upperBound }) => ({
       name,
@@ -92,15 +91,6 @@ export function workloadRow(subject: Subject, prices: Prices, nowMs: number): Wo
       upperBound: amountsOf(upperBound),
     })),
   };
-}
-
-function wasOomKilled({ status }: Pod, nowMs: number): boolean {
-  return [...(status?.containerStatuses ?? []), ...(status?.initContainerStatuses ?? [])]
-    .flatMap(({ state, lastState }) => [state?.terminated, lastState?.terminated])
-    .some(
-      (end) =>
-        end?.reason === 'OOMKilled' && nowMs - (parseTime(end.finishedAt) ?? nowMs) < OOM_REMEMBERED_MS,
-    );
 }
 
 function newestFirst(a: Pod, b: Pod): number {

@@ -1,4 +1,11 @@
-import { namespaceOf, type Pod, type ResourceList, type Vpa, type Workload } from '@snug/core/api';
+import {
+  controllerOf,
+  namespaceOf,
+  type Pod,
+  type ResourceList,
+  type Vpa,
+  type Workload,
+} from '@snug/core/api';
 import { claimAmong, sizePod, type Growth, type PodSizing, type SizingContext } from '@snug/core/sizing';
 import { amountOf, formatAmount, MIB } from '@snug/core/units';
 import { builtInController } from '@snug/kube';
@@ -48,6 +55,9 @@ function sizedAlone(
   const owner = { apiVersion, kind, name, uid, controller: true };
   // For a custom kind, such a patch would replace the whole list of containers.
   if (!builtInController(owner)) return 'strategic merge patches work on built-in kinds only';
+  if (kind === 'Job') return "a Job's template cannot be changed";
+  const maker = controllerOf(workload);
+  if (maker) return `${maker.kind} ${maker.name} writes its template`;
   const pod = {
     metadata: { ...template.metadata, name, namespace, ownerReferences: [owner] },
     spec: template.spec,
