@@ -1,35 +1,46 @@
+import type { NodeGroupRecommendations } from '@snug/core/api';
 import type { ContainerEstimate, VpaModel } from '@snug/core/estimation';
-import { amountsOf, type Amounts } from '@snug/core/units';
+import { amountsOf, HOUR_MS, type Amounts } from '@snug/core/units';
 import type { Subject } from '../tracking/subject.ts';
+
+type Groups = NonNullable<NodeGroupRecommendations['groups']>;
 
 // An hour, where confidence counts days. Groups that began with their workload trail it by a sample or two.
 const LEAST_LAG = 1 / 24;
 
 /**
  * The sizes below which a node group may not go while it has seen less than a day and less than its workload, as after
- * a start from Prometheus: its figures in the status, or else the overall ones.
+ * a start from Prometheus: its figures at the start, or else the overall ones.
  */
 export function groupHold(
-  { model, nodeGroups, vpa, trustsStatus }: Subject,
+  subject: Subject,
   value: string,
   overall: readonly ContainerEstimate[],
 ): Map<string, Amounts> | undefined {
-  const own = confidenceOf(nodeGroups?.models.get(value));
-  if (own >= 1 || confidenceOf(model) - own < LEAST_LAG) return undefined;
+  const own = confidenceOf(subject.nodeGroups?.models.get(value));
+  const isBehind = subject.history === 'missing' || confidenceOf(subject.model) - own >= LEAST_LAG;
+  if (own >= 1 || !isBehind) return undefined;
   const sizes = new Map<string, Amounts>(
     overall.map(({ containerName, cpu, memory }) => [
       containerName,
       { cpu: cpu?.target, memory: memory?.target },
     ]),
   );
-  const stored = vpa.status?.nodeGroups;
-  const group =
-    trustsStatus && stored?.label === nodeGroups?.label
-      ? stored?.groups?.find((each) => each.value === value)
-      : undefined;
-  for (const { containerName, target } of group?.containerRecommendations ?? [])
-    sizes.set(containerName, amountsOf(target));
+  const group = groupsAtStart(subject).find((each) => each.value === value);
+  for (const { containerName, target, uncappedTarget = target } of group?.containerRecommendations ?? [])
+    sizes.set(containerName, amountsOf(uncappedTarget));
   return sizes;
+}
+
+/** The figures of groups that still await their first sample after a start. Without them, their pods would get the overall ones. */
+export function awaitedGroups(subject: Subject, sampled: Groups, nowMs: number): Groups {
+  if (nowMs - subject.startedMs > HOUR_MS) return [];
+  return groupsAtStart(subject).filter(({ value }) => !sampled.some((group) => group.value === value));
+}
+
+function groupsAtStart({ nodeGroups, nodeGroupsAtStart, trustsStatus }: Subject): Groups {
+  const isValid = trustsStatus && nodeGroupsAtStart?.label === nodeGroups?.label;
+  return (isValid && nodeGroupsAtStart?.groups) || [];
 }
 
 function confidenceOf(model: VpaModel | undefined): number {

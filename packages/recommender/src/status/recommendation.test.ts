@@ -18,6 +18,26 @@ function subjectWith(annotations, strategy?) {
   return subject;
 }
 
+function statusWith(cpu) {
+  const groups = [{ value: 'small', containerRecommendations: [{ containerName: 'app', target: { cpu } }] }];
+  return { nodeGroups: { label: 'pool', groups } };
+}
+
+function startedWith(cpu) {
+  const { vpa } = subjectWith({ 'snug.vpa/size-by-node-label': 'pool' });
+  const subject = new Subject(
+    { ...vpa, status: cpu && statusWith(cpu) },
+    DEFAULT_SETTINGS,
+    undefined,
+    NOW_MS,
+  );
+  return Object.assign(subject, { containerNames: ['app'] });
+}
+
+function groupCpu(subject, nowMs = NOW_MS) {
+  return recommend(subject, nowMs).nodeGroups?.groups[0].containerRecommendations[0].target.cpu;
+}
+
 describe("a VPA's status", () => {
   it('holds a figure that has no history behind it to new caps', () => {
     const subject = subjectWith({});
@@ -57,11 +77,7 @@ describe("a VPA's status", () => {
     ['that has lost its history may grow', 72, 1, '50m', '126m'],
   ] as const) {
     it(`a node group ${name}`, () => {
-      const subject = subjectWith({ 'snug.vpa/size-by-node-label': 'pool' });
-      const groups = [
-        { value: 'small', containerRecommendations: [{ containerName: 'app', target: { cpu: stored } }] },
-      ];
-      if (stored) subject.vpa.status = { nodeGroups: { label: 'pool', groups } };
+      const subject = startedWith(stored);
       for (const [model, hours, cpu] of [
         [subject.model, workloadHours, 1000],
         [subject.groupModel('small'), groupHours, 100],
@@ -69,10 +85,19 @@ describe("a VPA's status", () => {
         for (let minute = hours * -60; minute <= 0; minute++)
           model.addSample('app', { timeMs: NOW_MS + minute * 60_000, pod: 'agent-1', cpu, memory: 100 });
       }
-      const [group] = recommend(subject, NOW_MS).nodeGroups.groups;
-      assert.equal(group.containerRecommendations[0].target.cpu, expected);
+      assert.equal(groupCpu(subject), expected);
     });
   }
+
+  it('keeps a node group at its own figure before its first sample and while history is missing, and at no later one', () => {
+    const subject = startedWith('600m');
+    subject.history = 'missing';
+    subject.model.addSample('app', { timeMs: NOW_MS, pod: 'agent-2', cpu: 2000, memory: 100 });
+    assert.deepEqual([groupCpu(subject), groupCpu(subject, NOW_MS + 3_600_001)], ['600m', undefined]);
+    subject.groupModel('small').addSample('app', { timeMs: NOW_MS, pod: 'agent-1', cpu: 100, memory: 100 });
+    subject.vpa.status = statusWith('2');
+    assert.equal(groupCpu(subject), '600m');
+  });
 
   for (const text of ['true', ' True']) {
     it(`says that integerCPU: "${text}" needs its flag`, () => {

@@ -13,8 +13,8 @@ import {
   type RecommendOptions,
 } from '@snug/core/estimation';
 import { amountOf, RESOURCES, type Amounts } from '@snug/core/units';
-import type { Subject } from '../tracking/subject.ts';
-import { groupHold } from './group-hold.ts';
+import { MOST_NODE_GROUPS, type Subject } from '../tracking/subject.ts';
+import { awaitedGroups, groupHold } from './group-hold.ts';
 
 export interface Recommendation {
   estimates: ContainerEstimate[];
@@ -39,13 +39,15 @@ export function recommend(subject: Subject, nowMs: number): Recommendation {
     return (kept ? overlaid(kept, fresh) : fresh) ?? [];
   });
   shareResizeCost(subject);
-  const groups = [...(nodeGroups?.models ?? [])]
-    .sort(([a], [b]) => (a < b ? -1 : 1))
+  const sampled = [...(nodeGroups?.models ?? [])]
     .map(([value, model]) => {
-      const holdAt = groupHold(subject, value, estimates) ?? options.holdAt;
+      const holdAt = groupHold(subject, value, estimates);
       return { value, containerRecommendations: model.recommend(nowMs, { ...options, holdAt }).map(format) };
     })
     .filter((group) => group.containerRecommendations.length > 0);
+  const groups = [...sampled, ...awaitedGroups(subject, sampled, nowMs)]
+    .slice(0, MOST_NODE_GROUPS)
+    .sort((a, b) => (a.value < b.value ? -1 : 1));
   return {
     estimates,
     containerRecommendations,

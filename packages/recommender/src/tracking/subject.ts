@@ -1,5 +1,12 @@
 import { RECOMMENDER_ANNOTATIONS } from '@snug/core/annotations';
-import { keyOf, namespaceOf, type Pod, type Vpa, type Workload } from '@snug/core/api';
+import {
+  keyOf,
+  namespaceOf,
+  type NodeGroupRecommendations,
+  type Pod,
+  type Vpa,
+  type Workload,
+} from '@snug/core/api';
 import { VpaModel } from '@snug/core/estimation';
 import type { ContainerEstimate, EstimationSettings, Strategy } from '@snug/core/estimation';
 import type { Resource } from '@snug/core/units';
@@ -39,6 +46,8 @@ export class Subject {
   readonly startedMs: number;
   target: Workload | OwnerProblem = { kind: 'pending', message: '' };
   nodeGroups: NodeGroups | undefined;
+  /** As the status had them when this process took the VPA on. */
+  readonly nodeGroupsAtStart: NodeGroupRecommendations | undefined;
   /** The containers that the workload has now. */
   containerNames: readonly string[] = [];
   /** As last worked out, which the status may trail. */
@@ -67,6 +76,7 @@ export class Subject {
     this.key = keyOf(vpa);
     this.model = new VpaModel(vpa, settings);
     this.startedMs = nowMs;
+    this.nodeGroupsAtStart = vpa.status?.nodeGroups;
     this.configure(vpa, strategy);
   }
 
