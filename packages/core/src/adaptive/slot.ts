@@ -63,8 +63,9 @@ export function addToSlot(
 
 /** A full slot still takes the other replicas' samples of the same moment, but no endless stream. */
 export function isFull(slot: OpenSlot, nextSampleMs = Infinity): boolean {
+  const isOverdue = nextSampleMs - slot.startMs > SLOT_MS + JITTER_MS;
   const isLater =
-    nextSampleMs - slot.latestMs > JITTER_MS || nextSampleMs - slot.startMs > SLOT_MS + JITTER_MS;
+    nextSampleMs - slot.latestMs > (isOverdue && slot.longestSampleMs <= JITTER_MS ? 0 : JITTER_MS);
   return slot.latestMs - slot.startMs >= SLOT_MS - JITTER_MS && isLater;
 }
 

@@ -10,6 +10,7 @@ import {
 } from '../estimation/index.ts';
 import { DAY_MS, HOUR_MS, MIB, MINUTE_MS } from '../units/index.ts';
 import { ADAPTIVE, STRATEGIES, strategyFor, strategyProblems } from './index.ts';
+import { addToSlot, isFull, openSlot } from './slot.ts';
 
 const START_MS = Date.UTC(2027, 0, 4);
 const GIB = 1024 * MIB;
@@ -213,6 +214,15 @@ describe('the adaptive strategy', () => {
       assert.deepEqual(own, classic);
     });
   }
+
+  it('keeps the samples of one moment in one slot, however long the step', () => {
+    const slot = openSlot(0);
+    addToSlot(slot, { timeMs: 3_600_000, pod: 'web-1', cpu: 1, minutes: 60 });
+    assert.deepEqual(
+      [0, 5000, 3_600_000].map((laterMs) => isFull(slot, 3_600_000 + laterMs)),
+      [false, false, true],
+    );
+  });
 
   it('learns from a history of samples that are 30 s apart, without being asked in between', () => {
     const vpa = vpaWith();
