@@ -1,3 +1,4 @@
+import { UPDATER_ANNOTATIONS } from '@snug/core/annotations';
 import { managedContainers, namespaceOf, NO_GATES } from '@snug/core/api';
 import type { OwnerReference, Pod, Vpa, Workload } from '@snug/core/api';
 import { toRecommendation, VpaModel, type EstimationSettings } from '@snug/core/estimation';
@@ -78,8 +79,12 @@ async function subjectFromHistory(
     for (const sample of samples) model.addSample(container, sample);
   }
   // A spike that kills falls between two scrapes. A kill alone is no history, though.
-  for (const kill of pods.flatMap((pod) => oomKillsIn(pod, query.endMs)))
-    if (model.containers.has(kill.container)) model.addOom(kill.container, kill);
+  for (const pod of pods) {
+    // A resize may have been the cure, and the size at the kill is unknown. Raising from the new one would compound.
+    const isResized = pod.metadata.annotations?.[UPDATER_ANNOTATIONS.inPlaceUpdated.key] !== undefined;
+    for (const kill of isResized ? [] : oomKillsIn(pod, query.endMs))
+      if (model.containers.has(kill.container)) model.addOom(kill.container, kill);
+  }
 
   const specs = [workload?.template, ...pods].flatMap((source) => source?.spec ?? []);
   const names = specs
