@@ -136,7 +136,7 @@ describe('snug replay', function () {
 
     it("replays the busiest of the workload's own replicas", async () => {
       const { stdout, stderr } = await replay('sts/web');
-      assert.equal(stderr, '');
+      assert.match(stderr, /^Warning: app: the busiest replica.* 1.8 times the mean CPU.*\n$/);
       const [{ name, source, changes, cpu_slack: slack }] = JSON.parse(stdout).series;
       assert.deepEqual(
         [source, name, changes[0].cpu_cores, changes[0].memory_bytes],
