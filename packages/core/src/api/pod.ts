@@ -165,3 +165,19 @@ export function containerStatus(pod: Pod, name: string): ContainerStatus | undef
 export function currentResources(pod: Pod, container: Container): ResourceRequirements {
   return containerStatus(pod, container.name)?.resources ?? container.resources ?? {};
 }
+
+export function resourcesIn(pod: Pod | undefined, containerName: string): Container['resources'] {
+  const isNamed = ({ name }: Container): boolean => name === containerName;
+  const container = pod?.spec.containers.find(isNamed) ?? pod?.spec.initContainers?.find(isNamed);
+  return pod && container && currentResources(pod, container);
+}
+
+type Termination = NonNullable<ContainerState['terminated']>;
+
+/** The OOM kills that a container's status shows, the earlier first. */
+export function oomTerminations(pod: Pod, name: string): Termination[] {
+  const status = containerStatus(pod, name);
+  return [status?.lastState?.terminated, status?.state?.terminated].filter(
+    (termination): termination is Termination => termination?.reason === 'OOMKilled',
+  );
+}

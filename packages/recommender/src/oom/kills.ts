@@ -1,21 +1,12 @@
 import { UPDATER_ANNOTATIONS } from '@snug/core/annotations';
-import { containerStatus, currentResources, parseTime } from '@snug/core/api';
-import type { Container, ContainerState, Pod } from '@snug/core/api';
+import { containerStatus, currentResources, oomTerminations, parseTime, resourcesIn } from '@snug/core/api';
+import type { Container, Pod } from '@snug/core/api';
 import type { OomKill } from '@snug/core/estimation';
 import { amountOf, SECOND_MS } from '@snug/core/units';
 import type { Growth } from './growths.ts';
 
 /** The updater's mark on a pod that it has resized. */
 export const RESIZED_ANNOTATION = UPDATER_ANNOTATIONS.inPlaceUpdated.key;
-
-type Termination = NonNullable<ContainerState['terminated']>;
-
-function oomTerminations(pod: Pod, name: string): Termination[] {
-  const status = containerStatus(pod, name);
-  return [status?.lastState?.terminated, status?.state?.terminated].filter(
-    (termination): termination is Termination => termination?.reason === 'OOMKilled',
-  );
-}
 
 /** The memory request that a restored history last knew of, and when that history ends. */
 export interface KnownSize {
@@ -63,10 +54,4 @@ export function newKills(
     });
   }
   return kills;
-}
-
-export function resourcesIn(pod: Pod | undefined, containerName: string): Container['resources'] {
-  const isNamed = ({ name }: Container): boolean => name === containerName;
-  const container = pod?.spec.containers.find(isNamed) ?? pod?.spec.initContainers?.find(isNamed);
-  return pod && container && currentResources(pod, container);
 }

@@ -1,4 +1,4 @@
-import { isFinished, type Condition } from '@snug/core/api';
+import { isFinished, type Condition, resourcesIn } from '@snug/core/api';
 import { wholeAmount, type ContainerModel, type ResourceEstimate } from '@snug/core/estimation';
 import {
   amountOf,
@@ -9,7 +9,6 @@ import {
   RESOURCES,
   type Resource,
 } from '@snug/core/units';
-import { resourcesIn } from '../oom/kills.ts';
 import type { Subject } from '../tracking/subject.ts';
 import { condition } from './condition.ts';
 

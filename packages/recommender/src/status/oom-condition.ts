@@ -1,7 +1,7 @@
+import { resourcesIn } from '@snug/core/api';
 import type { Condition } from '@snug/core/api';
 import { describeFloor, floorAt, maxAllowedOf, type ContainerModel } from '@snug/core/estimation';
 import { readableAmount } from '@snug/core/units';
-import { resourcesIn } from '../oom/kills.ts';
 import type { Subject } from '../tracking/subject.ts';
 import { condition } from './condition.ts';
 

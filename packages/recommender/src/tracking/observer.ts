@@ -1,4 +1,4 @@
-import { currentResources, keyOf, managedContainers, modeOf, parseTime } from '@snug/core/api';
+import { currentResources, keyOf, managedContainers, modeOf, parseTime, resourcesIn } from '@snug/core/api';
 import type { FeatureGates, Pod } from '@snug/core/api';
 import {
   BUCKETS,
@@ -15,7 +15,7 @@ import type { ProcessMetrics } from '../monitoring/process-metrics.ts';
 import type { QualityMetrics } from '../monitoring/quality.ts';
 import type { MemoryEviction } from '../oom/evictions.ts';
 import { recentGrowths } from '../oom/growths.ts';
-import { newKills, resourcesIn, type KnownSize } from '../oom/kills.ts';
+import { newKills, type KnownSize } from '../oom/kills.ts';
 import type { ClusterView } from './cluster-view.ts';
 import { expectsEvictions, resizeTroubleOf, restartingResourcesOf } from './resize-trouble.ts';
 import type { Subject, TrackedPod } from './subject.ts';
