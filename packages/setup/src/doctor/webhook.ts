@@ -1,5 +1,5 @@
 import { namespaceOf } from '@snug/core/api';
-import { API, type KubeClient } from '@snug/kube';
+import { API } from '@snug/kube';
 import { REGISTRATION_NAME, runCanary, type CanaryFault } from '@snug/kube/canary';
 import { someOf } from '@snug/runtime/terminal';
 import { isLive, LEASE_NAMES } from '../leases.ts';
@@ -9,6 +9,13 @@ import { isAllowed } from './permissions.ts';
 import { onlyRecommends, type Check, type Survey } from './survey.ts';
 
 const MOST_NAMESPACES = 50;
+const READ_REGISTRATION: Permission = {
+  verb: 'get',
+  group: 'admissionregistration.k8s.io',
+  resource: API.mutatingWebhooks.plural,
+  name: REGISTRATION_NAME,
+};
+const CREATE_VPAS: Permission = { verb: 'create', group: 'autoscaling.k8s.io', resource: API.vpas.plural };
 const LEFT_BEHIND = problem(
   'Admission is not installed, but the API server still calls it for every new pod.',
   `Run \`kubectl delete mutatingwebhookconfiguration ${REGISTRATION_NAME}\`.`,
@@ -20,11 +27,20 @@ export const checkWebhook: Check = async (survey) => {
   const namespaces = [...new Set(vpas.map(namespaceOf))].slice(0, MOST_NAMESPACES);
   if (namespaces.length === 0) namespaces.push(survey.kube.defaultNamespace);
 
-  const lacking = await Promise.all(namespaces.map((namespace) => rightsLacking(survey.kube, namespace)));
-  const allowed = namespaces.filter((_, index) => lacking[index]?.length === 0);
+  // A canary that this user may not send says nothing about the webhook.
+  const creations = namespaces.map((namespace) => ({ ...CREATE_VPAS, namespace }));
+  const wanted = [READ_REGISTRATION, ...creations];
+  const answers = await Promise.all(wanted.map((permission) => isAllowed(survey.kube, permission)));
+  const lacking = wanted.filter((_, index) => !answers[index]);
+  const allowed = lacking.includes(READ_REGISTRATION)
+    ? []
+    : creations.filter((each) => !lacking.includes(each)).map(({ namespace }) => namespace);
   const findings = allowed.length > 0 ? await judgeCanaries(survey, allowed) : [];
-  if (allowed.length === namespaces.length) return findings;
-  return [...findings, notChecked(`this kubeconfig may not ${someOf([...new Set(lacking.flat())])}`)];
+  if (lacking.length === 0) return findings;
+  return [
+    ...findings,
+    notChecked(`this kubeconfig may not ${someOf([...new Set(lacking.map(describePermission))])}`),
+  ];
 };
 
 async function judgeCanaries(survey: Survey, namespaces: string[]): Promise<Finding[]> {
@@ -42,17 +58,6 @@ async function judgeCanaries(survey: Survey, namespaces: string[]): Promise<Find
   }
   if (failures.size > 0) return [...failures.values()].map(toFinding);
   return [(await judgeHeartbeat(survey)) ?? ok(`The API server reaches it, for ${someOf(namespaces)}.`)];
-}
-
-/** A canary that this user may not send says nothing about the webhook. */
-async function rightsLacking(kube: KubeClient, namespace: string): Promise<string[]> {
-  const registrations = { group: 'admissionregistration.k8s.io', resource: API.mutatingWebhooks.plural };
-  const wanted: Permission[] = [
-    { verb: 'get', ...registrations, name: REGISTRATION_NAME },
-    { verb: 'create', group: 'autoscaling.k8s.io', resource: API.vpas.plural, namespace },
-  ];
-  const allowed = await Promise.all(wanted.map((permission) => isAllowed(kube, permission)));
-  return wanted.filter((_, index) => !allowed[index]).map(describePermission);
 }
 
 /** A canary's message ends with its cure. */
