@@ -23,6 +23,11 @@ export type DrainStep =
   | { kind: 'abort'; why: string }
   | { kind: 'drained' };
 
+interface Wait {
+  why: string;
+  isStuck: boolean;
+}
+
 interface StepContext extends DrainContext {
   snapshot: FitSnapshot;
   /** The successors that are still to be made. */
@@ -83,30 +88,36 @@ function stepFor(pod: Pod, plan: DrainPlan, context: StepContext): DrainStep | u
     const mayGo = plan.needsDrain && comesBack && budgetsOf(pod, context).length === 0;
     return mayGo ? undefined : { kind: 'abort', why: about('it arrived after the decision') };
   }
-  const isStuck = !context.busyNamespaces.has(namespaceOf(pod));
   if (fate.kind === 'blocks')
-    return { kind: 'wait', why: about(fate.why), isStuck: isStuck && !fate.passesInTime };
-  const quota = fate.kind === 'moves' ? quotaInTheWay(pod, context) : undefined;
-  if (quota)
     return {
       kind: 'wait',
-      why: about(`ResourceQuota ${quota} must count an earlier successor first`),
-      isStuck,
+      why: about(fate.why),
+      isStuck: !fate.passesInTime && !hasLeavingNeighbour(pod, context),
     };
-  const wait = fate.kind === 'moves' ? roomWait(pod, context) : undefined;
+  const wait = fate.kind === 'moves' ? (quotaWait(pod, context) ?? roomWait(pod, context)) : undefined;
   return wait ? { kind: 'wait', ...wait, why: about(wait.why) } : { kind: 'evict', pod, isDaemon: false };
 }
 
+function hasLeavingNeighbour(pod: Pod, { busyNamespaces }: StepContext): boolean {
+  return busyNamespaces.has(namespaceOf(pod));
+}
+
 /** Admission would cut the later of two successors down to what the first leaves free. */
-function quotaInTheWay(pod: Pod, context: StepContext): string | undefined {
+function quotaWait(pod: Pod, context: StepContext): Wait | undefined {
   const quotas = context.quotasIn?.(namespaceOf(pod)) ?? [];
   if (quotas.length === 0 || !context.sizingOf?.(pod)) return undefined;
   const others = context.awaited.filter((each) => namespaceOf(each) === namespaceOf(pod));
-  return contestedQuota(context.successorOf(pod), others, quotas)?.metadata.name;
+  const quota = contestedQuota(context.successorOf(pod), others, quotas);
+  return (
+    quota && {
+      why: `ResourceQuota ${quota.metadata.name} must count an earlier successor first`,
+      isStuck: !hasLeavingNeighbour(pod, context),
+    }
+  );
 }
 
 /** The scheduler may put earlier successors anywhere, so until they are placed, one node must hold them all and this one. */
-function roomWait(pod: Pod, context: StepContext): { why: string; isStuck: boolean } | undefined {
+function roomWait(pod: Pod, context: StepContext): Wait | undefined {
   const { snapshot, unplaced = [] } = context;
   const successor = context.successorOf(pod);
   const fit = findPlace(snapshot, successor);
