@@ -5,7 +5,8 @@ import type { Trace, TraceSample } from './trace/index.ts';
 interface Step {
   cpu?: number;
   memory?: number;
-  cpuOfEach: number[];
+  cpuSum: number;
+  cpuCount: number;
 }
 
 // Starts and ends of containers leave a few steps with one sample, which gives no rate.
@@ -22,9 +23,12 @@ export function historyTraces(histories: ContainerUsageHistory[], source: string
     byContainer.set(container, steps);
     for (const { timeMs, cpu, memory } of samples) {
       const step = steps.get(timeMs);
-      const cpuOfEach = step?.cpuOfEach ?? [];
-      if (cpu !== undefined) cpuOfEach.push(cpu);
-      steps.set(timeMs, { cpu: higher(cpu, step?.cpu), memory: higher(memory, step?.memory), cpuOfEach });
+      steps.set(timeMs, {
+        cpu: higher(cpu, step?.cpu),
+        memory: higher(memory, step?.memory),
+        cpuSum: (step?.cpuSum ?? 0) + (cpu ?? 0),
+        cpuCount: (step?.cpuCount ?? 0) + (cpu === undefined ? 0 : 1),
+      });
     }
   }
   return [...byContainer].flatMap(([name, byTime]) => {
@@ -53,9 +57,9 @@ function runsBeside(other: ReadonlyMap<number, Step>, samples: readonly TraceSam
 
 function unevenReplicas(steps: readonly Step[]): string[] {
   let [highest, mean] = [0, 0];
-  for (const { cpu = 0, cpuOfEach } of steps) {
+  for (const { cpu = 0, cpuSum, cpuCount } of steps) {
     highest += cpu;
-    mean += cpuOfEach.reduce((sum, each) => sum + each) / cpuOfEach.length;
+    mean += cpuSum / cpuCount;
   }
   if (highest <= UNEVEN_FROM * mean) return [];
   return [
