@@ -316,6 +316,7 @@ describe('checkpoints', function () {
     const counts = await Promise.all(all.map(served));
     const victim = all[counts.indexOf(Math.max(...counts))];
     const survivors = all.filter((process) => process !== victim);
+    const repairsBefore = await repairs([victim]);
     victim.signal('SIGSTOP');
     await settle(survivors, [8, 8]);
     await wipeAll(survivors);
@@ -328,6 +329,7 @@ describe('checkpoints', function () {
     assert.deepEqual(victim.cutOff.writes, []);
     victim.cutOff.isOn = false;
     await settle(all, [5, 5, 6]);
+    assert.equal(await repairs([victim]), repairsBefore);
     await victim.kill();
     await settle(survivors, [8, 8]);
     assert.equal((await survivors[0].stop()).code, 0);
