@@ -51,7 +51,7 @@ export function usualUsageOf(index: number): { millicores: number; mebibytes: nu
 }
 
 /** The pods request CPU alone, so each is due as soon as its VPA leaves mode Off. */
-export function manifestsOf({ namespace, name }: Member, index: number, mode = 'Off'): object[] {
+function manifestsOf({ namespace, name }: Member, index: number, mode = 'Off'): object[] {
   const { millicores, mebibytes } = usualUsageOf(index);
   const annotations = { 'bench/cpu': `${millicores}m`, 'bench/memory': `${mebibytes}Mi` };
   return [deployment(name, { replicas: PODS_PER_WORKLOAD, annotations }), vpa(name, { mode })].map(
