@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import type { Pod } from '@snug/core/api';
 import { observer, type Departure } from '../loop/pod-history.ts';
 import { deployment, eventually, vpa, type Namespace, type TestCluster } from '../support/index.ts';
-import { FAULTS, type Fault } from './faults.ts';
+import { FAULTS } from './faults.ts';
+import { cpuOf, isSurplus, judge, TEMPLATE_SIZE } from './judge.ts';
 import { Replicas } from './replicas.ts';
 import { Witness } from './witness.ts';
 
@@ -29,8 +29,6 @@ function sizePolicy(millicores: number): object[] {
   const size = { cpu: `${millicores}m` };
   return [{ containerName: '*', controlledResources: ['cpu'], minAllowed: size, maxAllowed: size }];
 }
-
-const cpuOf = (pod: Pod): unknown => pod.spec.containers[0]?.resources?.requests?.cpu;
 
 /** Two of each role under steady drift. Each round moves every workload to a new size, through one fault. */
 export class ChaosRun {
@@ -84,29 +82,20 @@ export class ChaosRun {
     this.witness.isApiServerDown = false;
     await this.converge();
 
+    const change = { replicas: REPLICAS, newSize: `${this.millicores}m`, mayMissPods: fault.mayMissPods };
     const gone = departures.slice(first);
+    const goneOf = (app: App): Departure[] => gone.filter(({ workload }) => workload.endsWith(`/${app}`));
     const resumed = gone.find(({ workload }) => LATE.some((app) => workload.endsWith(`/${app}`)));
     return {
       fault: name,
       resumedAfterMs: (resumed?.atMs ?? Number.NaN) - endedAtMs,
-      evictions: gone.length,
-      missedPods: gone.filter(({ pod }) => cpuOf(pod) === '100m').length,
+      evictions: gone.filter((departure) => !isSurplus(departure, change)).length,
+      missedPods: gone.filter(({ pod }) => cpuOf(pod) === TEMPLATE_SIZE).length,
       violations: [
         ...this.witness.violations.splice(0),
-        ...APPS.flatMap((app) => this.judge(app, gone, fault)),
+        ...APPS.flatMap((app) => judge(app, goneOf(app), LEAST_READY[app], change)),
       ],
     };
-  }
-
-  private judge(app: App, all: Departure[], { mayMissPods }: Fault): string[] {
-    const gone = all.filter(({ workload }) => workload.endsWith(`/${app}`));
-    const counted = gone.filter(({ pod }) => !mayMissPods || cpuOf(pod) !== '100m');
-    const fewestReady = Math.min(...gone.map(({ readyLeft }) => readyLeft ?? Infinity));
-    return [
-      fewestReady < LEAST_READY[app] && `${app} was down to ${fewestReady} Ready pods`,
-      counted.length > REPLICAS &&
-        `${app} had ${counted.length} evictions for one change: ${counted.map(({ pod }) => cpuOf(pod)).join(' ')}`,
-    ].filter((violation) => violation !== false);
   }
 
   private async drift(apps: App[]): Promise<void> {

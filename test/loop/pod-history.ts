@@ -10,6 +10,8 @@ export interface Departure {
   workload: string;
   /** Its Ready siblings at that moment. Absent when the watch was catching up, and so saw no order. */
   readyLeft?: number;
+  /** Its siblings that were not terminating, Ready or not. */
+  podsLeft: number;
   atMs: number;
 }
 
@@ -40,7 +42,8 @@ export class PodHistory {
       if (!before || isTerminating(before) || (after && !isTerminating(after))) return;
       const workload = workloadOf(before);
       const readyLeft = this.pods.problem ? undefined : this.ready(workload).length;
-      this.departures.push({ pod: before, workload, readyLeft, atMs: Date.now() });
+      const podsLeft = this.podsOf(workload).filter((pod) => !isTerminating(pod)).length;
+      this.departures.push({ pod: before, workload, readyLeft, podsLeft, atMs: Date.now() });
     });
   }
 
