@@ -56,6 +56,7 @@ await withCluster(WITHOUT_CONTROLLERS, async (cluster, signal) => {
     const cpuMs = ((cpuSeconds(pid) - cpuBefore) * 1000) / reviews;
     const times = [p50Ms, p99Ms, cpuMs].map((ms) => ms.toFixed(2));
     rows.push([name, ...times, residentMiB(pid).toFixed(0), percent(stolenShare())]);
+    progress(`${name}: p99 ${p99Ms.toFixed(2)} ms`);
   };
   const atRate = (): Promise<Latency> => reviewer.atRate(PER_SECOND, seconds * 1000);
   await measure('One connection, from a cold start', IN_SERIES, () => reviewer.inSeries(IN_SERIES));
