@@ -13,6 +13,8 @@ import { findTraceFiles, readTrace, sourceNames, TraceError, type Trace } from '
 
 export interface Input {
   count: number;
+  /** The file names that more than one folder holds. */
+  sharedNames?: ReadonlySet<string>;
   /** What concerns the input as a whole. */
   warnings?: string[];
   /** One at a time, so that memory is bounded by the largest. One that cannot be read comes as its error. */
@@ -31,9 +33,11 @@ const KINDS_BY_SHORT_NAME = {
 const MOST_STEPS = 100_000;
 
 export async function fileInput(paths: readonly string[]): Promise<Input> {
-  const files = await findTraceFiles(paths);
+  const unreadable: TraceError[] = [];
+  const files = await findTraceFiles(paths, (error) => unreadable.push(error));
   const sources = sourceNames(files.map(({ path }) => path));
   async function* traces(): AsyncGenerator<Trace | TraceError> {
+    yield* unreadable;
     const bar = new ProgressBar(files.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0));
     try {
       for (const [index, { path }] of files.entries()) {
@@ -48,7 +52,9 @@ export async function fileInput(paths: readonly string[]): Promise<Input> {
       bar.clear();
     }
   }
-  return { count: files.length, traces: traces() };
+  const names = files.map(({ path }) => basename(path)).toSorted();
+  const sharedNames = new Set(names.filter((name, index) => name === names[index + 1]));
+  return { count: files.length, sharedNames, traces: traces() };
 }
 
 /** One series for each container of the workload: at each step, the highest usage among its replicas. */

@@ -133,6 +133,17 @@ describe('the closed loop', () => {
     });
   }
 
+  it('draws no peak before the request that grew for it', () => {
+    const samples = Array.from({ length: 2000 }, (_, hour) => point(hour, hour === 1005 ? 4 : 1, MIB));
+    const changes = [{ timeMs: samples[1003].timeMs, cpuCores: 5, memoryBytes: MIB }];
+    const [seconds, cores] = plotSeries(
+      samples,
+      { runs: [{ changes }] },
+      { seriesCount: 5000, warmUpMs: 0 },
+    ).usage;
+    assert.equal(seconds[cores.indexOf(4)] * 1000, samples[1004].timeMs);
+  });
+
   it('keeps the highest peak when it thins usage for the page', () => {
     const { samples } = traces[0];
     const { usage } = plotSeries(samples, { runs: [] }, { seriesCount: 5000, warmUpMs: 0 });

@@ -8,7 +8,7 @@ import { jsonReport, type Problems } from './report/json.ts';
 import type { PlottedSeries } from './report/page-data.ts';
 import { plotSeries } from './report/plot.ts';
 import { textReport } from './report/text.ts';
-import { TraceError } from './trace/index.ts';
+import { TraceError, type Trace } from './trace/index.ts';
 
 export interface Output {
   json: boolean;
@@ -22,6 +22,8 @@ export async function runReplay(input: Input, options: ReplayOptions, output: Ou
   const plots: PlottedSeries[] = [];
   const problems: Problems = { warnings: [...(input.warnings ?? [])], errors: [] };
   const { warmUpMs } = options;
+  const labelOf = ({ name, source }: Pick<Trace, 'name' | 'source'>): string =>
+    input.sharedNames?.has(name) ? `${source}/${name}` : name;
   for await (const trace of input.traces) {
     if (trace instanceof TraceError) {
       problems.errors.push(trace.message);
@@ -31,16 +33,23 @@ export async function runReplay(input: Input, options: ReplayOptions, output: Ou
     series.push(replayed);
     if (output.htmlPath)
       plots.push(plotSeries(trace.samples, replayed, { seriesCount: input.count, warmUpMs }));
-    problems.warnings.push(...trace.warnings.map((warning) => `${trace.name}: ${warning}`));
+    problems.warnings.push(...trace.warnings.map((warning) => `${labelOf(trace)}: ${warning}`));
     if (!replayed.runs[0]?.scores) {
       problems.warnings.push(
-        `${trace.name}: not scored, as it ends within the warm-up of ${readableDuration(warmUpMs)}; see --warm-up`,
+        `${labelOf(trace)}: not scored, as it ends within the warm-up of ${readableDuration(warmUpMs)}; see --warm-up`,
       );
     }
   }
 
   if (output.json) console.log(jsonReport(series, options, problems));
-  else if (series.length > 0) console.log(textReport(series, options, output.listsEachSeries));
+  else if (series.length > 0)
+    console.log(
+      textReport(
+        series.map((each) => ({ ...each, name: labelOf(each) })),
+        options,
+        output.listsEachSeries,
+      ),
+    );
   for (const warning of problems.warnings) console.error(`Warning: ${printable(warning)}`);
   for (const error of problems.errors) console.error(printable(error));
   if (output.htmlPath && series.length > 0) {

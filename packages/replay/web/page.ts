@@ -88,7 +88,9 @@ function showSeries(): void {
   for (const chart of charts) chart.destroy();
   charts = [drawChart(plot, 'cpu'), drawChart(plot, 'memory')];
   const thinned =
-    plot.samplesPerPoint > 1 ? ` Each point of usage is the highest of ${plot.samplesPerPoint} samples.` : '';
+    plot.samplesPerPoint > 1
+      ? ` Each point of usage is the highest of up to ${plot.samplesPerPoint} samples.`
+      : '';
   element('chart-note').textContent =
     `Drag to zoom, double-click to reset. The shaded warm-up is not scored.${thinned}`;
 }

@@ -51,14 +51,31 @@ describe('snug replay', function () {
     );
   });
 
+  it('carries on past a path that is not there, and tells files of one name apart', async () => {
+    const twin = saved('job-3228839619.csv.gz', readFileSync(EXAMPLE));
+    const page = saved('page.out', '<!doctype html>');
+    const { code, stdout, stderr } = await snug([
+      'replay',
+      join(folder, 'absent'),
+      EXAMPLE,
+      twin,
+      '--html',
+      page,
+    ]);
+    assert.equal(code, 1);
+    assert.match(stderr, /absent: no such file or folder\nWrote /);
+    assert.match(stdout, /^traces\/job-3228839619\.csv\.gz +classic/m);
+  });
+
   it('exits with 2 without an input, and rather than write a page over one', async () => {
     const results = await Promise.all([
       snug(['replay']),
       snug(['replay', '--html', saved('a.csv', 'x'), EXAMPLE]),
+      snug(['replay', '--html', saved('top.log', 'x'), EXAMPLE]),
     ]);
     assert.deepEqual(
       results.map(({ code }) => code),
-      [2, 2],
+      [2, 2, 2],
     );
   });
 

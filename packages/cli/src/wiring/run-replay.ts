@@ -1,3 +1,5 @@
+import { createReadStream, statSync } from 'node:fs';
+import { text } from 'node:stream/consumers';
 import { STRATEGY_NAMES } from '@snug/core/adaptive';
 import { PrometheusClient } from '@snug/kube/prometheus';
 import { fileInput, prometheusInput, runReplay, type Input } from '@snug/replay';
@@ -18,6 +20,10 @@ export async function replayCommand(invocation: ReplayInvocation): Promise<ExitC
       `--html takes the name of the page to write, like report.html, but got ${flags.html}`,
     );
   }
+  if (flags.html && (await holdsOtherThanAPage(flags.html)))
+    throw new UsageError(
+      `--html would overwrite ${flags.html}, which is no page: give a name like report.html`,
+    );
   const options = {
     strategies: flags.strategy === 'both' ? STRATEGY_NAMES : [flags.strategy],
     mode: flags.mode,
@@ -31,6 +37,12 @@ export async function replayCommand(invocation: ReplayInvocation): Promise<ExitC
     listsEachSeries: flags['each-series'],
   };
   return (await runReplay(await openInput(invocation), options, output)) ? 0 : 1;
+}
+
+/** In `--html logs/*`, the shell gives the first input as the page's name. */
+async function holdsOtherThanAPage(path: string): Promise<boolean> {
+  if (/\.html?$/i.test(path) || !statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
+  return /^[^<]/.test(await text(createReadStream(path, { end: 0 })));
 }
 
 async function openInput({ flags, positionals }: ReplayInvocation): Promise<Input> {

@@ -41,7 +41,7 @@ ${series.length > 1 ? `<section><h2>By source</h2>${table(sourceRows(series))}</
 <div id="charts"></div>
 <p class="note" id="chart-note"></p>
 </section>
-${problems.length > 0 ? `<section><h2>Left out</h2><ul>${problems.join('')}</ul></section>` : ''}
+${problems.length > 0 ? `<section><h2>Errors and warnings</h2><ul>${problems.join('')}</ul></section>` : ''}
 <p class="note">${SCORE_LEGEND.join(' ')}</p>
 </main>
 ${tables.join('\n')}

@@ -21,17 +21,25 @@ export function plotSeries(
   const samplesPerPoint = Math.ceil(
     samples.length / Math.min(most, Math.max(least, POINTS_PER_PAGE / seriesCount)),
   );
+  const changeTimesMs = new Set(runs.flatMap(({ changes }) => changes.map(({ timeMs }) => timeMs)));
   return {
     title: `${source} / ${name}`,
     scoredFromSeconds: ((samples[0]?.timeMs ?? 0) + warmUpMs) / SECOND_MS,
-    usage: curveOf(peaksOf(samples, samplesPerPoint)),
+    usage: curveOf(peaksOf(samples, samplesPerPoint, changeTimesMs)),
     samplesPerPoint,
     requests: runs.map(({ strategy, changes }) => ({ strategy, curve: curveOf(changes) })),
   };
 }
 
-/** Thins usage to the highest of each run of samples, so that no peak is lost. A point without usage begins a gap. */
-function peaksOf(samples: readonly TraceSample[], samplesPerPoint: number): Point[] {
+/**
+ * Thins usage to the highest of each run of samples, so that no peak is lost. A run ends where a request changes,
+ * so that no peak is drawn against an earlier request. A point without usage begins a gap.
+ */
+function peaksOf(
+  samples: readonly TraceSample[],
+  samplesPerPoint: number,
+  changeTimesMs: ReadonlySet<number>,
+): Point[] {
   const steps = stepsMs(samples);
   const points: Point[] = [];
   let peak: TraceSample | undefined;
@@ -48,6 +56,7 @@ function peaksOf(samples: readonly TraceSample[], samplesPerPoint: number): Poin
       points.push({ ...peak, timeMs: sample.timeMs + stepMs }, { timeMs: sample.timeMs + 2 * stepMs });
       peak = undefined;
     }
+    if (changeTimesMs.has(sample.timeMs)) peak = undefined;
   }
   return points;
 }

@@ -1,7 +1,7 @@
 import Papa from 'papaparse';
 import { errorAt, quoted, TraceError } from './trace.ts';
 
-const COLUMN_KINDS = ['time', 'cpu', 'memory'] as const;
+export const COLUMN_KINDS = ['time', 'cpu', 'memory'] as const;
 export type ColumnKind = (typeof COLUMN_KINDS)[number];
 
 export interface Column {
@@ -36,12 +36,12 @@ const UNITS: Record<ColumnKind, Map<string, number>> = {
   cpu: unitTable({ 'core cores vcpu': 1, 'm milli millicores mcores': 0.001, 'n nanocores': 1e-9 }),
   memory: unitTable({
     'b byte bytes': 1,
-    'k kb': 1e3,
-    'm mb': 1e6,
-    'g gb': 1e9,
-    'ki kib': 2 ** 10,
-    'mi mib': 2 ** 20,
-    'gi gib': 2 ** 30,
+    'k kb kilobytes': 1e3,
+    'm mb megabytes': 1e6,
+    'g gb gigabytes': 1e9,
+    'ki kib kibibytes': 2 ** 10,
+    'mi mib mebibytes': 2 ** 20,
+    'gi gib gibibytes': 2 ** 30,
     'ti tib': 2 ** 40,
   }),
 };
@@ -88,6 +88,18 @@ export function findHeader(lines: string[]): Header {
   const wanted = nearest.missing.map((kind) => USUAL_TITLES[kind]).join(' or ');
   const found = nearest.titles.slice(0, 8).map(quoted).join(', ');
   throw errorAt(nearest.line, `the header has no ${wanted} column, only ${found}`);
+}
+
+/** Whether a row is the header of a second export. One with other columns or units is refused. */
+export function repeatsHeader({ columns, line: firstLine }: Header, cells: string[], line: number): boolean {
+  const titleOf = (kind: ColumnKind): string => simplified(cells[columns[kind].index] ?? '');
+  const same = COLUMN_KINDS.filter((kind) => titleOf(kind) === simplified(columns[kind].title));
+  if (same.length === COLUMN_KINDS.length) return true;
+  if (!same.includes('time')) return false;
+  throw errorAt(
+    line,
+    `a second header differs from that of line ${firstLine}: give both the same columns and units`,
+  );
 }
 
 function cellsOf(text: string, separator: string): string[] {

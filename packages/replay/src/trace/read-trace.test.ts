@@ -43,6 +43,10 @@ describe('reading a trace', () => {
     'the day in a column of its own':
       'Date,Time,cpu,memory\n2025-01-01,00:00:00,0.25,512Mi\n2025-01-01,0:05,1.125,1Gi',
     'two exports joined': PLAIN + PLAIN,
+    'two exports joined, the second in capitals with a BOM': `${PLAIN}\ufeff${PLAIN.toUpperCase()}`,
+    'two exports joined, each with a row of units':
+      'time,cpu,memory\ns,m,MiB\n1735689600,250,512\ntime,cpu,memory\ns,m,MiB\n1735689900,1125,1024',
+    'a row of types': PLAIN.replace('\n', '\nlong,double,long\n'),
   })) {
     it(`gives the same samples for ${name}`, async () => {
       const { samples, warnings } = await read(content);
@@ -56,6 +60,27 @@ describe('reading a trace', () => {
     ['no header', '1735689600,1,1\n', /line 1: no header/],
     ['a missing column', 'x\ntimestamp,cpu_cores\n1,1', /line 2: the header has no memory_bytes column/],
     ['percentages', 'time,cpu %,memory\n1,1,1Gi', /line 1: the header has no cpu_cores column/],
+    [
+      'percentages in a row of units',
+      'time,cpu,memory\ns,percent,MiB\n1,12.5,1',
+      /line 2: the unit "percent"/,
+    ],
+    ['minutes in a row of units', 'time,cpu,memory\nmin,m,MiB\n5,12,1', /line 2: the unit "min"/],
+    [
+      'a second export in other units',
+      `${PLAIN}timestamp,cpu_m,memory_mib\n1,250,512`,
+      /line 4: a second header/,
+    ],
+    [
+      'a second export in another order',
+      `${PLAIN}timestamp,memory_bytes,cpu_cores\n1,1,1`,
+      /line 4: a second header/,
+    ],
+    [
+      'a second row of other units',
+      'time,cpu,memory\ns,m,MiB\n1,1,1\ns,m,GiB\n2,1,1',
+      /line 4: the unit "GiB"/,
+    ],
     ['two CPU columns', 'time,cpu,cpu usage,memory\n', /line 1: "cpu" and "cpu usage" could each/],
     ['a comma that may be either mark', `${HEADER}1,"1,234",1Gi`, /line 2: "1,234" .* is ambiguous/],
     ['mixed decimal marks', `${HEADER}1,"0,5",1Gi\n2,1.234,1Gi`, /line 3: "1.234" .* is ambiguous/],
@@ -98,9 +123,9 @@ describe('reading a trace', () => {
   }
 
   it('leaves out rows without a value, and says so', async () => {
-    const { samples, warnings } = await read(`${PLAIN}1735690200,NaN,1Gi\n1735690500,1,\n`);
+    const { samples, warnings } = await read(`${PLAIN}1735690200,NaN,1Gi\n1735690500,1,\n,1,1Gi\n`);
     assert.deepEqual(samples, SAMPLES);
-    assert.deepEqual(warnings, ['line 4: no value in column "cpu_cores"; left out 2 incomplete rows']);
+    assert.deepEqual(warnings, ['line 4: no value in column "cpu_cores"; left out 3 incomplete rows']);
   });
 
   for (const [name, content, warning] of [
@@ -126,6 +151,11 @@ describe('reading a trace', () => {
       samples.map(({ timeMs }) => timeMs),
       [45_000_000, 45_300_000],
     );
+  });
+
+  it('takes the unit of time from a row of units', async () => {
+    const { samples } = await read('time,cpu,memory\nms,m,MiB\n0,250,512\n300000,250,512');
+    assert.equal(samples[1].timeMs, 300_000);
   });
 
   it('keeps folders of one name apart as sources', () => {

@@ -1,5 +1,5 @@
 import { AmountColumn } from './amount-column.ts';
-import { unitScale, type ColumnKind, type Header } from './header.ts';
+import { COLUMN_KINDS, repeatsHeader, unitScale, type ColumnKind, type Header } from './header.ts';
 import { NameColumn } from './name-column.ts';
 import { areDayNumbers, cureForRepeat, parseTimeMs } from './time.ts';
 import { errorAt, quoted, TraceError, type Trace, type TraceSample } from './trace.ts';
@@ -7,6 +7,8 @@ import { errorAt, quoted, TraceError, type Trace, type TraceSample } from './tra
 const MOST_SAMPLES = 2_000_000;
 const NO_VALUE = /^(?:|-|nan|n\/?a|#n\/a|null|none|undefined)$/i;
 const NOT_DATA = /^(?:#|```)/;
+// Any other word in a row of units, such as `UTC` or `double`, says nothing of the scale.
+const UNREAD_UNIT = /%|percent|pct|hz\b|^\W*(?:min(?:ute)?s?|h(?:ou)?rs?|h|days?|d)\W*$/i;
 const SUMMARY = /^(?:grand )?(?:totals?|sum|average|mean)\b/i;
 
 /** Turns the rows below a header into samples. */
@@ -37,7 +39,7 @@ export class SampleTable {
       this.cell(cells, 'cpu'),
       this.cell(cells, 'memory'),
     ];
-    if (time + cpu + memory === '' || time === columns.time.title) return;
+    if (time + cpu + memory === '') return;
     if (!/^\d/.test(time) && this.takeWords(cells, line)) return;
     if (NOT_DATA.test(cells[0] ?? '')) return;
     if (cells.length > width && cells.slice(width).some((cell) => cell.trim() !== '')) {
@@ -49,12 +51,10 @@ export class SampleTable {
     }
     const isClock = dateIndex !== undefined && /^\d\d?:/.test(time);
     const moment = isClock ? `${cells[dateIndex]?.trim()} ${time}` : time;
+    if (NO_VALUE.test(time)) return this.leaveOut('time', line);
     const timeMs = parseTimeMs(moment, columns.time.scale, line);
-    const lacking = NO_VALUE.test(cpu) ? columns.cpu : NO_VALUE.test(memory) ? columns.memory : undefined;
-    if (lacking) {
-      (this.incomplete ??= { firstLine: line, title: lacking.title, count: 0 }).count++;
-      return;
-    }
+    if (NO_VALUE.test(cpu)) return this.leaveOut('cpu', line);
+    if (NO_VALUE.test(memory)) return this.leaveOut('memory', line);
     if (this.timesMs.push(timeMs) > MOST_SAMPLES) {
       throw errorAt(line, `more than the limit of ${MOST_SAMPLES} samples: split the file`);
     }
@@ -89,6 +89,10 @@ export class SampleTable {
     return { samples: this.inOrder(rows), warnings: [...this.warnings, ...doubts] };
   }
 
+  private leaveOut(lacking: ColumnKind, line: number): void {
+    (this.incomplete ??= { firstLine: line, title: this.header.columns[lacking].title, count: 0 }).count++;
+  }
+
   private cell(cells: string[], kind: ColumnKind): string {
     const text = cells[this.header.columns[kind].index]?.trim() ?? '';
     // A quote after a space is not syntax to the parser. Spaces of Windows-1252 decode as U+FFFD.
@@ -100,24 +104,29 @@ export class SampleTable {
           .replace(/[\ufffd’]/g, ' ');
   }
 
-  /** Takes a comment, a row of totals or a row of units; false for any other row. */
+  /** Takes a comment, a second header, a row of totals or a row of units; false for any other row. */
   private takeWords(cells: string[], line: number): boolean {
-    if (NOT_DATA.test(cells[0] ?? '')) return true;
+    if (NOT_DATA.test(cells[0] ?? '') || repeatsHeader(this.header, cells, line)) return true;
     if (SUMMARY.test(this.cell(cells, 'time')) || SUMMARY.test(cells[0] ?? '')) {
       if (this.warnings.length === 0) this.warnings.push(`line ${line}: left out a summary row`);
       return true;
     }
-    if (this.timesMs.length > 0 || cells.some((cell) => /\d/.test(cell))) return false;
-    for (const kind of ['cpu', 'memory'] as const) {
-      const column = this.header.columns[kind];
-      const unit = this.cell(cells, kind);
-      const scale = /[a-z%]/i.test(unit) ? unitScale(kind, unit) : column.scale;
-      if (scale !== (column.scale ?? scale) || (scale === undefined && unit.includes('%'))) {
-        throw errorAt(line, `the unit ${quoted(unit)} does not fit the column ${quoted(column.title)}`);
-      }
-      column.scale = scale;
-    }
+    if (cells.some((cell) => /\d/.test(cell))) return false;
+    const hasUnit = COLUMN_KINDS.some((kind) => unitScale(kind, this.cell(cells, kind)) !== undefined);
+    if (this.timesMs.length > 0 && !hasUnit) return false;
+    for (const kind of COLUMN_KINDS) this.takeUnit(kind, this.cell(cells, kind), line);
     return true;
+  }
+
+  /** Below the first sample, a row of units is that of a second export, and must agree with the first. */
+  private takeUnit(kind: ColumnKind, unit: string, line: number): void {
+    const column = this.header.columns[kind];
+    const scale = unitScale(kind, unit);
+    if (scale === undefined && !UNREAD_UNIT.test(unit)) return;
+    const mayState = column.scale === undefined && this.timesMs.length === 0;
+    if (scale === undefined || (scale !== column.scale && !mayState))
+      throw errorAt(line, `the unit ${quoted(unit)} does not fit the column ${quoted(column.title)}`);
+    column.scale = scale;
   }
 
   private inOrder(rows: TraceSample[]): TraceSample[] {
