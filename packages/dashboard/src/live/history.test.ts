@@ -35,5 +35,14 @@ describe("a container's history", () => {
     assert.ok(seconds.length <= 61);
     assert.equal(Math.max(...cpu.usage), 9000);
     assert.deepEqual(seconds.slice(-4), [4997, 4998, 4999, 5000]);
+    const longest = Math.max(...seconds.slice(1).map((second, index) => second - seconds[index]));
+    assert.ok(longest < 5000 / 10, `one point spans ${longest} s`);
+  });
+
+  it('never shows usage above a request that covered it', () => {
+    const history = new History();
+    for (let cpu = 1; cpu < 500; cpu++) history.record({ ...reading(cpu), request: { cpu } }, cpu * 1000, 30);
+    const { usage, request } = history.view(500_000).cpu;
+    assert.deepEqual(usage, request);
   });
 });

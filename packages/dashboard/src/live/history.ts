@@ -5,7 +5,6 @@ export type Reading = Record<Track, Amounts>;
 
 // A point is its time and then one value for each resource and track, NaN where there is none.
 const POINT_LENGTH = 1 + RESOURCES.length * TRACKS.length;
-const USAGE_COLUMNS = RESOURCES.map((_, index) => 1 + index * TRACKS.length + TRACKS.indexOf('usage'));
 
 /** One container's readings since the dashboard started: only the changes, and more coarsely as they age. */
 export class History {
@@ -18,7 +17,7 @@ export class History {
     const last = this.points.at(-1);
     if (last && values.every((value, index) => Object.is(value, last[index + 1]))) return;
     this.points.push([Math.max(nowMs / 1000, last?.[0] ?? 0), ...values]);
-    if (this.points.length > mostPoints) this.thin();
+    while (this.points.length > mostPoints) this.thin();
   }
 
   view(nowMs: number): SeriesView {
@@ -35,17 +34,19 @@ export class History {
     };
   }
 
-  /** Joins the older half in pairs. A pair keeps its higher usage, since peaks are what sizes a pod. */
+  /** Joins the two older points that span the least time. They keep the higher values, since peaks size a pod. */
   private thin(): void {
-    const older = this.points.splice(0, 2 * Math.floor(this.points.length / 4));
-    const joined = older.flatMap((point, index) => {
-      if (index % 2 === 1) return [];
-      const next = older[index + 1] ?? point;
-      return [
-        point.map((value, at) => (USAGE_COLUMNS.includes(at) ? higher(value, next[at] ?? value) : value)),
-      ];
-    });
-    this.points.unshift(...joined);
+    const { points } = this;
+    const spanOf = (index: number): number =>
+      (points[index + 2]?.[0] ?? Infinity) - (points[index]?.[0] ?? 0);
+    let shortest = 0;
+    for (let index = 1; index + 2 <= points.length / 2; index++)
+      if (spanOf(index) < spanOf(shortest)) shortest = index;
+    const [first = [], second = []] = points.slice(shortest, shortest + 2);
+    const joined = first.map((value, column) =>
+      column === 0 ? value : higher(value, second[column] ?? value),
+    );
+    points.splice(shortest, 2, joined);
   }
 }
 

@@ -149,8 +149,12 @@ export class LiveCluster implements DashboardSource {
     workloads.markAllStale();
     repeat(RECORD_EVERY_MS, { ...context, action: 'follow a workload' }, () => workloads.catchUp(Date.now()));
     repeat(POLL_EVERY_MS, { ...context, action: "read usage and the updater's flags" }, async () => {
-      await this.readSettings();
-      if (await this.gauge.refresh()) workloads.markAllStale();
+      try {
+        await this.readSettings();
+      } finally {
+        // In an outage too, or the last readings would be charted as steady usage.
+        if (await this.gauge.refresh()) workloads.markAllStale();
+      }
     });
   }
 

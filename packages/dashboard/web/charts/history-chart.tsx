@@ -3,7 +3,7 @@ import uPlot from 'uplot';
 import { MIB, readableAmount, type Resource } from '@snug/core/units';
 import { TRACKS, type SeriesView, type Track } from '../../src/views.ts';
 import { themeColour } from '../theme.ts';
-import { clockTime, RESOURCE_NAMES } from '../wording.ts';
+import { moment, RESOURCE_NAMES } from '../wording.ts';
 import { axis, Plot, type PlotOptions } from './plot.tsx';
 
 const SHORTEST_SPAN_SECONDS = 30;
@@ -66,9 +66,9 @@ function options(resource: Resource): PlotOptions {
     axes: [
       axis({
         size: 26,
-        space: 90,
+        space: 100,
         grid: { show: false },
-        values: (_, ticks) => ticks.map((seconds) => clockTime(seconds * 1000)),
+        values: (_, ticks) => ticks.map((seconds) => moment(seconds * 1000)),
       }),
       axis({
         size: 52,

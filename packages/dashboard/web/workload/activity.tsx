@@ -3,7 +3,7 @@ import { RESOURCES } from '@snug/core/units';
 import type { Explanation, Finding, PodExplanation } from '@snug/inspect/explanation';
 import type { TimelineEntry } from '../../src/views.ts';
 import { Card, Change, Chip, Prose, type Tone } from '../parts.tsx';
-import { clockTime, RESOURCE_NAMES } from '../wording.ts';
+import { moment, RESOURCE_NAMES } from '../wording.ts';
 
 const MOST_PODS_SHOWN = 20;
 const VERDICT_TONES: Record<string, Tone> = { keep: 'good', wait: 'warning' };
@@ -75,7 +75,7 @@ export function Timeline({ entries }: { entries: TimelineEntry[] }): JSX.Element
       <ol class="timeline" tabIndex={0} aria-label="Events, the newest first">
         {entries.map(({ id, timeMs, reason, message, count, isWarning }) => (
           <li key={id} class={isWarning ? 'warning' : ''}>
-            <time dateTime={new Date(timeMs).toISOString()}>{clockTime(timeMs)}</time>
+            <time dateTime={new Date(timeMs).toISOString()}>{moment(timeMs)}</time>
             <div>
               <b>{reason}</b> {count > 1 && <span class="muted">×{count}</span>}
               <small>{message}</small>
