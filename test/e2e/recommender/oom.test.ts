@@ -135,6 +135,25 @@ describe('OOM kills', function () {
       await conditionBecomes(ns, 'OutOfMemory', 'ShrinkUndone');
     },
 
+    async 'a return to the size of the other pods is no shrink'() {
+      const ns = await cluster.namespace();
+      await ns.create(deployment('web', { ...sized('500Mi'), podSpec: UNMEASURED }), vpa('web'));
+      await eventually(async () => (await ns.pods('web')).length === 2);
+      const [usual, stray] = await ns.pods('web');
+      const running = {
+        phase: 'Running',
+        containerStatuses: [{ name: 'app', image: 'app', imageID: '', ready: true, restartCount: 0 }],
+      };
+      const started = await ns.patch('Pod', `${usual.metadata.name}/status`, { status: running });
+      await conditionBecomes(ns, 'RecommendationProvided', 'NoUsageYet');
+      for (const memory of ['8Gi', '500Mi']) {
+        const containers = [{ name: 'app', resources: sized(memory) }];
+        await ns.patch('Pod', `${stray.metadata.name}/resize`, { spec: { containers } }, 'strategic-merge');
+      }
+      await kill(ns, started);
+      await memoryBecomes(ns, '600Mi');
+    },
+
     async 'says so when maxAllowed causes the kills'() {
       const ns = await cluster.namespace();
       const containerPolicies = [{ containerName: '*', maxAllowed: { memory: '200Mi' } }];

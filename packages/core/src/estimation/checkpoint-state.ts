@@ -54,6 +54,7 @@ function isSettings(value: unknown): value is EstimationSettings {
 function isFloor(value: unknown): value is MemoryFloor {
   return (
     hasAmounts(value, 'bytes', 'failedBytes', 'untilMs') &&
+    (value.renewedFromBytes === undefined || isAmount(value.renewedFromBytes)) &&
     (value.cause === 'kill' || value.cause === 'shrink')
   );
 }

@@ -45,7 +45,7 @@ export class ContainerModel {
   addOom(kill: OomKill): void {
     const { settings } = this.rules;
     const { usagePeak } = this.usage.instance(kill.pod);
-    const peak = bumped(Math.max(kill.requestBytes, usagePeak), settings);
+    const peak = bumped(Math.max(kill.requestBytes, kill.usageBytes ?? 0, usagePeak), settings);
     this.usage.addOomPeak(kill.pod, peak, kill.timeMs, settings);
     this.oom = afterKill(this.oom, kill, usagePeak, settings);
   }

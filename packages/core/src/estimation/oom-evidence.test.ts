@@ -106,6 +106,43 @@ describe('the response to an OOM kill', () => {
     assert.equal(workload.run(1).memory.target, CALM_TARGET);
   });
 
+  it('keeps only what a pod needs once an undone shrink has run out', () => {
+    const workload = new Workload().resize(4000).resize(600).kill(600, 600).resize(4000);
+    assert.equal(workload.run(7.9, 800).lowerMib, 4000);
+    assert.equal(workload.run(40, 800).lowerMib, 960);
+    assert.equal(workload.run(8.1).memory.target, CALM_TARGET);
+  });
+
+  it('lets one spike after an undone shrink fade, though the usage stays above the size that failed', () => {
+    const workload = new Workload().resize(4000).resize(600).kill(600, 600).resize(4000);
+    assert.equal(workload.run(1, 800).run(1, 3000).run(9, 800).lowerMib, 960);
+  });
+
+  for (const [nextMib, expectedMib] of [
+    [2100, 4000],
+    [1900, 4000],
+    [4000, 4800],
+    [60, 2000],
+  ]) {
+    it(`answers a kill with ${expectedMib}Mi when a shrink to 2000Mi was followed by ${nextMib}Mi`, () => {
+      const workload = new Workload().resize(4000).resize(2000).resize(nextMib).kill(nextMib, nextMib);
+      assert.equal(workload.lowerMib, expectedMib);
+    });
+  }
+
+  it('does not multiply by the ratio of limit to request at every kill', () => {
+    const workload = new Workload().kill(250, 2000);
+    assert.equal(workload.lowerMib, 2400);
+    assert.equal(workload.run(0.25).kill(2400, 19_200).lowerMib, 2880);
+  });
+
+  it('does not take the eviction of a second pod at the old size for a repeat', () => {
+    const { model, nowMs } = new Workload();
+    for (const mib of [1000, 1250])
+      model.addOom('app', { timeMs: nowMs, pod: `${mib}`, requestBytes: 500 * MIB, usageBytes: mib * MIB });
+    assert.equal(model.recommend(nowMs)[0].memory.lower, 1500 * MIB);
+  });
+
   it('still blames a shrink after seeing a pod from before it, as after a restart', () => {
     const workload = new Workload().resize(4000).resize(600);
     workload.model.noteMemoryRequest('app', 4000 * MIB, workload.nowMs - HOUR_MS);

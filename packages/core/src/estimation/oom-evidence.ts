@@ -9,9 +9,11 @@ const WINDOWS_TO_REMEMBER_A_FAILED_SHRINK = 4;
 export interface OomKill {
   timeMs: number;
   pod: string;
-  /** The memory request at the time; for an eviction, the usage. */
+  /** The memory request at the time. */
   requestBytes: number;
   limitBytes?: number;
+  /** The usage that an eviction reports. */
+  usageBytes?: number;
 }
 
 /** Memory is not recommended below `bytes` until `untilMs`. */
@@ -20,6 +22,8 @@ export interface MemoryFloor {
   bytes: number;
   /** The size that proved too small. */
   failedBytes: number;
+  /** The usage that renews it, where that is more than the size that failed. */
+  renewedFromBytes?: number;
   untilMs: number;
 }
 
@@ -42,25 +46,44 @@ export function bumped(bytes: number, settings: EstimationSettings): number {
   return Math.max(bytes + wholeAmount(settings.oomMinBumpBytes), wholeAmount(bytes * settings.oomBumpRatio));
 }
 
-export function afterRequest(evidence: OomEvidence, requestBytes: number, timeMs: number): OomEvidence {
-  const before = evidence.requestBytes;
+export interface RequestContext {
+  /** How long a kill is blamed on a shrink. */
+  blameMs?: number;
+  /** Another pod has been running with as little, so this is no step into the unknown. */
+  isTried?: boolean;
+}
+
+export function afterRequest(
+  evidence: OomEvidence,
+  requestBytes: number,
+  timeMs: number,
+  { blameMs = 0, isTried = false }: RequestContext = {},
+): OomEvidence {
+  const { requestBytes: before, shrink } = evidence;
   // After a restart, pods that a shrink has not reached yet are seen anew, and are no sign of growth.
-  if (before === requestBytes || timeMs < (evidence.shrink?.timeMs ?? timeMs)) return evidence;
-  const isShrink = before !== undefined && requestBytes < before;
-  return { ...evidence, requestBytes, shrink: isShrink ? { fromBytes: before, timeMs } : undefined };
+  if (before === requestBytes || timeMs < (shrink?.timeMs ?? timeMs)) return evidence;
+  const isRecent = shrink && timeMs - shrink.timeMs <= blameMs && requestBytes < shrink.fromBytes;
+  const earlier = isRecent ? shrink : undefined;
+  if (before === undefined || requestBytes > before || isTried)
+    return { ...evidence, requestBytes, shrink: earlier };
+  // A young target wobbles, and a small step must not hide the deep one before it.
+  const isDeeper = !earlier || before / requestBytes >= earlier.fromBytes / before;
+  return { ...evidence, requestBytes, shrink: isDeeper ? { fromBytes: before, timeMs } : earlier };
 }
 
 export function afterKill(
   evidence: OomEvidence,
-  { timeMs, requestBytes, limitBytes = 0 }: OomKill,
+  { timeMs, requestBytes, limitBytes = 0, usageBytes = 0 }: OomKill,
   usagePeakBytes: number,
   settings: EstimationSettings,
 ): OomEvidence {
-  // A container with a limit dies at that limit, whatever the last sample said.
-  const failedBytes = Math.max(requestBytes, limitBytes || usagePeakBytes);
+  // A container with a limit dies at that limit, whatever the last sample said. But a raise has scaled the limit
+  // with the request, and starting from that again would multiply both by their ratio at every kill.
+  const wasRaised = requestBytes >= (floorAt(evidence, timeMs)?.bytes ?? Infinity);
+  const failedBytes = Math.max(requestBytes, usageBytes, (!wasRaised && limitBytes) || usagePeakBytes);
   const bytes = Math.max(
     bumped(Math.max(failedBytes, usagePeakBytes), settings),
-    isRepeat(evidence, requestBytes, timeMs, settings) ? escalated(requestBytes, settings) : 0,
+    wasRaised && isSoonAgain(evidence, timeMs, settings) ? escalated(requestBytes, settings) : 0,
   );
   const isLatest = timeMs >= (evidence.lastKill?.timeMs ?? timeMs);
   const lastKill = isLatest ? { timeMs, requestBytes } : evidence.lastKill;
@@ -87,20 +110,9 @@ export function afterKill(
   return { ...evidence, lastKill, floors: strongestFloors([...evidence.floors, ...added], timeMs) };
 }
 
-/** The container has had its raise, and was killed again within the hour. */
-function isRepeat(
-  evidence: OomEvidence,
-  requestBytes: number,
-  timeMs: number,
-  settings: EstimationSettings,
-): boolean {
-  const floor = floorAt(evidence, timeMs);
-  const sinceKillMs = timeMs - (evidence.lastKill?.timeMs ?? 0);
-  return (
-    floor !== undefined &&
-    requestBytes >= floor.bytes &&
-    sinceKillMs <= Math.max(HOUR_MS / settings.timeScale, MINUTE_MS)
-  );
+/** Within the hour of the last kill. */
+function isSoonAgain({ lastKill }: OomEvidence, timeMs: number, settings: EstimationSettings): boolean {
+  return timeMs - (lastKill?.timeMs ?? 0) <= Math.max(HOUR_MS / settings.timeScale, MINUTE_MS);
 }
 
 /** Three steps in one, up to double: every further round restarts all of the workload's pods. */
@@ -120,11 +132,23 @@ export function afterUsage(
 ): OomEvidence {
   if (evidence.floors.length === 0) return evidence;
   const floors = strongestFloors(evidence.floors, timeMs);
-  const needed =
-    floors.findLast((floor) => bytes >= floor.failedBytes && bytes <= floor.bytes) ??
-    floors.find((floor) => bytes >= floor.failedBytes);
-  const untilMs = Math.max(needed?.untilMs ?? 0, timeMs + historyWindowMs(settings));
-  return { ...evidence, floors: floors.map((floor) => (floor === needed ? { ...floor, untilMs } : floor)) };
+  const reached = floors.filter((floor) => bytes >= (floor.renewedFromBytes ?? floor.failedBytes));
+  const needed = reached.findLast((floor) => bytes <= floor.bytes) ?? reached[0];
+  if (!needed) return { ...evidence, floors };
+  const untilMs = timeMs + historyWindowMs(settings);
+  const enoughBytes = bumped(bytes, settings);
+  // The size from before a shrink may be many times the need, and only the need is to outlast it.
+  const renewed: MemoryFloor =
+    needed.cause === 'shrink' && enoughBytes < needed.bytes
+      ? {
+          ...needed,
+          cause: 'kill',
+          bytes: enoughBytes,
+          renewedFromBytes: Math.max(needed.failedBytes, Math.floor(bytes * (bytes / enoughBytes))),
+          untilMs,
+        }
+      : { ...needed, untilMs };
+  return { ...evidence, floors: strongestFloors([...floors, renewed], timeMs) };
 }
 
 /** Adds evidence from a checkpoint. Each floor keeps the model time that it had left under the writer's scale. */
@@ -153,5 +177,6 @@ function strongestFloors(floors: readonly MemoryFloor[], nowMs: number): MemoryF
   for (const floor of floors.toSorted((a, b) => b.bytes - a.bytes || b.untilMs - a.untilMs)) {
     if (floor.untilMs > (kept.at(-1)?.untilMs ?? nowMs)) kept.push(floor);
   }
-  return kept.slice(0, MOST_FLOORS);
+  // The lowest lasts longest, so it stays.
+  return kept.toSpliced(MOST_FLOORS - 1, Math.max(0, kept.length - MOST_FLOORS));
 }

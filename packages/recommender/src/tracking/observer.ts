@@ -89,7 +89,8 @@ export class Observer {
     const managed = managedContainers(pod.spec, subject.vpa, this.parts.gates);
     for (const { container, usageBytes } of offenders) {
       if (timeMs <= countedUpToMs(container) || !managed.some(({ name }) => name === container)) continue;
-      this.addKill(subject, pod, container, { timeMs, pod: pod.metadata.name, requestBytes: usageBytes });
+      const requestBytes = memoryRequestOf(pod, container) ?? 0;
+      this.addKill(subject, pod, container, { timeMs, pod: pod.metadata.name, requestBytes, usageBytes });
     }
     if (!subject.pods.has(pod.metadata.name)) this.forgetPod(subject, pod.metadata.name);
   }
@@ -118,8 +119,7 @@ export class Observer {
       const requestBytes = amountOf('memory', request);
       if (requestBytes && request !== resourcesIn(before, name)?.requests?.memory) {
         const sinceMs = before ? nowMs : (parseTime(pod.metadata.creationTimestamp) ?? nowMs);
-        subject.model.noteMemoryRequest(name, requestBytes, sinceMs);
-        this.groupOf(subject, pod)?.noteMemoryRequest(name, requestBytes, sinceMs);
+        this.noteRequest(subject, pod, name, { requestBytes, sinceMs });
       }
       for (const kill of newKills(pod, before, container, nowMs, tracked.growths, pasts.get(name))) {
         if (kill.timeMs > countedUpToMs(name)) this.addKill(subject, pod, name, kill);
@@ -132,6 +132,25 @@ export class Observer {
     }
   }
 
+  private noteRequest(
+    subject: Subject,
+    pod: Pod,
+    container: string,
+    { requestBytes, sinceMs }: { requestBytes: number; sinceMs: number },
+  ): void {
+    for (const model of [subject.model, this.groupOf(subject, pod)]) {
+      if (!model) continue;
+      const runsWithAsLittle = ({ pod: other }: TrackedPod): boolean =>
+        other !== pod &&
+        other.status?.phase === 'Running' &&
+        (memoryRequestOf(other, container) ?? Infinity) <= requestBytes &&
+        (model === subject.model || this.groupOf(subject, other) === model);
+      const isLess = requestBytes < (model.container(container).oom.requestBytes ?? 0);
+      const isTried = isLess && [...subject.pods.values()].some(runsWithAsLittle);
+      model.noteMemoryRequest(container, requestBytes, sinceMs, isTried);
+    }
+  }
+
   private addKill(subject: Subject, pod: Pod, container: string, kill: OomKill): void {
     const { settings } = subject.model.container(container).rules;
     if (Date.now() - kill.timeMs >= historyWindowMs(settings)) return;
@@ -141,12 +160,16 @@ export class Observer {
     subject.model.addOom(container, kill);
     this.groupOf(subject, pod)?.addOom(container, kill);
     subject.hasUnsavedHistory = true;
-    const { requestBytes, limitBytes } = kill;
+    const { requestBytes, limitBytes, usageBytes } = kill;
     this.parts.log.info(
-      { vpa: subject.key, pod: kill.pod, container, requestBytes, limitBytes },
+      { vpa: subject.key, pod: kill.pod, container, requestBytes, limitBytes, usageBytes },
       'Counted an OOM',
     );
-    this.parts.quality.observeKill(subject, container, Math.max(requestBytes, limitBytes ?? 0));
+    this.parts.quality.observeKill(
+      subject,
+      container,
+      Math.max(requestBytes, limitBytes ?? 0, usageBytes ?? 0),
+    );
     // A crash loop repeats what is known already.
     this.parts.onNews(subject, floorBytes() === floorBefore ? 'paced' : 'now');
   }
@@ -156,6 +179,10 @@ export class Observer {
     const labels = label ? this.parts.view.nodeOf(pod)?.metadata.labels : undefined;
     return label && labels && Object.hasOwn(labels, label) ? subject.groupModel(labels[label]) : undefined;
   }
+}
+
+function memoryRequestOf(pod: Pod, container: string): number | undefined {
+  return amountOf('memory', resourcesIn(pod, container)?.requests?.memory);
 }
 
 /** A strategy must not follow the load when each change would evict a pod. */
