@@ -1,4 +1,11 @@
-import { isTerminating, managedContainers, type FeatureGates, type PodSpec } from '@snug/core/api';
+import {
+  isFinished,
+  isTerminating,
+  managedContainers,
+  type FeatureGates,
+  type Pod,
+  type PodSpec,
+} from '@snug/core/api';
 import type { Subject } from './subject.ts';
 
 /** Anything that may run before the first status must call this, and not read `containerNames`. */
@@ -18,7 +25,7 @@ function currentContainerNames(subject: Subject, gates: FeatureGates): readonly 
 
   const names = new Set(templated);
   let hasCurrentPod = false;
-  for (const { pod } of subject.pods.values()) {
+  for (const pod of tellingPods(subject)) {
     const own = namesIn(pod.spec);
     if (isTerminating(pod) || !templated.every((name) => own.includes(name))) continue;
     hasCurrentPod = true;
@@ -33,4 +40,13 @@ function currentContainerNames(subject: Subject, gates: FeatureGates): readonly 
     if (templated.length === 0 || !model.containers.get(name)?.wasInTemplate) names.add(name);
   }
   return [...names];
+}
+
+/** A finished pod may linger from any earlier template, so only the newest counts, and only while none runs. */
+function tellingPods(subject: Subject): Pod[] {
+  const pods = Array.from(subject.pods.values(), ({ pod }) => pod);
+  const unfinished = pods.filter((pod) => !isFinished(pod));
+  if (unfinished.length > 0) return unfinished;
+  const bornAt = (pod: Pod): string => pod.metadata.creationTimestamp ?? '';
+  return pods.sort((one, other) => bornAt(one).localeCompare(bornAt(other))).slice(-1);
 }
