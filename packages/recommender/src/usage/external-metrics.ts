@@ -8,6 +8,8 @@ const POD_LABEL = 'pod';
 const CALLS_AT_ONCE = 8;
 // For this long after any answer, a failure counts as one namespace's and not as the adapter's.
 const ANSWER_TRUSTED_MS = 3 * MINUTE_MS;
+// Waiting out every call to an adapter that hangs would outlast the liveness check.
+const LONGEST_SILENCE_MS = MINUTE_MS;
 const MOST_PROBLEMS = 10_000;
 
 interface MetricValue {
@@ -67,7 +69,10 @@ export class ExternalMetrics implements UsageSource {
       }
       return [namespace, queries] as const;
     });
-    while (calls.length > 0 && !this.context.signal.aborted)
+    const startedMs = performance.now();
+    const isHanging = (): boolean =>
+      performance.now() - Math.max(startedMs, this.answeredMs) > LONGEST_SILENCE_MS;
+    while (calls.length > 0 && !this.context.signal.aborted && !isHanging())
       await Promise.all(calls.splice(0, CALLS_AT_ONCE).map((call) => call()));
 
     for (const [namespace, queries] of queriesByNamespace) this.noteProblem(namespace, queries);
