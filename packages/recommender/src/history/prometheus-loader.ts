@@ -24,6 +24,8 @@ export interface PrometheusLoaderParts {
 export class PrometheusLoader {
   private readonly client: PrometheusClient;
   private readonly waiting = new Set<Subject>();
+  /** Halved by each failure, so that one VPA with too large an answer ends up alone. */
+  private readonly largestBatches = new WeakMap<Subject, number>();
   private isRunning = false;
 
   constructor(
@@ -70,7 +72,10 @@ export class PrometheusLoader {
         if (++failures % 10 === 1)
           log.warn({ err }, 'Could not load history; nothing shrinks until it is in');
         // They go to the back, so that one namespace's failure does not hold up the others.
-        for (const subject of batch) this.waiting.add(subject);
+        for (const subject of batch) {
+          this.waiting.add(subject);
+          this.largestBatches.set(subject, Math.ceil(batch.length / 2));
+        }
         for (const subject of this.waiting) this.goAheadWithout(subject);
       }
     }
@@ -79,10 +84,14 @@ export class PrometheusLoader {
 
   private takeBatch(): Subject[] {
     const batch: Subject[] = [];
+    let largest = VPAS_PER_QUERY;
     for (const subject of this.waiting) {
-      if (batch[0] && batch[0].namespace !== subject.namespace) continue;
+      const ownLargest = this.largestBatches.get(subject) ?? VPAS_PER_QUERY;
+      if (batch[0] && (batch[0].namespace !== subject.namespace || batch.length >= ownLargest)) continue;
       this.waiting.delete(subject);
-      if (this.parts.isServed(subject) && batch.push(subject) === VPAS_PER_QUERY) break;
+      if (!this.parts.isServed(subject)) continue;
+      largest = Math.min(largest, ownLargest);
+      if (batch.push(subject) >= largest) break;
     }
     return batch;
   }
