@@ -2,7 +2,7 @@ import { isMadeByEnrolment, keyOf, type Vpa } from '@snug/core/api';
 import { MINUTE_MS, readableDuration } from '@snug/core/units';
 import { EventRecorder, targetKey } from '@snug/kube';
 import { keepEnrolled } from '@snug/kube/enrolment';
-import { repeat } from '@snug/runtime';
+import { repeat, within } from '@snug/runtime';
 import { CheckpointStore } from './history/checkpoint-store.ts';
 import { Collector } from './history/collector.ts';
 import { PrometheusLoader } from './history/prometheus-loader.ts';
@@ -25,6 +25,8 @@ import type { Lane } from './writes/write-queue.ts';
 import { Writer } from './writes/writer.ts';
 
 const PASSES_BEFORE_UNHEALTHY = 5;
+// Of the 20 s that a role has to stop. The rest is for releasing the shards, which would else wait out their Leases.
+const LAST_SAVES_MS = 17_000;
 
 /** Wires the parts together: watches and usage in; statuses, checkpoints and drift jobs out. */
 export class Recommender {
@@ -71,7 +73,7 @@ export class Recommender {
         observer,
         sampler,
         log,
-        ownsNamespace: owns,
+        ownsNamespace: (namespace) => this.shards?.serves(namespace) ?? true,
         loadHistory: (subject, whenReady) => this.history.load(subject, whenReady),
         onChange: (subject) => this.changed.add(subject),
         onNewStrategy: (subject) => {
@@ -138,8 +140,8 @@ export class Recommender {
 
   async stop(): Promise<void> {
     this.stopping.abort();
-    await this.shards?.freeze();
-    await this.writer.stop();
+    const saving = Promise.resolve(this.shards?.freeze()).then(() => this.writer.stop());
+    await (this.shards ? within(LAST_SAVES_MS, saving) : saving);
     await Promise.all([this.shards?.release(), this.events.flush()]);
   }
 

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { formatTime } from '@snug/core/api';
+import { amountOf, MIB } from '@snug/core/units';
 import { concurrently, container, deployment, eventually, useCluster, vpa } from '../../support/index.ts';
 import { startRelay } from './relay.ts';
 import { addressedTo, BUSY_USAGE } from './status.ts';
@@ -92,8 +93,37 @@ describe('one recommender after another', function () {
       // The Leases run out one by one.
       lost = replica.waitForLine(/"shards":\[\],"msg":"Lost shards"/);
       await ns.setUsage(pod.metadata.name, { memory: '900Mi' });
-      await replica.waitForLine(/Lease has run out/);
+      await replica.waitForLine(/no longer holds its Lease/);
       assert.equal(lateSaves.length, 1);
+    },
+
+    async 'a renewal that is late, but within the Lease, loses no shard'() {
+      let isRefusing = false;
+      const flags = [
+        '--sharding',
+        ...['lease-duration=120s', 'renew-deadline=4s', 'retry-period=1s'].map(
+          (flag) => `--leader-elect-${flag}`,
+        ),
+      ];
+      const { ns, pod } = await workloadOf('late');
+      // One a second, so that six outlast the deadline.
+      let refusedReads = 0;
+      const replica = await start('late', flags, (call) => {
+        if (!isRefusing || !call.includes('-shard-')) return undefined;
+        if (call.startsWith('GET') && call.includes('-shard-0')) refusedReads++;
+        return 503;
+      });
+      await eventually(async () => (await replica.metric('snug_recommender_shards')) === 16);
+      await eventually(() => ns.get(KIND, 'web-app'));
+      isRefusing = true;
+      await eventually(() => refusedReads > 6);
+      await ns.setUsage(pod.metadata.name, { memory: '900Mi' });
+      isRefusing = false;
+      await eventually(async () => {
+        const [{ target }] = (await ns.get('VPA', 'web')).status.recommendation.containerRecommendations;
+        assert.ok(amountOf('memory', target.memory) > 900 * MIB);
+      });
+      assert.doesNotMatch(replica.output, /Lost shards/);
     },
 
     async "a dead replica's shards do not wait for its successor"() {

@@ -60,6 +60,11 @@ export class LeaseLock {
     return performance.now() - this.renewedAtMs < this.timing.renewDeadlineMs;
   }
 
+  /** Too long unrenewed to be trusted, perhaps, but nobody else can have taken it yet. */
+  get isUncontested(): boolean {
+    return performance.now() - this.renewedAtMs < this.timing.durationMs;
+  }
+
   get holder(): string | undefined {
     return this.lease?.spec?.holderIdentity || undefined;
   }

@@ -29,6 +29,8 @@ export interface CallOptions {
   signal?: AbortSignal;
   /** Skips the client's rate limit, for a call that someone is waiting on. */
   urgent?: boolean;
+  /** As the client's own, for a write under another Lease. It is asked after the rate limit's wait. */
+  mayWrite?: () => boolean;
 }
 
 export interface RequestOptions extends Omit<CallOptions, 'subresource' | 'urgent'> {
@@ -168,7 +170,7 @@ export class KubeClient {
   /** Resolves once the server has accepted the request, with the body unread. */
   async open(method: string, path: string, options: RequestOptions): Promise<IncomingMessage> {
     const { body, query = {}, timeoutMs = DEFAULT_TIMEOUT_MS, signal } = options;
-    if (method !== 'GET' && this.limits.mayWrite?.() === false) {
+    if (method !== 'GET' && (this.limits.mayWrite?.() === false || options.mayWrite?.() === false)) {
       throw new Error(`${method} ${path}: not sent, because this process no longer holds its Lease`);
     }
     const headers = {

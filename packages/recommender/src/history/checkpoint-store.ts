@@ -8,6 +8,8 @@ import type { Subject } from '../tracking/subject.ts';
 import { adopt, contentOf, isOwnAnnotation } from './checkpoint-content.ts';
 import { checkpointName } from './checkpoint-name.ts';
 
+const READS_AT_ONCE = 20;
+
 /** A checkpoint without its history, which is held as text only until a subject has taken it in. */
 export interface CheckpointEntry extends KubeObject {
   vpaKey: string;
@@ -28,6 +30,9 @@ export class CheckpointStore {
   readonly cache: Cache<CheckpointEntry, VpaCheckpoint>;
   /** By the VPA's key. */
   readonly entriesOf: Index<CheckpointEntry>;
+  private readonly readers: Promise<unknown>[] = Array.from({ length: READS_AT_ONCE }, () =>
+    Promise.resolve(),
+  );
 
   constructor(private readonly parts: CheckpointStoreParts) {
     this.cache = new Cache(parts.context, { resource: API.checkpoints, slim: toEntry });
@@ -48,7 +53,9 @@ export class CheckpointStore {
     else if (own.every(({ unread }) => unread !== undefined)) return finish(own);
     const entries = [...own, ...inherited];
     const fetchAll = (): Promise<(VpaCheckpoint | undefined)[]> =>
-      Promise.all(entries.map(({ metadata }) => kube.find<VpaCheckpoint>(API.checkpoints, metadata)));
+      this.inTurn(() =>
+        Promise.all(entries.map(({ metadata }) => kube.find<VpaCheckpoint>(API.checkpoints, metadata))),
+      );
     persist({ action: 'read a checkpoint', log, signal }, fetchAll).then(
       (found) => finish(found.flatMap((raw) => (raw ? toEntry(raw) : []))),
       () => {},
@@ -74,16 +81,16 @@ export class CheckpointStore {
     }
   }
 
-  /** `mayWrite` is asked before each container, since a shard can be lost between two. */
+  /** `mayWrite` is asked before each write, since a shard can be lost between two. */
   async save(subject: Subject, mayWrite: () => boolean = () => true): Promise<void> {
     const present = refreshContainerNames(subject, this.parts.context.gates);
     subject.hasUnsavedHistory = false;
     try {
       for (const { name, hasEvidence } of subject.model.containers.values()) {
-        if (!mayWrite()) throw new Error("The namespace's Lease has run out");
         const entry = this.entriesOf(subject.key).find(({ container }) => container === name);
         // A container that has left the workload has nothing new to save.
-        if (hasEvidence && (!entry || present.includes(name))) await this.write(subject, name, entry);
+        if (hasEvidence && (!entry || present.includes(name)))
+          await this.write(subject, name, entry, mayWrite);
       }
     } catch (error) {
       subject.hasUnsavedHistory = true;
@@ -91,15 +98,28 @@ export class CheckpointStore {
     }
   }
 
-  async delete({ metadata }: CheckpointEntry): Promise<void> {
+  async delete({ metadata }: CheckpointEntry, mayWrite?: () => boolean): Promise<void> {
     const preconditions = { uid: metadata.uid, resourceVersion: metadata.resourceVersion };
-    await this.parts.context.kube.delete(API.checkpoints, metadata, { body: { preconditions } });
+    await this.parts.context.kube.delete(API.checkpoints, metadata, { body: { preconditions }, mayWrite });
+  }
+
+  /** Reads share the rate limit with writes, which must not queue behind a whole shard's. */
+  private inTurn<T>(read: () => Promise<T>): Promise<T> {
+    const reading = Promise.resolve(this.readers.shift()).then(read);
+    this.readers.push(
+      reading.then(
+        () => {},
+        () => {},
+      ),
+    );
+    return reading;
   }
 
   private async write(
     subject: Subject,
     containerName: string,
     entry: CheckpointEntry | undefined,
+    mayWrite: () => boolean,
   ): Promise<void> {
     const { kube } = this.parts.context;
     if (entry) this.read(subject, entry);
@@ -115,7 +135,9 @@ export class CheckpointStore {
         { op: 'add', path: '/status', value: status },
       ];
       try {
-        this.cache.absorb(await kube.patch(API.checkpoints, entry.metadata, patch, { type: 'json' }));
+        this.cache.absorb(
+          await kube.patch(API.checkpoints, entry.metadata, patch, { type: 'json', mayWrite }),
+        );
       } catch (error) {
         if (hasStatusCode(error, 404) && this.cache.get(keyOf(entry)) === entry)
           this.cache.delete(keyOf(entry));
@@ -130,11 +152,15 @@ export class CheckpointStore {
         (plain) => this.cache.get(`${namespace}/${plain}`) !== undefined,
       );
       const spec = { vpaObjectName, containerName };
-      const created = await kube.create(API.checkpoints, {
-        metadata: { name, namespace, ...metadata },
-        spec,
-        status,
-      });
+      const created = await kube.create(
+        API.checkpoints,
+        {
+          metadata: { name, namespace, ...metadata },
+          spec,
+          status,
+        },
+        { mayWrite },
+      );
       // The next save may come before the watch has told of this one.
       if (!this.cache.get(keyOf(created))) this.cache.set(toEntry(created));
     }

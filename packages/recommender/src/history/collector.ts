@@ -54,7 +54,7 @@ export class Collector {
     for (const entry of due) {
       if (!this.isUnused(entry)) continue;
       await checkpoints
-        ?.delete(entry)
+        ?.delete(entry, () => this.parts.mayWriteIn(namespaceOf(entry)))
         .catch((err: unknown) => log.warn({ err }, 'Could not delete a checkpoint'));
     }
   }

@@ -65,6 +65,11 @@ export class Shards {
     return this.held.size;
   }
 
+  /** Its VPAs are followed. That outlasts a slow renewal, which would otherwise cost their unsaved history. */
+  serves(namespace: string): boolean {
+    return this.held.has(this.shardFor(namespace));
+  }
+
   /** False from the moment that the shard's Lease may have run out, even before that is acted on. */
   owns(namespace: string): boolean {
     const shard = this.shardFor(namespace);
@@ -97,7 +102,9 @@ export class Shards {
 
   private async renew(): Promise<void> {
     if (this.hasLeft) return;
-    const locks = [...this.held].flatMap((shard) => this.locks[shard] ?? []).filter(({ isHeld }) => isHeld);
+    const locks = [...this.held]
+      .flatMap((shard) => this.locks[shard] ?? [])
+      .filter(({ isUncontested }) => isUncontested);
     const renewals = [this.membership, ...locks].map((lock) => lock.tryHold());
     this.renewing = Promise.allSettled(renewals);
     await this.renewing;
@@ -115,7 +122,7 @@ export class Shards {
   }
 
   private async balance(): Promise<void> {
-    const lost = [...this.held].filter((shard) => !this.locks[shard]?.isHeld);
+    const lost = [...this.held].filter((shard) => !this.locks[shard]?.isUncontested);
     for (const shard of lost) this.held.delete(shard);
     if (lost.length > 0) this.announce('Lost shards');
     if (!this.membership.isHeld) return;

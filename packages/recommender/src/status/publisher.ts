@@ -33,18 +33,19 @@ export class Publisher {
   }
 
   /** Writes the status as it should be by now, and tells the updater. Gives the urgency that it had, if a target changed. */
-  async publish(subject: Subject): Promise<Urgency | undefined> {
+  async publish(subject: Subject, mayWrite?: () => boolean): Promise<Urgency | undefined> {
     const { context, view, metrics } = this.parts;
     const { vpas } = view.targets;
     const before = subject.vpa;
     let wanted: VpaStatus | undefined;
     let urgency: Urgency | undefined;
     // After a conflict the cache, and so the subject, holds the latest VPA.
-    const wrote = await writeVpaStatus({ kube: context.kube, vpas }, before, (latest) => {
+    const decide = (latest: Vpa): VpaStatus | undefined => {
       wanted = latest === subject.vpa ? this.wantedStatus(subject) : undefined;
       urgency = wanted && this.compare(subject, wanted);
       return urgency?.kind === 'never' ? undefined : wanted;
-    });
+    };
+    const wrote = await writeVpaStatus({ kube: context.kube, vpas }, before, decide, { mayWrite });
     if (!wrote || !wanted || !urgency) return undefined;
 
     metrics.statusWrites.inc({ reason: urgency.reason });

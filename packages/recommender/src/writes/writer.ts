@@ -119,11 +119,15 @@ export class Writer {
 
   private async write(job: Job): Promise<void> {
     const subject = this.parts.subjects.get(job.slice(job.indexOf(' ') + 1));
-    if (!subject || !this.parts.mayWriteIn(subject.namespace)) return;
+    if (!subject) return;
+    // The queue tries again, and by then the shard is renewed or the subject gone.
+    if (!this.parts.mayWriteIn(subject.namespace)) throw new Error("The namespace's Lease is overdue");
     if (job.startsWith('history')) return this.saveNow(subject);
     const debtMs = Math.min(Math.max(0, subject.writtenUntilMs - Date.now()), MOST_STATUS_WRITE_DEBT_MS);
     subject.writtenUntilMs = Date.now() + debtMs + STATUS_WRITE_COST_MS;
-    const change = await this.parts.publisher.publish(subject);
+    const change = await this.parts.publisher.publish(subject, () =>
+      this.parts.mayWriteIn(subject.namespace),
+    );
     // `snug explain` reads the checkpoint, and should come to the target in the status.
     const weight =
       change?.kind === 'soon' ? change.weight : change?.reason === 'BoundCrossed' ? NOTABLE_WEIGHT : 0;
