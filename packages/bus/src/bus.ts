@@ -5,6 +5,8 @@ import { KeyWorker, type KeyHandler } from './key-worker.ts';
 import { connectRedis, type RedisClient, type RedisSettings } from './redis-client.ts';
 
 const HEARTBEAT_MS = 1000;
+// A script that writes, as every job is: a Redis that is full, read-only or closed to scripts counts as down.
+const READ_EPOCH = "redis.call('SET', KEYS[1], ARGV[1], 'NX') return redis.call('GET', KEYS[1])";
 
 export interface BusOptions {
   redis: RedisSettings;
@@ -90,11 +92,10 @@ export class Bus {
   async check(): Promise<string | undefined> {
     const key = `${await this.prefix}:epoch`;
     try {
-      // A write, so that a full or read-only Redis counts as down.
-      await this.client.set(key, randomUUID(), 'NX');
-      this.noteUp((await this.client.get(key)) ?? '');
+      this.noteUp(String(await this.client.eval(READ_EPOCH, 1, key, randomUUID())));
     } catch (error) {
-      this.noteDown(this.client.status === 'ready' ? error : this.connectionError);
+      if (this.client.status === 'ready') this.connectionError = error;
+      this.noteDown(this.connectionError);
     }
     return this.problem;
   }

@@ -3,6 +3,8 @@ import { Cluster, Redis, type RedisOptions } from 'ioredis';
 import { DEFAULT_REDIS_URL, parseRedisUrl, type RedisAddress } from './redis-url.ts';
 
 const COMMAND_TIMEOUT_MS = 3000;
+// A worker blocks for 10 s at most, so a longer wait for any answer means that the server is gone.
+const LONGEST_SILENCE_MS = 15_000;
 
 export type RedisClient = Redis | Cluster;
 
@@ -34,6 +36,7 @@ export function connectRedis(settings: RedisSettings, use: 'producer' | 'worker'
     tls,
     connectTimeout: COMMAND_TIMEOUT_MS,
     keepAlive: 10_000,
+    socketTimeout: LONGEST_SILENCE_MS,
     maxRetriesPerRequest: use === 'worker' ? null : 0,
     commandTimeout: use === 'worker' ? undefined : COMMAND_TIMEOUT_MS,
   } satisfies RedisOptions;
@@ -47,7 +50,11 @@ export function connectRedis(settings: RedisSettings, use: 'producer' | 'worker'
       dnsLookup: (host, done) => done(null, host),
     });
   }
-  const single = { ...options, db, enableOfflineQueue, retryStrategy };
+  // After a managed failover the name leads to the new primary, but old connections still lead to the demoted one.
+  // A refused worker asks again at once, and only the wait for a new connection slows it.
+  const refusal = use === 'worker' ? /\b(?:READONLY|NOPERM|OOM|MISCONF)\b/ : /\bREADONLY\b/;
+  const reconnectOnError = ({ message }: Error): boolean => refusal.test(message);
+  const single = { ...options, db, enableOfflineQueue, retryStrategy, reconnectOnError };
   if (topology === 'single') return new Redis({ ...single, ...hosts[0] });
   return new Redis({
     ...single,

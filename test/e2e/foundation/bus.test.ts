@@ -5,16 +5,17 @@ import { LocalRedis } from '@snug/lab/redis';
 import { createLogger } from '@snug/runtime';
 import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
+import { startBalancer } from '../../chaos/balancer.ts';
 import { eventually } from '../../support/index.ts';
 
 describe('the queues', () => {
   let redis, bus, clusterId, seen;
   const opened = [];
 
-  function open(id = clusterId) {
+  function open(id = clusterId, url = redis.url) {
     opened.push(
       new Bus({
-        redis: readRedisSettings({ REDIS_URL: redis.url }),
+        redis: readRedisSettings({ REDIS_URL: url }),
         clusterId: Promise.resolve(id),
         log: createLogger('test', 'silent'),
       }),
@@ -98,6 +99,54 @@ describe('the queues', () => {
       [(await bus.queue('drift').depth()).waiting, (await other.queue('drift').depth()).waiting],
       [0, 1],
     );
+  });
+
+  it('follows a failover behind one address, though the demoted server keeps its connections', async () => {
+    const [demoted, ended] = [await LocalRedis.start(), new AbortController()];
+    const admin = new Redis(demoted.url);
+    try {
+      let primary = demoted;
+      const some = open(
+        clusterId,
+        `redis://127.0.0.1:${await startBalancer(() => [primary.port], ended.signal)}`,
+      );
+      some.work('drift', 1, record);
+      await eventually(() => some.queue('drift').add('before'));
+      await eventually(() => seen.includes('before'));
+      some.onRecovered(() => void some.queue('drift').add('refilled'));
+      primary = redis;
+      await admin.replicaof('127.0.0.1', redis.port);
+      await eventually(() => seen.includes('refilled'));
+      await some.close();
+    } finally {
+      ended.abort();
+      admin.disconnect();
+      await demoted.stop();
+    }
+  });
+
+  it('counts as down, and does not spin, while Redis refuses scripts', async () => {
+    const admin = new Redis(redis.url);
+    try {
+      await admin.acl('SETUSER', 'plain', 'on', '>secret', '~*', '+@all', '-@scripting');
+      const some = open(clusterId, redis.url.replace('//', '//plain:secret@'));
+      await eventually(() => assert.match(some.problem ?? '', /NOPERM/));
+      const count = async (name) =>
+        Number(new RegExp(`${name}(\\d+)`).exec(await admin.info('everything'))[1]);
+      const counts = async () => [
+        await count('errorstat_NOPERM:count='),
+        await count('total_connections_received:'),
+      ];
+      const [refusedBefore, connectedBefore] = await counts();
+      some.work('drift', 1, record);
+      await eventually(async () => (await counts())[1] > connectedBefore + 4);
+      assert.ok((await counts())[0] - refusedBefore < 300, 'the worker asks without a pause');
+      await admin.acl('SETUSER', 'plain', '+@scripting');
+      await eventually(() => some.queue('drift').add('allowed'));
+      await eventually(() => seen.includes('allowed'));
+    } finally {
+      admin.disconnect();
+    }
   });
 
   for (const [fault, inflict] of Object.entries({
