@@ -181,7 +181,9 @@ describe('the Kubernetes layer', () => {
       const [silent, second, third] = [lock(3000), lock(600_000), lock(600_000)];
       await eventually(() => silent.tryHold());
       await eventually(() => second.tryHold());
-      assert.deepEqual([silent.isHeld, await silent.tryHold(), await third.tryHold()], [false, false, false]);
+      assert.deepEqual([silent.isHeld, await third.tryHold()], [false, false]);
+      // Its calls have a deadline of about a second.
+      assert.deepEqual(await eventually(async () => [await silent.tryHold()]), [false]);
       const fenced = context.kube.withLimits({ mayWrite: () => silent.isHeld });
       await assert.rejects(
         fenced.create(API.configMaps, { metadata: { namespace: ns.name, name: 'late' } }),
@@ -220,7 +222,8 @@ describe('the Kubernetes layer', () => {
       { ...context, relistPageSize: 20, paceRelist },
       { resource: API.configMaps, slim, scope: { namespace: ns.name } },
     );
-    await cache.synced();
+    const ahead = new Cache(context, { resource: API.configMaps, slim, scope: { namespace: ns.name } });
+    await Promise.all([cache.synced(), ahead.synced()]);
     assert.equal(pacedPages, 0);
     assert.equal(names(cache.values()).filter((name) => name.startsWith('map-')).length, 149);
 
@@ -228,6 +231,9 @@ describe('the Kubernetes layer', () => {
     await eventually(() => assert.match(cache.problem ?? '', /Cannot watch configmaps/));
     // Too old for any server, so the cache must list again.
     cache.resourceVersion = '1';
+    // As it would be if etcd were restored from a backup meanwhile.
+    await eventually(() => ahead.problem !== undefined);
+    ahead.resourceVersion = '999999999';
     await cluster.kwok.startApiServer();
     await eventually(() => ns.delete('ConfigMap', 'map-1'));
     await ns.create(configMap('later'));
@@ -237,6 +243,7 @@ describe('the Kubernetes layer', () => {
         [undefined, undefined, true],
       ),
     );
+    await eventually(() => assert.ok(ahead.get(`${ns.name}/later`)));
     assert.ok(pacedPages >= 8, `${pacedPages} pages`);
   }).timeout(180_000);
 });

@@ -1,7 +1,7 @@
 import { keyOf, type KubeObject } from '@snug/core/api';
 import { aborted, backoffMs, describeError, pause } from '@snug/runtime';
 import { hasStatusCode } from '../transport/api-error.ts';
-import type { PagePace, Query } from '../transport/client.ts';
+import type { Page, PagePace, Query } from '../transport/client.ts';
 import { pathOf, type ApiResource } from '../transport/resources.ts';
 import { readWatch, type WatchEvent } from '../transport/watch.ts';
 import { isInScope, type Scope, type WatchContext } from './scope.ts';
@@ -73,13 +73,13 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
     while (!signal.aborted) {
       const startedMs = performance.now();
       try {
-        if (needsList) await this.list();
+        if (needsList || (failures > 0 && (await this.isAheadOfServer()))) await this.list();
         needsList = false;
         await this.watch(() => (failures = 0));
         await pause(startedMs + SHORTEST_WATCH_MS - performance.now(), signal);
       } catch (error) {
         if (signal.aborted) return;
-        // 504 is the answer to a version from the future, as after a restore of etcd.
+        // Some servers answer a version from the future with 504.
         needsList ||= hasStatusCode(error, 404, 410, 504);
         failures++;
         const isUnavailable = this.options.optional === true && hasStatusCode(error, 403, 404);
@@ -96,6 +96,17 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
     const isRoutine = hasStatusCode(err, 410) || (this.options.optional && hasStatusCode(err, 404));
     if (failures % 30 === 1 && !isRoutine)
       this.log.warn({ err, resource: plural }, 'Cannot watch; trying again');
+  }
+
+  /** After a restore of etcd, a watch from a version that is yet to come opens, and then stays silent. */
+  private async isAheadOfServer(): Promise<boolean> {
+    const { kube, signal } = this.context;
+    const path = pathOf(this.options.resource, { namespace: this.scope.namespace });
+    const { metadata } = await kube.request<Page<Raw>>('GET', path, {
+      query: { ...this.options.query, limit: 1 },
+      signal,
+    });
+    return !isAtLeastVersion(metadata.resourceVersion, this.resourceVersion);
   }
 
   private async list(): Promise<void> {
