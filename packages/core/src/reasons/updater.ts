@@ -61,6 +61,9 @@ const WAIT_REASONS = {
   Paused: { meaning: 'Updates of this VPA are paused.', cure: 'Remove `snug.vpa/paused` from the VPA.' },
   Learning: { meaning: "The VPA's learning period has not ended." },
   OutsideChangeWindow: { meaning: "The VPA's change window is closed." },
+  ReadingTarget: {
+    meaning: 'A target of a custom kind is being read for the first time, for its number of replicas.',
+  },
   RolloutInProgress: {
     meaning: 'The workload is rolling out, which sizes its new pods anyway, or is about to remove the pod.',
   },

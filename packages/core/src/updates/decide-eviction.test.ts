@@ -94,6 +94,7 @@ describe('evicting', () => {
       Array(2).fill('keep RunsToCompletion'),
     ],
     ['none in a rollout', { owner: { rollingOut: true } }, Array(2).fill('wait RolloutInProgress')],
+    ['none before a custom target is read', { isTargetUnread: true }, Array(2).fill('wait ReadingTarget')],
     ['none while a node is drained', { isDraining: () => true }, Array(2).fill('wait NodeDraining')],
     [
       'none against a budget',

@@ -38,7 +38,7 @@ export function decide(
     const withdrawal = inPlace && sizing && !hold ? withdrawResize(pod, sizing, nowMs) : undefined;
     return withdrawal ?? { kind: 'keep', reason: need.reason, message: need.message, untilMs: need.untilMs };
   }
-  const obstacle = holdObstacle(hold, need) ?? rolloutObstacle(pod, need, group);
+  const obstacle = holdObstacle(hold, need) ?? targetObstacle(situation) ?? rolloutObstacle(pod, need, group);
   if (obstacle) return { kind: 'wait', ...obstacle };
   if (!sizing) throw new Error(`Pod ${pod.metadata.name} is due without having been sized`);
   if (!inPlace && need.reason !== 'BoostEnded')
@@ -83,6 +83,11 @@ function ownCallObstacle(pod: Pod, need: Due | undefined, { snapshot }: Situatio
   return setback?.reason === 'ResizeRefused' || setback?.reason === 'NewPodFirstImpossible'
     ? undefined
     : setback;
+}
+
+function targetObstacle({ snapshot }: Situation): Obstacle | undefined {
+  if (!snapshot.isTargetUnread) return undefined;
+  return { reason: 'ReadingTarget', message: 'The target is being read, for its number of replicas.' };
 }
 
 function holdObstacle(hold: UserHold | undefined, { reason, changes }: Due): Obstacle | undefined {

@@ -36,6 +36,7 @@ const UNDER_WAY: readonly UpdaterReason[] = [
   'AwaitingReplacement',
   'ResizeInProgress',
   'ResizeAwaitsContainer',
+  'ReadingTarget',
   'RolloutInProgress',
 ];
 

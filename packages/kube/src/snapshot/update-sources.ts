@@ -56,6 +56,7 @@ export class UpdateSources {
       pods,
       overruledBy: pods.length === 0 ? winner?.metadata.name : undefined,
       target: 'metadata' in target ? target : undefined,
+      isTargetUnread: target.kind === 'pending',
       ownersOf: (pod) => targets.owners.chainOf(pod).flatMap(({ workload }) => workload ?? []),
       sizingContextOf: (pod) => sizing.contextFor(pod),
       budgets: this.budgetsIn(namespaceOf(vpa)),
