@@ -91,11 +91,14 @@ export class Targets {
 
   /** For a pod being created, whose owners may be newer than the caches. The pod must carry its namespace. */
   async findWinner(pod: Pod, timeoutMs: number): Promise<{ vpa: Vpa; chain: OwnerLink[] } | undefined> {
-    const chain = this.owners.chainOf(pod);
+    let chain = this.owners.chainOf(pod);
     const last = chain.at(-1);
     const isWhole = last ? last.workload && !controllerOf(last.workload) : !controllerOf(pod);
     if (!isWhole && this.vpasIn(namespaceOf(pod)).length > 0) {
       await within(timeoutMs, this.owners.completeChain(pod, chain));
+      // The watch may have been quicker than a slow look-up.
+      const watched = this.owners.chainOf(pod);
+      if (watched.length > chain.length) chain = watched;
     }
     const [vpa] = this.vpasAlong(chain);
     return vpa && { vpa, chain };
