@@ -81,6 +81,7 @@ export class ChaosRun {
     await this.drift(LATE);
     this.witness.isApiServerDown = false;
     await this.converge();
+    if (name.includes('recommender')) await this.untilHistoryIsSaved();
 
     const change = { replicas: REPLICAS, newSize: `${this.millicores}m`, mayMissPods: fault.mayMissPods };
     const gone = departures.slice(first);
@@ -96,6 +97,14 @@ export class ChaosRun {
         ...APPS.flatMap((app) => judge(app, goneOf(app), LEAST_READY[app], change)),
       ],
     };
+  }
+
+  /** The drift needs no recommender, so only a new checkpoint shows that one works, and with what history. */
+  private async untilHistoryIsSaved(): Promise<void> {
+    const versions = (): string =>
+      [...this.witness.checkpoints.values()].map(({ metadata }) => metadata.resourceVersion).join();
+    const before = versions();
+    await eventually(() => versions() !== before, PATIENTLY);
   }
 
   private async drift(apps: App[]): Promise<void> {

@@ -173,3 +173,6 @@ export function useCluster(options?: TestClusterOptions): TestCluster {
   after('stop the cluster', () => cluster.close());
   return cluster;
 }
+
+/** For exact counts of replacements: on a busy machine a review can outlast the default, and its pod goes unsized. */
+export const PATIENT_WEBHOOK = '--webhook-timeout-seconds=30';

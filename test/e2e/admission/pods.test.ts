@@ -150,28 +150,6 @@ describe('the webhook in a cluster', () => {
       );
     },
 
-    async "shares a quota among all of a new DaemonSet's pods, and the extra one of its rollout"() {
-      const ns = await cluster.namespace();
-      await ns.create(quota({ 'requests.memory': '900Mi' }), vpa('agent', { target: { kind: 'DaemonSet' } }));
-      await ns.recommend('agent', { target: { memory: '2Gi' } });
-      await eventually(async () => assert.ok((await ns.list('ResourceQuota'))[0].status.hard));
-      await untilSeen(cluster, ns, 'agent');
-      const spec = { updateStrategy: { rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } } };
-      await ns.create(
-        workload('DaemonSet', 'agent', {
-          spec,
-          requests: { memory: '100Mi' },
-          podSpec: { tolerations: [RESERVED] },
-        }),
-      );
-      await ns.readyPods('agent', 2);
-      assert.deepEqual(
-        (await ns.requests('agent')).map(({ memory }) => memory),
-        ['300Mi', '300Mi'],
-      );
-      await ns.delete('DaemonSet', 'agent');
-    },
-
     async 'leaves alone a resource whose limit is zero, and keeps to a limit of a fractional size'() {
       const { admit } = await prepare({
         target: { cpu: '300m', memory: '1288490189' },
@@ -314,6 +292,29 @@ describe('the webhook in a cluster', () => {
       assert.equal(await provedTogether(cluster, [one, future]), 0);
       assert.equal(await provedTogether(cluster, [future, one]), 0);
     },
+  });
+
+  // After the others: the first quota that admission sees sets off its list of pods.
+  it("shares a quota among all of a new DaemonSet's pods, and the extra one of its rollout", async () => {
+    const ns = await cluster.namespace();
+    await ns.create(quota({ 'requests.memory': '900Mi' }), vpa('agent', { target: { kind: 'DaemonSet' } }));
+    await ns.recommend('agent', { target: { memory: '2Gi' } });
+    await eventually(async () => assert.ok((await ns.list('ResourceQuota'))[0].status.hard));
+    await untilSeen(cluster, ns, 'agent');
+    const spec = { updateStrategy: { rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } } };
+    await ns.create(
+      workload('DaemonSet', 'agent', {
+        spec,
+        requests: { memory: '100Mi' },
+        podSpec: { tolerations: [RESERVED] },
+      }),
+    );
+    await ns.readyPods('agent', 2);
+    assert.deepEqual(
+      (await ns.requests('agent')).map(({ memory }) => memory),
+      ['300Mi', '300Mi'],
+    );
+    await ns.delete('DaemonSet', 'agent');
   });
 
   it('runs its main thread before its helpers', function () {

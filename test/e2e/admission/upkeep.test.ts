@@ -22,9 +22,9 @@ describe("the webhook's upkeep", () => {
     before(async () => (admission = await cluster.start('admission', ['--webhook-labels=team:platform'])));
     after(stopAll);
 
-    it('is registered and has renewed the Lease by the time that it has started', async () => {
-      await untilReachable(cluster);
+    it('is registered by the time that it has started, and renews the Lease', async () => {
       const { metadata, webhooks } = await cluster.api.get(...REGISTRATION);
+      await untilReachable(cluster);
       assert.deepEqual(metadata.labels, { team: 'platform' });
       const { name, failurePolicy, timeoutSeconds, namespaceSelector } = webhooks[0];
       assert.deepEqual(

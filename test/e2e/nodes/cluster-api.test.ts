@@ -160,9 +160,12 @@ describe('snug nodes with Cluster API', function () {
       },
 
       async 'takes back a machine that fails after its group has backed off'() {
-        const { ns, web, standIn } = await workers('staggered', { replicas: 0, min: 0, annotations: SIZED });
+        const { ns, web, standIn } = await workers('staggered', { replicas: 0, min: 0 });
         standIn.boots = 'hang';
         await ns.create(web(2, { cpu: '3' }));
+        // Only now can it grow, so that one scan sees both pods.
+        await podsAre(ns, 0, 2);
+        await ns.patch('MachineDeployment', 'workers', { metadata: { annotations: SIZED } });
         const fail = (name: string) =>
           eventually(() => ns.patch('Machine', name, { status: { failureMessage: 'quota exceeded' } }));
         await eventually(async () => (await ns.list('Machine')).length === 2);

@@ -68,6 +68,7 @@ describe('snug nodes beside the updater and admission', function () {
 
       await ns.patch('ResourceQuota', 'compute', { spec: { hard: { 'requests.memory': '6Gi' } } });
       await eventually(async () => assert.deepEqual(await nodeNames(cluster, 'pool=quota'), ['quota-busy']));
+      await ns.readyPods('web', 1);
       await hasItsMemory();
     },
   });

@@ -86,8 +86,10 @@ describe('sources of usage', function () {
         }
         const selectorsByNamespace = { [labelled.name]: new Set(), [summed.name]: new Set() };
         const startMs = Date.now();
+        const servedSeconds = new Set();
         const adapter = await startAdapter(cluster, (namespace, metric, selector) => {
           selectorsByNamespace[namespace]?.add(selector);
+          if (namespace === labelled.name && metric === 'cpu') servedSeconds.add(formatTime(Date.now()));
           const item = (value: string, pod?: string, labels = {}) => ({
             metricLabels: { container: 'app', pod, ...labels },
             // Memory is never renewed, which must not make CPU look old.
@@ -128,6 +130,7 @@ describe('sources of usage', function () {
             await eventually(async () =>
               assert.match((await ns.condition('web', 'UsageUnavailable')).message, message),
             );
+          await eventually(() => servedSeconds.size >= 4);
           await external.stop();
           const { status } = await labelled.get('VerticalPodAutoscalerCheckpoint', 'web-app');
           assert.ok(status.totalSamplesCount > 4, `only ${status.totalSamplesCount} samples of two pods`);

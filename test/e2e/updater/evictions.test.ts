@@ -1,4 +1,4 @@
-import { concurrently, useCluster } from '../../support/index.ts';
+import { concurrently, PATIENT_WEBHOOK, useCluster } from '../../support/index.ts';
 import { basicCases } from './cases/basics.ts';
 import { controllerCases } from './cases/controllers.ts';
 import { holdCases } from './cases/holds.ts';
@@ -9,7 +9,10 @@ describe('the updater, evicting', function () {
   this.timeout(120_000);
   const cluster = useCluster();
   before(() =>
-    Promise.all([cluster.start('admission'), cluster.start('updater', ['--updater-interval=1h'])]),
+    Promise.all([
+      cluster.start('admission', [PATIENT_WEBHOOK]),
+      cluster.start('updater', ['--updater-interval=1h']),
+    ]),
   );
 
   // With hourly sweeps, each of these also shows that the change itself wakes the VPA.

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { eventually, useCluster, vpa, workload, type SnugProcess } from '../../support/index.ts';
+import { deployment, eventually, useCluster, vpa, workload, type SnugProcess } from '../../support/index.ts';
 import { resetContainerIn } from './rival-policies.ts';
 import { Scene } from './scene.ts';
 
@@ -196,7 +196,7 @@ describe('the updater, when things go wrong', function () {
     assert.deepEqual(await scene.disruption(), { replacements: 4, leastReady: 1 });
   });
 
-  it('evicts no pod twice when two updaters overlap without an election', async () => {
+  it('evicts no replacement when two updaters overlap without an election', async () => {
     const [scene] = await Promise.all([Scene.open(cluster), startUpdater(), startUpdater(), needAdmission()]);
     await scene.recommend();
     await scene.settlesAt('300m');
@@ -209,6 +209,8 @@ describe('the updater, when things go wrong', function () {
     const setRules = (rules: object[]) => cluster.api.patch('ClusterRole', 'snug-updater', { rules });
     await setRules(role.rules.filter(({ resources }: any) => !resources.includes('pods/eviction')));
     try {
+      await scene.ns.create(deployment('broken'));
+      await scene.ns.readyPods('broken');
       await scene.ns.create(vpa('broken', { annotations: { 'snug.vpa/back-off': '{"v":1,"untilMs":[]}' } }));
       await scene.ns.recommend('broken', { target: { cpu: '-1e30' } });
       await scene.recommend();

@@ -9,6 +9,7 @@ import {
   eventually,
   node,
   pod,
+  PATIENT_WEBHOOK,
   useCluster,
 } from '../../support/index.ts';
 import type { SnugProcess } from '../../support/index.ts';
@@ -24,7 +25,7 @@ describe('the updater, resizing in place', function () {
   before(async () => {
     [updater] = await Promise.all([
       cluster.start('updater', [GATES, '--updater-interval=1h']),
-      cluster.start('admission', [GATES]),
+      cluster.start('admission', [GATES, PATIENT_WEBHOOK]),
       cluster.start('kubelet', ['--restart-backoff=1s']),
       cluster.start('recommender', ['--recommender-name=live', '--pod-recommendation-min-memory-mb=10']),
     ]);
