@@ -50,6 +50,15 @@ describe('OOM kills', function () {
     requests: { cpu: '100m', memory },
     limits: { memory: limit },
   });
+  const limitApplies = (ns, pod: string, memory: string) =>
+    eventually(
+      async () => (await ns.get('Pod', pod)).status.containerStatuses[0].resources?.limits.memory === memory,
+    );
+  async function resize(ns, pod: string, memory: string) {
+    const containers = [{ name: 'app', resources: sized(memory) }];
+    await ns.patch('Pod', `${pod}/resize`, { spec: { containers } }, 'strategic-merge');
+    await limitApplies(ns, pod, memory);
+  }
 
   before(async () => {
     const forgetful = [
@@ -124,12 +133,8 @@ describe('OOM kills', function () {
       );
       await targetsBecome(ns, { app: { cpu: '25m', memory: '126805489' } });
       const [{ metadata }] = await ns.readyPods('web');
-      const appliedLimit = async () =>
-        (await ns.get('Pod', metadata.name)).status.containerStatuses[0].resources?.limits.memory;
-      await eventually(async () => (await appliedLimit()) === '2Gi');
-      const containers = [{ name: 'app', resources: sized('128Mi') }];
-      await ns.patch('Pod', `${metadata.name}/resize`, { spec: { containers } }, 'strategic-merge');
-      await eventually(async () => (await appliedLimit()) === '128Mi');
+      await limitApplies(ns, metadata.name, '2Gi');
+      await resize(ns, metadata.name, '128Mi');
       await ns.setUsage(metadata.name, { memory: '130Mi' });
       await memoryBecomes(ns, '2Gi');
       await conditionBecomes(ns, 'OutOfMemory', 'ShrinkUndone');
@@ -137,21 +142,16 @@ describe('OOM kills', function () {
 
     async 'a return to the size of the other pods is no shrink'() {
       const ns = await cluster.namespace();
-      await ns.create(deployment('web', { ...sized('500Mi'), podSpec: UNMEASURED }), vpa('web'));
-      await eventually(async () => (await ns.pods('web')).length === 2);
-      const [usual, stray] = await ns.pods('web');
-      const running = {
-        phase: 'Running',
-        containerStatuses: [{ name: 'app', image: 'app', imageID: '', ready: true, restartCount: 0 }],
-      };
-      const started = await ns.patch('Pod', `${usual.metadata.name}/status`, { status: running });
-      await conditionBecomes(ns, 'RecommendationProvided', 'NoUsageYet');
-      for (const memory of ['8Gi', '500Mi']) {
-        const containers = [{ name: 'app', resources: sized(memory) }];
-        await ns.patch('Pod', `${stray.metadata.name}/resize`, { spec: { containers } }, 'strategic-merge');
-      }
-      await kill(ns, started);
-      await memoryBecomes(ns, '600Mi');
+      await ns.create(
+        deployment('web', { ...sized('500Mi'), usage: { memory: '100Mi' }, podSpec: SIMULATED }),
+        vpa('web'),
+      );
+      await targetsBecome(ns, { app: { cpu: '25m', memory: '126805489' } });
+      const [usual, stray] = (await ns.readyPods('web', 2)).map(({ metadata }) => metadata.name);
+      await limitApplies(ns, stray, '500Mi');
+      for (const memory of ['2Gi', '500Mi']) await resize(ns, stray, memory);
+      await ns.setUsage(usual, { memory: '501Mi' });
+      await conditionBecomes(ns, 'OutOfMemory', 'RaisedAfterOOM');
     },
 
     async 'says so when maxAllowed causes the kills'() {
