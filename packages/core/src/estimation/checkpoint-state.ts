@@ -51,10 +51,14 @@ function isSettings(value: unknown): value is EstimationSettings {
   return [...durationsMs, settings.memoryIntervalMs, settings.timeScale].every((divisor) => divisor >= 1);
 }
 
+function isAmountIfAny(value: unknown): boolean {
+  return value === undefined || isAmount(value);
+}
+
 function isFloor(value: unknown): value is MemoryFloor {
   return (
     hasAmounts(value, 'bytes', 'failedBytes', 'untilMs') &&
-    (value.renewedFromBytes === undefined || isAmount(value.renewedFromBytes)) &&
+    [value.renewedFromBytes, value.killedAtBytes].every(isAmountIfAny) &&
     (value.cause === 'kill' || value.cause === 'shrink')
   );
 }
@@ -64,7 +68,7 @@ function isOomEvidence(value: unknown): value is OomEvidence {
   return (
     value.floors.length <= MOST_FLOORS &&
     value.floors.every(isFloor) &&
-    (value.requestBytes === undefined || isAmount(value.requestBytes)) &&
+    [value.requestBytes, value.firstRequestBytes].every(isAmountIfAny) &&
     (value.lastKill === undefined || hasAmounts(value.lastKill, 'timeMs', 'requestBytes')) &&
     (value.shrink === undefined || hasAmounts(value.shrink, 'timeMs', 'fromBytes'))
   );

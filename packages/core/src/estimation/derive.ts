@@ -131,8 +131,13 @@ function roundingStep({ settings, wholeCores }: ContainerRules, resource: Resour
   return Math.ceil(step / unit) * unit;
 }
 
-export function describeFloor({ cause, bytes, failedBytes }: MemoryFloor): string {
-  const [kept, failed] = [readableAmount('memory', bytes), readableAmount('memory', failedBytes)];
+export function describeFloor({
+  cause,
+  bytes,
+  failedBytes,
+  killedAtBytes = failedBytes,
+}: MemoryFloor): string {
+  const [kept, failed] = [readableAmount('memory', bytes), readableAmount('memory', killedAtBytes)];
   return cause === 'shrink'
     ? `kept at ${kept} or more, since shrinking ended in an OOM kill at ${failed}`
     : `kept at ${kept} or more after an OOM kill at ${failed}`;

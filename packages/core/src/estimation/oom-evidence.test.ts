@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { DAY_MS, HOUR_MS, MIB, MINUTE_MS } from '../units/index.ts';
-import { DEFAULT_SETTINGS, VpaModel } from './index.ts';
+import { DEFAULT_SETTINGS, describeFloor, VpaModel } from './index.ts';
 
 const CALM_TARGET = 628694953;
 
@@ -113,6 +113,18 @@ describe('the response to an OOM kill', () => {
     assert.equal(workload.run(8.1).memory.target, CALM_TARGET);
   });
 
+  it('follows a hungry pod down, long after the shrink was undone', () => {
+    const workload = new Workload().resize(4000).resize(600).kill(600, 600).resize(4000);
+    assert.equal(workload.run(9, 3000).run(20, 2000).lowerMib, 2400);
+  });
+
+  it('blames a second deep shrink for a day of its own', () => {
+    const workload = new Workload().resize(8000).resize(2000);
+    workload.nowMs += 23 * HOUR_MS;
+    workload.resize(600).nowMs += 2 * HOUR_MS;
+    assert.equal(workload.kill(600, 600).lowerMib, 2000);
+  });
+
   it('lets one spike after an undone shrink fade, though the usage stays above the size that failed', () => {
     const workload = new Workload().resize(4000).resize(600).kill(600, 600).resize(4000);
     assert.equal(workload.run(1, 800).run(1, 3000).run(9, 800).lowerMib, 960);
@@ -134,6 +146,8 @@ describe('the response to an OOM kill', () => {
     const workload = new Workload().kill(250, 2000);
     assert.equal(workload.lowerMib, 2400);
     assert.equal(workload.run(0.25).kill(2400, 19_200).lowerMib, 2880);
+    assert.equal(workload.kill(2400, 19_200).lowerMib, 2880);
+    assert.match(describeFloor(workload.model.container('app').oom.floors[0]), /18\.\d+Gi|19200Mi/);
   });
 
   it('does not take the eviction of a second pod at the old size for a repeat', () => {

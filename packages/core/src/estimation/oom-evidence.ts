@@ -4,6 +4,8 @@ import { historyWindowMs, peakIntervalMs, type EstimationSettings } from './sett
 
 /** How many history windows a size is remembered for when shrinking to it ended in a kill. */
 const WINDOWS_TO_REMEMBER_A_FAILED_SHRINK = 4;
+/** A request that falls by less than this ratio has only followed a young target. */
+const WIDEST_WOBBLE = 1.2;
 
 /** An OOM kill, or an eviction for want of memory. */
 export interface OomKill {
@@ -22,7 +24,9 @@ export interface MemoryFloor {
   bytes: number;
   /** The size that proved too small. */
   failedBytes: number;
-  /** The usage that renews it, where that is more than the size that failed. */
+  /** The limit that it died at, where that is more. */
+  killedAtBytes?: number;
+  /** Of a floor that was set by usage. Less usage than this sets a lower one, and lets this one run out. */
   renewedFromBytes?: number;
   untilMs: number;
 }
@@ -34,6 +38,8 @@ export interface MemoryFloor {
 export interface OomEvidence {
   floors: readonly MemoryFloor[];
   lastKill?: { timeMs: number; requestBytes: number };
+  /** The request at the kill that began the present floors. A larger one has had its limit raised in proportion. */
+  firstRequestBytes?: number;
   /** The request that a container was last given. */
   requestBytes?: number;
   shrink?: { fromBytes: number; timeMs: number };
@@ -66,8 +72,8 @@ export function afterRequest(
   const earlier = isRecent ? shrink : undefined;
   if (before === undefined || requestBytes > before || isTried)
     return { ...evidence, requestBytes, shrink: earlier };
-  // A young target wobbles, and a small step must not hide the deep one before it.
-  const isDeeper = !earlier || before / requestBytes >= earlier.fromBytes / before;
+  // A small step must not hide the deep one before it.
+  const isDeeper = !earlier || before / requestBytes >= Math.min(earlier.fromBytes / before, WIDEST_WOBBLE);
   return { ...evidence, requestBytes, shrink: isDeeper ? { fromBytes: before, timeMs } : earlier };
 }
 
@@ -79,8 +85,11 @@ export function afterKill(
 ): OomEvidence {
   // A container with a limit dies at that limit, whatever the last sample said. But a raise has scaled the limit
   // with the request, and starting from that again would multiply both by their ratio at every kill.
-  const wasRaised = requestBytes >= (floorAt(evidence, timeMs)?.bytes ?? Infinity);
-  const failedBytes = Math.max(requestBytes, usageBytes, (!wasRaised && limitBytes) || usagePeakBytes);
+  const floor = floorAt(evidence, timeMs);
+  const wasRaised = floor !== undefined && requestBytes >= floor.bytes;
+  const firstRequestBytes = (floor && evidence.firstRequestBytes) ?? requestBytes;
+  const isLimitScaled = wasRaised || requestBytes > firstRequestBytes;
+  const failedBytes = Math.max(requestBytes, usageBytes, (!isLimitScaled && limitBytes) || usagePeakBytes);
   const bytes = Math.max(
     bumped(Math.max(failedBytes, usagePeakBytes), settings),
     wasRaised && isSoonAgain(evidence, timeMs, settings) ? escalated(requestBytes, settings) : 0,
@@ -96,18 +105,24 @@ export function afterKill(
     shrink !== undefined &&
     requestBytes < shrink.fromBytes &&
     timeMs - shrink.timeMs <= peakIntervalMs(settings);
+  const failure = { failedBytes, ...(limitBytes > failedBytes && { killedAtBytes: limitBytes }) };
   const added: MemoryFloor[] = followsShrink
     ? [
-        { cause: 'shrink', bytes: shrink.fromBytes, failedBytes, untilMs: timeMs + windowMs },
+        { cause: 'shrink', bytes: shrink.fromBytes, ...failure, untilMs: timeMs + windowMs },
         {
           cause: 'shrink',
           bytes,
-          failedBytes,
+          ...failure,
           untilMs: timeMs + WINDOWS_TO_REMEMBER_A_FAILED_SHRINK * windowMs,
         },
       ]
-    : [{ cause: 'kill', bytes, failedBytes, untilMs: timeMs + windowMs }];
-  return { ...evidence, lastKill, floors: strongestFloors([...evidence.floors, ...added], timeMs) };
+    : [{ cause: 'kill', bytes, ...failure, untilMs: timeMs + windowMs }];
+  return {
+    ...evidence,
+    lastKill,
+    firstRequestBytes,
+    floors: strongestFloors([...evidence.floors, ...added], timeMs),
+  };
 }
 
 /** Within the hour of the last kill. */
@@ -132,14 +147,14 @@ export function afterUsage(
 ): OomEvidence {
   if (evidence.floors.length === 0) return evidence;
   const floors = strongestFloors(evidence.floors, timeMs);
-  const reached = floors.filter((floor) => bytes >= (floor.renewedFromBytes ?? floor.failedBytes));
+  const reached = floors.filter((floor) => bytes >= floor.failedBytes);
   const needed = reached.findLast((floor) => bytes <= floor.bytes) ?? reached[0];
   if (!needed) return { ...evidence, floors };
   const untilMs = timeMs + historyWindowMs(settings);
   const enoughBytes = bumped(bytes, settings);
   // The size from before a shrink may be many times the need, and only the need is to outlast it.
   const renewed: MemoryFloor =
-    needed.cause === 'shrink' && enoughBytes < needed.bytes
+    (needed.cause === 'shrink' || bytes < (needed.renewedFromBytes ?? 0)) && enoughBytes < needed.bytes
       ? {
           ...needed,
           cause: 'kill',

@@ -33,7 +33,7 @@ function findingFor(
   const floor = floorAt(oom, nowMs);
   if (!floor || rules.policy?.mode === 'Off') return undefined;
   const show = (bytes: number): string => readableAmount('memory', bytes);
-  const killed = `${name} was OOM-killed at ${show(floor.failedBytes)}`;
+  const killed = `${name} was OOM-killed at ${show(floor.killedAtBytes ?? floor.failedBytes)}`;
 
   const hasLimit = [...subject.pods.values()].some(({ pod }) => resourcesIn(pod, name)?.limits?.memory);
   const isLimitFixed = hasLimit && rules.policy?.controlledValues === 'RequestsOnly';
