@@ -46,6 +46,13 @@ const UNITS: Record<ColumnKind, Map<string, number>> = {
   }),
 };
 
+// Not for titles, where `Date hour` is no column of times.
+const LONG_TIME_UNITS = unitTable({
+  'min mins minute minutes': 60_000,
+  'h hr hrs hour hours': 3_600_000,
+  'd day days': 86_400_000,
+});
+
 function unitTable(spellings: Record<string, number>): Map<string, number> {
   return new Map(
     Object.entries(spellings).flatMap(([names, scale]) => names.split(' ').map((name) => [name, scale])),
@@ -60,7 +67,9 @@ function simplified(text: string): string {
 }
 
 export function unitScale(kind: ColumnKind, unit: string): number | undefined {
-  return UNITS[kind].get(simplified(unit));
+  return (
+    UNITS[kind].get(simplified(unit)) ?? (kind === 'time' ? LONG_TIME_UNITS.get(simplified(unit)) : undefined)
+  );
 }
 
 /** Finds the first line that names all three columns, and with it the separator. */
@@ -95,7 +104,7 @@ export function repeatsHeader({ columns, line: firstLine }: Header, cells: strin
   const titleOf = (kind: ColumnKind): string => simplified(cells[columns[kind].index] ?? '');
   const same = COLUMN_KINDS.filter((kind) => titleOf(kind) === simplified(columns[kind].title));
   if (same.length === COLUMN_KINDS.length) return true;
-  if (!same.includes('time')) return false;
+  if (COLUMN_KINDS.some((kind) => candidates(kind, cells).length === 0)) return false;
   throw errorAt(
     line,
     `a second header differs from that of line ${firstLine}: give both the same columns and units`,

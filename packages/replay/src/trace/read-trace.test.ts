@@ -46,7 +46,9 @@ describe('reading a trace', () => {
     'two exports joined, the second in capitals with a BOM': `${PLAIN}\ufeff${PLAIN.toUpperCase()}`,
     'two exports joined, each with a row of units':
       'time,cpu,memory\ns,m,MiB\n1735689600,250,512\ntime,cpu,memory\ns,m,MiB\n1735689900,1125,1024',
-    'a row of types': PLAIN.replace('\n', '\nlong,double,long\n'),
+    'a unit that ISO times do not need':
+      'date,cpu,memory\nday,cores,MiB\n2025-01-01,0.25,512\n2025-01-01 00:05,1.125,1024',
+    'a row of types': PLAIN.replace('\n', '\ntimestamp,double,long\n'),
   })) {
     it(`gives the same samples for ${name}`, async () => {
       const { samples, warnings } = await read(content);
@@ -65,7 +67,6 @@ describe('reading a trace', () => {
       'time,cpu,memory\ns,percent,MiB\n1,12.5,1',
       /line 2: the unit "percent"/,
     ],
-    ['minutes in a row of units', 'time,cpu,memory\nmin,m,MiB\n5,12,1', /line 2: the unit "min"/],
     [
       'a second export in other units',
       `${PLAIN}timestamp,cpu_m,memory_mib\n1,250,512`,
@@ -153,10 +154,15 @@ describe('reading a trace', () => {
     );
   });
 
-  it('takes the unit of time from a row of units', async () => {
-    const { samples } = await read('time,cpu,memory\nms,m,MiB\n0,250,512\n300000,250,512');
-    assert.equal(samples[1].timeMs, 300_000);
-  });
+  for (const [unit, time] of [
+    ['ms', 300_000],
+    ['min', 5],
+  ]) {
+    it(`takes ${unit} from a row of units`, async () => {
+      const { samples } = await read(`time,cpu,memory\n${unit},m,MiB\n0,250,512\n${time},250,512`);
+      assert.equal(samples[1].timeMs, 300_000);
+    });
+  }
 
   it('keeps folders of one name apart as sources', () => {
     const paths = [

@@ -8,7 +8,7 @@ const MOST_SAMPLES = 2_000_000;
 const NO_VALUE = /^(?:|-|nan|n\/?a|#n\/a|null|none|undefined)$/i;
 const NOT_DATA = /^(?:#|```)/;
 // Any other word in a row of units, such as `UTC` or `double`, says nothing of the scale.
-const UNREAD_UNIT = /%|percent|pct|hz\b|^\W*(?:min(?:ute)?s?|h(?:ou)?rs?|h|days?|d)\W*$/i;
+const UNREAD_UNIT = /%|percent|pct|hz\b/i;
 const SUMMARY = /^(?:grand )?(?:totals?|sum|average|mean)\b/i;
 
 /** Turns the rows below a header into samples. */
