@@ -99,7 +99,7 @@ export class LeaseLock {
 
   /** Lets a standby take over without waiting. */
   async release(): Promise<void> {
-    const wasHeld = this.isHeld;
+    const wasHeld = this.isUncontested;
     this.renewedAtMs = -Infinity;
     if (!wasHeld) return;
     const lease = await this.kube.find<Lease>(API.leases, this.metadata, this.callOptions);

@@ -120,8 +120,6 @@ export class Writer {
   private async write(job: Job): Promise<void> {
     const subject = this.parts.subjects.get(job.slice(job.indexOf(' ') + 1));
     if (!subject) return;
-    // The queue tries again, and by then the shard is renewed or the subject gone.
-    if (!this.parts.mayWriteIn(subject.namespace)) throw new Error("The namespace's Lease is overdue");
     if (job.startsWith('history')) return this.saveNow(subject);
     const debtMs = Math.min(Math.max(0, subject.writtenUntilMs - Date.now()), MOST_STATUS_WRITE_DEBT_MS);
     subject.writtenUntilMs = Date.now() + debtMs + STATUS_WRITE_COST_MS;
@@ -135,8 +133,9 @@ export class Writer {
   }
 
   private async saveNow(subject: Subject): Promise<void> {
-    const { checkpoints, metrics } = this.parts;
-    if (!checkpoints || !subject.hasUnsavedHistory || !this.parts.mayWriteIn(subject.namespace)) return;
+    const { checkpoints, metrics, subjects } = this.parts;
+    const isHandedOver = !subjects.has(subject) && !this.parts.mayWriteIn(subject.namespace);
+    if (!checkpoints || !subject.hasUnsavedHistory || isHandedOver) return;
     const endStep = metrics.timeStep('MaintainCheckpoints');
     await checkpoints.save(subject, () => this.parts.mayWriteIn(subject.namespace));
     endStep();
