@@ -46,7 +46,7 @@ export function wishFor(subject: Subject, resource: Resource, vpa: Vpa, context:
   const target = readValue(resource, recommendation?.target?.[resource]);
   if (!target) return { slot, values: {}, unboosted };
   const idle = { slot, recommended: target.amount, values: {}, unboosted };
-  if (subject.boost === 'kept' || subject.kept?.includes(resource)) return idle;
+  if ((subject.boost === 'kept' && resource === 'cpu') || subject.kept?.includes(resource)) return idle;
   if (slot.hasZeroLimit)
     return { ...idle, hold: { reason: 'ZeroLimit', resource, of: 'request', from: target.amount, to: 0 } };
 

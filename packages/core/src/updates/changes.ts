@@ -23,6 +23,11 @@ export function changesOf(containers: readonly ContainerSizing[]): Change[] {
   return changes;
 }
 
+/** What the scheduler would see of a replacement, which includes its boost. */
+export function startingChangesOf(containers: readonly ContainerSizing[]): Change[] {
+  return changesOf(containers.map((container) => ({ ...container, boost: undefined })));
+}
+
 /** `app: cpu 100m to 300m, memory limit 1Gi to 2Gi` */
 export function describeChanges(changes: readonly Change[]): string {
   const parts = changes.slice(0, MOST_DESCRIBED).map(({ container, resource, of, from, to }, index) => {

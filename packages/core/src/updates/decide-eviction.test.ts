@@ -30,6 +30,11 @@ const crashing = pods(2, { requests: { memory: '100Mi' }, ...oomKilled() });
 const moreMemory = { target: { memory: '200Mi' } };
 const night = { 'snug.vpa/change-window': '22:00-06:00' };
 
+const OWN_NODE = { matchFields: [{ key: 'metadata.name', operator: 'In', values: ['node-1'] }] };
+const ON_OWN_NODE = {
+  nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [OWN_NODE] } },
+};
+
 describe('evicting', () => {
   for (const [name, given, expected] of [
     ['one of two at a time', {}, [EVICT, TOLERANCE]],
@@ -127,6 +132,11 @@ describe('evicting', () => {
       'one at a time when the fit is unknown',
       { pods: [...pods(3), sized('done')], place: unknown },
       [EVICT, 'wait AwaitingReplacement', 'wait AwaitingReplacement', 'keep UpToDate'],
+    ],
+    [
+      "not a DaemonSet's pod without room, even if room is not required",
+      { pods: pods(2, { spec: { affinity: ON_OWN_NODE } }), place: unfit, settings: { requireRoom: false } },
+      Array(2).fill('wait NoRoom'),
     ],
     [
       'none of unknown fit beside a Pending sibling',

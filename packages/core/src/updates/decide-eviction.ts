@@ -1,9 +1,10 @@
 import { formatTime, groupOf, isReady, type Pod } from '../api/index.ts';
-import { replacementOf } from '../fit/index.ts';
+import { pinnedNodeName, replacementOf } from '../fit/index.ts';
 import { wantsNewPodFirst } from '../holds/index.ts';
 import type { PodSizing } from '../sizing/index.ts';
 import { budgetObstacle, holdsGrant } from './budgets.ts';
-import { describeChanges, lowersRequest, raisesRequest } from './changes.ts';
+import { describeChanges, lowersRequest, raisesRequest, startingChangesOf } from './changes.ts';
+import { openResizeObstacle } from './decide-resize.ts';
 import { needOf, type Due } from './need.ts';
 import { runsToCompletion, uidOf } from './pod-state.ts';
 import { replacementObstacle } from './replacement-checks.ts';
@@ -32,6 +33,7 @@ export function decideEviction(candidate: Candidate, situation: Situation): Deci
   const isAlone = wantsNewPodFirst(snapshot.vpa) && group.replicas === 1;
   const kind = isAlone && isReady(pod) ? 'surge' : 'evict';
   const obstacle =
+    openResizeObstacle(pod, candidate.sizing, need, situation.nowMs) ??
     backOffObstacle(candidate, situation) ??
     replacementObstacle(kind, candidate, snapshot) ??
     (kind === 'surge' ? surgeObstacle(pod, situation) : disruptionObstacle(candidate, isAlone, situation));
@@ -113,11 +115,13 @@ function decidePlacement(kind: 'evict' | 'surge', candidate: Candidate, situatio
       replacement,
     };
   };
-  if (placement.kind === 'unfit' && settings.requireRoom) {
+  // No new node helps a DaemonSet's pod, though with a priority it may push others out.
+  const isTiedToNode = pod.spec.nodeName && pinnedNodeName(replacement.spec) && (pod.spec.priority ?? 0) <= 0;
+  if (placement.kind === 'unfit' && (settings.requireRoom || isTiedToNode)) {
     return noRoom(`No node has room for the replacement of pod ${pod.metadata.name}`);
   }
   if (!pod.spec.nodeName) {
-    const shrinksMuch = need.changes.some(
+    const shrinksMuch = startingChangesOf(candidate.sizing.containers).some(
       (each) => lowersRequest(each) && each.to <= (each.from ?? 0) * (1 - settings.updateThreshold),
     );
     return need.reason !== 'Unschedulable' || shrinksMuch

@@ -122,6 +122,15 @@ describe('resizing in place', () => {
       'evict RequestMissing',
       'wait QosClassWouldChange',
     ],
+    [
+      'not a withdrawal again at once, when it was refused',
+      {
+        ...setback('ResizeRefused'),
+        pods: [resizing('PodResizePending', 'Deferred')],
+        vpa: { target: { cpu: '100m' } },
+      },
+      'keep UpToDate',
+    ],
     ['after a refusal', setback('ResizeRefused'), EVICT, 'wait ResizeRefused'],
     [
       'after the refusal of another size',
@@ -289,6 +298,47 @@ describe('a startup boost', () => {
       settings: { gates },
     };
     assert.deepEqual(outcomes(given), ['wait BelowMinReplicas', 'keep Boosted']);
+  });
+
+  for (const [what, mode, conditions, expected] of [
+    ['is under way', 'Recreate', [], 'wait ResizeInProgress'],
+    ...['Recreate', 'InPlaceOrRecreate'].map((each) => [
+      `is infeasible in ${each}`,
+      each,
+      [{ type: 'PodResizePending', status: 'True', reason: 'Infeasible', lastTransitionTime: ago(1) }],
+      'wait ResizeInfeasible',
+    ]),
+  ]) {
+    it(`evicts no pod whose end of the boost ${what}`, () => {
+      const unboosting = pod('a', {
+        requests: { cpu: '300m' },
+        annotations: { 'snug.vpa/resized-at': ago(1) },
+        containerStatus: { resources: { requests: { cpu: '900m' } } },
+        conditions,
+      });
+      assert.equal(first(mode, { pods: [unboosting, done], vpa: { spec: lasting(0) } }), expected);
+    });
+  }
+
+  it('does not keep memory from a pod that is OOM-killed before it is Ready', () => {
+    const target = vpa({ mode: 'InPlace', target: { cpu: '300m', memory: '2Gi' }, spec: lasting(0) });
+    const [{ reason, resizes }] = plan({
+      vpa: target,
+      pods: [boosted(oomKilled())],
+      settings: { gates },
+    }).verdicts;
+    assert.deepEqual([reason, resizes[0].resources], ['OutOfMemory', { requests: { memory: '2Gi' } }]);
+  });
+
+  it('replaces no Pending pod by one with the same boost', () => {
+    const stuck = pendingPod('a', { cpu: '900m' });
+    stuck.metadata.annotations = annotations;
+    assert.equal(first('Recreate', { pods: [stuck], vpa: { spec: lasting(0) } }), 'keep Boosted');
+  });
+
+  it('ends though a sibling is Pending, perhaps for that very CPU', () => {
+    const given = { pods: [boosted(), pendingPod('b', { cpu: '300m' })], vpa: { spec: lasting(0) } };
+    assert.equal(first('Recreate', given), 'resize BoostEnded');
   });
 
   it('never leads to an eviction', () => {

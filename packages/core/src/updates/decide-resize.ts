@@ -3,13 +3,13 @@ import type { PodSizing } from '../sizing/index.ts';
 import { amountsOf, RESOURCES, SECOND_MS } from '../units/index.ts';
 import { changesOf, describeChanges } from './changes.ts';
 import { lostResizeOf } from './lost-resize.ts';
-import type { Due } from './need.ts';
+import { isCure, type Due } from './need.ts';
 import { uidOf } from './pod-state.ts';
 import type { ReplicaGroup } from './replica-group.ts';
 import { resizedAtMs, resizeStateOf, restartsOnResize, supportsResize } from './resize-state.ts';
 import type { ResizeState } from './resize-state.ts';
 import type { Situation } from './snapshot.ts';
-import type { Decision, Obstacle } from './verdict.ts';
+import type { Change, Decision, Obstacle } from './verdict.ts';
 
 // A pod's first status may lack its resources for a moment.
 const FIRST_STATUS_MS = 5 * SECOND_MS;
@@ -80,6 +80,28 @@ export function withdrawResize(pod: Pod, sizing: PodSizing, nowMs: number): Deci
   return { kind: 'resize', reason: 'ResizeWithdrawn', message: 'back to the size that it runs at', resizes };
 }
 
+/** Holds back an eviction for what our own open resize is about to mend, or for what a replacement could not mend either. */
+export function openResizeObstacle(
+  pod: Pod,
+  sizing: PodSizing,
+  need: Due,
+  nowMs: number,
+): Obstacle | undefined {
+  const state = resizedAtMs(pod) === undefined || isCure(pod, need) ? undefined : resizeStateOf(pod, nowMs);
+  if (!state) return undefined;
+  const { kind, ...obstacle } = awaitResize(pod, state, nowMs);
+  if (kind === 'wait' && state.reason === 'ResizeInProgress') return obstacle;
+  const isCutAfterBoost = ({ container, resource, from = 0, to }: Change): boolean =>
+    resource === 'cpu' &&
+    to < from &&
+    sizing.containers.some(({ name, boost }) => name === container && boost === 'applied');
+  if (!need.changes.every(isCutAfterBoost)) return undefined;
+  return {
+    ...obstacle,
+    message: `Pod ${pod.metadata.name} cannot give back its CPU, and a replacement would start with a boost again.`,
+  };
+}
+
 function disruptionObstacle(
   pod: Pod,
   restarts: boolean,
@@ -89,8 +111,11 @@ function disruptionObstacle(
 ): Obstacle | undefined {
   // Resizing a pod that serves nothing takes nothing away.
   if (!isReady(pod)) return undefined;
-  if (!restarts) return settings.inPlaceSkipsTolerance ? undefined : group.toleranceObstacle(pod);
-  const tooFew = need.reason === 'BoostEnded' ? undefined : group.minReplicasObstacle(pod);
+  // A sibling may be Pending for want of the very CPU that a boost holds.
+  const endsBoost = need.reason === 'BoostEnded';
+  if (!restarts)
+    return settings.inPlaceSkipsTolerance || endsBoost ? undefined : group.toleranceObstacle(pod);
+  const tooFew = endsBoost ? undefined : group.minReplicasObstacle(pod);
   if (tooFew?.reason !== 'BelowMinReplicas') return tooFew ?? group.toleranceObstacle(pod);
   return {
     ...tooFew,
@@ -98,7 +123,11 @@ function disruptionObstacle(
   };
 }
 
-function awaitResize(pod: Pod, state: ResizeState, nowMs: number): Decision | CannotResize {
+function awaitResize(
+  pod: Pod,
+  state: ResizeState,
+  nowMs: number,
+): (Obstacle & { kind: 'wait' }) | CannotResize {
   const { reason, detail, stuckAtMs, recheckAtMs } = state;
   const phrase = {
     ResizeInProgress: 'is under way',

@@ -36,7 +36,9 @@ export function decide(
   if (ownCall) return { kind: 'wait', untilMs: need.isDue ? undefined : need.untilMs, ...ownCall };
   if (!need.isDue) {
     const withdrawal = inPlace && sizing && !hold ? withdrawResize(pod, sizing, nowMs) : undefined;
-    return withdrawal ?? { kind: 'keep', reason: need.reason, message: need.message, untilMs: need.untilMs };
+    const retryMs = withdrawal && snapshot.memory?.setbacks.get(uidOf(pod))?.untilMs;
+    if (withdrawal && !retryMs) return withdrawal;
+    return { kind: 'keep', reason: need.reason, message: need.message, untilMs: retryMs ?? need.untilMs };
   }
   const obstacle = holdObstacle(hold, need) ?? targetObstacle(situation) ?? rolloutObstacle(pod, need, group);
   if (obstacle) return { kind: 'wait', ...obstacle };

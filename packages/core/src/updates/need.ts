@@ -10,7 +10,7 @@ import {
 import type { DUE_REASONS } from '../reasons/updater.ts';
 import { observedContainers, type ContainerSizing, type PodSizing } from '../sizing/index.ts';
 import { MINUTE_MS, RESOURCES, SECOND_MS } from '../units/index.ts';
-import { changesOf, describeChanges, lowersRequest, raisesRequest } from './changes.ts';
+import { changesOf, describeChanges, lowersRequest, raisesRequest, startingChangesOf } from './changes.ts';
 import { lastOomKill } from './pod-state.ts';
 import type { Situation } from './snapshot.ts';
 import type { Change, Obstacle } from './verdict.ts';
@@ -44,7 +44,7 @@ export function needOf(pod: Pod, sizing: PodSizing, situation: Situation, ignore
   };
 
   const difference = relativeDifference(counted);
-  const reason = pressingReason(pod, counted, changes, situation);
+  const reason = pressingReason(pod, counted, situation);
   if (!reason) {
     if (difference === 0 || difference < settings.updateThreshold) {
       return notDue('UpToDate', `The requests are within ${percent(settings.updateThreshold)} of the target`);
@@ -72,11 +72,10 @@ export function isCure(pod: Pod, { reason }: Due): boolean {
 function pressingReason(
   pod: Pod,
   containers: readonly ContainerSizing[],
-  changes: readonly Change[],
   situation: Situation,
 ): Due['reason'] | undefined {
   if (containers.some((container) => curesOomKill(pod, container, situation))) return 'OutOfMemory';
-  if (isUnschedulable(pod) && changes.some(lowersRequest)) return 'Unschedulable';
+  if (isUnschedulable(pod) && startingChangesOf(containers).some(lowersRequest)) return 'Unschedulable';
   for (const { current, target, lowerBound, upperBound } of containers) {
     for (const resource of RESOURCES) {
       if (target[resource] === undefined) continue;

@@ -14,7 +14,7 @@ export interface UpdateSnapshot {
   /** The name of the VPA that controls its target's pods instead. */
   overruledBy?: string;
   target?: Workload;
-  /** The target is of a custom kind, and its first read is under way. */
+  /** The target is of a custom kind, and its first read is under way or will be tried again. */
   isTargetUnread?: boolean;
   /** The pod's controllers, nearest first. */
   ownersOf?: (pod: Pod) => readonly Workload[];
