@@ -13,6 +13,7 @@ import {
   Targets,
   writeVpaStatus,
 } from '@snug/kube';
+import { FitFeed } from '@snug/kube/fit';
 import { createLogger } from '@snug/runtime';
 import { readWatch } from '../../../packages/kube/src/transport/watch.ts';
 import {
@@ -223,7 +224,8 @@ describe('the Kubernetes layer', () => {
       { resource: API.configMaps, slim, scope: { namespace: ns.name } },
     );
     const ahead = new Cache(context, { resource: API.configMaps, slim, scope: { namespace: ns.name } });
-    await Promise.all([cache.synced(), ahead.synced()]);
+    const fit = new FitFeed({ ...context, ownNamespace: 'kube-system' });
+    await Promise.all([cache.synced(), ahead.synced(), fit.synced()]);
     assert.equal(pacedPages, 0);
     assert.equal(names(cache.values()).filter((name) => name.startsWith('map-')).length, 149);
 
@@ -234,6 +236,9 @@ describe('the Kubernetes layer', () => {
     // As it would be if etcd were restored from a backup meanwhile.
     await eventually(() => ahead.problem !== undefined);
     ahead.resourceVersion = '999999999';
+    await eventually(() => fit.problem !== undefined);
+    await fit.synced();
+    assert.ok(fit.snapshot.storage, 'an outage turned off the check of volumes');
     await cluster.kwok.startApiServer();
     await eventually(() => ns.delete('ConfigMap', 'map-1'));
     await ns.create(configMap('later'));

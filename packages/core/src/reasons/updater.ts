@@ -62,7 +62,8 @@ const WAIT_REASONS = {
   Learning: { meaning: "The VPA's learning period has not ended." },
   OutsideChangeWindow: { meaning: "The VPA's change window is closed." },
   ReadingTarget: {
-    meaning: 'A target of a custom kind is being read for the first time, for its number of replicas.',
+    meaning:
+      'A target of a custom kind has not been read yet, so its number of replicas is unknown. A failed read is repeated every 30 s.',
   },
   RolloutInProgress: {
     meaning: 'The workload is rolling out, which sizes its new pods anyway, or is about to remove the pod.',

@@ -135,9 +135,17 @@ export class FitFeed {
     this.required.push(namespaces);
 
     const { storage, caches } = watchStorage(context);
+    // A kind that was never listed is not served or may not be read. Any other failure is a broken watch.
+    const isListed = ({ resourceVersion }: Cache<KubeObject>): boolean => resourceVersion !== '';
     this.optional.push(...caches);
+    this.required.push({
+      get problem() {
+        return caches.find((cache) => cache.problem && isListed(cache))?.problem;
+      },
+      synced: () => Promise.resolve(),
+    });
     this.chores.push(() => {
-      this.snapshot.storage = caches.some(({ problem }) => problem) ? undefined : storage;
+      this.snapshot.storage = caches.every(isListed) ? storage : undefined;
     });
   }
 }

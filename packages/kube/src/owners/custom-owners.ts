@@ -2,6 +2,7 @@ import { groupOf, type TargetRef, type Workload } from '@snug/core/api';
 import { describeError, repeat } from '@snug/runtime';
 import type { WatchContext } from '../cache/scope.ts';
 import type { Store } from '../cache/store.ts';
+import { hasStatusCode } from '../transport/api-error.ts';
 import { readCustomOwner } from './custom-owner.ts';
 import { discover, type DiscoveredResource } from './discovery.ts';
 import { ownerKey } from './owner-key.ts';
@@ -13,6 +14,8 @@ const UNASKED_LIFETIME_MS = 60 * 60_000;
 export interface OwnerProblem {
   kind: 'pending' | 'missing' | 'unknown-kind' | 'unreadable';
   message: string;
+  /** The server was busy or down, so the next read may work. */
+  isPassing?: boolean;
 }
 
 interface Entry {
@@ -107,7 +110,8 @@ export class CustomOwners {
         store.set(answer);
     } catch (error) {
       // A passing failure leaves the last answer in place.
-      if (!store.get(key)) entry.problem = { kind: 'unreadable', message: describeError(error) };
+      const isPassing = !hasStatusCode(error, 400, 403, 404, 405, 406);
+      if (!store.get(key)) entry.problem = { kind: 'unreadable', message: describeError(error), isPassing };
     }
     if (entry.problem?.message !== before) onProblemChange(key);
   }

@@ -11,6 +11,9 @@ import { SizingSources } from '../sizing/index.ts';
 import { slimBudget } from '../slim/cluster.ts';
 import { API } from '../transport/resources.ts';
 
+// The cluster autoscaler's, which `snug nodes` shares, and Karpenter's, present and former.
+const DRAIN_TAINTS = [REMOVAL_TAINT, 'karpenter.sh/disrupted', 'karpenter.sh/disruption'];
+
 /** The caches behind `planUpdates`, for the updater and for every explanation of it. They start at once. */
 export class UpdateSources {
   readonly targets: PodTargets;
@@ -56,12 +59,12 @@ export class UpdateSources {
       pods,
       overruledBy: pods.length === 0 ? winner?.metadata.name : undefined,
       target: 'metadata' in target ? target : undefined,
-      isTargetUnread: target.kind === 'pending',
+      isTargetUnread: !('metadata' in target) && (target.kind === 'pending' || target.isPassing),
       ownersOf: (pod) => targets.owners.chainOf(pod).flatMap(({ workload }) => workload ?? []),
       sizingContextOf: (pod) => sizing.contextFor(pod),
       budgets: this.budgetsIn(namespaceOf(vpa)),
       place: (replacement) => findPlaceAfterEviction(fit.snapshot, replacement),
-      isDraining: (nodeName) => isNode(nodeName, (node) => hasTaint(node, REMOVAL_TAINT)),
+      isDraining: (nodeName) => isNode(nodeName, (node) => DRAIN_TAINTS.some((key) => hasTaint(node, key))),
       losesResizes: (nodeName) => isNode(nodeName, losesResizes),
       // A pod without a node has inherited its usage, and must pass it on.
       isSimulated: ({ spec: { nodeName } }) => !nodeName || isNode(nodeName, isKwokNode),
