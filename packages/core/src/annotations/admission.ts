@@ -16,6 +16,13 @@ export const ADMISSION_ANNOTATIONS = {
     example: 'true',
     meaning: 'Sizes a resource even though a HorizontalPodAutoscaler scales the workload on its utilisation.',
   },
+  ignoreNodeSize: {
+    key: 'snug.vpa/ignore-node-size',
+    on: 'VPA',
+    writtenBy: 'user',
+    example: 'true',
+    meaning: 'Lets pods outgrow every present node, for a node autoscaler that would then add a larger one.',
+  },
   sized: {
     key: 'snug.vpa/sized',
     on: 'Pod',
@@ -24,6 +31,14 @@ export const ADMISSION_ANNOTATIONS = {
       '{"version":1,"vpa":"web","containers":{"app":{"submitted":{"requests":{"cpu":"100m"}},"written":{"requests":{"cpu":"300m"}}}}}',
     meaning:
       "Each container's CPU and memory as submitted, and what Snug wrote. It tells a webhook that was never reached from a patch that was overwritten.",
+  },
+  canaryAnswered: {
+    key: 'snug.vpa/canary-answered',
+    on: 'VPA',
+    writtenBy: 'Snug',
+    example: 'true',
+    meaning:
+      'Set only on the dry-run canary, and never stored. It tells the webhook from a policy that defaults the mode.',
   },
   canary: {
     key: 'snug.vpa/canary',

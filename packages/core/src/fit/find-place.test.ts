@@ -143,6 +143,12 @@ describe('the largest rooms for a pod', () => {
     largestRooms(snapshot, of).map(({ name, cpu }) => `${name} ${cpu}`);
   const taints = [{ key: 'team', effect: 'NoSchedule' }];
 
+  it('are none on Fargate', () => {
+    const serverless = pod('new');
+    serverless.spec.schedulerName = 'fargate-scheduler';
+    assert.deepEqual(rooms(snapshotOf([node('small', { cpu: '2' })]), serverless), []);
+  });
+
   it('are the eligible nodes that no other outdoes, less daemons and static pods', () => {
     const nodes = [
       node('small', { cpu: '2' }),

@@ -34,6 +34,8 @@ const memos = new WeakMap<FitSnapshot, Memo>();
  * Volumes and rules between pods are left out, so that admission and the updater always agree.
  */
 export function largestRooms(snapshot: FitSnapshot, pod: Pod): NodeRoom[] {
+  // Fargate makes a node to measure for each pod.
+  if (pod.spec.schedulerName === 'fargate-scheduler') return [];
   const pinned = pinnedNodeName(pod.spec);
   if (pinned !== undefined) return roomOnOwnNode(snapshot, pod, pinned);
 

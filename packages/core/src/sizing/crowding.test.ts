@@ -152,6 +152,13 @@ describe('sizing for the largest node', () => {
     assert.deepEqual(written(sizing), [{ requests: { cpu: '4', memory: '16Gi' } }]);
   });
 
+  it('is lifted by an annotation, for a node autoscaler to act on', () => {
+    const free = vpaWith({ app: cpu('6') });
+    free.metadata.annotations = { 'snug.vpa/ignore-node-size': 'True' };
+    const { containers } = size([app(cpu('100m'))], free, { nodeRooms: [room('a', 3850, 8)] });
+    assert.equal(containers[0].next.requests.cpu, 6000);
+  });
+
   for (const [name, request, nodeRooms] of [
     ['caps nothing when no node is eligible', '100m', []],
     ['caps nothing when even the template fits no node', '5', [room('a', 4000, 8)]],

@@ -10,6 +10,7 @@ import { applyPodCaps, type Ceiling } from './pod-caps.ts';
 import { applyPolicyCaps } from './policy-caps.ts';
 import { quotaCeilings } from './quota.ts';
 import { rulesFor, type Rules } from './rules.ts';
+import { ignoresNodeSize } from './settings.ts';
 import type { Subject } from './subjects.ts';
 import { draftOf, wishFor, type Field, type Wish } from './wishes.ts';
 
@@ -52,7 +53,8 @@ export function planPod(
     };
   });
 
-  const node = nodeCeilings(spec, { cpu: plan.cpu.settled, memory: plan.memory.settled }, context.nodeRooms);
+  const rooms = ignoresNodeSize(vpa) ? [] : context.nodeRooms;
+  const node = nodeCeilings(spec, { cpu: plan.cpu.settled, memory: plan.memory.settled }, rooms);
   const ceilingsOn = (resource: Resource, onNode: Ceiling | undefined): Ceiling[] => [
     ...(onNode ? [onNode] : []),
     ...quotaCeilings(spec, resource, context, occasion),
@@ -75,7 +77,7 @@ export function planPod(
   const valid = dropLostBoosts(keepBelowLimit(applyContainerCaps(wanted, cpu.rules)), cpu.settled);
   // Memory is settled, so only the nodes that hold all of it come into question.
   const fixedMemory = memory.settled.map((entry) => ({ ...entry, isFree: false }));
-  const onNode = nodeCeilings(spec, { cpu: valid, memory: fixedMemory }, context.nodeRooms).cpu;
+  const onNode = nodeCeilings(spec, { cpu: valid, memory: fixedMemory }, rooms).cpu;
   const final = keepBelowLimit(applyPodCaps(valid, cpu.rules, ceilingsOn('cpu', onNode)));
   return { cpu: { ...cpu, final }, memory };
 }

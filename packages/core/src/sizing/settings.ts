@@ -38,16 +38,24 @@ export function maxLimitFor(vpa: Vpa, containerName: string, resource: Resource)
 }
 
 export function ignoresHpa(vpa: Vpa): boolean {
-  return /^\s*true\s*$/i.test(vpa.metadata.annotations?.[ADMISSION_ANNOTATIONS.ignoreHpa.key] ?? '');
+  return isOn(vpa, ADMISSION_ANNOTATIONS.ignoreHpa.key);
+}
+
+export function ignoresNodeSize(vpa: Vpa): boolean {
+  return isOn(vpa, ADMISSION_ANNOTATIONS.ignoreNodeSize.key);
+}
+
+function isOn(vpa: Vpa, key: string): boolean {
+  return /^\s*true\s*$/i.test(vpa.metadata.annotations?.[key] ?? '');
 }
 
 /** One sentence for each sizing annotation that cannot be read. */
 export function sizingProblems({ metadata: { annotations = {} } }: Vpa): string[] {
-  const { maxLimits, ignoreHpa } = ADMISSION_ANNOTATIONS;
+  const { maxLimits, ignoreHpa, ignoreNodeSize } = ADMISSION_ANNOTATIONS;
   const problems = maxLimitsProblems(annotations[maxLimits.key] ?? '');
-  const switchText = annotations[ignoreHpa.key];
-  if (switchText !== undefined && !/^\s*(true|false)\s*$/i.test(switchText)) {
-    problems.push(`${ignoreHpa.key} cannot be read: write true or false.`);
+  for (const { key } of [ignoreHpa, ignoreNodeSize]) {
+    if (!/^\s*(true|false)\s*$/i.test(annotations[key] ?? 'false'))
+      problems.push(`${key} cannot be read: write true or false.`);
   }
   return problems;
 }
