@@ -121,6 +121,14 @@ describe('validating a VPA', () => {
     assert.deepEqual(causesOf(worse, { old }), ['Invalid spec.updatePolicy.minReplicas']);
   });
 
+  it('knows an old fault at another place in its list, but not a copy of it', () => {
+    const policyOf = (containerName, resource) => ({ containerName, controlledResources: [resource] });
+    const having = (...containerPolicies) => vpa({ resourcePolicy: { containerPolicies } });
+    const old = having(policyOf('app', 'cpu'), policyOf('side', 'gpu'));
+    assert.deepEqual(causesOf(having(policyOf('side', 'gpu')), { old }), []);
+    assert.equal(causesOf(having(policyOf('app', 'gpu'), policyOf('side', 'gpu')), { old }).length, 1);
+  });
+
   it('never throws, whatever a field holds', () => {
     const fields = [
       'minAllowed',

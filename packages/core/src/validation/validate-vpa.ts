@@ -31,11 +31,21 @@ export function validateVpa(
   const before = old == null ? undefined : examine(old, gates);
   const { findings, vpa } = examine(object, gates, before?.vpa?.spec, containerNamesOf);
   const lineOf = ({ field, message }: Cause): string => `${field}: ${message}`;
-  const known = new Set(before?.findings.causes.map(lineOf));
+  // An entry moves when one before it is added or removed.
+  const placeless = (cause: Cause): string => lineOf(cause).replace(/\[\d+\]/g, '');
+  const unmatched = new Map<string, number>();
+  for (const line of before?.findings.causes.map(placeless) ?? [])
+    unmatched.set(line, (unmatched.get(line) ?? 0) + 1);
+  const known = new Set<Cause>();
+  for (const cause of findings.causes) {
+    const left = unmatched.get(placeless(cause)) ?? 0;
+    if (left > 0) known.add(cause);
+    unmatched.set(placeless(cause), left - 1);
+  }
   return {
-    causes: findings.causes.filter((cause) => !known.has(lineOf(cause))),
+    causes: findings.causes.filter((cause) => !known.has(cause)),
     warnings: [
-      ...findings.causes.map(lineOf).filter((line) => known.has(line)),
+      ...[...known].map(lineOf),
       ...findings.warnings,
       ...(vpa ? ANNOTATION_CHECKS.flatMap((check) => check(vpa)) : []),
     ],
