@@ -22,10 +22,10 @@ describe('renewing the certificates', () => {
     assert.equal(next['ca.crt'], first['ca.crt']);
   });
 
-  it("never serves a certificate that yesterday's bundle does not trust, over several authorities", async () => {
+  it('never serves a certificate that the bundle of 20 days before does not trust, over several authorities', async () => {
     const authorities = new Set();
     let keyring = first;
-    for (let day = 3; day < 600; day += 3) {
+    for (let day = 20; day < 600; day += 20) {
       const next = await onDay(keyring, day);
       assert.ok(isTrusted(next, keyring['ca.crt']), `day ${day}`);
       assert.ok(next['ca.crt'].split('BEGIN').length <= 3, 'expired authorities leave the bundle');

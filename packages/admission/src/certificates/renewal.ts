@@ -1,5 +1,6 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { isIP } from 'node:net';
+import type { KeyPair } from './source.ts';
 
 const AUTHORITY_LIFETIMES = 10;
 /** An authority is replaced while it can still see out the last certificate that it signed. */
@@ -45,14 +46,19 @@ export async function renewed(keyring: Keyring, { hosts, lifetimeMs, nowMs }: Ne
   if (isServingFit && isSignerFit) return keyring;
 
   const { issueAuthority, issueServing } = await import('./issue.ts');
+  const present = (cert: X509Certificate): KeyPair => ({ cert: cert.toString(), key: keyring['ca.key'] });
   const authority = isSignerFit
-    ? { cert: signer.toString(), key: keyring['ca.key'] }
+    ? present(signer)
     : await issueAuthority(nowMs, lifetimeMs * AUTHORITY_LIFETIMES);
   // Keeping the other names stops replicas with different addresses from undoing each other.
   const allHosts = [...new Set([...hosts, ...(isServingSound ? hostsOf(serving) : [])])];
-  const pair = isServingFit
-    ? { cert: keyring['tls.crt'], key: keyring['tls.key'] }
-    : await issueServing(authority, allHosts, nowMs, lifetimeMs);
+  // The outgoing authority signs once more, which gives its successor most of a lifetime in the bundle.
+  const outgoing =
+    !isSignerFit && signer && expiryMs(signer) - nowMs > lifetimeMs ? present(signer) : undefined;
+  const pair =
+    isServingFit && !outgoing
+      ? { cert: keyring['tls.crt'], key: keyring['tls.key'] }
+      : await issueServing(outgoing ?? authority, allHosts, nowMs, lifetimeMs);
   const bundle = new Set([authority.cert, ...trusted.map(String)]);
   return {
     'tls.crt': pair.cert,
