@@ -1,4 +1,5 @@
 import { X509Certificate } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import { networkInterfaces } from 'node:os';
 import { Targets, type PagePace } from '@snug/kube';
 import { FitFeed } from '@snug/kube/fit';
@@ -47,9 +48,11 @@ export async function startAdmission(
   }
   const server = new WebhookServer(createHandler(review, metrics), policy, config.port);
   await server.bind(candidates[0]?.listenHost);
-  const keeper =
-    config.registration &&
-    startKeeper(context, config.registration, metrics, 'certFile' in config.certificates);
+  // A replica that is draining must not undo its successor's registration.
+  const draining = new AbortController();
+  const keeping = { ...context, signal: AbortSignal.any([signal, draining.signal]) };
+  setMaxListeners(0, keeping.signal);
+  const keeper = config.registration && startKeeper(keeping, config.registration, metrics);
 
   let latest: Certificates | undefined;
   let isWarm = false;
@@ -86,6 +89,7 @@ export async function startAdmission(
   return {
     async stop() {
       state = 'stopping';
+      draining.abort();
       server.beginDraining();
       if (kube.isInCluster) await pause(SERVICE_LAG_MS);
       await server.close();
@@ -124,7 +128,6 @@ function startKeeper(
   context: AdmissionContext,
   settings: RegistrationSettings,
   metrics: AdmissionMetrics,
-  hasCaFile: boolean,
 ): RegistrationKeeper {
   const labels = parseLabels(settings.labels);
   if (!labels) context.log.warn('Ignored --webhook-labels: write them as key:value,key:value');
@@ -132,7 +135,6 @@ function startKeeper(
     ...settings,
     labels: labels ?? {},
     scope: context.scope,
-    hasCaFile,
     writes: metrics.registrationWrites,
     isAnswered: async () => (await selfTest(context)).ok,
   });

@@ -3,6 +3,7 @@ import { mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { canaryCheck } from '../../../packages/updater/src/canaries.ts';
 import { Api, eventually, issueAuthority, issueServing, useCluster, vpa } from '../../support/index.ts';
+import { denyIn, mutateIn } from '../updater/rival-policies.ts';
 import { canary, clientOf, registeredWebhook, REGISTRATION, send, untilReachable } from './probes.ts';
 
 const SECRET = ['Secret', 'snug-webhook-tls'] as const;
@@ -99,10 +100,45 @@ describe("the webhook's upkeep", () => {
         data: Object.fromEntries(Object.entries(data).map(([key, pem]) => [key, base64(pem)])),
       });
       await eventually(async () =>
-        assert.equal((await registeredWebhook(cluster)).clientConfig.caBundle, base64(authority.cert)),
+        assert.ok(
+          atob((await registeredWebhook(cluster)).clientConfig.caBundle).includes(authority.cert.trim()),
+        ),
       );
       await untilReachable(cluster);
       assert.ok(Date.parse((await servedBy(admission)).validTo) > Date.now());
+    });
+
+    it('names a policy that refuses the canary, and the cure', async () => {
+      const ns = await cluster.namespace();
+      const rule = {
+        operations: ['CREATE'],
+        apiGroups: ['autoscaling.k8s.io'],
+        resources: ['verticalpodautoscalers'],
+      };
+      await denyIn(cluster, ns, rule, 'set maxAllowed');
+      await eventually(async () =>
+        assert.match(
+          (await canary(cluster, { namespace: ns.name })).message ?? '',
+          /set maxAllowed.*Exempt VPAs named snug-canary-\*/,
+        ),
+      );
+    });
+
+    it('does not take a policy that defaults the mode for the webhook', async () => {
+      const ns = await cluster.namespace();
+      let calls = 0;
+      await mutateIn(cluster, ns, ['autoscaling.k8s.io', 'verticalpodautoscalers'], () => {
+        calls++;
+        return [{ op: 'add', path: '/spec/updatePolicy', value: { updateMode: 'Off' } }];
+      });
+      await eventually(async () => (await canary(cluster, { namespace: ns.name })).ok && calls > 0);
+      admission.signal('SIGSTOP');
+      try {
+        assert.equal((await canary(cluster, { namespace: ns.name })).fault, 'unreached');
+      } finally {
+        admission.signal('SIGCONT');
+      }
+      await untilReachable(cluster);
     });
 
     it('fails the canary while frozen, and holds up nothing for long', async () => {

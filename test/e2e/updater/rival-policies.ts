@@ -11,20 +11,17 @@ import {
   type TestCluster,
 } from '../../support/index.ts';
 
-/** Registers a webhook, called after ours, that sets the CPU request of the named container back to 100m. */
-export async function resetContainerIn(
+/** Registers a webhook, called after ours, for new objects of one kind in the namespace. */
+export async function mutateIn(
   cluster: TestCluster,
   ns: Namespace,
-  containerName: string,
+  [group, resource]: [string, string],
+  operationsFor: (object: any) => object[],
 ): Promise<void> {
   const { ca, cert, key } = adminTls(cluster.kwok.pkiFolder);
   const server = createServer({ cert, key }, (request, response) => {
     void json(request).then(({ apiVersion, kind, request: { uid, object } }: any) => {
-      const index = object.spec.containers.findIndex(({ name }: any) => name === containerName);
-      const operations = [
-        { op: 'add', path: `/spec/containers/${index}/resources/requests/cpu`, value: '100m' },
-      ];
-      const patch = Buffer.from(JSON.stringify(operations)).toString('base64');
+      const patch = Buffer.from(JSON.stringify(operationsFor(object))).toString('base64');
       response.setHeader('content-type', 'application/json');
       response.end(
         JSON.stringify({ apiVersion, kind, response: { uid, allowed: true, patchType: 'JSONPatch', patch } }),
@@ -46,9 +43,21 @@ export async function resetContainerIn(
           caBundle: ca!.toString('base64'),
         },
         namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': ns.name } },
-        rules: [{ operations: ['CREATE'], apiGroups: [''], apiVersions: ['v1'], resources: ['pods'] }],
+        rules: [{ operations: ['CREATE'], apiGroups: [group], apiVersions: ['v1'], resources: [resource] }],
       },
     ],
+  });
+}
+
+/** Sets the CPU request of the named container back to 100m. */
+export async function resetContainerIn(
+  cluster: TestCluster,
+  ns: Namespace,
+  containerName: string,
+): Promise<void> {
+  await mutateIn(cluster, ns, ['', 'pods'], (object) => {
+    const index = object.spec.containers.findIndex(({ name }: any) => name === containerName);
+    return [{ op: 'add', path: `/spec/containers/${index}/resources/requests/cpu`, value: '100m' }];
   });
   const probe = pod('probe', { containers: [container(containerName, { cpu: '1' })] });
   await eventually(async () => {
@@ -57,15 +66,18 @@ export async function resetContainerIn(
   });
 }
 
-export async function denyResizesIn(cluster: TestCluster, ns: Namespace): Promise<void> {
+export async function denyIn(
+  cluster: TestCluster,
+  ns: Namespace,
+  rule: object,
+  message: string,
+): Promise<void> {
   const common = { apiVersion: 'admissionregistration.k8s.io/v1', metadata: { name: ns.name } };
   const matchConstraints = {
     namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': ns.name } },
-    resourceRules: [
-      { operations: ['UPDATE'], apiGroups: [''], apiVersions: ['v1'], resources: ['pods/resize'] },
-    ],
+    resourceRules: [{ apiVersions: ['v1'], ...rule }],
   };
-  const validations = [{ expression: 'false', message: 'no resizes here' }];
+  const validations = [{ expression: 'false', message }];
   await cluster.api.create(
     { ...common, kind: 'ValidatingAdmissionPolicy', spec: { matchConstraints, validations } },
     {
@@ -73,6 +85,15 @@ export async function denyResizesIn(cluster: TestCluster, ns: Namespace): Promis
       kind: 'ValidatingAdmissionPolicyBinding',
       spec: { policyName: ns.name, validationActions: ['Deny'] },
     },
+  );
+}
+
+export async function denyResizesIn(cluster: TestCluster, ns: Namespace): Promise<void> {
+  await denyIn(
+    cluster,
+    ns,
+    { operations: ['UPDATE'], apiGroups: [''], resources: ['pods/resize'] },
+    'no resizes here',
   );
   const [{ metadata }] = await ns.pods();
   await eventually(() => assert.rejects(ns.patch('Pod', `${metadata.name}/resize`, {}), /no resizes here/));

@@ -6,7 +6,7 @@ const MOST_OTHERS = 8;
 const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
 
 /**
- * The bundle to register when the CA comes from a file, which replicas see change at different moments.
+ * The bundle to register. Replicas see a CA file change at different moments, and a rollout may change its source.
  * Each adds its own CA to the stored ones, and the others go once the bundle has been unchanged for a while. All in base64.
  */
 export function overlappingBundle(own: string, stored: string | undefined, unchangedMs: number): string {

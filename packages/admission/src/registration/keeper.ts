@@ -9,8 +9,6 @@ import { restored, type Intent } from './desired.ts';
 
 export interface KeeperOptions extends Omit<Intent, 'clientConfig'> {
   writes: Counter;
-  /** The CA comes from a file, so a peer's may differ for a while. */
-  hasCaFile: boolean;
   /** Whether the API server gets an answer at the registered address. */
   isAnswered: () => Promise<boolean>;
 }
@@ -99,9 +97,7 @@ export class RegistrationKeeper {
     const text = clientConfigIn(stored)?.caBundle ?? '';
     if (text !== this.seenBundle.text) this.seenBundle = { text, sinceMs: Date.now() };
     const caBundle =
-      this.caBundle && this.options.hasCaFile
-        ? overlappingBundle(this.caBundle, text, Date.now() - this.seenBundle.sinceMs)
-        : this.caBundle;
+      this.caBundle && overlappingBundle(this.caBundle, text, Date.now() - this.seenBundle.sinceMs);
     return { ...this.options, clientConfig: { ...address, caBundle } };
   }
 }

@@ -2,6 +2,7 @@ import { ADMISSION_ANNOTATIONS } from '@snug/core/annotations';
 import type { FeatureGates, Vpa } from '@snug/core/api';
 import { validateVpa, type Cause } from '@snug/core/validation';
 import { isAtLeastVersion, targetKey, type Status, type Targets } from '@snug/kube';
+import { CANARY_PREFIX } from '@snug/kube/canary';
 import { pause } from '@snug/runtime';
 import type { PatchOperation, ReviewRequest, Verdict } from './protocol.ts';
 
@@ -32,7 +33,13 @@ export async function reviewVpa(
       denial: { code: 409, reason: 'Conflict', message: `the webhook has not seen VPA ${awaited}: ${why}` },
     };
   }
-  return { warnings, patch: defaults(vpa) };
+  return { warnings, patch: [...defaults(vpa), ...(request.dryRun ? canaryAnswer(vpa) : [])] };
+}
+
+function canaryAnswer({ metadata }: Partial<Vpa>): PatchOperation[] {
+  if (metadata?.generateName !== CANARY_PREFIX) return [];
+  const value = { ...metadata.annotations, [ADMISSION_ANNOTATIONS.canaryAnswered.key]: 'true' };
+  return [{ op: 'add', path: '/metadata/annotations', value }];
 }
 
 function defaults({ spec }: Partial<Vpa>): PatchOperation[] {

@@ -3,7 +3,7 @@ import { describeError } from '@snug/runtime';
 import { hasStatusCode } from '../transport/api-error.ts';
 import type { KubeClient } from '../transport/client.ts';
 import { API } from '../transport/resources.ts';
-import { callOptions, dryRun, readWebhooks, type CanaryRequest } from './probes.ts';
+import { callOptions, CANARY_PREFIX, dryRun, readWebhooks, type CanaryRequest } from './probes.ts';
 import {
   addressOf,
   excludingSelector,
@@ -27,14 +27,22 @@ export async function runCanary(kube: KubeClient, request: CanaryRequest): Promi
     const [isDefaulted, webhooks] = await Promise.all([dryRun(kube, request), readWebhooks(kube, request)]);
     return await judge(kube, request, isDefaulted, webhooks);
   } catch (error) {
-    const cure = hasStatusCode(error, 403)
-      ? 'The test needs the rights to create VPAs and to read the registration'
-      : 'Check that `snug admission` runs and answers';
     // With `failurePolicy: Fail`, silence comes back as an error.
     const cause = describeError(error);
     const fault = cause.includes(`failed calling webhook "${WEBHOOK_NAME}"`) ? 'unreached' : 'failed';
-    return failure(fault, `The test of the webhook failed: ${cause}. ${cure}.`);
+    return failure(fault, `The test of the webhook failed: ${cause}. ${cureFor(error)}.`);
   }
+}
+
+function cureFor(error: unknown): string {
+  const denier = /(?:admission webhook "([^"]+)"|ValidatingAdmissionPolicy '([^']+)'.*) denied/.exec(
+    describeError(error),
+  );
+  if (denier && denier[1] !== WEBHOOK_NAME)
+    return `Exempt VPAs named ${CANARY_PREFIX}* from that policy: they are dry runs. Or give the updater --prove-admission=false`;
+  return hasStatusCode(error, 403)
+    ? 'The test needs the rights to create VPAs and to read the registration'
+    : 'Check that `snug admission` runs and answers';
 }
 
 async function judge(

@@ -1,4 +1,4 @@
 export * from './canary.ts';
-export type { CanaryRequest } from './probes.ts';
+export { CANARY_PREFIX, type CanaryRequest } from './probes.ts';
 export * from './registration.ts';
 export * from './shared-canary.ts';

@@ -7,6 +7,10 @@ import { REGISTRATION_NAME, WEBHOOK_NAME, type Registration, type Webhook } from
 // Upstream registers a timeout of 30 s, and nobody should wait that long to learn of a frozen webhook.
 const DEFAULT_TIMEOUT_MS = 5000;
 
+export const CANARY_PREFIX = 'snug-canary-';
+// What upstream's webhook, which leaves no mark, fills in. Another mode is a policy engine's doing.
+const DEFAULT_MODES: unknown[] = ['Recreate', 'Auto'];
+
 export interface CanaryRequest {
   namespace: string;
   /** Snug's webhook answers only once it has seen this version of this VPA. */
@@ -32,11 +36,12 @@ export async function dryRun(
   };
   const spec: Vpa['spec'] = { targetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'snug-canary' } };
   const canary = {
-    metadata: { generateName: 'snug-canary-', namespace, labels: podLabels, annotations },
+    metadata: { generateName: CANARY_PREFIX, namespace, labels: podLabels, annotations },
     spec,
   };
   const answer = await kube.create(API.vpas, canary, { ...callOptions(request), query: { dryRun: 'All' } });
-  return answer.spec.updatePolicy !== undefined;
+  const isMarked = answer.metadata.annotations?.[ADMISSION_ANNOTATIONS.canaryAnswered.key] !== undefined;
+  return isMarked || DEFAULT_MODES.includes(answer.spec.updatePolicy?.updateMode);
 }
 
 /** Charts give the registration other names, but keep the webhook's. */
