@@ -3,7 +3,6 @@ import { loadavg } from 'node:os';
 import { parseArgs } from 'node:util';
 import { Namespace } from '../test/support/index.ts';
 import { StillFleet, WITHOUT_CONTROLLERS } from './growth/still-fleet.ts';
-import { confineToOneCore } from './support/cores.ts';
 import { startExpiringProxy } from './support/expiring-proxy.ts';
 import type { Member } from './support/fleet.ts';
 import { cpuSeconds, residentMiB, stolenShareFromNow } from './support/meters.ts';
@@ -14,20 +13,12 @@ import { withCluster } from './support/with-cluster.ts';
 const IN_SERIES = 3000;
 const PER_SECOND = 1000;
 const EXPIRY_AFTER_MS = 1000;
-const CONTROL_PLANE = [
-  'etcd',
-  'kube-apiserver',
-  'kube-controller-manager',
-  'kube-scheduler',
-  'kwok-controller',
-] as const;
 
 const { values } = parseArgs({
   options: {
     size: { type: 'string', default: '1000' },
     rounds: { type: 'string', default: '5' },
     seconds: { type: 'string', default: '15' },
-    apart: { type: 'boolean', default: false },
   },
 });
 const seconds = Number(values.seconds);
@@ -60,9 +51,9 @@ await withCluster(WITHOUT_CONTROLLERS, async (cluster, signal) => {
   };
   const atRate = (): Promise<Latency> => reviewer.atRate(PER_SECOND, seconds * 1000);
   await measure('One connection, from a cold start', IN_SERIES, () => reviewer.inSeries(IN_SERIES));
-  const measureRound = async (name: string): Promise<void> => {
-    await measure(name, PER_SECOND * seconds, atRate);
-    await measure(`${name}, every cache listing again`, PER_SECOND * seconds, () => {
+  for (let round = 0; round < Number(values.rounds); round++) {
+    await measure('1,000 a second', PER_SECOND * seconds, atRate);
+    await measure('1,000 a second, every cache listing again', PER_SECOND * seconds, () => {
       setTimeout(() => void proxy.expireWatches(), EXPIRY_AFTER_MS);
       return atRate();
     });
@@ -71,14 +62,6 @@ await withCluster(WITHOUT_CONTROLLERS, async (cluster, signal) => {
     if (pages === 0) throw new Error('No cache listed again');
     if (tookMs + 2 * EXPIRY_AFTER_MS > seconds * 1000)
       throw new Error('The lists outlasted the round: raise --seconds');
-  };
-  const controlPlane = [proxy.pid, ...CONTROL_PLANE.map((name) => cluster.kwok.pidOf(name))];
-  for (let round = 0; round < Number(values.rounds); round++) {
-    await measureRound('1,000 a second');
-    if (!values.apart) continue;
-    const free = confineToOneCore(controlPlane);
-    await measureRound('1,000 a second, the cluster on one core');
-    free();
   }
   reviewer.close();
   printTable(['Reviews', 'p50 ms', 'p99 ms', 'CPU ms each', 'Resident MiB', 'Taken by the host'], rows);

@@ -5,7 +5,6 @@ import { join } from 'node:path';
 import type { TestCluster } from '../../test/support/index.ts';
 
 export interface ExpiringProxy {
-  pid: number;
   kubeconfig: string;
   /** Ends every open watch with 410 Gone, so that each cache lists again. */
   expireWatches(): Promise<unknown>;
@@ -28,10 +27,5 @@ export async function startExpiringProxy({ kwok }: TestCluster, signal: AbortSig
     kubeconfig,
     readFileSync(kwok.kubeconfig, 'utf8').replaceAll(kwok.server, `https://127.0.0.1:${port}`),
   );
-  return {
-    pid: child.pid ?? 0,
-    kubeconfig,
-    expireWatches: () => ask('expire'),
-    relisting: () => ask('report'),
-  };
+  return { kubeconfig, expireWatches: () => ask('expire'), relisting: () => ask('report') };
 }
