@@ -1,12 +1,15 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { Bus, readRedisSettings } from '@snug/bus';
 import { LocalRedis } from '@snug/lab/redis';
 import { createLogger } from '@snug/runtime';
 import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
 import { startBalancer } from '../../chaos/balancer.ts';
-import { eventually } from '../../support/index.ts';
+import { eventually, freePort } from '../../support/index.ts';
 
 describe('the queues', () => {
   let redis, bus, clusterId, seen;
@@ -91,6 +94,16 @@ describe('the queues', () => {
     await eventually(() => assert.deepEqual(seen, ['a/web', 'a/web']));
   });
 
+  it("loads no dump.rdb into the lab's Redis", async () => {
+    const folder = mkdtempSync(join(tmpdir(), 'snug-redis-'));
+    writeFileSync(join(folder, 'dump.rdb'), 'Redis would refuse to start on this');
+    try {
+      await assert.doesNotReject(async () => (await LocalRedis.start({ args: ['--dir', folder] })).stop());
+    } finally {
+      rmSync(folder, { recursive: true });
+    }
+  });
+
   it('keeps two clusters apart', async () => {
     const other = open(randomUUID());
     await isUp(other);
@@ -115,7 +128,8 @@ describe('the queues', () => {
       await eventually(() => seen.includes('before'));
       some.onRecovered(() => void some.queue('drift').add('refilled'));
       primary = redis;
-      await admin.replicaof('127.0.0.1', redis.port);
+      // Of nothing, since a real copy would be written to disk.
+      await admin.replicaof('127.0.0.1', await freePort());
       await eventually(() => seen.includes('refilled'));
       await some.close();
     } finally {

@@ -34,7 +34,9 @@ export class LocalRedis {
     this.port = port;
     this.url = `redis://${LOOPBACK}:${port}`;
     this.program = program;
-    this.args = [...NO_PERSISTENCE, ...args];
+    // It would load any dump.rdb that lies in its folder.
+    const absentDump = ['--dbfilename', `snug-${randomBytes(8).toString('hex')}.rdb`];
+    this.args = [...NO_PERSISTENCE, ...absentDump, ...args];
   }
 
   /** Starts it again after `stop`, empty and on the same port. */
@@ -48,7 +50,6 @@ export class LocalRedis {
     const [program, args] = this.program
       ? [this.program, ['--bind', LOOPBACK, '--port', String(this.port)]]
       : ['docker', this.containerArgs()];
-    // In a folder without a dump.rdb, which it would load.
     const child = (this.child = new Child(program, [...args, ...this.args], { onLine, cwd: '/' }));
     let ended = false;
     void child.exited.then(() => (ended = true));
