@@ -68,7 +68,8 @@ function isOomEvidence(value: unknown): value is OomEvidence {
   return (
     value.floors.length <= MOST_FLOORS &&
     value.floors.every(isFloor) &&
-    [value.requestBytes, value.firstRequestBytes].every(isAmountIfAny) &&
+    isAmountIfAny(value.requestBytes) &&
+    (value.killedSize === undefined || hasAmounts(value.killedSize, 'requestBytes', 'limitBytes')) &&
     (value.lastKill === undefined || hasAmounts(value.lastKill, 'timeMs', 'requestBytes')) &&
     (value.shrink === undefined || hasAmounts(value.shrink, 'timeMs', 'fromBytes'))
   );

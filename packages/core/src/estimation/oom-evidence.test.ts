@@ -150,6 +150,10 @@ describe('the response to an OOM kill', () => {
     assert.match(describeFloor(workload.model.container('app').oom.floors[0]), /18\.\d+Gi|19200Mi/);
   });
 
+  it('starts from a limit that was raised by hand', () => {
+    assert.equal(new Workload().kill(600, 600).run(0.25).kill(720, 5000).lowerMib, 6000);
+  });
+
   it('does not take the eviction of a second pod at the old size for a repeat', () => {
     const { model, nowMs } = new Workload();
     for (const mib of [1000, 1250])

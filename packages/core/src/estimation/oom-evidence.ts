@@ -6,6 +6,12 @@ import { historyWindowMs, peakIntervalMs, type EstimationSettings } from './sett
 const WINDOWS_TO_REMEMBER_A_FAILED_SHRINK = 4;
 /** A request that falls by less than this ratio has only followed a young target. */
 const WIDEST_WOBBLE = 1.2;
+const ROUNDING_SHARE = 0.02;
+
+interface Size {
+  requestBytes: number;
+  limitBytes: number;
+}
 
 /** An OOM kill, or an eviction for want of memory. */
 export interface OomKill {
@@ -38,8 +44,8 @@ export interface MemoryFloor {
 export interface OomEvidence {
   floors: readonly MemoryFloor[];
   lastKill?: { timeMs: number; requestBytes: number };
-  /** The request at the kill that began the present floors. A larger one has had its limit raised in proportion. */
-  firstRequestBytes?: number;
+  /** The size at the kill that the present floors were worked out from. */
+  killedSize?: Size;
   /** The request that a container was last given. */
   requestBytes?: number;
   shrink?: { fromBytes: number; timeMs: number };
@@ -83,12 +89,13 @@ export function afterKill(
   usagePeakBytes: number,
   settings: EstimationSettings,
 ): OomEvidence {
-  // A container with a limit dies at that limit, whatever the last sample said. But a raise has scaled the limit
-  // with the request, and starting from that again would multiply both by their ratio at every kill.
   const floor = floorAt(evidence, timeMs);
   const wasRaised = floor !== undefined && requestBytes >= floor.bytes;
-  const firstRequestBytes = (floor && evidence.firstRequestBytes) ?? requestBytes;
-  const isLimitScaled = wasRaised || requestBytes > firstRequestBytes;
+  // A container with a limit dies at that limit, whatever the last sample said. But where a raise has scaled the
+  // limit with the request, starting from that again would multiply both by their ratio at every kill.
+  const [size, earlier] = [{ requestBytes, limitBytes }, floor && evidence.killedSize];
+  const isLimitScaled = earlier !== undefined && isScaledUp(size, earlier);
+  const killedSize = isLimitScaled || limitBytes === 0 ? earlier : size;
   const failedBytes = Math.max(requestBytes, usageBytes, (!isLimitScaled && limitBytes) || usagePeakBytes);
   const bytes = Math.max(
     bumped(Math.max(failedBytes, usagePeakBytes), settings),
@@ -120,9 +127,14 @@ export function afterKill(
   return {
     ...evidence,
     lastKill,
-    firstRequestBytes,
+    ...(killedSize && { killedSize }),
     floors: strongestFloors([...evidence.floors, ...added], timeMs),
   };
+}
+
+function isScaledUp(size: Size, from: Size): boolean {
+  const [request, limit] = [size.requestBytes / from.requestBytes, size.limitBytes / from.limitBytes];
+  return request > 1 && Math.abs(limit / request - 1) < ROUNDING_SHARE;
 }
 
 /** Within the hour of the last kill. */
