@@ -27,6 +27,7 @@ import {
   useCluster,
   vpa,
 } from '../../support/index.ts';
+import { startRelay } from '../recommender/relay.ts';
 
 const configMap = (name) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name } });
 const names = (objects) =>
@@ -212,6 +213,25 @@ describe('the Kubernetes layer', () => {
     },
   });
 
+  it('calls the fit stale while a watch on storage fails, and does without volumes once it is forbidden', async () => {
+    let status = 503;
+    const relay = await startRelay(cluster, (call) => /csinodes.*watch=true/.test(call) && status);
+    const ended = new AbortController();
+    setMaxListeners(0, ended.signal);
+    try {
+      const kube = KubeClient.connect({ kubeconfig: relay.env.KUBECONFIG });
+      const fit = new FitFeed({ ...context, kube, signal: ended.signal, ownNamespace: 'kube-system' });
+      await eventually(() => assert.match(fit.problem ?? '', /Cannot watch csinodes/));
+      await fit.synced();
+      assert.ok(fit.snapshot.storage);
+      status = 403;
+      await eventually(() => assert.deepEqual([fit.problem, fit.snapshot.storage], [undefined, undefined]));
+    } finally {
+      ended.abort();
+      relay.close();
+    }
+  });
+
   it('lists in pages, skips an unreadable object, and catches up after the API server was killed', async () => {
     const ns = await cluster.namespace();
     await Promise.all(Array.from({ length: 150 }, (_, index) => ns.create(configMap(`map-${index}`))));
@@ -224,8 +244,7 @@ describe('the Kubernetes layer', () => {
       { resource: API.configMaps, slim, scope: { namespace: ns.name } },
     );
     const ahead = new Cache(context, { resource: API.configMaps, slim, scope: { namespace: ns.name } });
-    const fit = new FitFeed({ ...context, ownNamespace: 'kube-system' });
-    await Promise.all([cache.synced(), ahead.synced(), fit.synced()]);
+    await Promise.all([cache.synced(), ahead.synced()]);
     assert.equal(pacedPages, 0);
     assert.equal(names(cache.values()).filter((name) => name.startsWith('map-')).length, 149);
 
@@ -236,9 +255,6 @@ describe('the Kubernetes layer', () => {
     // As it would be if etcd were restored from a backup meanwhile.
     await eventually(() => ahead.problem !== undefined);
     ahead.resourceVersion = '999999999';
-    await eventually(() => fit.problem !== undefined);
-    await fit.synced();
-    assert.ok(fit.snapshot.storage, 'an outage turned off the check of volumes');
     await cluster.kwok.startApiServer();
     await eventually(() => ns.delete('ConfigMap', 'map-1'));
     await ns.create(configMap('later'));

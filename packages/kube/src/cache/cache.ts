@@ -11,6 +11,7 @@ import { Store } from './store.ts';
 const LONGEST_SILENCE_MS = 90_000;
 const LONGEST_WATCH_SECONDS = 80;
 const SHORTEST_WATCH_MS = 1000;
+const LASTING_REFUSALS = 5;
 // The copy is stale while it lists, and the server drops a list's snapshot within minutes.
 const HURRY_AFTER_MS = 30_000;
 const LONGEST_PACING_MS = 90_000;
@@ -35,6 +36,7 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
   resourceVersion = '';
   isSynced = false;
 
+  private refusals = 0;
   private readonly scope: Scope;
   private readonly firstList: Promise<void>;
   private markSynced: () => void = () => {};
@@ -53,6 +55,11 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
       };
     });
     void this.run();
+  }
+
+  /** An optional kind that is not served or may not be read. An API server that is starting refuses for a moment too. */
+  get isUnavailable(): boolean {
+    return this.refusals >= (this.resourceVersion === '' ? 1 : LASTING_REFUSALS);
   }
 
   /** Resolves after the first whole list. Rejects when the context's signal fires first. */
@@ -82,10 +89,14 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
         // Some servers answer a version from the future with 504.
         needsList ||= hasStatusCode(error, 404, 410, 504);
         failures++;
-        const isUnavailable = this.options.optional === true && hasStatusCode(error, 403, 404);
+        const isRefused = this.options.optional === true && hasStatusCode(error, 403, 404);
+        this.refusals = isRefused ? this.refusals + 1 : 0;
         this.noteFailure(error, failures);
-        if (isUnavailable) this.markSynced();
-        await pause(backoffMs(failures, 200, isUnavailable ? 15_000 : 2000), signal);
+        if (isRefused) this.markSynced();
+        await pause(
+          isRefused ? backoffMs(this.refusals, 200, 15_000) : backoffMs(failures, 200, 2000),
+          signal,
+        );
       }
     }
   }
@@ -134,6 +145,7 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
       }
     }
     for (const key of vanished) this.delete(key);
+    if (this.resourceVersion === '') this.refusals = 0;
     this.resourceVersion = listVersion;
     this.problem = undefined;
     this.markSynced();
@@ -151,6 +163,7 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
     const path = pathOf(this.options.resource, { namespace: this.scope.namespace });
     const stream = await kube.open('GET', path, { query, signal, timeoutMs: LONGEST_SILENCE_MS });
     this.problem = undefined;
+    this.refusals = 0;
     const onEvent = ({ type, object }: WatchEvent<Raw>): void => {
       onHeard();
       this.resourceVersion = object.metadata.resourceVersion ?? this.resourceVersion;

@@ -135,8 +135,9 @@ export class FitFeed {
     this.required.push(namespaces);
 
     const { storage, caches } = watchStorage(context);
-    // A kind that was never listed is not served or may not be read. Any other failure is a broken watch.
-    const isListed = ({ resourceVersion }: Cache<KubeObject>): boolean => resourceVersion !== '';
+    // Without the right to read a kind, volumes go unchecked. Any other failure is a broken watch.
+    const isListed = ({ resourceVersion, isUnavailable }: Cache<KubeObject>): boolean =>
+      resourceVersion !== '' && !isUnavailable;
     this.optional.push(...caches);
     this.required.push({
       get problem() {
