@@ -100,6 +100,14 @@ describe('evicting', () => {
     ],
     ['none in a rollout', { owner: { rollingOut: true } }, Array(2).fill('wait RolloutInProgress')],
     ['none before a custom target is read', { isTargetUnread: true }, Array(2).fill('wait ReadingTarget')],
+    [
+      'a daemon pod, which no drain moves',
+      {
+        isDraining: () => true,
+        pods: pods(2, { annotations: { 'cluster-autoscaler.kubernetes.io/daemonset-pod': 'true' } }),
+      },
+      [EVICT, TOLERANCE],
+    ],
     ['none while a node is drained', { isDraining: () => true }, Array(2).fill('wait NodeDraining')],
     [
       'none against a budget',

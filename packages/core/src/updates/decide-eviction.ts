@@ -5,7 +5,7 @@ import type { PodSizing } from '../sizing/index.ts';
 import { budgetObstacle, holdsGrant } from './budgets.ts';
 import { describeChanges, lowersRequest, raisesRequest, startingChangesOf } from './changes.ts';
 import { openResizeObstacle } from './decide-resize.ts';
-import { needOf, type Due } from './need.ts';
+import { isCure, needOf, type Due } from './need.ts';
 import { runsToCompletion, uidOf } from './pod-state.ts';
 import { replacementObstacle } from './replacement-checks.ts';
 import type { ReplicaGroup } from './replica-group.ts';
@@ -33,7 +33,7 @@ export function decideEviction(candidate: Candidate, situation: Situation): Deci
   const isAlone = wantsNewPodFirst(snapshot.vpa) && group.replicas === 1;
   const kind = isAlone && isReady(pod) ? 'surge' : 'evict';
   const obstacle =
-    openResizeObstacle(pod, candidate.sizing, need, situation.nowMs) ??
+    openResizeObstacle(pod, candidate.sizing, need, situation) ??
     backOffObstacle(candidate, situation) ??
     replacementObstacle(kind, candidate, snapshot) ??
     (kind === 'surge' ? surgeObstacle(pod, situation) : disruptionObstacle(candidate, isAlone, situation));
@@ -67,7 +67,7 @@ function disruptionObstacle(
   const { snapshot, backOff, nowMs } = situation;
   const { budgets = [] } = snapshot;
   if (!pod.spec.nodeName) return group.orderObstacle(pod);
-  if (group.drainingNode)
+  if (group.drainingNode && !isCure(pod, candidate.need))
     return { reason: 'NodeDraining', message: `Node ${group.drainingNode} is being drained.` };
   return (
     (isAlone ? undefined : group.minReplicasObstacle(pod)) ??

@@ -311,12 +311,22 @@ describe('a startup boost', () => {
   ]) {
     it(`evicts no pod whose end of the boost ${what}`, () => {
       const unboosting = pod('a', {
-        requests: { cpu: '300m' },
+        requests: { cpu: '300m', memory: '1000Mi' },
         annotations: { 'snug.vpa/resized-at': ago(1) },
-        containerStatus: { resources: { requests: { cpu: '900m' } } },
+        containerStatus: { resources: { requests: { cpu: '900m', memory: '1000Mi' } } },
         conditions,
       });
-      assert.equal(first(mode, { pods: [unboosting, done], vpa: { spec: lasting(0) } }), expected);
+      const recommended = {
+        target: { cpu: '300m', memory: '1001Mi' },
+        lowerBound: { cpu: '300m', memory: '900Mi' },
+      };
+      assert.equal(
+        first(mode, {
+          pods: [unboosting, pod('z', { requests: recommended.target })],
+          vpa: { spec: lasting(0), ...recommended },
+        }),
+        expected,
+      );
     });
   }
 

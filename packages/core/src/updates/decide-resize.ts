@@ -1,15 +1,15 @@
 import { containerStatus, formatTime, isReady, parseTime, type Pod } from '../api/index.ts';
-import type { PodSizing } from '../sizing/index.ts';
+import type { ContainerSizing, PodSizing } from '../sizing/index.ts';
 import { amountsOf, RESOURCES, SECOND_MS } from '../units/index.ts';
 import { changesOf, describeChanges } from './changes.ts';
 import { lostResizeOf } from './lost-resize.ts';
-import { isCure, type Due } from './need.ts';
+import { isCure, needOf, type Due } from './need.ts';
 import { uidOf } from './pod-state.ts';
 import type { ReplicaGroup } from './replica-group.ts';
 import { resizedAtMs, resizeStateOf, restartsOnResize, supportsResize } from './resize-state.ts';
 import type { ResizeState } from './resize-state.ts';
 import type { Situation } from './snapshot.ts';
-import type { Change, Decision, Obstacle } from './verdict.ts';
+import type { Decision, Obstacle } from './verdict.ts';
 
 // A pod's first status may lack its resources for a moment.
 const FIRST_STATUS_MS = 5 * SECOND_MS;
@@ -85,21 +85,27 @@ export function openResizeObstacle(
   pod: Pod,
   sizing: PodSizing,
   need: Due,
-  nowMs: number,
+  situation: Situation,
 ): Obstacle | undefined {
+  const { nowMs } = situation;
   const state = resizedAtMs(pod) === undefined || isCure(pod, need) ? undefined : resizeStateOf(pod, nowMs);
   if (!state) return undefined;
   const { kind, ...obstacle } = awaitResize(pod, state, nowMs);
   if (kind === 'wait' && state.reason === 'ResizeInProgress') return obstacle;
-  const isCutAfterBoost = ({ container, resource, from = 0, to }: Change): boolean =>
-    resource === 'cpu' &&
-    to < from &&
-    sizing.containers.some(({ name, boost }) => name === container && boost === 'applied');
-  if (!need.changes.every(isCutAfterBoost)) return undefined;
+  const containers = sizing.containers.map(withoutCutAfterBoost);
+  const hasSuchCut = containers.some((container, index) => container !== sizing.containers[index]);
+  if (!hasSuchCut || needOf(pod, { ...sizing, containers }, situation).isDue) return undefined;
   return {
     ...obstacle,
     message: `Pod ${pod.metadata.name} cannot give back its CPU, and a replacement would start with a boost again.`,
   };
+}
+
+/** As if its CPU were right, where a replacement would get less only by a resize of its own. */
+function withoutCutAfterBoost(container: ContainerSizing): ContainerSizing {
+  const { boost, current, target } = container;
+  if (boost !== 'applied' || (target.cpu ?? Infinity) >= (current.requests.cpu ?? 0)) return container;
+  return { ...container, target: { memory: target.memory } };
 }
 
 function disruptionObstacle(

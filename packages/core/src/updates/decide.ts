@@ -40,7 +40,8 @@ export function decide(
     if (withdrawal && !retryMs) return withdrawal;
     return { kind: 'keep', reason: need.reason, message: need.message, untilMs: retryMs ?? need.untilMs };
   }
-  const obstacle = holdObstacle(hold, need) ?? targetObstacle(situation) ?? rolloutObstacle(pod, need, group);
+  const obstacle =
+    holdObstacle(hold, need) ?? targetObstacle(need, situation) ?? rolloutObstacle(pod, need, group);
   if (obstacle) return { kind: 'wait', ...obstacle };
   if (!sizing) throw new Error(`Pod ${pod.metadata.name} is due without having been sized`);
   if (!inPlace && need.reason !== 'BoostEnded')
@@ -87,8 +88,8 @@ function ownCallObstacle(pod: Pod, need: Due | undefined, { snapshot }: Situatio
     : setback;
 }
 
-function targetObstacle({ snapshot }: Situation): Obstacle | undefined {
-  if (!snapshot.isTargetUnread) return undefined;
+function targetObstacle({ reason }: Due, { snapshot }: Situation): Obstacle | undefined {
+  if (!snapshot.isTargetUnread || reason === 'BoostEnded') return undefined;
   return { reason: 'ReadingTarget', message: 'The target is being read, for its number of replicas.' };
 }
 

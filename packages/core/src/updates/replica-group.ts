@@ -6,6 +6,7 @@ import {
   type Pod,
   type Workload,
 } from '../api/index.ts';
+import { belongsToNode } from '../fit/index.ts';
 import { firstGap, isSurplus, ordinalObstacle } from './ordinals.ts';
 import { isLive, runsToCompletion, uidOf } from './pod-state.ts';
 import { resizeStateOf, restartsOnResize } from './resize-state.ts';
@@ -58,6 +59,7 @@ export class ReplicaGroup {
     this.isRollingOut = owners.some((owner) => owner.rollingOut) || snapshot.target?.rollingOut === true;
     this.hasUnschedulablePod = this.live.some(isUnschedulable);
     this.drainingNode = this.live
+      .filter((pod) => !belongsToNode(pod))
       .map(({ spec }) => spec.nodeName)
       .find((name) => name && snapshot.isDraining?.(name));
     // A controller that states no replica count is taken to want back every pod that is leaving.

@@ -2,13 +2,14 @@ import { groupOf, type TargetRef, type Workload } from '@snug/core/api';
 import { describeError, repeat } from '@snug/runtime';
 import type { WatchContext } from '../cache/scope.ts';
 import type { Store } from '../cache/store.ts';
-import { hasStatusCode } from '../transport/api-error.ts';
+import { ApiError } from '../transport/api-error.ts';
 import { readCustomOwner } from './custom-owner.ts';
 import { discover, type DiscoveredResource } from './discovery.ts';
 import { ownerKey } from './owner-key.ts';
 
 const REFRESH_MS = 30_000;
 const SOONEST_REREAD_MS = 1000;
+const PASSING_CODES = [401, 408, 429, 502, 503, 504];
 const UNASKED_LIFETIME_MS = 60 * 60_000;
 
 export interface OwnerProblem {
@@ -110,7 +111,8 @@ export class CustomOwners {
         store.set(answer);
     } catch (error) {
       // A passing failure leaves the last answer in place.
-      const isPassing = !hasStatusCode(error, 400, 403, 404, 405, 406);
+      // Not 500, which is also the lasting answer for a `/scale` whose object states no replicas.
+      const isPassing = !(error instanceof ApiError) || PASSING_CODES.includes(error.code);
       if (!store.get(key)) entry.problem = { kind: 'unreadable', message: describeError(error), isPassing };
     }
     if (entry.problem?.message !== before) onProblemChange(key);
