@@ -62,7 +62,7 @@ export class RegistrationKeeper {
       url !== this.address.url &&
       restored(stored, this.intent({ url }, stored)) === stored;
     if (differsByUrlAlone && (await this.options.isAnswered())) return SECOND_MS;
-    if (!(await this.write(stored))) return 0;
+    if (this.context.signal.aborted || !(await this.write(stored))) return 0;
     this.registeredUrl = this.address?.url;
     return MINUTE_MS;
   }

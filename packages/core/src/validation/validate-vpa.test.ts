@@ -126,7 +126,10 @@ describe('validating a VPA', () => {
     const having = (...containerPolicies) => vpa({ resourcePolicy: { containerPolicies } });
     const old = having(policyOf('app', 'cpu'), policyOf('side', 'gpu'));
     assert.deepEqual(causesOf(having(policyOf('side', 'gpu')), { old }), []);
-    assert.equal(causesOf(having(policyOf('app', 'gpu'), policyOf('side', 'gpu')), { old }).length, 1);
+    assert.match(
+      causesOf(having(policyOf('app', 'gpu'), policyOf('side', 'gpu')), { old }).join(),
+      /^[^,]*containerPolicies\[0\][^,]*$/,
+    );
   });
 
   it('never throws, whatever a field holds', () => {

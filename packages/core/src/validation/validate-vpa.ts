@@ -30,18 +30,7 @@ export function validateVpa(
 ): Validation {
   const before = old == null ? undefined : examine(old, gates);
   const { findings, vpa } = examine(object, gates, before?.vpa?.spec, containerNamesOf);
-  const lineOf = ({ field, message }: Cause): string => `${field}: ${message}`;
-  // An entry moves when one before it is added or removed.
-  const placeless = (cause: Cause): string => lineOf(cause).replace(/\[\d+\]/g, '');
-  const unmatched = new Map<string, number>();
-  for (const line of before?.findings.causes.map(placeless) ?? [])
-    unmatched.set(line, (unmatched.get(line) ?? 0) + 1);
-  const known = new Set<Cause>();
-  for (const cause of findings.causes) {
-    const left = unmatched.get(placeless(cause)) ?? 0;
-    if (left > 0) known.add(cause);
-    unmatched.set(placeless(cause), left - 1);
-  }
+  const known = knownAmong(findings.causes, before?.findings.causes ?? []);
   return {
     causes: findings.causes.filter((cause) => !known.has(cause)),
     warnings: [
@@ -50,6 +39,28 @@ export function validateVpa(
       ...(vpa ? ANNOTATION_CHECKS.flatMap((check) => check(vpa)) : []),
     ],
   };
+}
+
+const lineOf = ({ field, message }: Cause): string => `${field}: ${message}`;
+
+/** Each old fault excuses one: at its own place if it is still there, or else where its list entry has moved. */
+function knownAmong(causes: readonly Cause[], oldCauses: readonly Cause[]): Set<Cause> {
+  const known = new Set<Cause>();
+  let unmatched = oldCauses;
+  for (const keyOf of [lineOf, (cause: Cause): string => lineOf(cause).replace(/\[\d+\]/g, '')]) {
+    const open = new Map<string, Cause[]>();
+    for (const cause of causes.filter((each) => !known.has(each))) {
+      const alike = open.get(keyOf(cause)) ?? [];
+      open.set(keyOf(cause), alike);
+      alike.push(cause);
+    }
+    unmatched = unmatched.filter((old) => {
+      const match = open.get(keyOf(old))?.pop();
+      if (match) known.add(match);
+      return !match;
+    });
+  }
+  return known;
 }
 
 function examine(
