@@ -50,6 +50,10 @@ export function namespaceOf({ metadata }: KubeObject): string {
   return metadata.namespace ?? '';
 }
 
+export function isAnnotatedTrue({ metadata }: KubeObject, key: string): boolean {
+  return metadata.annotations?.[key]?.trim().toLowerCase() === 'true';
+}
+
 export function controllerOf({ metadata }: KubeObject): OwnerReference | undefined {
   return metadata.ownerReferences?.find((owner) => owner.controller === true);
 }

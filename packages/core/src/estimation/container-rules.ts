@@ -1,5 +1,5 @@
 import { RECOMMENDER_ANNOTATIONS } from '../annotations/index.ts';
-import { controlledResources, policyFor } from '../api/index.ts';
+import { controlledResources, isAnnotatedTrue, policyFor } from '../api/index.ts';
 import type { ContainerPolicy, QuantityText, Vpa } from '../api/index.ts';
 import { amountOf, RESOURCES, SECOND_MS, type Resource } from '../units/index.ts';
 import type { EstimationSettings } from './settings.ts';
@@ -25,9 +25,9 @@ export function rulesFor(vpa: Vpa, container: string, flags: EstimationSettings)
   };
 }
 
-export function asksForWholeCores({ metadata }: Vpa, container: string): boolean {
+export function asksForWholeCores(vpa: Vpa, container: string): boolean {
   const key = RECOMMENDER_ANNOTATIONS.integerCpu.key.replace('<container>', container);
-  return metadata.annotations?.[key]?.trim().toLowerCase() === 'true';
+  return isAnnotatedTrue(vpa, key);
 }
 
 /** A bound of zero or less, or one that cannot be read, is no bound. */

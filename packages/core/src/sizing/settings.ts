@@ -1,5 +1,5 @@
 import { ADMISSION_ANNOTATIONS } from '../annotations/index.ts';
-import { resourceNamed, type QuantityText, type Vpa } from '../api/index.ts';
+import { isAnnotatedTrue, resourceNamed, type QuantityText, type Vpa } from '../api/index.ts';
 import type { Resource } from '../units/index.ts';
 import { readValue } from './value.ts';
 
@@ -38,15 +38,11 @@ export function maxLimitFor(vpa: Vpa, containerName: string, resource: Resource)
 }
 
 export function ignoresHpa(vpa: Vpa): boolean {
-  return isOn(vpa, ADMISSION_ANNOTATIONS.ignoreHpa.key);
+  return isAnnotatedTrue(vpa, ADMISSION_ANNOTATIONS.ignoreHpa.key);
 }
 
 export function ignoresNodeSize(vpa: Vpa): boolean {
-  return isOn(vpa, ADMISSION_ANNOTATIONS.ignoreNodeSize.key);
-}
-
-function isOn(vpa: Vpa, key: string): boolean {
-  return /^\s*true\s*$/i.test(vpa.metadata.annotations?.[key] ?? '');
+  return isAnnotatedTrue(vpa, ADMISSION_ANNOTATIONS.ignoreNodeSize.key);
 }
 
 /** One sentence for each sizing annotation that cannot be read. */
