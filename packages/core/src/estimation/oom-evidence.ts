@@ -58,24 +58,28 @@ export function bumped(bytes: number, settings: EstimationSettings): number {
   return Math.max(bytes + wholeAmount(settings.oomMinBumpBytes), wholeAmount(bytes * settings.oomBumpRatio));
 }
 
-export interface RequestContext {
-  /** How long a kill is blamed on a shrink. */
-  blameMs?: number;
-  /** Another pod has been running with as little, so this is no step into the unknown. */
-  isTried?: boolean;
-}
-
-export function afterRequest(
-  evidence: OomEvidence,
+/** The shrink that a kill at this size and time would be blamed on. */
+function recentShrink(
+  { shrink }: OomEvidence,
   requestBytes: number,
   timeMs: number,
-  { blameMs = 0, isTried = false }: RequestContext = {},
+  settings: EstimationSettings,
+): OomEvidence['shrink'] {
+  const isRecent =
+    shrink && requestBytes < shrink.fromBytes && timeMs - shrink.timeMs <= peakIntervalMs(settings);
+  return isRecent ? shrink : undefined;
+}
+
+/** A size `isTried` when another pod has been running with as little, so that it is no step into the unknown. */
+export function afterRequest(
+  evidence: OomEvidence,
+  { requestBytes, timeMs, isTried }: { requestBytes: number; timeMs: number; isTried: boolean },
+  settings: EstimationSettings,
 ): OomEvidence {
   const { requestBytes: before, shrink } = evidence;
   // After a restart, pods that a shrink has not reached yet are seen anew, and are no sign of growth.
   if (before === requestBytes || timeMs < (shrink?.timeMs ?? timeMs)) return evidence;
-  const isRecent = shrink && timeMs - shrink.timeMs <= blameMs && requestBytes < shrink.fromBytes;
-  const earlier = isRecent ? shrink : undefined;
+  const earlier = recentShrink(evidence, requestBytes, timeMs, settings);
   if (before === undefined || requestBytes > before || isTried)
     return { ...evidence, requestBytes, shrink: earlier };
   // A small step must not hide the deep one before it.
@@ -107,13 +111,9 @@ export function afterKill(
   if (bumped(failedBytes, settings) <= failedBytes) return { ...evidence, lastKill };
 
   const windowMs = historyWindowMs(settings);
-  const { shrink } = evidence;
-  const followsShrink =
-    shrink !== undefined &&
-    requestBytes < shrink.fromBytes &&
-    timeMs - shrink.timeMs <= peakIntervalMs(settings);
+  const shrink = recentShrink(evidence, requestBytes, timeMs, settings);
   const failure = { failedBytes, ...(limitBytes > failedBytes && { killedAtBytes: limitBytes }) };
-  const added: MemoryFloor[] = followsShrink
+  const added: MemoryFloor[] = shrink
     ? [
         { cause: 'shrink', bytes: shrink.fromBytes, ...failure, untilMs: timeMs + windowMs },
         {

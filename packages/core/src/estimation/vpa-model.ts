@@ -4,7 +4,7 @@ import { ContainerModel } from './container-model.ts';
 import { rulesFor } from './container-rules.ts';
 import { deriveResource } from './derive.ts';
 import { afterRequest, type OomKill } from './oom-evidence.ts';
-import { peakIntervalMs, type EstimationSettings } from './settings.ts';
+import type { EstimationSettings } from './settings.ts';
 import type { ContainerEstimate } from './status-form.ts';
 import type { Strategy, UsageSample } from './strategy.ts';
 
@@ -63,8 +63,11 @@ export class VpaModel {
   /** Notes the memory request of a new or resized container, so that a shrink can be undone. */
   noteMemoryRequest(containerName: string, bytes: number, timeMs: number, isTried = false): void {
     const container = this.container(containerName);
-    const blameMs = peakIntervalMs(container.rules.settings);
-    container.oom = afterRequest(container.oom, bytes, timeMs, { blameMs, isTried });
+    container.oom = afterRequest(
+      container.oom,
+      { requestBytes: bytes, timeMs, isTried },
+      container.rules.settings,
+    );
   }
 
   /**
