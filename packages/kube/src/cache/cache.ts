@@ -57,9 +57,9 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
     void this.run();
   }
 
-  /** An optional kind that is not served or may not be read. An API server that is starting refuses for a moment too. */
-  get isUnavailable(): boolean {
-    return this.refusals >= (this.resourceVersion === '' ? 1 : LASTING_REFUSALS);
+  /** It has been listed, and is not refused for good. An API server that is starting refuses for a moment too. */
+  get isReadable(): boolean {
+    return this.resourceVersion !== '' && this.refusals < LASTING_REFUSALS;
   }
 
   /** Resolves after the first whole list. Rejects when the context's signal fires first. */

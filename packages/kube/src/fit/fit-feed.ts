@@ -36,6 +36,8 @@ export class FitFeed {
   private readonly optional: Source[] = [];
   private readonly chores: (() => void)[] = [];
   private readonly roomListeners: (() => void)[] = [];
+  /** Without the right to read a kind, volumes go unchecked. Any other failure is a broken watch. */
+  private storageCaches: Cache<KubeObject>[] = [];
   private roomNotice?: NodeJS.Timeout;
   private offers?: Offers;
 
@@ -55,7 +57,10 @@ export class FitFeed {
 
   /** Why the snapshot may be stale. */
   get problem(): string | undefined {
-    return this.required.find(({ problem }) => problem)?.problem;
+    const broken =
+      this.required.find(({ problem }) => problem) ??
+      this.storageCaches.find(({ problem, isReadable }) => problem && isReadable);
+    return broken?.problem;
   }
 
   get isNodeScalerRunning(): boolean {
@@ -135,18 +140,10 @@ export class FitFeed {
     this.required.push(namespaces);
 
     const { storage, caches } = watchStorage(context);
-    // Without the right to read a kind, volumes go unchecked. Any other failure is a broken watch.
-    const isListed = ({ resourceVersion, isUnavailable }: Cache<KubeObject>): boolean =>
-      resourceVersion !== '' && !isUnavailable;
     this.optional.push(...caches);
-    this.required.push({
-      get problem() {
-        return caches.find((cache) => cache.problem && isListed(cache))?.problem;
-      },
-      synced: () => Promise.resolve(),
-    });
+    this.storageCaches = caches;
     this.chores.push(() => {
-      this.snapshot.storage = caches.every(isListed) ? storage : undefined;
+      this.snapshot.storage = caches.every(({ isReadable }) => isReadable) ? storage : undefined;
     });
   }
 }
