@@ -1,4 +1,4 @@
-import type { Pod } from '@snug/core/api';
+import { podCondition, type Pod } from '@snug/core/api';
 import type { Departure } from '../loop/pod-history.ts';
 
 export const TEMPLATE_SIZE = '100m';
@@ -14,7 +14,7 @@ export const cpuOf = (pod: Pod): unknown => pod.spec.containers[0]?.resources?.r
 
 /** A ReplicaSet that lost the answer to a creation makes the pod again, and then deletes one itself. */
 export function isSurplus({ pod, podsLeft }: Departure, { replicas, newSize }: Change): boolean {
-  const wasEvicted = pod.status?.conditions?.some(({ type }) => type === 'DisruptionTarget');
+  const wasEvicted = podCondition(pod, 'DisruptionTarget') !== undefined;
   return !wasEvicted && podsLeft >= replicas && cpuOf(pod) === newSize;
 }
 

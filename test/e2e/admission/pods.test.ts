@@ -10,6 +10,7 @@ import {
   eventually,
   node,
   quota,
+  PATIENT_WEBHOOK,
   useCluster,
   vpa,
   workload,
@@ -29,11 +30,7 @@ describe('the webhook in a cluster', () => {
   });
   let admission;
   before(async () => {
-    const flags = [
-      '--feature-gates=CPUStartupBoost=true',
-      '--max-allowed-cpu-boost=2',
-      '--webhook-timeout-seconds=30',
-    ];
+    const flags = ['--feature-gates=CPUStartupBoost=true', '--max-allowed-cpu-boost=2', PATIENT_WEBHOOK];
     admission = await cluster.start('admission', flags);
   });
 

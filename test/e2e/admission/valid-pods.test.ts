@@ -8,6 +8,7 @@ import {
   deployment,
   eventually,
   repositoryPath,
+  PATIENT_WEBHOOK,
   useCluster,
   vpa,
 } from '../../support/index.ts';
@@ -20,9 +21,7 @@ const PODS_EACH = 6;
 
 describe('pods that the API server accepts before the patch', () => {
   const cluster = useCluster();
-  before(() =>
-    cluster.start('admission', ['--feature-gates=CPUStartupBoost=true', '--webhook-timeout-seconds=30']),
-  );
+  before(() => cluster.start('admission', ['--feature-gates=CPUStartupBoost=true', PATIENT_WEBHOOK]));
 
   async function namespaceWith({ limits, quota }) {
     const ns = await cluster.namespace();

@@ -59,6 +59,17 @@ describe('OOM kills', function () {
     await ns.patch('Pod', `${pod}/resize`, { spec: { containers } }, 'strategic-merge');
     await limitApplies(ns, pod, memory);
   }
+  async function calmPairAt(memory: string) {
+    const ns = await cluster.namespace();
+    await ns.create(
+      deployment('web', { ...sized(memory), usage: { memory: '100Mi' }, podSpec: SIMULATED }),
+      vpa('web'),
+    );
+    await targetsBecome(ns, { app: { cpu: '25m', memory: '126805489' } });
+    const [pod, sibling] = (await ns.readyPods('web', 2)).map(({ metadata }) => metadata.name);
+    await limitApplies(ns, pod, memory);
+    return { ns, pod, sibling };
+  }
 
   before(async () => {
     const forgetful = [
@@ -126,31 +137,17 @@ describe('OOM kills', function () {
     },
 
     async 'a shrink that ends in a kill is undone'() {
-      const ns = await cluster.namespace();
-      await ns.create(
-        deployment('web', { ...sized('2Gi'), usage: { memory: '100Mi' }, podSpec: SIMULATED }),
-        vpa('web'),
-      );
-      await targetsBecome(ns, { app: { cpu: '25m', memory: '126805489' } });
-      const [{ metadata }] = await ns.readyPods('web');
-      await limitApplies(ns, metadata.name, '2Gi');
-      await resize(ns, metadata.name, '128Mi');
-      await ns.setUsage(metadata.name, { memory: '130Mi' });
+      const { ns, pod } = await calmPairAt('2Gi');
+      await resize(ns, pod, '128Mi');
+      await ns.setUsage(pod, { memory: '130Mi' });
       await memoryBecomes(ns, '2Gi');
       await conditionBecomes(ns, 'OutOfMemory', 'ShrinkUndone');
     },
 
     async 'a return to the size of the other pods is no shrink'() {
-      const ns = await cluster.namespace();
-      await ns.create(
-        deployment('web', { ...sized('500Mi'), usage: { memory: '100Mi' }, podSpec: SIMULATED }),
-        vpa('web'),
-      );
-      await targetsBecome(ns, { app: { cpu: '25m', memory: '126805489' } });
-      const [usual, stray] = (await ns.readyPods('web', 2)).map(({ metadata }) => metadata.name);
-      await limitApplies(ns, stray, '500Mi');
-      for (const memory of ['2Gi', '500Mi']) await resize(ns, stray, memory);
-      await ns.setUsage(usual, { memory: '501Mi' });
+      const { ns, pod, sibling } = await calmPairAt('500Mi');
+      for (const memory of ['2Gi', '500Mi']) await resize(ns, pod, memory);
+      await ns.setUsage(sibling, { memory: '501Mi' });
       await conditionBecomes(ns, 'OutOfMemory', 'RaisedAfterOOM');
     },
 
