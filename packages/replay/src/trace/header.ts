@@ -32,8 +32,18 @@ const TITLES: Record<ColumnKind, RegExp> = {
 };
 const NAME_TITLE = /^(?:name|(?:pod|container)(?:name)?)$/;
 const UNITS: Record<ColumnKind, Map<string, number>> = {
-  time: unitTable({ 's sec seconds': 1000, 'ms millis milliseconds': 1 }),
-  cpu: unitTable({ 'core cores vcpu': 1, 'm milli millicores mcores': 0.001, 'n nanocores': 1e-9 }),
+  time: unitTable({
+    's sec seconds': 1000,
+    'ms millis milliseconds': 1,
+    'us microseconds': 1e-3,
+    'ns nanoseconds': 1e-6,
+  }),
+  cpu: unitTable({
+    'core cores vcpu vcpus': 1,
+    'm milli millicore millicores millicpu mcores mcpu': 0.001,
+    'u ucores microcores': 1e-6,
+    'n ncores nanocores': 1e-9,
+  }),
   memory: unitTable({
     'b byte bytes': 1,
     'k kb kilobytes': 1e3,
@@ -63,6 +73,7 @@ function simplified(text: string): string {
   return text
     .normalize('NFKC')
     .toLowerCase()
+    .replace(/μ/g, 'u')
     .replace(/[^a-z0-9%]/g, '');
 }
 

@@ -49,6 +49,10 @@ describe('reading a trace', () => {
     'a unit that ISO times do not need':
       'date,cpu,memory\nday,cores,MiB\n2025-01-01,0.25,512\n2025-01-01 00:05,1.125,1024',
     'a row of types': PLAIN.replace('\n', '\ntimestamp,double,long\n'),
+    'a row of aggregates': PLAIN.replace('\n', '\nUTC,mean,max\n'),
+    'a row with one unit': PLAIN.replace('\n', '\n,cores,\n'),
+    'a micro sign':
+      'time (µs),cpu (µcores),memory\n1735689600000000,250000,512Mi\n1735689900000000,1125000,1Gi',
   })) {
     it(`gives the same samples for ${name}`, async () => {
       const { samples, warnings } = await read(content);
@@ -67,6 +71,13 @@ describe('reading a trace', () => {
       'time,cpu,memory\ns,percent,MiB\n1,12.5,1',
       /line 2: the unit "percent"/,
     ],
+    [
+      'a unit against its title',
+      PLAIN.replace('\n', '\ns,microcores,bytes\n'),
+      /line 2: the unit "microcores"/,
+    ],
+    ['an unknown unit', PLAIN.replace('\n', '\ns,cores,pages\n'), /line 2: the unit "pages"/],
+    ['a unit in another script', PLAIN.replace('\n', '\ns,cores,Мбайт\n'), /line 2: the unit "Мбайт"/],
     [
       'a second export in other units',
       `${PLAIN}timestamp,cpu_m,memory_mib\n1,250,512`,

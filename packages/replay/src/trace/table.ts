@@ -7,8 +7,9 @@ import { errorAt, quoted, TraceError, type Trace, type TraceSample } from './tra
 const MOST_SAMPLES = 2_000_000;
 const NO_VALUE = /^(?:|-|nan|n\/?a|#n\/a|null|none|undefined)$/i;
 const NOT_DATA = /^(?:#|```)/;
-// Any other word in a row of units, such as `UTC` or `double`, says nothing of the scale.
-const UNREAD_UNIT = /%|percent|pct|hz\b/i;
+// Exports also put types and aggregates below the header. Any other word may be a unit that changes the numbers.
+const TYPE_OR_AGGREGATE =
+  /^\W*(?:double|dbl|float|real|decimal|num(?:ber|eric)?|(?:big)?int(?:eger)?|long|string|text|gauge|value|mean|avg|average|max|sum)\W*$/i;
 const SUMMARY = /^(?:grand )?(?:totals?|sum|average|mean)\b/i;
 
 /** Turns the rows below a header into samples. */
@@ -122,7 +123,9 @@ export class SampleTable {
   private takeUnit(kind: ColumnKind, unit: string, line: number): void {
     const column = this.header.columns[kind];
     const scale = unitScale(kind, unit);
-    if (scale === undefined && !UNREAD_UNIT.test(unit)) return;
+    // A time shows its own form, whether the row says `UTC`, `ISO` or `epoch`.
+    if (scale === undefined && (kind === 'time' || NO_VALUE.test(unit) || TYPE_OR_AGGREGATE.test(unit)))
+      return;
     const mayState = column.scale === undefined && this.timesMs.length === 0;
     if (scale === undefined || (scale !== column.scale && !mayState))
       throw errorAt(line, `the unit ${quoted(unit)} does not fit the column ${quoted(column.title)}`);
