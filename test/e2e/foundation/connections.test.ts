@@ -17,13 +17,15 @@ const SOCKS_NO_LOGIN = Buffer.from([5, 0]);
 const SOCKS_CONNECTED = Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]);
 
 describe('connections to an API server', () => {
-  let folder, authority, server, serverPort, connections, kube;
+  let folder, authority, serving, server, serverPort, connections, kube;
   const tunnel = (socket) => pipeline(socket, connect(serverPort, '127.0.0.1'), socket, () => {});
+  const stalled = [];
   const proxies = {
     http: createHttpServer().on('connect', (_, socket) => {
       socket.write('HTTP/1.1 200 OK\r\n\r\n');
       tunnel(socket);
     }),
+    mute: createTcpServer((socket) => stalled.push(socket)),
     socks5: createTcpServer((socket) => {
       socket.once('data', () => {
         socket.write(SOCKS_NO_LOGIN);
@@ -31,12 +33,14 @@ describe('connections to an API server', () => {
       });
     }),
   };
-  const issue = (issuer = authority) => issueServing(issuer, ['127.0.0.1'], Date.now(), HOUR_MS);
+  const issue = (issuer = authority) =>
+    issueServing(issuer, ['127.0.0.1', 'fd00::1', 'api.invalid'], Date.now(), HOUR_MS);
 
   before(async () => {
     folder = mkdtempSync(join(tmpdir(), 'snug-connections-'));
     authority = await issueAuthority(Date.now(), HOUR_MS);
-    const options = { ...(await issue()), requestCert: true, rejectUnauthorized: false };
+    serving = await issue();
+    const options = { ...serving, requestCert: true, rejectUnauthorized: false };
     server = createHttpsServer(options, ({ url, socket }, response) => {
       response.writeHead(url === '/expired' ? 401 : 200);
       response.end(JSON.stringify({ client: socket.getPeerCertificate().fingerprint256 }));
@@ -79,6 +83,21 @@ describe('connections to an API server', () => {
     connections = 0;
   }
 
+  it('trust a certificate that is no root, as an intermediate authority is', async () => {
+    const identity = await renewClientCertificate();
+    open(undefined, { trusted: serving });
+    assert.deepEqual(await kube.request('GET', '/'), identity);
+  });
+
+  it('give up on a proxy that opens no tunnel', async () => {
+    await renewClientCertificate();
+    open(undefined, { 'proxy-url': `http://127.0.0.1:${proxies.mute.address().port}` });
+    await assert.rejects(kube.request('GET', '/', { timeoutMs: 50 }), ({ cause }) =>
+      /no answer within/.test(cause.message),
+    );
+    for (const socket of stalled) socket.destroy();
+  }).timeout(30_000);
+
   for (const scheme of [undefined, 'http', 'socks5']) {
     describe(scheme ? `through a proxy that speaks ${scheme}` : 'without a proxy', () => {
       it('serve one call after another', async () => {
@@ -111,12 +130,20 @@ describe('connections to an API server', () => {
         });
       }
 
+      for (const host of scheme ? ['api.invalid', '[fd00::1]'] : []) {
+        it(`reach ${host}, which only the proxy can find`, async () => {
+          const identity = await renewClientCertificate();
+          open(scheme, { server: `https://${host}` });
+          assert.deepEqual(await kube.request('GET', '/'), identity);
+        });
+      }
+
       it('refuse a server of another authority', async () => {
         await renewClientCertificate();
         open(scheme, { trusted: await issueAuthority(Date.now(), HOUR_MS) });
         await assert.rejects(
           kube.request('GET', '/'),
-          ({ cause }) => cause.code === 'UNABLE_TO_VERIFY_LEAF_SIGNATURE',
+          ({ cause }) => cause.code === 'UNABLE_TO_GET_ISSUER_CERT_LOCALLY',
         );
       });
     });

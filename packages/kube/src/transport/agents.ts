@@ -1,5 +1,7 @@
+import { X509Certificate } from 'node:crypto';
 import http from 'node:http';
 import https, { type RequestOptions } from 'node:https';
+import { isIPv6 } from 'node:net';
 import { checkServerIdentity, createSecureContext, type PeerCertificate } from 'node:tls';
 import { HttpsProxyAgent } from 'hpagent';
 import { SocksProxyAgent } from 'socks-proxy-agent';
@@ -18,16 +20,24 @@ export function plainAgent(): http.Agent {
  * parse them for every connection and join them into the name of its pool for every call.
  */
 export function tlsAgent(keys: TlsKeys, serverName: string, proxy: string | undefined): http.Agent {
-  const options = { ...KEPT_ALIVE, secureContext: createSecureContext(keys) };
+  const options = {
+    ...KEPT_ALIVE,
+    // As for kubectl, the cluster's authority may be an intermediate of a company's.
+    secureContext: createSecureContext({ ...keys, allowPartialTrustChain: true }),
+    checkServerIdentity: (_: string, certificate: PeerCertificate) => identityFault(serverName, certificate),
+  };
   if (!proxy) return new https.Agent(options);
   if (!proxy.startsWith('socks')) return new HttpsProxyAgent({ ...options, proxy });
-  const agent = new SocksProxyAgent(proxy, {
-    ...options,
-    // For a server named by its address, this agent would look for "localhost" in the certificate.
-    checkServerIdentity: (_: string, certificate: PeerCertificate) =>
-      checkServerIdentity(serverName, certificate),
-  } as http.AgentOptions);
+  // Under kubectl the proxy resolves the name, which may exist only behind it.
+  const agent = new SocksProxyAgent(proxy.replace(/^socks5:/, 'socks5h:'), options as http.AgentOptions);
   // It would also apply the timeout to sockets in use, and so cut a quiet watch.
   agent.timeout = null;
   return agent;
+}
+
+/** Left to itself, the SOCKS agent looks for "localhost" where a server is named by its address. */
+function identityFault(serverName: string, certificate: PeerCertificate): Error | undefined {
+  // Some releases of Node, such as 24.18, match no IPv6 address.
+  if (isIPv6(serverName) && new X509Certificate(certificate.raw).checkIP(serverName)) return undefined;
+  return checkServerIdentity(serverName, certificate);
 }

@@ -9,17 +9,21 @@ import { API } from './resources.ts';
 
 describe('a call to a server in trouble', () => {
   const server = createServer((request, response) => {
+    const count = ++calls;
     if (request.url.endsWith('/stalls')) response.writeHead(200).write('{');
-    if (request.url.endsWith('/throttled'))
-      response.writeHead(429, { 'retry-after': '1' }).end('Too many requests\n');
+    if (request.url.includes('/throttled'))
+      response
+        .writeHead(count === 1 ? 429 : 200, { 'retry-after': '1' })
+        .end(count === 1 ? 'Too many requests\n' : '{}');
   });
-  let get;
+  let kube, get, calls;
+  beforeEach(() => (calls = 0));
 
   before(async () => {
     const port = await listen(server, { host: '127.0.0.1', port: 0 }, 'port 0');
     const config = new KubeConfig();
     config.loadFromClusterAndUser({ name: 'test', server: `http://127.0.0.1:${port}` }, { name: 'test' });
-    const kube = new KubeClient(new Connection(config));
+    kube = new KubeClient(new Connection(config));
     get = (name, timeoutMs) => kube.get(API.nodes, { name }, { timeoutMs });
   });
   after(() => server.close().closeAllConnections());
@@ -30,9 +34,24 @@ describe('a call to a server in trouble', () => {
   it('gives up when the answer stops halfway', () =>
     assert.rejects(get('stalls', 200), /aborted|Cannot reach/));
 
-  it('reads a refusal in plain text, with its delay', () =>
+  it('asks again when the server says so', async () => {
+    assert.deepEqual([await get('throttled'), calls], [{}, 2]);
+  });
+
+  it('repeats no eviction', () =>
+    assert.rejects(kube.post(API.pods, { name: 'throttled' }, {}, { subresource: 'eviction' }), {
+      code: 429,
+    }));
+
+  it('repeats no write once the Lease is lost', () =>
     assert.rejects(
-      get('throttled'),
+      kube.patch(API.nodes, { name: 'throttled' }, {}, { mayWrite: () => calls === 0 }),
+      /not sent/,
+    ));
+
+  it('reads a refusal in plain text, whose delay is longer than the call may take', () =>
+    assert.rejects(
+      get('throttled', 1000),
       (error) =>
         hasStatusCode(error, 429) &&
         error.retryAfterMs === 1000 &&

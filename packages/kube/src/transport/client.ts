@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { groupOf, type KubeObject } from '@snug/core/api';
-import { TokenBucket } from '@snug/runtime';
+import { pause, TokenBucket } from '@snug/runtime';
 import { ApiError, hasStatusCode, readStatus } from './api-error.ts';
 import { Connection } from './connection.ts';
 import { loadKubeConfig, type ClusterChoice } from './kubeconfig.ts';
@@ -12,6 +12,7 @@ import { API, pathOf, type ApiResource, type Locator } from './resources.ts';
 const DEFAULT_TIMEOUT_MS = 15_000;
 // Small enough that parsing one page is a short pause.
 const PAGE_SIZE = 100;
+const LONGEST_THROTTLING_MS = 10_000;
 
 const PATCH_TYPES = {
   merge: 'application/merge-patch+json',
@@ -56,7 +57,7 @@ export interface ClientLimits {
   mayWrite?: () => boolean;
 }
 
-/** Raw JSON in and out. Every call has a deadline and none is retried; a refusal is an `ApiError`. */
+/** Raw JSON in and out. Every call has a deadline and is repeated only when throttled; a refusal is an `ApiError`. */
 export class KubeClient {
   private readonly buckets = new Map<string, TokenBucket>();
 
@@ -164,7 +165,7 @@ export class KubeClient {
   /** Any path, outside the rate limit. */
   async request<T>(method: string, path: string, options: RequestOptions = {}): Promise<T> {
     const { parse = JSON.parse } = options;
-    return parse((await readText(await this.open(method, path, options))) || '{}') as T;
+    return parse((await readText(await this.openPatiently(method, path, options))) || '{}') as T;
   }
 
   /** Resolves once the server has accepted the request, with the body unread. */
@@ -199,6 +200,28 @@ export class KubeClient {
     if (code < 300) return response;
     const retryAfterMs = Number(response.headers['retry-after']) * 1000 || undefined;
     throw new ApiError(`${method} ${path}`, code, readStatus(await readText(response)), retryAfterMs);
+  }
+
+  /** A busy server says when to ask again. One refused page would otherwise restart a whole list. */
+  private async openPatiently(
+    method: string,
+    path: string,
+    options: RequestOptions,
+  ): Promise<IncomingMessage> {
+    // An eviction's 429 is a budget's answer, and its decision must be made afresh.
+    let leftMs = path.endsWith('/eviction')
+      ? 0
+      : Math.min(options.timeoutMs ?? Infinity, LONGEST_THROTTLING_MS);
+    for (;;) {
+      try {
+        return await this.open(method, path, options);
+      } catch (error) {
+        const waitMs = (hasStatusCode(error, 429) && error.retryAfterMs) || Infinity;
+        leftMs -= waitMs;
+        if (leftMs <= 0) throw error;
+        await pause(waitMs, options.signal);
+      }
+    }
   }
 
   private async call<T>(

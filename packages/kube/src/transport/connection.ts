@@ -62,8 +62,13 @@ export class Connection {
         if (response.statusCode === 401 && asked === this.credentials) this.forgetCredentials();
         resolve(response);
       });
+      const giveUp = (): void => {
+        const error = new Error(`no answer within ${timeoutMs / 1000} s`);
+        request.destroy(error);
+        // A request that still waits for a proxy's tunnel reports nothing.
+        reject(error);
+      };
       // A socket's own timeout starts only once it has connected.
-      const giveUp = (): void => void request.destroy(new Error(`no answer within ${timeoutMs / 1000} s`));
       const answerTimer = setTimeout(giveUp, timeoutMs);
       request
         .once('response', () => clearTimeout(answerTimer))

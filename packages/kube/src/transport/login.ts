@@ -8,6 +8,8 @@ import { runLoginPlugin, type PluginCredential } from './login-plugin.ts';
 // Every watch retries by itself, and that many failed logins could lock an account.
 const FIRST_PAUSE_MS = 5000;
 const LONGEST_PAUSE_MS = 60_000;
+const STALE_AUTH_PROVIDER =
+  "The kubeconfig's auth-provider gave no token: run kubectl once and start again, or use an exec plugin such as kubelogin";
 
 export interface Credentials {
   options: RequestOptions;
@@ -34,7 +36,9 @@ export class Login {
     // The library would run the plugin itself, so it is shown the user without one.
     const getCurrentUser = (): KubeUser => ({ ...user, token, exec: undefined });
     const withoutPlugin = Object.assign(Object.create(this.config) as KubeConfig, { getCurrentUser });
-    await withoutPlugin.applyToHTTPSOptions(options);
+    await withoutPlugin.applyToHTTPSOptions(options).catch((cause: unknown) => {
+      throw user.authProvider ? new Error(STALE_AUTH_PROVIDER, { cause }) : cause;
+    });
     if (!user.exec || token || options.key || options.auth) return { options, expiresMs: Infinity };
 
     if (!this.fromPlugin || expiryMs(this.fromPlugin) <= Date.now()) {
