@@ -150,6 +150,17 @@ describe('the response to an OOM kill', () => {
     assert.match(describeFloor(workload.model.container('app').oom.floors[0]), /18\.\d+Gi|19200Mi/);
   });
 
+  it('does not multiply by it when a cap has held the limit back', () => {
+    assert.equal(new Workload().kill(250, 2000).run(0.25).kill(2400, 16_384).lowerMib, 2880);
+  });
+
+  it('does not multiply by it after an eviction, which tells of no limit', () => {
+    const workload = new Workload();
+    const eviction = { timeMs: workload.nowMs, pod: '0', requestBytes: 250 * MIB, usageBytes: 1800 * MIB };
+    workload.model.addOom('app', eviction);
+    assert.equal(workload.run(0.25).kill(2160, 17_280).lowerMib, 2592);
+  });
+
   it('starts from a limit that was raised by hand', () => {
     assert.equal(new Workload().kill(600, 600).run(0.25).kill(720, 5000).lowerMib, 6000);
   });

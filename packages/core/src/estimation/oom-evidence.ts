@@ -98,7 +98,7 @@ export function afterKill(
   // A container with a limit dies at that limit, whatever the last sample said. But where a raise has scaled the
   // limit with the request, starting from that again would multiply both by their ratio at every kill.
   const [size, earlier] = [{ requestBytes, limitBytes }, floor && evidence.killedSize];
-  const isLimitScaled = earlier !== undefined && isScaledUp(size, earlier);
+  const isLimitScaled = earlier ? isScaledUp(size, earlier) : wasRaised;
   const killedSize = isLimitScaled || limitBytes === 0 ? earlier : size;
   const failedBytes = Math.max(requestBytes, usageBytes, (!isLimitScaled && limitBytes) || usagePeakBytes);
   const bytes = Math.max(
@@ -132,9 +132,10 @@ export function afterKill(
   };
 }
 
+/** A cap may have held the limit back, but one that outgrew the request was set by hand. */
 function isScaledUp(size: Size, from: Size): boolean {
   const [request, limit] = [size.requestBytes / from.requestBytes, size.limitBytes / from.limitBytes];
-  return request > 1 && Math.abs(limit / request - 1) < ROUNDING_SHARE;
+  return request > 1 && limit / request < 1 + ROUNDING_SHARE;
 }
 
 /** Within the hour of the last kill. */
