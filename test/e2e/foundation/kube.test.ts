@@ -104,6 +104,16 @@ describe('the Kubernetes layer', () => {
       assert.equal(targets.owners.chainOf(targets.pods.get(`${ns.name}/item`))[0].workload.replicas, 7);
     },
 
+    async 'reads an owner whose /scale fails for want of a replica count'() {
+      const ns = await cluster.namespace();
+      const shelf = await ns.create(custom('Shelf', 'shelf', {}));
+      await ns.create(
+        ownedBy(shelf, pod('item')),
+        vpa('shelf', { target: { apiVersion: shelf.apiVersion, kind: 'Shelf' } }),
+      );
+      await eventually(async () => assert.equal(targets.targetOf(await cached(ns, 'shelf')).kind, 'Shelf'));
+    },
+
     async 'keeps the connection of a watch whose version has expired'() {
       // The CRD is younger than the cluster, so its history does not reach back to the first version.
       const query = { watch: true, resourceVersion: 1 };

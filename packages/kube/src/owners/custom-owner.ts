@@ -18,7 +18,9 @@ export async function readCustomOwner(
 ): Promise<Workload | 'missing' | 'forbidden'> {
   const read = <T>(subresource?: string): Promise<T | undefined | 'forbidden'> =>
     kube.find<T>(resource, where, { subresource }).catch((error: unknown) => {
-      if (hasStatusCode(error, 403)) return 'forbidden' as const;
+      // The `/scale` of an object that states no replicas answers 500 for good.
+      const hasNoScale = hasStatusCode(error, 500) && error.message.includes('spec replicas field');
+      if (hasNoScale || hasStatusCode(error, 403)) return 'forbidden' as const;
       throw error;
     });
   const [object, scale] = await Promise.all([

@@ -9,7 +9,7 @@ import { ownerKey } from './owner-key.ts';
 
 const REFRESH_MS = 30_000;
 const SOONEST_REREAD_MS = 1000;
-const PASSING_CODES = [401, 408, 429, 502, 503, 504];
+const PASSING_CODES = [401, 408, 429, 500, 502, 503, 504];
 const UNASKED_LIFETIME_MS = 60 * 60_000;
 
 export interface OwnerProblem {
@@ -111,7 +111,6 @@ export class CustomOwners {
         store.set(answer);
     } catch (error) {
       // A passing failure leaves the last answer in place.
-      // Not 500, which is also the lasting answer for a `/scale` whose object states no replicas.
       const isPassing = !(error instanceof ApiError) || PASSING_CODES.includes(error.code);
       if (!store.get(key)) entry.problem = { kind: 'unreadable', message: describeError(error), isPassing };
     }
