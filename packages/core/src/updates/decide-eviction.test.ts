@@ -36,6 +36,26 @@ const ON_OWN_NODE = {
 };
 
 describe('evicting', () => {
+  it('looks for room for a late-injected sidecar as it is, since admission will not shrink it', () => {
+    const containers = [
+      { name: 'app', resources: { requests: { cpu: '100m' } } },
+      { name: 'proxy', resources: { requests: { cpu: '500m' } } },
+    ];
+    const recommendations = Object.entries({ app: '300m', proxy: '50m' }).map(([containerName, cpu]) => ({
+      containerName,
+      target: { cpu },
+      lowerBound: { cpu },
+    }));
+    const [{ replacement }] = plan({
+      pods: pods(2, { containers, annotations: { vpaObservedContainers: 'app' } }),
+      vpa: vpa({ recommendations }),
+    }).verdicts;
+    assert.deepEqual(
+      replacement.spec.containers.map(({ resources }) => resources.requests.cpu),
+      ['300m', '500m'],
+    );
+  });
+
   for (const [name, given, expected] of [
     ['one of two at a time', {}, [EVICT, TOLERANCE]],
     [
@@ -101,12 +121,17 @@ describe('evicting', () => {
     ['none in a rollout', { owner: { rollingOut: true } }, Array(2).fill('wait RolloutInProgress')],
     ['none before a custom target is read', { isTargetUnread: true }, Array(2).fill('wait ReadingTarget')],
     [
-      'a daemon pod, which no drain moves',
+      'a daemon pod, unless its own node is drained',
       {
-        isDraining: () => true,
-        pods: pods(2, { annotations: { 'cluster-autoscaler.kubernetes.io/daemonset-pod': 'true' } }),
+        isDraining: (name) => name === 'a',
+        pods: ['a', 'b'].map((nodeName) =>
+          pod(nodeName, {
+            spec: { nodeName },
+            annotations: { 'cluster-autoscaler.kubernetes.io/daemonset-pod': 'true' },
+          }),
+        ),
       },
-      [EVICT, TOLERANCE],
+      ['wait NodeDraining', EVICT],
     ],
     ['none while a node is drained', { isDraining: () => true }, Array(2).fill('wait NodeDraining')],
     [

@@ -67,8 +67,10 @@ function disruptionObstacle(
   const { snapshot, backOff, nowMs } = situation;
   const { budgets = [] } = snapshot;
   if (!pod.spec.nodeName) return group.orderObstacle(pod);
-  if (group.drainingNode && !isCure(pod, candidate.need))
-    return { reason: 'NodeDraining', message: `Node ${group.drainingNode} is being drained.` };
+  // A daemon pod waits only for its own node, where it would not be made again.
+  const drainingNode = snapshot.isDraining?.(pod.spec.nodeName) ? pod.spec.nodeName : group.drainingNode;
+  if (drainingNode && !isCure(pod, candidate.need))
+    return { reason: 'NodeDraining', message: `Node ${drainingNode} is being drained.` };
   return (
     (isAlone ? undefined : group.minReplicasObstacle(pod)) ??
     group.toleranceObstacle(pod) ??
