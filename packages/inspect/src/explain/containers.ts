@@ -1,5 +1,5 @@
 import { STRATEGIES } from '@snug/core/adaptive';
-import type { ContainerRecommendation, Vpa, VpaCheckpoint } from '@snug/core/api';
+import { modeOf, type ContainerRecommendation, type Vpa, type VpaCheckpoint } from '@snug/core/api';
 import {
   DEFAULT_SETTINGS,
   explainCheckpoint,
@@ -13,6 +13,7 @@ import {
 import { describeCap, type ContainerSizing } from '@snug/core/sizing';
 import {
   amountsOf,
+  HOUR_MS,
   readableAmount,
   readableDuration,
   RESOURCES,
@@ -29,19 +30,52 @@ export interface ContainerFacts {
   usage: readonly Amounts[];
   /** What a pod would get. Absent when there is no pod to size. */
   sizing?: ContainerSizing;
+  /** The VPA as it would be after a switch. */
+  inOtherMode?: Vpa;
 }
 
-type History = { derivation: ContainerDerivation; settings: EstimationSettings } | { problem: string };
+interface KnownHistory {
+  derivation: ContainerDerivation;
+  settings: EstimationSettings;
+  /** How long ago its last sample was, where that is too long for a checkpoint that is kept up. */
+  staleMs?: number;
+}
 
+type History = KnownHistory | { problem: string };
+
+const STALE_AFTER_MS = 2 * HOUR_MS;
 const LABELS: Partial<Record<StepKind, string>> = { usage: 'percentile', oom: 'OOM kill' };
 
 export function explainContainer(vpa: Vpa, facts: ContainerFacts, nowMs: number): ContainerExplanation {
   const history = historyOf(vpa, facts.checkpoint, nowMs);
+  const resources = RESOURCES.flatMap((resource) => explainResource(resource, facts, history) ?? []);
+  if (facts.inOtherMode) {
+    const afterSwitch = historyOf(facts.inOtherMode, facts.checkpoint, nowMs);
+    for (const { resource, notes } of resources) {
+      const [now, then] = [history, afterSwitch].map((each) => targetIn(each, resource));
+      if (then === undefined || then === now) continue;
+      notes.push(
+        `Mode ${modeOf(facts.inOtherMode)} would move this target to ${readableAmount(resource, then)}. The verdicts still use the status.`,
+      );
+    }
+  }
   return {
     name: facts.recommendation.containerName,
-    history: 'problem' in history ? history.problem : describeHistory(history.derivation),
-    resources: RESOURCES.flatMap((resource) => explainResource(resource, facts, history) ?? []),
+    history: 'problem' in history ? history.problem : describeHistory(history),
+    resources,
   };
+}
+
+function targetIn(history: History, resource: Resource): number | undefined {
+  if ('problem' in history) return undefined;
+  return history.derivation.resources.find((each) => each.resource === resource)?.result.target;
+}
+
+function causeOfMismatch({ derivation, staleMs }: KnownHistory): string {
+  if (staleMs) return 'the checkpoint is old, and with --storage=prometheus it is never written again';
+  return derivation.knowsSettings
+    ? 'one of the two is about to be written again'
+    : 'the recommender that wrote it has other flags, or history that it has not saved';
 }
 
 function explainResource(
@@ -62,12 +96,9 @@ function explainResource(
     detail: "in the VPA's status",
   };
   const notes = [];
-  if (derived && derived.result.target !== amount) {
-    const cause = known?.derivation.knowsSettings
-      ? 'one of the two is about to be written again'
-      : 'the recommender that wrote it has other flags, or history that it has not saved';
+  if (known && derived && derived.result.target !== amount) {
     notes.push(
-      `The checkpoint gives ${readableAmount(resource, derived.result.target)} and the status does not: ${cause}.`,
+      `The checkpoint gives ${readableAmount(resource, derived.result.target)} and the status does not: ${causeOfMismatch(known)}.`,
     );
   }
   return {
@@ -150,18 +181,21 @@ function historyOf(vpa: Vpa, checkpoint: VpaCheckpoint | undefined, nowMs: numbe
   try {
     const derivation = explainCheckpoint(vpa, checkpoint, nowMs, STRATEGIES);
     const flags = parseCheckpoint(checkpoint).state?.settings ?? DEFAULT_SETTINGS;
-    return { derivation, settings: rulesFor(vpa, derivation.containerName, flags).settings };
+    const ageMs = nowMs - (derivation.lastSampleMs ?? nowMs);
+    const staleMs = ageMs > STALE_AFTER_MS ? Math.round(ageMs / HOUR_MS) * HOUR_MS : undefined;
+    return { derivation, settings: rulesFor(vpa, derivation.containerName, flags).settings, staleMs };
   } catch (error) {
     return { problem: `checkpoint ${checkpoint.metadata.name} cannot be used: ${(error as Error).message}` };
   }
 }
 
-function describeHistory(derivation: ContainerDerivation): string {
+function describeHistory({ derivation, staleMs }: KnownHistory): string {
   const { strategy, firstSampleMs = 0, lastSampleMs = 0, timeScale, knowsSettings } = derivation;
   const span = readableDuration(Math.round((lastSampleMs - firstSampleMs) * timeScale));
   return [
     `${strategy} strategy`,
     `${span} of history`,
+    ...(staleMs ? [`last sample ${readableDuration(staleMs)} ago`] : []),
     ...(timeScale === 1 ? [] : [`time scale ${timeScale}`]),
     ...(knowsSettings ? [] : ['default flags assumed']),
   ].join(', ');

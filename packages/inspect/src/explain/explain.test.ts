@@ -3,6 +3,7 @@ import { ADAPTIVE } from '@snug/core/adaptive';
 import { DEFAULT_SETTINGS, saveCheckpoint, toRecommendation, VpaModel } from '@snug/core/estimation';
 import { MIB, MINUTE_MS } from '@snug/core/units';
 import { DEFAULT_UPDATE_SETTINGS } from '@snug/core/updates';
+import { inMode } from './explain.ts';
 import { explainVpa, explanationText } from './index.ts';
 
 const NOW_MS = Date.parse('2026-03-10T00:00:00Z');
@@ -134,6 +135,54 @@ describe('an explanation', () => {
 
   it('warns that nobody will act when no updater has spoken', () => {
     assert.match(explainVpa(facts(), NOW_MS).notes[0], /^Snug's updater has not looked/);
+  });
+
+  for (const [status, reason, note] of [
+    ['True', 'UpToDate', /no updater is at work/],
+    ['False', 'Updating', /may await its outcome/],
+  ]) {
+    it(`doubts its actions while Settled says ${reason}, unless they are another mode's`, () => {
+      const given = facts({ conditions: [{ type: 'Settled', status, reason }] });
+      assert.match(explainVpa(given, NOW_MS).notes[0], note);
+      assert.deepEqual(explainVpa({ ...given, actual: given.snapshot.vpa }, NOW_MS).notes, []);
+    });
+  }
+
+  it("shows another mode's actions under a dry run", () => {
+    const given = facts({ conditions: [{ type: 'Settled', status: 'False', reason: 'DryRun' }] });
+    assert.equal(explainVpa(given, NOW_MS).pods[0].reason, 'DryRun');
+    assert.equal(explainVpa({ ...given, actual: given.snapshot.vpa }, NOW_MS).pods[0].verdict, 'evict');
+  });
+
+  it('shows no more evictions than a budget allows', () => {
+    const given = facts();
+    const done = pod('done');
+    done.spec.containers[0].resources.requests = { cpu: '900m', memory: '512Mi' };
+    given.snapshot.pods = ['a', 'b', 'c', 'd', 'e'].map(pod).concat(done);
+    const evictions = () =>
+      explainVpa(given, NOW_MS).pods.filter(({ verdict }) => verdict === 'evict').length;
+    assert.equal(evictions(), 3);
+    given.snapshot.budgets = [
+      { metadata: { name: 'web' }, spec: { selector: {} }, status: { disruptionsAllowed: 2 } },
+    ];
+    assert.equal(evictions(), 2);
+  });
+
+  it('says that another mode would move an adaptive target', () => {
+    const given = facts({ strategy: ADAPTIVE });
+    const actual = given.snapshot.vpa;
+    given.snapshot.vpa = inMode(actual, 'Recreate');
+    assert.deepEqual(cpuOf({ ...given, actual }).notes, [
+      'Mode Recreate would move this target to 900m. The verdicts still use the status.',
+    ]);
+  });
+
+  it('dates a checkpoint that is no longer written', () => {
+    const given = facts();
+    given.snapshot.vpa.status.recommendation.containerRecommendations[0].target.cpu = '500m';
+    const [{ history, resources }] = explainVpa(given, NOW_MS + 4320 * MINUTE_MS).containers;
+    assert.match(history, /last sample 3d ago/);
+    assert.match(resources[0].notes[0], /the checkpoint is old/);
   });
 
   it('holds a pod back for what only the updater knows', () => {

@@ -11,43 +11,25 @@ import {
   type VpaCheckpoint,
 } from '@snug/core/api';
 import { targetOf } from '@snug/core/estimation';
-import { REASONS, type ReasonTable, type UpdaterReason } from '@snug/core/reasons';
+import { REASONS, type ReasonTable } from '@snug/core/reasons';
 import { sizePod, type PodSizing } from '@snug/core/sizing';
 import { amountsOf, type Amounts } from '@snug/core/units';
-import { describeChanges, holdBack, isAction, planUpdates } from '@snug/core/updates';
-import type { Action, Obstacle, UpdateSettings, UpdateSnapshot, Verdict } from '@snug/core/updates';
+import { describeChanges, type Verdict } from '@snug/core/updates';
 import { readSimulatedUsage } from '@snug/core/usage';
 import type { Explanation, Finding, PodExplanation } from '../explanation/index.ts';
 import { explainContainer } from './containers.ts';
+import { attendanceNotes, foreseenVerdicts, type UpdaterFacts } from './updater-view.ts';
 
-export interface VpaFacts {
-  snapshot: UpdateSnapshot;
-  settings: UpdateSettings;
+export interface VpaFacts extends UpdaterFacts {
   checkpoints: readonly VpaCheckpoint[];
   usageOf: (pod: Pod, container: string) => Amounts | undefined;
   notes: readonly string[];
 }
 
-// What only the acting updater knows, and which actions it holds back. It says so in the VPA's Settled condition.
-const UPDATERS_OWN_REASONS: Partial<Record<UpdaterReason, Action['kind'][]>> = {
-  AdmissionUnavailable: ['evict', 'surge'],
-  ClusterBusy: ['evict', 'surge'],
-  DisruptionBudget: ['evict'],
-  DryRun: ['evict', 'surge', 'resize'],
-  QueueUnavailable: ['evict', 'surge', 'resize'],
-  ResizeRefused: ['resize'],
-  UpdateFailed: ['evict', 'surge', 'resize'],
-};
-
-const UNATTENDED =
-  "Snug's updater has not looked at this VPA, so nothing may act on these verdicts. Run `snug doctor`.";
-
 export function explainVpa(facts: VpaFacts, nowMs: number): Explanation {
   const { snapshot, settings, checkpoints, usageOf } = facts;
   const { vpa } = snapshot;
-  const { verdicts } = holdBack(planUpdates(snapshot, settings, nowMs), (action) =>
-    updatersObstacle(vpa, action),
-  );
+  const verdicts = foreseenVerdicts(facts, nowMs);
   // Mode Off sizes no pod, but its users want to know what switching it on would give.
   const active = modeOf(vpa) === 'Off' ? inMode(vpa, 'Recreate') : vpa;
   const sizings = verdicts.map(({ pod, sizing }) => {
@@ -63,11 +45,11 @@ export function explainVpa(facts: VpaFacts, nowMs: number): Explanation {
       checkpoint: checkpoints.find(({ spec }) => spec?.containerName === name),
       usage: verdicts.flatMap(({ pod }) => usageOf(pod, name) ?? []),
       sizing: sizings.flatMap((sizing) => sizing.containers).find((sized) => sized.name === name),
+      inOtherMode: facts.actual && vpa,
     };
-    return explainContainer(vpa, containerFacts, nowMs);
+    return explainContainer(facts.actual ?? vpa, containerFacts, nowMs);
   });
 
-  const isUnattended = verdicts.some(isAction) && !vpaCondition(vpa, 'Settled');
   return {
     version: 1,
     namespace: namespaceOf(vpa),
@@ -86,7 +68,7 @@ export function explainVpa(facts: VpaFacts, nowMs: number): Explanation {
       ...(snapshot.overruledBy ? [`VPA ${snapshot.overruledBy} targets the same pods, and wins.`] : []),
       ...usageNotes(snapshot.pods),
       ...nodeGroupNotes(vpa),
-      ...(isUnattended ? [UNATTENDED] : []),
+      ...attendanceNotes(facts, verdicts),
     ],
   };
 }
@@ -138,13 +120,6 @@ function nodeGroupNotes({ status }: Vpa): string[] {
     `This VPA is sized by the node label ${status.nodeGroups.label}. The steps are those for all nodes together; ` +
       "each pod's own figures are those of its node's group.",
   ];
-}
-
-function updatersObstacle(vpa: Vpa, { kind }: Action): Obstacle | undefined {
-  const settled = vpaCondition(vpa, 'Settled');
-  const reason = settled?.reason as UpdaterReason;
-  const isHeld = Object.hasOwn(UPDATERS_OWN_REASONS, reason) && UPDATERS_OWN_REASONS[reason]?.includes(kind);
-  return isHeld ? { reason, message: settled?.message ?? '' } : undefined;
 }
 
 function finding(reason: string, message: string): Finding {

@@ -1,9 +1,16 @@
-import { namespaceOf, type Node, type UpdateMode, type Vpa, type VpaCheckpoint } from '@snug/core/api';
+import {
+  modeOf,
+  namespaceOf,
+  type Node,
+  type UpdateMode,
+  type Vpa,
+  type VpaCheckpoint,
+} from '@snug/core/api';
 import { DEFAULT_UPDATE_SETTINGS, type UpdateSettings, type UpdateSnapshot } from '@snug/core/updates';
 import { API, hasStatusCode, PodTargets, Store, type WatchContext } from '@snug/kube';
 import type { LinkContext } from '@snug/kube/fit';
 import { SizingSources } from '@snug/kube/sizing';
-import { readUpdateSettings, UpdateSources } from '@snug/kube/snapshot';
+import { readUpdateSettings, UpdateSources, workloadSnapshotOf } from '@snug/kube/snapshot';
 import { findVpa, ForbiddenError, loaded, UsageGauge, type WantedName } from '../cluster/index.ts';
 import type { Explanation } from '../explanation/index.ts';
 import { assumedFlagsNotes, explainVpa, inMode } from './explain.ts';
@@ -19,18 +26,28 @@ interface Surroundings {
   targets: PodTargets;
   nodes: Store<Node>;
   snapshotOf: (vpa: Vpa) => UpdateSnapshot;
-  notes: string[];
+  /** Absent when the whole cluster could be read. */
+  confinement?: string;
+  forbiddenKinds: string[];
 }
 
 export async function readExplanation(context: LinkContext, request: ExplainRequest): Promise<Explanation> {
   const { namespace, wanted, mode } = request;
   const published = await readUpdateSettings(context.kube, context.ownNamespace);
   const settings = published ?? DEFAULT_UPDATE_SETTINGS;
-  const { targets, nodes, snapshotOf, notes } = await readSurroundings(context, settings);
+  const { targets, nodes, snapshotOf, confinement, forbiddenKinds } = await readSurroundings(
+    context,
+    settings,
+  );
   const vpa = findVpa(targets, namespace, wanted);
   const gauge = new UsageGauge(context, nodes);
   const [checkpoints] = await Promise.all([readCheckpoints(context, vpa), gauge.refresh()]);
-  if (!published && notes.length === 0) notes.push(...assumedFlagsNotes(vpa, context.ownNamespace));
+  const notes = confinement ? [confinement] : [];
+  if (forbiddenKinds.length > 0)
+    notes.push(
+      `You may not list ${forbiddenKinds.join(' or ')}, so these verdicts may differ from the updater's.`,
+    );
+  if (!published && !confinement) notes.push(...assumedFlagsNotes(vpa, context.ownNamespace));
   if (!checkpoints) notes.push('You may not list VerticalPodAutoscalerCheckpoints, so none could be read.');
   if (mode && settings.dryRun)
     notes.push('The updater runs with --dry-run, so it would only report these actions.');
@@ -38,15 +55,20 @@ export async function readExplanation(context: LinkContext, request: ExplainRequ
     notes.unshift(`The pods' verdicts are those that mode ${mode} would give. Nothing has been changed.`);
   const snapshot = snapshotOf(mode ? inMode(vpa, mode) : vpa);
   const usageOf = gauge.usageOf.bind(gauge);
-  return explainVpa({ snapshot, settings, checkpoints: checkpoints ?? [], usageOf, notes }, Date.now());
+  const actual = mode && mode !== modeOf(vpa) ? vpa : undefined;
+  return explainVpa(
+    { snapshot, settings, actual, checkpoints: checkpoints ?? [], usageOf, notes },
+    Date.now(),
+  );
 }
 
 /** The updater's own view, or as much of it as someone confined to one namespace may read. */
 async function readSurroundings(context: LinkContext, { gates }: UpdateSettings): Promise<Surroundings> {
   try {
     const sources = await loaded(new UpdateSources(context, gates));
-    const { targets, fit } = sources;
-    return { targets, nodes: fit.nodes, snapshotOf: (vpa) => sources.snapshotOf(vpa), notes: [] };
+    const { targets, fit, sizing } = sources;
+    const forbiddenKinds = [...fit.forbiddenKinds, ...sizing.forbiddenKinds];
+    return { targets, nodes: fit.nodes, snapshotOf: (vpa) => sources.snapshotOf(vpa), forbiddenKinds };
   } catch (error) {
     if (!(error instanceof ForbiddenError)) throw error;
   }
@@ -55,17 +77,19 @@ async function readSurroundings(context: LinkContext, { gates }: UpdateSettings)
     new SizingSources(context, { owners: targets.owners, pods: targets.pods, gates }),
   );
   const snapshotOf = (vpa: Vpa): UpdateSnapshot => ({
-    vpa,
-    pods: targets
-      .podsOf(vpa)
-      .filter((pod) => targets.winnerFor(pod, vpa)?.metadata.name === vpa.metadata.name),
-    ownersOf: (pod) => targets.owners.chainOf(pod).flatMap(({ workload }) => workload ?? []),
+    ...workloadSnapshotOf(targets, vpa),
     sizingContextOf: (pod) => sizing.contextFor(pod),
   });
-  const note =
+  const confinement =
     "You may not read the whole cluster, so these verdicts leave out nodes, disruption budgets and the updater's " +
     'flags. The Settled condition has them all.';
-  return { targets, nodes: new Store(context.log), snapshotOf, notes: [note] };
+  return {
+    targets,
+    nodes: new Store(context.log),
+    snapshotOf,
+    confinement,
+    forbiddenKinds: sizing.forbiddenKinds,
+  };
 }
 
 /** Undefined for someone who may not. */

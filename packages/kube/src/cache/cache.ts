@@ -35,6 +35,8 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
   /** The version of the last list, event or bookmark. */
   resourceVersion = '';
   isSynced = false;
+  /** The kind's name, while the server forbids reading it. */
+  forbiddenKind: string | undefined;
 
   private refusals = 0;
   private readonly scope: Scope;
@@ -104,6 +106,7 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
   private noteFailure(err: unknown, failures: number): void {
     const { plural } = this.options.resource;
     this.problem = `Cannot watch ${plural}: ${describeError(err)}`;
+    this.forbiddenKind = hasStatusCode(err, 403) ? plural : undefined;
     const isRoutine = hasStatusCode(err, 410) || (this.options.optional && hasStatusCode(err, 404));
     if (failures % 30 === 1 && !isRoutine)
       this.log.warn({ err, resource: plural }, 'Cannot watch; trying again');
@@ -162,7 +165,7 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
     };
     const path = pathOf(this.options.resource, { namespace: this.scope.namespace });
     const stream = await kube.open('GET', path, { query, signal, timeoutMs: LONGEST_SILENCE_MS });
-    this.problem = undefined;
+    this.problem = this.forbiddenKind = undefined;
     this.refusals = 0;
     const onEvent = ({ type, object }: WatchEvent<Raw>): void => {
       onHeard();

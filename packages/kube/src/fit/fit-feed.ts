@@ -18,6 +18,7 @@ export interface FitFeedOptions {
 }
 
 interface Source {
+  readonly forbiddenKind?: string;
   problem: string | undefined;
   synced(): Promise<void>;
 }
@@ -61,6 +62,11 @@ export class FitFeed {
       this.required.find(({ problem }) => problem) ??
       this.storageCaches.find(({ problem, isReadable }) => problem && isReadable);
     return broken?.problem;
+  }
+
+  /** What it does without. */
+  get forbiddenKinds(): string[] {
+    return this.optional.flatMap(({ forbiddenKind }) => forbiddenKind ?? []);
   }
 
   get isNodeScalerRunning(): boolean {

@@ -49,6 +49,11 @@ export class SizingSources {
     return this.limitRanges.problem;
   }
 
+  /** What it does without. */
+  get forbiddenKinds(): string[] {
+    return [this.quotas, this.hpas].flatMap(({ forbiddenKind }) => forbiddenKind ?? []);
+  }
+
   async synced(): Promise<void> {
     await Promise.all([this.limitRanges.synced(), this.quotas.synced(), this.hpas.synced()]);
     await this.claims.synced();

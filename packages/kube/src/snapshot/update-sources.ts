@@ -42,25 +42,12 @@ export class UpdateSources {
 
   snapshotOf(vpa: Vpa): UpdateSnapshot {
     const { targets, fit, sizing } = this;
-    const pods: Pod[] = [];
-    let winner: Vpa | undefined;
-    for (const pod of targets.podsOf(vpa)) {
-      const claimant = targets.winnerFor(pod, vpa);
-      if (claimant && keyOf(claimant) === keyOf(vpa)) pods.push(pod);
-      else winner ??= claimant;
-    }
-    const target = targets.targetOf(vpa);
     const isNode = (name: string | undefined, test: (node: Node) => boolean): boolean => {
       const node = fit.nodes.get(name ?? '');
       return node !== undefined && test(node);
     };
     return {
-      vpa,
-      pods,
-      overruledBy: pods.length === 0 ? winner?.metadata.name : undefined,
-      target: 'metadata' in target ? target : undefined,
-      isTargetUnread: !('metadata' in target) && (target.kind === 'pending' || target.isPassing),
-      ownersOf: (pod) => targets.owners.chainOf(pod).flatMap(({ workload }) => workload ?? []),
+      ...workloadSnapshotOf(targets, vpa),
       sizingContextOf: (pod) => sizing.contextFor(pod),
       budgets: this.budgetsIn(namespaceOf(vpa)),
       place: (replacement) => findPlaceAfterEviction(fit.snapshot, replacement),
@@ -70,4 +57,24 @@ export class UpdateSources {
       isSimulated: ({ spec: { nodeName } }) => !nodeName || isNode(nodeName, isKwokNode),
     };
   }
+}
+
+/** The part of a snapshot that needs nothing from beyond the VPA's namespace. */
+export function workloadSnapshotOf(targets: PodTargets, vpa: Vpa): UpdateSnapshot {
+  const pods: Pod[] = [];
+  let winner: Vpa | undefined;
+  for (const pod of targets.podsOf(vpa)) {
+    const claimant = targets.winnerFor(pod, vpa);
+    if (claimant && keyOf(claimant) === keyOf(vpa)) pods.push(pod);
+    else winner ??= claimant;
+  }
+  const target = targets.targetOf(vpa);
+  return {
+    vpa,
+    pods,
+    overruledBy: pods.length === 0 ? winner?.metadata.name : undefined,
+    target: 'metadata' in target ? target : undefined,
+    isTargetUnread: !('metadata' in target) && (target.kind === 'pending' || target.isPassing),
+    ownersOf: (pod) => targets.owners.chainOf(pod).flatMap(({ workload }) => workload ?? []),
+  };
 }
