@@ -1,6 +1,7 @@
 import type { StrategyContext } from '../estimation/index.ts';
-import { changesLeft, MOST_CHANGES_SAVED, OVERDRAFT, spendChange } from './change-budget.ts';
+import { changesLeft, holdingTimeMs, MOST_CHANGES_SAVED, OVERDRAFT, spendChange } from './change-budget.ts';
 import { leanOf } from './choice.ts';
+import { usualClimb } from './cpu/daily-profile.ts';
 import { addRegret, change, CHANGE_COST, isWorthChanging, SMALLEST_CHANGE } from './cpu/follower.ts';
 import { vote } from './cpu/vote.ts';
 import { memoryNeed } from './memory.ts';
@@ -47,10 +48,14 @@ export function reconsiderCpu(state: State, context: StrategyContext): void {
   if (newSlots === 0 && !isFirst) return;
   state.newSlots = 0;
   if (!isFirst) cpu.request = within(context, cpu.request);
-  const { request, regret } = vote(ensemble, cpu.request, state.cpuTerms);
+  const left = changesLeft(changes, context.nowMs);
+  const { request: forNextSlot, regret } = vote(ensemble, cpu.request, state.cpuTerms);
+  // A request that cannot be raised again soon must cover the climb that earlier days had in store.
+  const climb = usualClimb(ensemble.signals.profile, context.nowMs, context.nowMs + holdingTimeMs(left));
+  const lasting = within(context, Math.round(forNextSlot + climb));
+  const request = forNextSlot <= cpu.request ? Math.min(cpu.request, lasting) : lasting;
   addRegret(cpu, regret, newSlots);
   if (!isFirst) {
-    const left = changesLeft(changes, context.nowMs);
     if (left < 1 + (request > cpu.request ? 0 : KEPT_FOR_GROWTH.cpu)) return;
     const cost = CHANGE_COST * (MOST_CHANGES_SAVED / left) ** SCARCITY_POWER;
     if (regret <= 0 || !isWorthChanging(cpu, request, cost)) return;

@@ -100,6 +100,19 @@ describe('the adaptive strategy', () => {
     });
   }
 
+  for (const [name, timeScale] of [
+    ['in real time', 1],
+    ['at time scale 1440', 1440],
+  ] as const) {
+    it(`stays ahead of a deep daily wave that spends its budget, ${name}`, () => {
+      const wave = (hour) => ({ cpu: 300 + 180 * Math.sin((hour * Math.PI) / 12), memory: GIB });
+      const lastWeek = feed(newModel(vpaWith(), timeScale), wave, { days: 14 }).slice(7 * 288);
+      const short = lastWeek.filter(({ hour, cpu }) => wave(hour + 1 / 12).cpu > cpu);
+      assertBetween(short.length / lastWeek.length, 0, 0.02);
+      assertBetween(lastWeek.reduce((sum, { cpu }) => sum + cpu, 0) / lastWeek.length, 300, 370);
+    });
+  }
+
   it('says which model leads, and explains the very target that it gave', () => {
     const model = newModel();
     const last = feed(model, officeHours, { days: 4 }).at(-1);

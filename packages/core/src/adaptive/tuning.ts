@@ -11,6 +11,6 @@ export interface Caution {
 
 export const CAUTION: Record<Lean, Caution> = {
   savings: { shortfallCost: 1.5, levelMargin: 0.04, peakFactor: 1.05 },
-  balanced: { shortfallCost: 2.7, levelMargin: 0.05, peakFactor: 1.12 },
+  balanced: { shortfallCost: 2.5, levelMargin: 0.05, peakFactor: 1.12 },
   safety: { shortfallCost: 8, levelMargin: 0.15, peakFactor: 1.6 },
 };

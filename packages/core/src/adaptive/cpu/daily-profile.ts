@@ -55,3 +55,12 @@ export function usualMean({ means }: DailyProfile, fromMs: number, untilMs: numb
   for (let bin = binAt(fromMs); bin <= binAt(untilMs); bin++) sum += means[bin % BINS] ?? 0;
   return sum / (binAt(untilMs) - binAt(fromMs) + 1);
 }
+
+/** How far earlier days rose above their mean of this time, until `untilMs`. */
+export function usualClimb({ means }: DailyProfile, timeMs: number, untilMs: number): number {
+  const now = means[binAt(timeMs) % BINS] ?? 0;
+  let highest = now;
+  for (let bin = binAt(timeMs); bin <= binAt(untilMs); bin++)
+    highest = Math.max(highest, means[bin % BINS] ?? 0);
+  return now === 0 ? 0 : highest - now;
+}
