@@ -28,7 +28,7 @@ const USUAL_TITLES = { time: 'timestamp', cpu: 'cpu_cores', memory: 'memory_byte
 const TITLES: Record<ColumnKind, RegExp> = {
   time: /^(?:unix|epoch)?(?:timestamp|datetime|time|date|ts|epoch)(?:utc|unix|iso)?(.*)$/,
   cpu: /^(?:cpu|(?=(?:milli)?cores$))(?:usage|used|use)?(.*)$/,
-  memory: /^(?:memory|mem|ram)(?:usage|used|use|workingset)?(.*)$/,
+  memory: /^(?:memory|mem|ram)(?:usage|used|use)?(?:workingset|wss)?(.*)$/,
 };
 const NAME_TITLE = /^(?:name|(?:pod|container)(?:name)?)$/;
 const UNITS: Record<ColumnKind, Map<string, number>> = {
@@ -107,7 +107,11 @@ export function findHeader(lines: string[]): Header {
   }
   const wanted = nearest.missing.map((kind) => USUAL_TITLES[kind]).join(' or ');
   const found = nearest.titles.slice(0, 8).map(quoted).join(', ');
-  throw errorAt(nearest.line, `the header has no ${wanted} column, only ${found}`);
+  const hasPercentage = nearest.titles.some((title) => /%|percent/i.test(title));
+  const cure = hasPercentage
+    ? 'a percentage does not say of what, so export amounts'
+    : 'rename the one that is meant';
+  throw errorAt(nearest.line, `the header has no ${wanted} column, only ${found}: ${cure}`);
 }
 
 /** Whether a row is the header of a second export. One with other columns or units is refused. */

@@ -49,6 +49,7 @@ describe('reading a trace', () => {
     'a unit that ISO times do not need':
       'date,cpu,memory\nday,cores,MiB\n2025-01-01,0.25,512\n2025-01-01 00:05,1.125,1024',
     'a row of types': PLAIN.replace('\n', '\ntimestamp,double,long\n'),
+    "Grafana's titles": PLAIN.replace(HEADER, 'Time,CPU Usage,Memory Usage (WSS)\n'),
     'a row of aggregates': PLAIN.replace('\n', '\nUTC,mean,max\n'),
     'a row with one unit': PLAIN.replace('\n', '\n,cores,\n'),
     'a micro sign':
@@ -57,6 +58,21 @@ describe('reading a trace', () => {
     it(`gives the same samples for ${name}`, async () => {
       const { samples, warnings } = await read(content);
       assert.deepEqual([samples, warnings.filter((text) => !text.includes('summary row'))], [SAMPLES, []]);
+    });
+  }
+
+  for (const dates of [
+    ['1/12/2025 23:55', '1/13/2025 0:00'],
+    ['1/12/25 11:55:00 PM', '1/13/25 12:00:00 AM'],
+    ['12/01/2025 23:55', '13/01/2025 00:00'],
+    ['12.01.25 23:55', '13.01.25 00:00'],
+  ]) {
+    it(`finds the day in ${dates.join(' and ')}`, async () => {
+      const { samples } = await read(HEADER + dates.map((date) => `${date},1,1Gi\n`).join(''));
+      assert.deepEqual(
+        samples.map(({ timeMs }) => timeMs),
+        [Date.UTC(2025, 0, 12, 23, 55), Date.UTC(2025, 0, 13)],
+      );
     });
   }
 
@@ -98,6 +114,8 @@ describe('reading a trace', () => {
     ['mixed decimal marks', `${HEADER}1,"0,5",1Gi\n2,1.234,1Gi`, /line 3: "1.234" .* is ambiguous/],
     ['unquoted decimal commas', `${HEADER}1,0,25,536870912`, /line 2: 4 fields under a header of 3/],
     ['a local date', `${HEADER}01/02/2025 10:00,1,1Gi`, /line 2: .* day and month/],
+    ['a short year that may come first', `${HEADER}25/01/13 10:00,1,1Gi`, /line 2: .* day and year/],
+    ['dates in both orders', `${HEADER}1/13/2025,1,1Gi\n14/1/2025,1,1Gi`, /line 3: .* order of those above/],
     ['a date that does not exist', `${HEADER}2025-02-30T00:00Z,1,1Gi`, /line 2: .* is not a time/],
     ['millibytes', `${HEADER}1,1,512m`, /line 2: "512m" .* unit/],
     ['memory without a unit', 'time,cpu,memory\n1,1,512', /line 2: "512" .* has no unit/],

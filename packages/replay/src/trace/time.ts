@@ -10,16 +10,14 @@ const MOST_EPOCH_SECONDS = 1e11;
 // The years 2009 to 2064.
 const DAY_NUMBERS = { first: 40_000, last: 60_000 };
 const LATEST_MS = Date.UTC(2200, 0);
+export const TIME_CURE = 'write 2025-01-31T12:00:00Z, or Unix seconds';
 
 /** Reads Unix time in seconds down to nanoseconds, or ISO 8601. A time without a zone is UTC. */
 export function parseTimeMs(text: string, statedScale: number | undefined, line: number): number {
   const digits = GROUPED_EPOCH.test(text) ? text.replace(/\D/g, '') : text.replace(',', '.');
   const timeMs = EPOCH.test(digits) ? epochMs(Number(digits), statedScale) : isoMs(text);
   if (timeMs >= 0 && timeMs < LATEST_MS) return timeMs;
-  const cause = /^\d\d?[./-]\d\d?[./-]\d{2,4}\b/.test(text)
-    ? 'is ambiguous, as day and month come in either order'
-    : 'is not a time';
-  throw errorAt(line, `${quoted(text)} ${cause}: write 2025-01-31T12:00:00Z, or Unix seconds`);
+  throw errorAt(line, `${quoted(text)} is not a time: ${TIME_CURE}`);
 }
 
 /** Whether times that were read as Unix seconds are a spreadsheet's count of days. */
@@ -47,7 +45,8 @@ function epochMs(count: number, statedScale: number | undefined): number {
   return Math.round(count / perMs);
 }
 
-function isoMs(text: string): number {
+/** NaN for any other text, and for a day that does not exist. */
+export function isoMs(text: string): number {
   const match = ISO_TIME.exec(text);
   if (!match) return NaN;
   const field = (index: number): number => Number(match[index]?.replace(',', '.') ?? 0);
