@@ -17,6 +17,12 @@ describe('a log line under snug up', () => {
       'WARN: Slow err="no answer"',
       false,
     ],
+    [
+      'tells of a standby',
+      json({ msg: 'Standing by', leader: 'a' }),
+      'Standing by while another Snug runs, or for 15 s after one was killed: leader=a',
+      false,
+    ],
     ['escapes control characters', json({ msg: 'Odd', value: '\u001B[2J' }), 'Odd value="\\u001b[2J"', true],
     [
       'drops the controls that JSON leaves bare',

@@ -18,15 +18,18 @@ export function readableLogLine(name: string, line: string): LogLine {
   }
 
   const { level, time, msg, role: _role, ...fields } = record;
-  const isRoutine = ROUTINE_LEVELS.includes(String(level));
+  const isCalm = ROUTINE_LEVELS.includes(String(level));
+  // Routine for a replica, but under `snug up` it is why nothing happens.
+  const isStandby = msg === 'Standing by';
   const words = [
-    ...(isRoutine ? [] : [`${String(level).toUpperCase()}:`]),
+    ...(isCalm ? [] : [`${String(level).toUpperCase()}:`]),
     plain(msg, /^[^\p{Cc}]*$/u),
+    ...(isStandby ? ['while another Snug runs, or for 15 s after one was killed:'] : []),
     ...Object.entries(fields).map(([key, value]) => `${key}=${plain(value, /^[^\s\p{Cc}]+$/u)}`),
   ];
   return {
     text: `${clock(Date.parse(String(time)) || Date.now())} ${source} ${printable(words.join(' '))}`,
-    isRoutine,
+    isRoutine: isCalm && !isStandby,
   };
 }
 

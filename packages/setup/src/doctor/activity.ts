@@ -69,7 +69,7 @@ function judgeLease(role: string, { lease, nowMs }: Traces): Finding[] {
   return [
     problem(
       `It has stopped: nobody holds the Lease ${name}, last renewed ${silence} ago.`,
-      `Start \`snug ${role}\`. If it now runs without that Lease, delete it.`,
+      `Start \`snug ${role}\`, or all with \`snug up\`. If it now runs without that Lease, delete it.`,
     ),
   ];
 }
