@@ -108,10 +108,14 @@ export class Ledger {
     const page = this.pageOf(key);
     const uid = uidOf(pod);
     const attempts = (page.setbacks.get(uid)?.attempts ?? 0) + 1;
-    page.setbacks.set(uid, { ...setbackFor(attempts), attempts });
+    const setback = { ...setbackFor(attempts), attempts };
+    page.setbacks.set(uid, setback);
     page.inFlight = page.inFlight.flatMap((action) => {
       if (action.podUid !== uid) return [action];
-      return wasRefused ? [] : [{ ...action, doubtfulSinceMs: Date.now() }];
+      if (wasRefused) return [];
+      const doubtful = { ...action, doubtfulSinceMs: Date.now() };
+      setback.untilMs = Math.max(setback.untilMs, deadlineMs(doubtful, this.settings));
+      return [doubtful];
     });
   }
 

@@ -1,5 +1,13 @@
 import assert from 'node:assert/strict';
-import { deployment, eventually, useCluster, vpa, workload, type SnugProcess } from '../../support/index.ts';
+import {
+  deployment,
+  eventually,
+  freePort,
+  useCluster,
+  vpa,
+  workload,
+  type SnugProcess,
+} from '../../support/index.ts';
 import { resetContainerIn } from './rival-policies.ts';
 import { Scene } from './scene.ts';
 
@@ -220,6 +228,37 @@ describe('the updater, when things go wrong', function () {
       );
     } finally {
       await setRules(role.rules);
+    }
+    await scene.settlesAt('300m');
+  });
+
+  it('names an eviction that keeps failing, as behind a policy webhook that is down', async () => {
+    const [scene, updater] = await Promise.all([Scene.open(cluster), startUpdater(), needAdmission()]);
+    const webhook = {
+      name: 'down.example.com',
+      admissionReviewVersions: ['v1'],
+      sideEffects: 'None',
+      clientConfig: { url: `https://127.0.0.1:${await freePort()}` },
+      rules: [{ operations: ['CREATE'], apiGroups: [''], apiVersions: ['v1'], resources: ['pods/eviction'] }],
+    };
+    const kind = 'ValidatingWebhookConfiguration';
+    await cluster.api.create({
+      apiVersion: 'admissionregistration.k8s.io/v1',
+      kind,
+      metadata: { name: 'down' },
+      webhooks: [webhook],
+    });
+    try {
+      const probe = `${await scene.ns.path('Pod', 'none')}/eviction`;
+      const eviction = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name: 'none' } };
+      await eventually(() =>
+        assert.rejects(cluster.api.connection.send('POST', probe, eviction), /down\.example/),
+      );
+      await scene.recommend();
+      await scene.says('UpdateFailed', /failed calling webhook "down\.example\.com"/);
+      assert.ok((await updater.metric('snug_updater_calls_total', { kind: 'evict', outcome: 'failed' })) > 0);
+    } finally {
+      await cluster.api.delete(kind, 'down');
     }
     await scene.settlesAt('300m');
   });

@@ -73,7 +73,11 @@ export function decide(
 function ownCallObstacle(pod: Pod, need: Due | undefined, { snapshot }: Situation): Obstacle | undefined {
   const uid = uidOf(pod);
   const { name } = pod.metadata;
-  for (const { podUid, replacementUid, changes, availableAtMs } of snapshot.memory?.inFlight ?? []) {
+  const setback = need && snapshot.memory?.setbacks.get(uid);
+  for (const { podUid, replacementUid, changes, availableAtMs, doubtfulSinceMs } of snapshot.memory
+    ?.inFlight ?? []) {
+    // Calls that keep failing must not look like progress.
+    if (podUid === uid && doubtfulSinceMs !== undefined && setback) return setback;
     if (podUid === uid)
       return { reason: 'Updating', message: `Updating pod ${name} (${describeChanges(changes)}).` };
     if (replacementUid === uid && !MAY_INTERRUPT_A_TRIAL.has(need?.reason)) {
@@ -81,7 +85,6 @@ function ownCallObstacle(pod: Pod, need: Due | undefined, { snapshot }: Situatio
       return { reason: 'Updating', message: `Waiting for the new pod ${name} to ${goal}.` };
     }
   }
-  const setback = need && snapshot.memory?.setbacks.get(uid);
   // These two rule out one way of making the change, and another may be left.
   return setback?.reason === 'ResizeRefused' || setback?.reason === 'NewPodFirstImpossible'
     ? undefined

@@ -129,6 +129,6 @@ export class Actor {
       setbackOf(action, error, attempts, Date.now()),
     );
     events.failed(vpa, action, error);
-    metrics.noteCall(key, vpa, action, 'failed');
+    metrics.noteCall(key, vpa, action, wasRefused(error) ? 'refused' : 'failed');
   }
 }

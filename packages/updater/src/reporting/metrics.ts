@@ -15,6 +15,10 @@ const BY_SIZE = ['vpa_size_log2'];
 const BY_MODE = [...BY_SIZE, 'update_mode'];
 const OF_VPA = ['vpa_name', 'vpa_namespace'];
 
+const WAITS_ITS_TURN = ['ToleranceReached', 'AwaitingReplacement'];
+const CALL_KINDS = ['evict', 'resize', 'surge'] as const;
+const CALL_OUTCOMES = ['accepted', 'refused', 'failed'] as const;
+
 type Labels = Record<string, string | number>;
 
 /** A VPA as it was last looked at. */
@@ -41,6 +45,7 @@ export interface MetricsOptions {
 export class UpdaterMetrics {
   readonly steps: Histogram;
   private readonly tallies = new Map<string, Tally>();
+  private readonly calls: Counter;
   private readonly counters: Record<'evicted' | 'notEvicted' | 'resized' | 'notResized', Counter>;
 
   constructor(
@@ -67,6 +72,14 @@ export class UpdaterMetrics {
         [...BY_SIZE, 'reason'],
       ),
     };
+    this.calls = new Counter({
+      name: 'snug_updater_calls_total',
+      help: 'Evictions, resizes and surges: accepted, refused, or failed with a server error or no answer',
+      labelNames: ['kind', 'outcome'],
+      registers,
+    });
+    // A series that is born at 1, as each VPA's is, shows no rate.
+    for (const kind of CALL_KINDS) for (const outcome of CALL_OUTCOMES) this.calls.inc({ kind, outcome }, 0);
     this.steps = new Histogram({
       name: 'vpa_updater_execution_latency_seconds',
       help: 'Time taken by a sweep (total), a plan (FilterPods), a proof of admission (AdmissionInit) and a call (EvictPods)',
@@ -89,14 +102,17 @@ export class UpdaterMetrics {
       mode: modeOf(vpa),
       pods: verdicts.length,
       controlled: isIdle ? 0 : verdicts.length,
-      evictable: inPlace ? 0 : verdicts.filter(({ kind }) => kind === 'evict').length,
+      evictable: inPlace
+        ? 0
+        : verdicts.filter(({ kind, reason }) => kind === 'evict' || WAITS_ITS_TURN.includes(reason)).length,
       resizable: inPlace ? verdicts.filter(({ urgency }) => urgency > 0).length : 0,
     });
   }
 
-  noteCall(key: string, { metadata }: Vpa, action: Action, outcome: 'accepted' | 'failed'): void {
+  noteCall(key: string, { metadata }: Vpa, action: Action, outcome: (typeof CALL_OUTCOMES)[number]): void {
+    this.calls.inc({ kind: action.kind, outcome });
     const tally = this.tallies.get(key);
-    if (!tally) return;
+    if (!tally || action.kind === 'surge') return;
     const isResize = action.kind === 'resize';
     const labels: Labels = {
       vpa_size_log2: sizeLog2(tally.pods),
@@ -130,7 +146,12 @@ export class UpdaterMetrics {
       BY_MODE,
       ({ controlled }) => controlled,
     );
-    gauge('evictable_pods', 'Pods that are due and may be evicted', BY_MODE, ({ evictable }) => evictable);
+    gauge(
+      'evictable_pods',
+      'Pods that are due, and wait for nothing but their turn',
+      BY_MODE,
+      ({ evictable }) => evictable,
+    );
     gauge('vpas_with_evictable_pods', 'VPAs with such a pod', BY_MODE, ({ evictable }) =>
       Math.sign(evictable),
     );
