@@ -17,7 +17,7 @@ spec:
     - name: snug-recommender
       rules:
         - alert: SnugRecommenderDown
-          expr: absent(snug_active{job="vpa-recommender"} == 1)
+          expr: absent(snug_active{job="vpa-recommender"} == 1 unless snug_ready == 0)
           for: 10m
           labels: {severity: warning}
           annotations:
@@ -42,14 +42,17 @@ spec:
     - name: snug-updater
       rules:
         - alert: SnugUpdaterDown
-          expr: absent(snug_active{job="vpa-updater"} == 1)
+          expr: absent(snug_active{job="vpa-updater"} == 1 unless snug_ready == 0)
           for: 10m
           labels: {severity: warning}
           annotations:
             summary: No updater is at work, so running pods keep their size, even after an OOM kill.
             description: Run `snug doctor`.
+        # Where the webhook's self-test is off or cannot run, or the webhook is upstream's.
         - alert: SnugWebhookUnreachable
-          expr: sum(snug_updater_vpas{reason="AdmissionUnavailable"}) > 0
+          expr: >-
+            sum(snug_updater_vpas{reason="AdmissionUnavailable"}) > 0
+            unless sum(snug_admission_self_test{result=~"ok|unreached|unregistered"})
           for: 10m
           labels: {severity: critical}
           annotations:
@@ -57,20 +60,36 @@ spec:
             description: Run `snug doctor`.
         - alert: SnugUpdatesBlocked
           expr: >-
-            sum by (reason) (snug_updater_vpas{reason=~"PatchOverwritten|WebhookMissed|ReplacementUnchanged|ReplacementNotReady|ReplacementWouldBeRefused|BudgetsOverlap|NoRoom|ResizeInfeasible|ResizeRefused|UpdateFailed"}) > 0
+            sum by (reason) (snug_updater_vpas{reason=~"PatchOverwritten|WebhookMissed|ReplacementUnchanged|ReplacementNotReady|ReplacementWouldBeRefused|BudgetsOverlap|NoRoom|ResizeInfeasible|ResizeRefused|UpdateFailed|AdmissionUnavailable|InPlaceGateOff|NewPodFirstImpossible|QosClassWouldChange|ReplacementTooSmall|ResizeUnsupported|ResizeWouldBeLost|UpdateAnnotationInvalid"}) > 0
           for: 1h
           labels: {severity: warning}
           annotations:
             summary: "{{ $value }} VPAs are held up by {{ $labels.reason }}, which will not pass by itself."
             description: Find them with `kubectl get vpa -A -o wide`. `snug explain` gives the cure.
+        - alert: SnugUpdatesFailing
+          expr: sum(rate(snug_updater_calls_total{outcome="failed"}[5m])) > 0
+          for: 30m
+          labels: {severity: warning}
+          annotations:
+            summary: Evictions or resizes keep ending in a server error, or without an answer.
+            description: The updater's log has the error. A policy webhook that is down is a usual cause.
     - name: snug-admission
       rules:
         - alert: SnugAdmissionDown
-          expr: absent(up{job="vpa-admission-controller"} == 1)
+          expr: absent(up{job="vpa-admission-controller"} == 1 unless snug_ready == 0)
           for: 5m
           labels: {severity: critical}
           annotations:
             summary: No webhook is running, so new pods get their template's requests.
+            description: Run `snug doctor`.
+        - alert: SnugWebhookUnreachable
+          expr: >-
+            sum(snug_admission_self_test{result=~"unreached|unregistered"})
+            unless sum(snug_admission_self_test{result="ok"})
+          for: 10m
+          labels: {severity: critical}
+          annotations:
+            summary: The API server does not reach the webhook, so new pods are not sized and none is evicted.
             description: Run `snug doctor`.
         - alert: SnugAdmissionSlow
           expr: >-
@@ -81,12 +100,12 @@ spec:
             summary: The webhook keeps new pods waiting for over a second.
             description: Take off its CPU limit if it has one, or add replicas.
         - alert: SnugAdmissionFailing
-          expr: sum(rate(vpa_admission_controller_admission_latency_seconds_count{status="error"}[10m])) > 0
+          expr: sum(rate(vpa_admission_controller_admission_latency_seconds_count{status="error",resource!="unknown"}[10m])) > 0
           for: 15m
           labels: {severity: warning}
           annotations:
             summary: The webhook fails on some requests, and lets those pods through as they are.
-            description: Its log names each pod and the cause.
+            description: Its log names a pod and the cause, at most once a second.
         # Snug's own certificate is renewed well before this.
         - alert: SnugCertificateExpiring
           expr: min(snug_admission_certificate_expiry_timestamp_seconds > 0) - time() < 7 * 86400

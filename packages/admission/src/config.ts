@@ -53,5 +53,7 @@ export interface AdmissionConfig {
   certificates: CertificateFiles | OwnCertificateSettings;
   tls: TlsSettings;
   lease: { name: string; namespace?: string; intervalMs: number };
+  /** Absent or 0: never. */
+  selfTestIntervalMs?: number;
   maxBoostMillicores?: number;
 }

@@ -15,6 +15,7 @@ export interface AdmissionMetrics {
   refusedRequests: Counter<'code'>;
   registrationWrites: Counter;
   certificateExpiry: Gauge;
+  selfTest: Gauge<'result'>;
 }
 
 export function createAdmissionMetrics(registry: Registry): AdmissionMetrics {
@@ -55,6 +56,12 @@ export function createAdmissionMetrics(registry: Registry): AdmissionMetrics {
     registrationWrites: new Counter({
       name: 'snug_admission_registration_writes_total',
       help: 'Times that the registration was created or put right; a steady rise means that something else edits it',
+      registers,
+    }),
+    selfTest: new Gauge({
+      name: 'snug_admission_self_test',
+      help: 'The latest test of the way from the API server: ok, unreached, unregistered, excluded or failed',
+      labelNames: ['result'],
       registers,
     }),
     certificateExpiry: new Gauge({

@@ -17,6 +17,7 @@ import { advertise, selfTest } from './registration/advertise.ts';
 import { candidatesFor } from './registration/candidates.ts';
 import { parseLabels } from './registration/desired.ts';
 import { RegistrationKeeper } from './registration/keeper.ts';
+import { watchSelf } from './registration/self-watch.ts';
 import { RelistPace } from './relist-pace.ts';
 import { createReviewer, type Reviewer } from './review/reviewer.ts';
 import { createHandler } from './server/exchange.ts';
@@ -85,6 +86,10 @@ export async function startAdmission(
     renewStatusLease(kube, { name, namespace }, intervalMs),
   );
   state = 'serving';
+  if (config.selfTestIntervalMs) {
+    const test = (): ReturnType<typeof selfTest> => selfTest(keeping);
+    void watchSelf(keeping, { intervalMs: config.selfTestIntervalMs, test, latestResult: metrics.selfTest });
+  }
 
   return {
     async stop() {

@@ -257,5 +257,20 @@ describe("the webhook's upkeep", () => {
       await eventually(() => home.get('Lease', 'other'));
       assert.equal((await canary(cluster)).fault, 'unregistered');
     });
+
+    it('tells by itself when the API server no longer reaches it', async () => {
+      const registrar = await cluster.start('admission');
+      const watcher = await cluster.start('admission', [
+        '--register-webhook=false',
+        '--self-test-interval=200ms',
+      ]);
+      const results = () =>
+        Promise.all(
+          ['ok', 'unreached'].map((result) => watcher.metric('snug_admission_self_test', { result })),
+        );
+      await eventually(async () => assert.deepEqual(await results(), [1, 0]));
+      await registrar.stop();
+      await eventually(async () => assert.deepEqual(await results(), [0, 1]));
+    });
   });
 });

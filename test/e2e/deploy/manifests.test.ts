@@ -145,7 +145,7 @@ describeInOwnNetwork('installing into a cluster', import.meta.url, function () {
 
       await Promise.all(['snug-redis', 'vpa-recommender'].map((name) => running[name]!.child.kill()));
       await eventually(async () =>
-        assert.deepEqual(await raised(), ['SnugRecommenderDown', 'SnugRedisUnavailable']),
+        assert.deepEqual(await raised(), ['SnugRecommenderDown', 'SnugRedisUnavailable', 'SnugUpdaterDown']),
       );
     } finally {
       await prometheus.child.kill();

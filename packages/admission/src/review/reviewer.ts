@@ -19,11 +19,16 @@ export function createReviewer(tools: PodReviewTools, log: Logger): Reviewer {
       if (performance.now() - loggedAtMs >= LOG_GAP_MS) {
         loggedAtMs = performance.now();
         log.error(
-          { err, subject, namespace: request.namespace },
+          { err, subject, namespace: request.namespace, name: nameOf(request) },
           'Could not review an object; let it through',
         );
       }
       return { hasFailed: true };
     }
   };
+}
+
+/** A controller's pod has only the start of a name yet. */
+function nameOf({ name, object }: ReviewRequest): string | undefined {
+  return name || (object as { metadata?: { generateName?: string } } | undefined)?.metadata?.generateName;
 }

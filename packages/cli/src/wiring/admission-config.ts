@@ -38,6 +38,7 @@ export function admissionConfig({ flags, given }: Given, isInCluster: boolean): 
       namespace: flags['status-lease-namespace'] || undefined,
       intervalMs: flags['status-lease-update-interval'],
     },
+    selfTestIntervalMs: flags['self-test-interval'],
     maxBoostMillicores: amountOf('cpu', flags['max-allowed-cpu-boost']),
   };
 }

@@ -138,7 +138,7 @@ function leaderLock(kube: KubeClient, flags: RoleInvocation['flags']): LeaseLock
   return new LeaseLock(kube, where, leaseTimingOf(flags));
 }
 
-function exposeState({ registry, bus }: RoleContext, lock: LeaseLock | undefined): void {
+function exposeState({ registry, bus, health }: RoleContext, lock: LeaseLock | undefined): void {
   const expose = (name: string, help: string, isTrue: () => boolean): void => {
     const gauge: Gauge = new Gauge({
       name,
@@ -148,6 +148,11 @@ function exposeState({ registry, bus }: RoleContext, lock: LeaseLock | undefined
     });
   };
   expose('snug_redis_up', 'Whether this process can use Redis', () => !bus.problem);
+  expose(
+    'snug_ready',
+    'Whether /readyz passes; it names what is in the way',
+    () => health.readinessProblems().length === 0,
+  );
   expose(
     'snug_active',
     'Whether this process works, as opposed to standing by for the Lease',
