@@ -1,7 +1,7 @@
 import type { StrategyContext } from '../estimation/index.ts';
 import { changesLeft, holdingTimeMs, MOST_CHANGES_SAVED, OVERDRAFT, spendChange } from './change-budget.ts';
 import { leanOf } from './choice.ts';
-import { usualClimb } from './cpu/daily-profile.ts';
+import { usualClimb, usualPeak } from './cpu/daily-profile.ts';
 import { addRegret, change, CHANGE_COST, isWorthChanging, SMALLEST_CHANGE } from './cpu/follower.ts';
 import { vote } from './cpu/vote.ts';
 import { memoryNeed } from './memory.ts';
@@ -41,6 +41,15 @@ function hasUsedUpMargin({ memoryHistory, slot, memoryRequest }: State, { vpa }:
   );
 }
 
+/** A request that cannot be raised again soon must cover what earlier days had in store until then. */
+function lasting({ cpu, ensemble }: State, forNextSlot: number, nowMs: number, holdMs: number): number {
+  if (holdMs === 0) return forNextSlot;
+  const { profile } = ensemble.signals;
+  const ahead = Math.round(forNextSlot + usualClimb(profile, nowMs, nowMs + holdMs));
+  if (forNextSlot > cpu.request) return ahead;
+  return Math.min(cpu.request, Math.max(ahead, Math.round(usualPeak(profile, nowMs, nowMs + holdMs))));
+}
+
 /** Moves the CPU request to the models' choice, if staying has become dearer than changing. */
 export function reconsiderCpu(state: State, context: StrategyContext): void {
   const { cpu, ensemble, newSlots, changes } = state;
@@ -50,10 +59,7 @@ export function reconsiderCpu(state: State, context: StrategyContext): void {
   if (!isFirst) cpu.request = within(context, cpu.request);
   const left = changesLeft(changes, context.nowMs);
   const { request: forNextSlot, regret } = vote(ensemble, cpu.request, state.cpuTerms);
-  // A request that cannot be raised again soon must cover the climb that earlier days had in store.
-  const climb = usualClimb(ensemble.signals.profile, context.nowMs, context.nowMs + holdingTimeMs(left));
-  const lasting = within(context, Math.round(forNextSlot + climb));
-  const request = forNextSlot <= cpu.request ? Math.min(cpu.request, lasting) : lasting;
+  const request = within(context, lasting(state, forNextSlot, context.nowMs, holdingTimeMs(left)));
   addRegret(cpu, regret, newSlots);
   if (!isFirst) {
     if (left < 1 + (request > cpu.request ? 0 : KEPT_FOR_GROWTH.cpu)) return;

@@ -113,6 +113,15 @@ describe('the adaptive strategy', () => {
     });
   }
 
+  it('does not shrink between hourly bursts when it has no change left to grow back', () => {
+    const hourly = (hour) => ({
+      cpu: ((hour + 0.01) % 1 < 0.16 ? 2000 : 100) * (1 + 0.05 * noise(hour)),
+      memory: GIB,
+    });
+    const lastDays = feed(newModel(), hourly, { days: 10 }).slice(5 * 288);
+    assertBetween(Math.min(...lastDays.map(({ cpu }) => cpu)), 1800, 2600);
+  });
+
   it('says which model leads, and explains the very target that it gave', () => {
     const model = newModel();
     const last = feed(model, officeHours, { days: 4 }).at(-1);
