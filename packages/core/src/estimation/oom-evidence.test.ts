@@ -155,7 +155,7 @@ describe('the response to an OOM kill', () => {
   });
 
   it('does not multiply by it after an eviction, which tells of no limit', () => {
-    const workload = new Workload();
+    const workload = new Workload().kill(600, 600).run(9);
     const eviction = { timeMs: workload.nowMs, pod: '0', requestBytes: 250 * MIB, usageBytes: 1800 * MIB };
     workload.model.addOom('app', eviction);
     assert.equal(workload.run(0.25).kill(2160, 17_280).lowerMib, 2592);
@@ -163,6 +163,7 @@ describe('the response to an OOM kill', () => {
 
   it('starts from a limit that was raised by hand', () => {
     assert.equal(new Workload().kill(600, 600).run(0.25).kill(720, 5000).lowerMib, 6000);
+    assert.equal(new Workload().kill(250, 2000).run(0.25).kill(2400, 4000).lowerMib, 4800);
   });
 
   it('does not take the eviction of a second pod at the old size for a repeat', () => {

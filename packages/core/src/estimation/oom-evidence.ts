@@ -7,6 +7,7 @@ const WINDOWS_TO_REMEMBER_A_FAILED_SHRINK = 4;
 /** A request that falls by less than this ratio has only followed a young target. */
 const WIDEST_WOBBLE = 1.2;
 const ROUNDING_SHARE = 0.02;
+const FAR_LIMIT_RATIO = 2;
 
 interface Size {
   requestBytes: number;
@@ -127,15 +128,16 @@ export function afterKill(
   return {
     ...evidence,
     lastKill,
-    ...(killedSize && { killedSize }),
+    killedSize,
     floors: strongestFloors([...evidence.floors, ...added], timeMs),
   };
 }
 
-/** A cap may have held the limit back, but one that outgrew the request was set by hand. */
 function isScaledUp(size: Size, from: Size): boolean {
   const [request, limit] = [size.requestBytes / from.requestBytes, size.limitBytes / from.limitBytes];
-  return request > 1 && limit / request < 1 + ROUNDING_SHARE;
+  // A limit that grew less was capped, or else set by hand. It is only a danger to start from if it is far off.
+  const isCapped = limit < request && size.limitBytes > FAR_LIMIT_RATIO * size.requestBytes;
+  return request > 1 && (isCapped || Math.abs(limit / request - 1) < ROUNDING_SHARE);
 }
 
 /** Within the hour of the last kill. */
