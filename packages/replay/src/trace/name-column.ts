@@ -3,8 +3,7 @@ import { quoted } from './trace.ts';
 interface Span {
   name: string;
   line: number;
-  firstMs: number;
-  lastMs: number;
+  rows: number[];
 }
 
 const MOST_NAMES = 1000;
@@ -18,18 +17,22 @@ export class NameColumn {
     this.index = index;
   }
 
-  add(name: string, timeMs: number, line: number): void {
+  add(name: string, row: number, line: number): void {
     const span = this.spans.get(name);
     if (span) {
-      span.firstMs = Math.min(span.firstMs, timeMs);
-      span.lastMs = Math.max(span.lastMs, timeMs);
+      span.rows.push(row);
     } else if (name && this.spans.size < MOST_NAMES) {
-      this.spans.set(name, { name, line, firstMs: timeMs, lastMs: timeMs });
+      this.spans.set(name, { name, line, rows: [row] });
     }
   }
 
-  warning(): string | undefined {
-    const spans = [...this.spans.values()].toSorted((one, other) => one.firstMs - other.firstMs);
+  warning(timesMs: readonly number[]): string | undefined {
+    const spans = [...this.spans.values()]
+      .map(({ name, line, rows }) => {
+        const times = Float64Array.from(rows, (row) => timesMs[row] ?? 0).sort();
+        return { name, line, firstMs: times[0] ?? 0, lastMs: times.at(-1) ?? 0 };
+      })
+      .toSorted((one, other) => one.firstMs - other.firstMs);
     const index = spans.findIndex(({ firstMs }, at) => firstMs < (spans[at - 1]?.lastMs ?? 0));
     const [earlier, later] = [spans[index - 1], spans[index]];
     if (!earlier || !later) return undefined;

@@ -61,6 +61,11 @@ describe('reading a trace', () => {
     });
   }
 
+  it('sees that one pod follows another, once the order of their dates is known', async () => {
+    const rows = ['1/10/2025,a', '1/12/2025,a', '1/13/2025,a', '1/14/2025,b'].map((row) => `${row},0.5,1Gi`);
+    assert.deepEqual((await read(['time,pod,cpu,memory', ...rows].join('\n'))).warnings, []);
+  });
+
   for (const dates of [
     ['1/12/2025 23:55', '1/13/2025 0:00'],
     ['1/12/25 11:55:00 PM', '1/13/25 12:00:00 AM'],

@@ -64,7 +64,8 @@ export class SampleTable {
     }
     this.firstTime ??= moment;
     this.lines.push(line);
-    for (const column of this.names) column.add(cells[column.index]?.trim() ?? '', timeMs, line);
+    for (const column of this.names)
+      column.add(cells[column.index]?.trim() ?? '', this.timesMs.length - 1, line);
     this.cpu.add(cpu, line);
     this.memory.add(memory, line);
   }
@@ -90,7 +91,9 @@ export class SampleTable {
       cpuCores: Math.round((cores[row] ?? 0) * 1e9) / 1e9,
       memoryBytes: Math.round(bytes[row] ?? 0),
     }));
-    const doubts = [this.cpu, this.memory, ...this.names].flatMap((column) => column.warning() ?? []);
+    const doubts = [this.cpu, this.memory, ...this.names].flatMap(
+      (column) => column.warning(this.timesMs) ?? [],
+    );
     return { samples: this.inOrder(rows), warnings: [...this.warnings, ...doubts] };
   }
 
