@@ -39,9 +39,12 @@ describe('a call to a server in trouble', () => {
   });
 
   it('repeats no eviction', () =>
-    assert.rejects(kube.post(API.pods, { name: 'throttled' }, {}, { subresource: 'eviction' }), {
-      code: 429,
-    }));
+    assert.rejects(
+      kube.post(API.pods, { namespace: 'shop', name: 'throttled' }, {}, { subresource: 'eviction' }),
+      {
+        code: 429,
+      },
+    ));
 
   it('repeats no write once the Lease is lost', () =>
     assert.rejects(

@@ -208,17 +208,15 @@ export class KubeClient {
     path: string,
     options: RequestOptions,
   ): Promise<IncomingMessage> {
-    // An eviction's 429 is a budget's answer, and its decision must be made afresh.
-    let leftMs = path.endsWith('/eviction')
-      ? 0
-      : Math.min(options.timeoutMs ?? Infinity, LONGEST_THROTTLING_MS);
+    // A pod is evicted, deleted or resized on a fresh decision only.
+    const isAction = method !== 'GET' && /^\/api\/v1\/namespaces\/[^/]+\/pods\//.test(path);
+    const deadlineMs = performance.now() + Math.min(options.timeoutMs ?? Infinity, LONGEST_THROTTLING_MS);
     for (;;) {
       try {
         return await this.open(method, path, options);
       } catch (error) {
         const waitMs = (hasStatusCode(error, 429) && error.retryAfterMs) || Infinity;
-        leftMs -= waitMs;
-        if (leftMs <= 0) throw error;
+        if (isAction || performance.now() + waitMs >= deadlineMs) throw error;
         await pause(waitMs, options.signal);
       }
     }
