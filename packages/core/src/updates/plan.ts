@@ -67,7 +67,7 @@ export function planUpdates(snapshot: UpdateSnapshot, settings: UpdateSettings, 
         };
   const lastingHold = hold?.reason === 'OutsideChangeWindow' ? undefined : hold;
   const unreplacedPod = snapshot.memory?.inFlight.find(
-    ({ kind, replacementUid }) => kind === 'evict' && !replacementUid,
+    ({ kind, replacementUid, doubtfulSinceMs }) => kind === 'evict' && !replacementUid && !doubtfulSinceMs,
   )?.podName;
   return { verdicts, standing: overruled ?? idle ?? lastingHold, unreplacedPod, backOff };
 }
