@@ -60,7 +60,7 @@ export function createAdmissionMetrics(registry: Registry): AdmissionMetrics {
     }),
     selfTest: new Gauge({
       name: 'snug_admission_self_test',
-      help: 'The latest test of the way from the API server: ok, unreached, unregistered, excluded or failed',
+      help: 'The latest test of the way from the API server: ok, unreached, unregistered, excluded, unknown or failed',
       labelNames: ['result'],
       registers,
     }),

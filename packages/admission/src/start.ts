@@ -86,10 +86,7 @@ export async function startAdmission(
     renewStatusLease(kube, { name, namespace }, intervalMs),
   );
   state = 'serving';
-  if (config.selfTestIntervalMs) {
-    const test = (): ReturnType<typeof selfTest> => selfTest(keeping);
-    void watchSelf(keeping, { intervalMs: config.selfTestIntervalMs, test, latestResult: metrics.selfTest });
-  }
+  if (config.selfTestIntervalMs) void watchSelf(keeping, config.selfTestIntervalMs, metrics.selfTest);
 
   return {
     async stop() {

@@ -264,13 +264,19 @@ describe("the webhook's upkeep", () => {
         '--register-webhook=false',
         '--self-test-interval=200ms',
       ]);
-      const results = () =>
-        Promise.all(
-          ['ok', 'unreached'].map((result) => watcher.metric('snug_admission_self_test', { result })),
-        );
-      await eventually(async () => assert.deepEqual(await results(), [1, 0]));
+      const says = (result) =>
+        eventually(async () => (await watcher.metric('snug_admission_self_test', { result })) === 1);
+      const set = (field, value) =>
+        cluster.api.patch(...REGISTRATION, [{ op: 'add', path: `/webhooks/0/${field}`, value }]);
+      await says('ok');
+      await set('objectSelector', { matchLabels: { sized: 'yes' } });
+      await says('excluded');
+      await set('objectSelector', {});
       await registrar.stop();
-      await eventually(async () => assert.deepEqual(await results(), [0, 1]));
+      await says('unreached');
+      assert.equal(await watcher.metric('snug_admission_self_test'), 1);
+      await set('matchConditions', [{ name: 'pods', expression: "request.resource.resource == 'pods'" }]);
+      await says('unknown');
     });
   });
 });

@@ -1,5 +1,5 @@
 import { isInScope, type Scope, type WatchContext } from '@snug/kube';
-import { runCanary, type CanaryResult } from '@snug/kube/canary';
+import { runCanary, type CanaryRequest, type CanaryResult } from '@snug/kube/canary';
 import { pause } from '@snug/runtime';
 import type { WebhookServer } from '../server/webhook-server.ts';
 import type { Candidate } from './candidates.ts';
@@ -11,13 +11,16 @@ const LEAST_TRIES = 3;
 const RETRY_MS = 50;
 const SEARCH_AGAIN_MS = 20_000;
 
-type Context = WatchContext & { scope: Scope; ownNamespace: string };
+export type Context = WatchContext & { scope: Scope; ownNamespace: string };
 
-export function selfTest({ kube, signal, scope, ownNamespace }: Context): Promise<CanaryResult> {
+export function selfTest(
+  { kube, signal, scope, ownNamespace }: Context,
+  request?: Partial<CanaryRequest>,
+): Promise<CanaryResult> {
   const watched = [ownNamespace, 'default', 'kube-system', 'kube-public'].find((each) =>
     isInScope(scope, each),
   );
-  return runCanary(kube, { namespace: scope.namespace ?? watched ?? ownNamespace, signal });
+  return runCanary(kube, { namespace: scope.namespace ?? watched ?? ownNamespace, signal, ...request });
 }
 
 /** Registers the first candidate at which the API server gets an answer. If there is none, it keeps looking. */

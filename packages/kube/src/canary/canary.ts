@@ -16,7 +16,15 @@ import type { Webhook } from './registration.ts';
 export type CanaryFault = 'unregistered' | 'excluded' | 'unreached' | 'failed';
 
 /** A failure's message names its cause and the cure. */
-export type CanaryResult = { ok: true } | { ok: false; fault: CanaryFault; message: string };
+export type CanaryResult = { ok: true } | CanaryFailure;
+
+interface CanaryFailure {
+  ok: false;
+  fault: CanaryFault;
+  message: string;
+  /** The webhook may be working: the canary may have been left out, or the registration is one that may not be read. */
+  isDoubtful?: true;
+}
 
 /**
  * Proves that the API server would send the namespace's new pods to a working webhook, ours or upstream's.
@@ -54,10 +62,11 @@ async function judge(
   const webhook = webhooks.find((each) => seesCreationOf(each, '', 'pods'));
   if (!webhook) {
     const problem = webhooks.length > 0 ? 'has no rule for new pods' : 'is missing';
-    return failure(
+    const unregistered = failure(
       'unregistered',
       `The MutatingWebhookConfiguration ${REGISTRATION_NAME} ${problem}. Start \`snug admission\`, which restores it.`,
     );
+    return isDefaulted && webhooks.length === 0 ? { ...unregistered, isDoubtful: true } : unregistered;
   }
   // A canary that came back has passed the selectors of the webhook that saw it.
   if (isDefaulted && seesCreationOf(webhook, 'autoscaling.k8s.io', API.vpas.plural)) return { ok: true };
@@ -73,12 +82,24 @@ async function judge(
     );
   }
   if (isDefaulted) return { ok: true };
-  return failure(
+  const unreached = failure(
     'unreached',
     `The API server gets no answer from the webhook at ${addressOf(webhook.clientConfig)}. Check that \`snug admission\` runs and can be reached there; the API server's log has the error.`,
   );
+  const mayBeLeftOut = webhook.matchConditions?.length || (!namespace && selectsByLabel(webhook));
+  return mayBeLeftOut ? { ...unreached, isDoubtful: true } : unreached;
 }
 
-function failure(fault: CanaryFault, message: string): CanaryResult {
+/** Snug's own selector goes by the namespace's name, and an absent label passes a negation. */
+function selectsByLabel({
+  namespaceSelector: { matchLabels = {}, matchExpressions = [] } = {},
+}: Webhook): boolean {
+  const required = matchExpressions.filter(({ operator }) => operator === 'In' || operator === 'Exists');
+  return [...Object.keys(matchLabels), ...required.map(({ key }) => key)].some(
+    (key) => key !== 'kubernetes.io/metadata.name',
+  );
+}
+
+function failure(fault: CanaryFault, message: string): CanaryFailure {
   return { ok: false, fault, message };
 }
