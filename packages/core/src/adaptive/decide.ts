@@ -42,7 +42,8 @@ function hasUsedUpMargin({ memoryHistory, slot, memoryRequest }: State, { vpa }:
 }
 
 /** A request that cannot be raised again soon must cover what earlier days had in store until then. */
-function lasting({ cpu, ensemble }: State, forNextSlot: number, nowMs: number, holdMs: number): number {
+export function lasting({ cpu, ensemble, changes }: State, forNextSlot: number, nowMs: number): number {
+  const holdMs = holdingTimeMs(changesLeft(changes, nowMs));
   if (holdMs === 0) return forNextSlot;
   const { profile } = ensemble.signals;
   const ahead = Math.round(forNextSlot + usualClimb(profile, nowMs, nowMs + holdMs));
@@ -57,11 +58,11 @@ export function reconsiderCpu(state: State, context: StrategyContext): void {
   if (newSlots === 0 && !isFirst) return;
   state.newSlots = 0;
   if (!isFirst) cpu.request = within(context, cpu.request);
-  const left = changesLeft(changes, context.nowMs);
   const { request: forNextSlot, regret } = vote(ensemble, cpu.request, state.cpuTerms);
-  const request = within(context, lasting(state, forNextSlot, context.nowMs, holdingTimeMs(left)));
+  const request = within(context, lasting(state, forNextSlot, context.nowMs));
   addRegret(cpu, regret, newSlots);
   if (!isFirst) {
+    const left = changesLeft(changes, context.nowMs);
     if (left < 1 + (request > cpu.request ? 0 : KEPT_FOR_GROWTH.cpu)) return;
     const cost = CHANGE_COST * (MOST_CHANGES_SAVED / left) ** SCARCITY_POWER;
     if (regret <= 0 || !isWorthChanging(cpu, request, cost)) return;

@@ -5,7 +5,7 @@ import { leanOf } from './choice.ts';
 import { leaderOf } from './cpu/ensemble.ts';
 import { FORECASTERS } from './cpu/forecasts.ts';
 import { vote } from './cpu/vote.ts';
-import { memoryNeedOf, resizesInPlace } from './decide.ts';
+import { lasting, memoryNeedOf, resizesInPlace } from './decide.ts';
 import { risesOf } from './memory.ts';
 import { SLOT_MS } from './slot.ts';
 import type { State } from './state.ts';
@@ -32,9 +32,12 @@ export function describeCpu(state: State, context: StrategyContext): string {
     .sort((one, other) => one.percent - other.percent)
     .map(({ name, percent }) => `${name} ${percent < 0 ? '' : '+'}${percent}%`);
   const { request } = vote(ensemble, cpu.request, state.cpuTerms);
+  const ahead = lasting(state, request, context.nowMs);
+  const lookAhead =
+    ahead === request ? '' : ` With few changes left, the coming hours call for ${show(ahead)}.`;
   return (
     `model ${forecaster?.name} leads on its cost of waste, shortfall and change (${rivals.join(', ')}). From ${forecaster?.basis} it expects ${show(model.forecast)}, ` +
-    `and by its past errors would ask for ${show(model.proposal)}; with the runners-up, the choice is ${show(request)}. ${holding(show(cpu.request), state, context)}`
+    `and by its past errors would ask for ${show(model.proposal)}; with the runners-up, the choice is ${show(request)}.${lookAhead} ${holding(show(cpu.request), state, context)}`
   );
 }
 

@@ -118,8 +118,11 @@ describe('the adaptive strategy', () => {
       cpu: ((hour + 0.01) % 1 < 0.16 ? 2000 : 100) * (1 + 0.05 * noise(hour)),
       memory: GIB,
     });
-    const lastDays = feed(newModel(), hourly, { days: 10 }).slice(5 * 288);
+    const model = newModel();
+    const lastDays = feed(model, hourly, { days: 10 }).slice(5 * 288);
     assertBetween(Math.min(...lastDays.map(({ cpu }) => cpu)), 1800, 2600);
+    feed(model, hourly, { fromDay: 10, days: 0.02 });
+    assert.match(explained(model, 10.02)[0].text, /With few changes left, the coming hours call for 2/);
   });
 
   it('says which model leads, and explains the very target that it gave', () => {
