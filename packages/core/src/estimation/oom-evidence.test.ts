@@ -159,6 +159,7 @@ describe('the response to an OOM kill', () => {
     const eviction = { timeMs: workload.nowMs, pod: '0', requestBytes: 250 * MIB, usageBytes: 1800 * MIB };
     workload.model.addOom('app', eviction);
     assert.equal(workload.run(0.25).kill(2160, 17_280).lowerMib, 2592);
+    assert.equal(workload.kill(2160, 17_280).lowerMib, 2592);
   });
 
   it('starts from a limit that was raised by hand', () => {

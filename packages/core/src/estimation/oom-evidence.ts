@@ -99,7 +99,9 @@ export function afterKill(
   // A container with a limit dies at that limit, whatever the last sample said. But where a raise has scaled the
   // limit with the request, starting from that again would multiply both by their ratio at every kill.
   const [size, earlier] = [{ requestBytes, limitBytes }, floor && evidence.killedSize];
-  const isLimitScaled = earlier ? isScaledUp(size, earlier) : wasRaised;
+  const isLimitScaled = earlier
+    ? isScaledUp(size, earlier)
+    : wasRaised || floor?.killedAtBytes === limitBytes;
   const killedSize = isLimitScaled || limitBytes === 0 ? earlier : size;
   const failedBytes = Math.max(requestBytes, usageBytes, (!isLimitScaled && limitBytes) || usagePeakBytes);
   const bytes = Math.max(
