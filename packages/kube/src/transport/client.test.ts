@@ -38,6 +38,11 @@ describe('a call to a server in trouble', () => {
     assert.deepEqual([await get('throttled'), calls], [{}, 2]);
   });
 
+  it("repeats the patch of a pod's annotations", async () => {
+    await kube.patch(API.pods, { namespace: 'shop', name: 'throttled' }, {});
+    assert.equal(calls, 2);
+  });
+
   it('repeats no eviction', () =>
     assert.rejects(
       kube.post(API.pods, { namespace: 'shop', name: 'throttled' }, {}, { subresource: 'eviction' }),

@@ -209,7 +209,7 @@ export class KubeClient {
     options: RequestOptions,
   ): Promise<IncomingMessage> {
     // A pod is evicted, deleted or resized on a fresh decision only.
-    const isAction = method !== 'GET' && /^\/api\/v1\/namespaces\/[^/]+\/pods\//.test(path);
+    const isAction = /\/pods\//.test(path) && (method === 'DELETE' || /\/(eviction|resize)$/.test(path));
     const deadlineMs = performance.now() + Math.min(options.timeoutMs ?? Infinity, LONGEST_THROTTLING_MS);
     for (;;) {
       try {
