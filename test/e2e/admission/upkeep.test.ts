@@ -263,6 +263,8 @@ describe("the webhook's upkeep", () => {
       const watcher = await cluster.start('admission', [
         '--register-webhook=false',
         '--self-test-interval=200ms',
+        // Admission may not read this Namespace.
+        '--vpa-object-namespace=default',
       ]);
       const says = (result) =>
         eventually(async () => (await watcher.metric('snug_admission_self_test', { result })) === 1);
@@ -275,6 +277,12 @@ describe("the webhook's upkeep", () => {
       await registrar.stop();
       await says('unreached');
       assert.equal(await watcher.metric('snug_admission_self_test'), 1);
+      await set('namespaceSelector', { matchLabels: { 'kubernetes.io/metadata.name': 'other' } });
+      await says('excluded');
+      await set('namespaceSelector', { matchExpressions: [{ key: 'opt-out', operator: 'DoesNotExist' }] });
+      await says('unknown');
+      await set('namespaceSelector', {});
+      await says('unreached');
       await set('matchConditions', [{ name: 'pods', expression: "request.resource.resource == 'pods'" }]);
       await says('unknown');
     });

@@ -7,6 +7,7 @@ import { callOptions, CANARY_PREFIX, dryRun, readWebhooks, type CanaryRequest } 
 import {
   addressOf,
   excludingSelector,
+  labelsThatSettle,
   REGISTRATION_NAME,
   seesCreationOf,
   WEBHOOK_NAME,
@@ -74,7 +75,8 @@ async function judge(
   const namespace = await kube
     .find<KubeObject>(API.namespaces, { name: request.namespace }, callOptions(request))
     .catch(() => undefined);
-  const selector = excludingSelector(webhook, namespace?.metadata.labels, request.podLabels);
+  const labels = namespace?.metadata.labels ?? labelsThatSettle(webhook, request.namespace);
+  const selector = excludingSelector(webhook, labels, request.podLabels);
   if (selector) {
     return failure(
       'excluded',
@@ -86,18 +88,8 @@ async function judge(
     'unreached',
     `The API server gets no answer from the webhook at ${addressOf(webhook.clientConfig)}. Check that \`snug admission\` runs and can be reached there; the API server's log has the error.`,
   );
-  const mayBeLeftOut = webhook.matchConditions?.length || (!namespace && selectsByLabel(webhook));
+  const mayBeLeftOut = webhook.matchConditions?.length || !labels;
   return mayBeLeftOut ? { ...unreached, isDoubtful: true } : unreached;
-}
-
-/** Snug's own selector goes by the namespace's name, and an absent label passes a negation. */
-function selectsByLabel({
-  namespaceSelector: { matchLabels = {}, matchExpressions = [] } = {},
-}: Webhook): boolean {
-  const required = matchExpressions.filter(({ operator }) => operator === 'In' || operator === 'Exists');
-  return [...Object.keys(matchLabels), ...required.map(({ key }) => key)].some(
-    (key) => key !== 'kubernetes.io/metadata.name',
-  );
 }
 
 function failure(fault: CanaryFault, message: string): CanaryFailure {
