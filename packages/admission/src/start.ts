@@ -13,11 +13,11 @@ import type { AdmissionConfig, AdmissionContext, RegistrationSettings } from './
 import { renewStatusLease } from './heartbeat.ts';
 import { createAdmissionMetrics, type AdmissionMetrics } from './metrics.ts';
 import { receiptSender } from './receipts.ts';
-import { advertise, selfTest } from './registration/advertise.ts';
+import { advertise } from './registration/advertise.ts';
 import { candidatesFor } from './registration/candidates.ts';
 import { parseLabels } from './registration/desired.ts';
 import { RegistrationKeeper } from './registration/keeper.ts';
-import { watchSelf } from './registration/self-watch.ts';
+import { selfTest, watchSelf } from './registration/self-test.ts';
 import { RelistPace } from './relist-pace.ts';
 import { createReviewer, type Reviewer } from './review/reviewer.ts';
 import { createHandler } from './server/exchange.ts';

@@ -1,27 +1,15 @@
-import { isInScope, type Scope, type WatchContext } from '@snug/kube';
-import { runCanary, type CanaryRequest, type CanaryResult } from '@snug/kube/canary';
+import type { CanaryResult } from '@snug/kube/canary';
 import { pause } from '@snug/runtime';
 import type { WebhookServer } from '../server/webhook-server.ts';
 import type { Candidate } from './candidates.ts';
 import type { RegistrationKeeper } from './keeper.ts';
+import { selfTest, type Context } from './self-test.ts';
 
 // The API server takes a moment to notice a registration, so an address is given up only after both of these.
 const PATIENCE_MS = 1500;
 const LEAST_TRIES = 3;
 const RETRY_MS = 50;
 const SEARCH_AGAIN_MS = 20_000;
-
-export type Context = WatchContext & { scope: Scope; ownNamespace: string };
-
-export function selfTest(
-  { kube, signal, scope, ownNamespace }: Context,
-  request?: Partial<CanaryRequest>,
-): Promise<CanaryResult> {
-  const watched = [ownNamespace, 'default', 'kube-system', 'kube-public'].find((each) =>
-    isInScope(scope, each),
-  );
-  return runCanary(kube, { namespace: scope.namespace ?? watched ?? ownNamespace, signal, ...request });
-}
 
 /** Registers the first candidate at which the API server gets an answer. If there is none, it keeps looking. */
 export async function advertise(

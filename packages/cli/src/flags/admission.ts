@@ -70,11 +70,11 @@ export const ADMISSION_FLAGS = {
     'The Lease by which an updater sees that the webhook runs',
   ),
   'status-lease-namespace': flag.string('', "That Lease's namespace; by default NAMESPACE"),
+  'status-lease-update-interval': flag.duration('10s', 'The time between renewals of that Lease', {
+    min: 100,
+  }),
   'self-test-interval': flag.duration(
     '1m',
     'The time between dry runs that test whether the API server reaches the webhook; 0 for none',
   ),
-  'status-lease-update-interval': flag.duration('10s', 'The time between renewals of that Lease', {
-    min: 100,
-  }),
 };

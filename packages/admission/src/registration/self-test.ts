@@ -1,11 +1,24 @@
+import { isInScope, type Scope, type WatchContext } from '@snug/kube';
+import { runCanary, type CanaryRequest, type CanaryResult } from '@snug/kube/canary';
 import { pause } from '@snug/runtime';
 import type { Gauge } from '@snug/runtime/monitoring';
-import { selfTest, type Context } from './advertise.ts';
 
 // Behind a Service, the first test comes before this pod is among its endpoints.
 const RETRY_SILENCE_MS = 5000;
 // Behind a firewall that drops packets, the API server answers only after the registration's timeout, of up to 30 s.
 const REQUEST = { podLabels: {}, timeoutMs: 35_000 };
+
+export type Context = WatchContext & { scope: Scope; ownNamespace: string };
+
+export function selfTest(
+  { kube, signal, scope, ownNamespace }: Context,
+  request?: Partial<CanaryRequest>,
+): Promise<CanaryResult> {
+  const watched = [ownNamespace, 'default', 'kube-system', 'kube-public'].find((each) =>
+    isInScope(scope, each),
+  );
+  return runCanary(kube, { namespace: scope.namespace ?? watched ?? ownNamespace, signal, ...request });
+}
 
 /** Keeps testing the way from the API server. The updater tests it too, but only when an eviction is due. */
 export async function watchSelf(
