@@ -7,12 +7,13 @@ type Order = 'dayFirst' | 'monthFirst';
 
 /** Dates as a spreadsheet saves them, such as `1/13/2025 9:00`. The whole column settles which number is the day. */
 export class LocalDates {
+  /** By line. */
   private readonly readings = new Map<number, Record<Order, number>>();
   private orders: Order[] = ['dayFirst', 'monthFirst'];
   private doubt: TraceError | undefined;
 
-  /** A provisional time for this row, or undefined when the text has another form. */
-  add(text: string, row: number, line: number): number | undefined {
+  /** A provisional time for this line, or undefined when the text has another form. */
+  add(text: string, line: number): number | undefined {
     const match = LOCAL_DATE.exec(text);
     if (!match) return undefined;
     const [, first, mark, second, year = '', hour = '0', rest = ':00', half] = match;
@@ -31,14 +32,17 @@ export class LocalDates {
       line,
       `${quoted(text)} is ambiguous, as day and month come in either order: ${TIME_CURE}`,
     );
-    this.readings.set(row, reading);
+    this.readings.set(line, reading);
     return reading[order];
   }
 
   /** Puts the final times in place of the provisional ones. */
-  settle(timesMs: number[]): void {
+  settle(timesMs: number[], lines: readonly number[]): void {
     const [order, rival] = this.orders;
     if (rival && this.doubt) throw this.doubt;
-    if (order) for (const [row, reading] of this.readings) timesMs[row] = reading[order];
+    for (const [row, line] of lines.entries()) {
+      const reading = this.readings.get(line);
+      if (order && reading) timesMs[row] = reading[order];
+    }
   }
 }

@@ -121,6 +121,7 @@ describe('reading a trace', () => {
     ['a local date', `${HEADER}01/02/2025 10:00,1,1Gi`, /line 2: .* day and month/],
     ['a short year that may come first', `${HEADER}25/01/13 10:00,1,1Gi`, /line 2: .* day and year/],
     ['dates in both orders', `${HEADER}1/13/2025,1,1Gi\n14/1/2025,1,1Gi`, /line 3: .* order of those above/],
+    ['a bad time in an incomplete row', `${PLAIN}2025-13-01,,1Gi`, /line 4: .* is not a time/],
     ['a date that does not exist', `${HEADER}2025-02-30T00:00Z,1,1Gi`, /line 2: .* is not a time/],
     ['millibytes', `${HEADER}1,1,512m`, /line 2: "512m" .* unit/],
     ['memory without a unit', 'time,cpu,memory\n1,1,512', /line 2: "512" .* has no unit/],

@@ -55,10 +55,9 @@ export class SampleTable {
     const isClock = dateIndex !== undefined && /^\d\d?:/.test(time);
     const moment = isClock ? `${cells[dateIndex]?.trim()} ${time}` : time;
     if (NO_VALUE.test(time)) return this.leaveOut('time', line);
+    const timeMs = this.localDates.add(moment, line) ?? parseTimeMs(moment, columns.time.scale, line);
     if (NO_VALUE.test(cpu)) return this.leaveOut('cpu', line);
     if (NO_VALUE.test(memory)) return this.leaveOut('memory', line);
-    const timeMs =
-      this.localDates.add(moment, this.timesMs.length, line) ?? parseTimeMs(moment, columns.time.scale, line);
     if (this.timesMs.push(timeMs) > MOST_SAMPLES) {
       throw errorAt(line, `more than the limit of ${MOST_SAMPLES} samples: split the file`);
     }
@@ -78,7 +77,7 @@ export class SampleTable {
       this.warnings.push(`${gap}; left out ${count} incomplete ${count === 1 ? 'row' : 'rows'}`);
     }
     if (this.timesMs.length === 0) throw errorAt(this.header.line, 'there are no samples below the header');
-    this.localDates.settle(this.timesMs);
+    this.localDates.settle(this.timesMs, this.lines);
     if (this.header.columns.time.scale === undefined && areDayNumbers(this.timesMs)) {
       const cause = `${quoted(this.firstTime ?? '')} looks like a spreadsheet's day number`;
       throw errorAt(this.lines[0] ?? 0, `${cause}: format the column as yyyy-mm-dd hh:mm:ss`);
