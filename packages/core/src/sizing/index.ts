@@ -9,6 +9,7 @@ export {
   boostAnnotations,
   formatSizingRecord,
   OBSERVED_CONTAINERS_ANNOTATION,
+  lateInjectionIn,
   observedContainers,
   overwrittenContainers,
   readSizingRecord,

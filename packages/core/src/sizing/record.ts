@@ -102,6 +102,12 @@ export function observedContainers({ metadata }: Pod): string[] | undefined {
   return names.every((name) => /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/.test(name)) ? names : undefined;
 }
 
+/** Whether a container came after the webhook had run, as it would in a replacement. Init containers are not on record. */
+export function lateInjectionIn(pod: Pod): (name: string, list: Place['list']) => boolean {
+  const observed = observedContainers(pod);
+  return (name, list) => observed !== undefined && list === 'containers' && !observed.includes(name);
+}
+
 /** A merge patch of the pod's annotations, for after an accepted resize. What it left alone stays on record. */
 export function annotationsAfterResize(
   vpa: Vpa,

@@ -4,7 +4,7 @@ import { BOOST_ANNOTATION_PREFIX, boostEndMs, savedBeforeBoost } from './boost.t
 import type { Occasion, SizingContext } from './context.ts';
 import { withDefaults } from './limit-ranges.ts';
 import { placesOf, type Place } from './places.ts';
-import { holds, observedContainers, readSizingRecord, type ContainerRecord } from './record.ts';
+import { holds, lateInjectionIn, readSizingRecord, type ContainerRecord } from './record.ts';
 import { cpuAndMemory, overlay } from './value.ts';
 
 /** A container, with the values from which it is sized. */
@@ -24,12 +24,10 @@ export interface Subject extends Place {
 export function subjectsOf(pod: Pod, vpa: Vpa, context: SizingContext, occasion: Occasion): Subject[] {
   const managed = managedContainers(pod.spec, vpa, context.gates);
   const record = occasion.kind === 'creation' ? undefined : readSizingRecord(pod);
-  // A container that is injected after the webhook has run will be so again.
-  const seen = occasion.kind === 'replacement' ? observedContainers(pod) : undefined;
+  const isLate = occasion.kind === 'replacement' ? lateInjectionIn(pod) : undefined;
   // The place's fields are spelt out below, since spreading them took a fifth of the time to size a pod.
   return placesOf(pod.spec).map(({ container, role, list, index }): Subject => {
-    const isManaged =
-      managed.includes(container) && (!seen || list !== 'containers' || seen.includes(container.name));
+    const isManaged = managed.includes(container) && !isLate?.(container.name, list);
     const present = cpuAndMemory(withDefaults(container.resources, context.limitRanges));
     if (occasion.kind === 'creation') {
       return {

@@ -8,7 +8,7 @@ import {
   type Vpa,
 } from '../api/index.ts';
 import type { DUE_REASONS } from '../reasons/updater.ts';
-import { observedContainers, type ContainerSizing, type PodSizing } from '../sizing/index.ts';
+import { lateInjectionIn, type ContainerSizing, type PodSizing } from '../sizing/index.ts';
 import { MINUTE_MS, RESOURCES, SECOND_MS } from '../units/index.ts';
 import { changesOf, describeChanges, lowersRequest, raisesRequest, startingChangesOf } from './changes.ts';
 import { lastOomKill } from './pod-state.ts';
@@ -30,10 +30,9 @@ export type Need = Due | (Obstacle & { isDue: false; changes: Change[] });
 /** Whether the pod should change, leaving aside whether it may. `ignored` containers do not count. */
 export function needOf(pod: Pod, sizing: PodSizing, situation: Situation, ignored?: readonly string[]): Need {
   const { settings, nowMs, snapshot } = situation;
-  const observed = observedContainers(pod);
+  const isLate = lateInjectionIn(pod);
   const counted = sizing.containers.filter(
-    ({ name, list }) =>
-      (!observed || observed.includes(name) || list === 'initContainers') && !ignored?.includes(name),
+    ({ name, list }) => !isLate(name, list) && !ignored?.includes(name),
   );
   const changes = changesOf(counted);
   if (changes.length === 0) {
