@@ -74,12 +74,13 @@ function ownCallObstacle(pod: Pod, need: Due | undefined, { snapshot }: Situatio
   const uid = uidOf(pod);
   const { name } = pod.metadata;
   const setback = need && snapshot.memory?.setbacks.get(uid);
-  for (const { podUid, replacementUid, changes, availableAtMs, doubtfulSinceMs } of snapshot.memory
-    ?.inFlight ?? []) {
-    // Calls that keep failing must not look like progress.
-    if (podUid === uid && doubtfulSinceMs !== undefined && setback) return setback;
-    if (podUid === uid)
+  const inFlight = snapshot.memory?.inFlight ?? [];
+  for (const { podUid, replacementUid, changes, availableAtMs, doubtfulSinceMs } of inFlight) {
+    if (podUid === uid) {
+      // Calls that keep failing must not look like progress.
+      if (doubtfulSinceMs !== undefined && setback) return setback;
       return { reason: 'Updating', message: `Updating pod ${name} (${describeChanges(changes)}).` };
+    }
     if (replacementUid === uid && !MAY_INTERRUPT_A_TRIAL.has(need?.reason)) {
       const goal = availableAtMs ? 'stay Ready for its minReadySeconds' : 'be Ready';
       return { reason: 'Updating', message: `Waiting for the new pod ${name} to ${goal}.` };

@@ -64,8 +64,9 @@ export function excludingSelector(
 
 /** For a namespace that may not be read: its name as a label, where the selector asks about no other. */
 export function labelsThatSettle({ namespaceSelector }: Webhook, namespace: string): StringMap | undefined {
-  const nameLabel = 'kubernetes.io/metadata.name';
   const { matchLabels = {}, matchExpressions = [] } = namespaceSelector ?? {};
   const keys = [...Object.keys(matchLabels), ...matchExpressions.map(({ key }) => key)];
-  return keys.every((key) => key === nameLabel) ? { [nameLabel]: namespace } : undefined;
+  return keys.every((key) => key === NAMESPACE_NAME_LABEL)
+    ? { [NAMESPACE_NAME_LABEL]: namespace }
+    : undefined;
 }

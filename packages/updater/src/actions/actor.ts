@@ -125,10 +125,9 @@ export class Actor {
 
   private fail(key: string, vpa: Vpa, action: Action, error: unknown): void {
     const { ledger, events, metrics } = this.parts;
-    ledger.fail(key, action.pod, wasRefused(error), (attempts) =>
-      setbackOf(action, error, attempts, Date.now()),
-    );
+    const isRefusal = wasRefused(error);
+    ledger.fail(key, action.pod, isRefusal, (attempts) => setbackOf(action, error, attempts, Date.now()));
     events.failed(vpa, action, error);
-    metrics.noteCall(key, vpa, action, wasRefused(error) ? 'refused' : 'failed');
+    metrics.noteCall(key, vpa, action, isRefusal ? 'refused' : 'failed');
   }
 }
