@@ -101,7 +101,7 @@ const secondsAt = (situation, minute) => firstSeconds + (situation * (MINUTES_EA
 /** The situations one after another, a sample a minute, all in one scrape. */
 function timeline() {
   return SITUATIONS.flatMap(([, changes], index) =>
-    Object.entries({ ...ALL_WELL, ...changes }).flatMap(([series, shape]) =>
+    Object.entries(Object.assign({}, ALL_WELL, changes)).flatMap(([series, shape]) =>
       Array.from({ length: MINUTES_EACH + 1 }, (_, minute) => {
         const atSeconds = secondsAt(index, minute);
         const value = typeof shape === 'function' ? shape(minute, atSeconds) : shape;
@@ -137,7 +137,7 @@ describe('the alerts, in a real Prometheus', () => {
   for (const [index, [what, , expected]] of SITUATIONS.entries()) {
     it(`raise ${expected.join(' and ') || 'nothing'} when ${what}`, async () => {
       const firing = await Promise.all(ALERTS.map((rule) => fires(rule, index)));
-      const names = ALERTS.filter((_, at) => firing[at]).map(({ alert }) => alert);
+      const names: string[] = ALERTS.filter((_, at) => firing[at]).map(({ alert }) => alert);
       assert.deepEqual(names.sort(), expected);
     });
   }

@@ -162,6 +162,15 @@ describe('the response to an OOM kill', () => {
     assert.equal(workload.kill(2160, 17_280).lowerMib, 2592);
   });
 
+  it('does not multiply by it when a replica from between two raises dies after evictions', () => {
+    const workload = new Workload();
+    const size = { timeMs: workload.nowMs, requestBytes: 250 * MIB, limitBytes: 2000 * MIB };
+    for (const mib of [1800, 1900])
+      workload.model.addOom('app', { ...size, pod: `${mib}`, usageBytes: mib * MIB });
+    assert.equal(workload.model.recommend(workload.nowMs)[0].memory.lower, 2280 * MIB);
+    assert.equal(workload.run(0.25).kill(2160, 17_280).lowerMib, 2592);
+  });
+
   it('starts from a limit that was raised by hand', () => {
     assert.equal(new Workload().kill(600, 600).run(0.25).kill(720, 5000).lowerMib, 6000);
     assert.equal(new Workload().kill(250, 2000).run(0.25).kill(2400, 4000).lowerMib, 4800);

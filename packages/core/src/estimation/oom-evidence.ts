@@ -21,7 +21,7 @@ export interface OomKill {
   /** The memory request at the time. */
   requestBytes: number;
   limitBytes?: number;
-  /** The usage that an eviction reports. */
+  /** The usage that an eviction reports. Such a container has not reached its limit. */
   usageBytes?: number;
 }
 
@@ -103,7 +103,8 @@ export function afterKill(
     ? isScaledUp(size, earlier)
     : wasRaised || floor?.killedAtBytes === limitBytes;
   const killedSize = isLimitScaled || limitBytes === 0 ? earlier : size;
-  const failedBytes = Math.max(requestBytes, usageBytes, (!isLimitScaled && limitBytes) || usagePeakBytes);
+  const diedAtBytes = usageBytes > 0 ? 0 : limitBytes;
+  const failedBytes = Math.max(requestBytes, usageBytes, (!isLimitScaled && diedAtBytes) || usagePeakBytes);
   const bytes = Math.max(
     bumped(Math.max(failedBytes, usagePeakBytes), settings),
     wasRaised && isSoonAgain(evidence, timeMs, settings) ? escalated(requestBytes, settings) : 0,
@@ -115,7 +116,7 @@ export function afterKill(
 
   const windowMs = historyWindowMs(settings);
   const shrink = recentShrink(evidence, requestBytes, timeMs, settings);
-  const failure = { failedBytes, ...(limitBytes > failedBytes && { killedAtBytes: limitBytes }) };
+  const failure = { failedBytes, ...(diedAtBytes > failedBytes && { killedAtBytes: diedAtBytes }) };
   const added: MemoryFloor[] = shrink
     ? [
         { cause: 'shrink', bytes: shrink.fromBytes, ...failure, untilMs: timeMs + windowMs },

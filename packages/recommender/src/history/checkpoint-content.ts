@@ -69,7 +69,10 @@ export function adopt(subject: Subject, container: string, content: CheckpointCo
   adoptInto(model, container, stored, nowMs);
 
   const groups = JSON.parse(content.metadata.annotations?.[GROUPS_KEY] ?? 'null') as GroupHistories | null;
-  if (groups?.version !== 1 || groups.label !== subject.nodeGroups?.label) return;
+  if (groups?.version !== 1 || groups.label !== subject.nodeGroups?.label) {
+    subject.nodeGroups?.inherited.set(container, model.container(container).oom.floors);
+    return;
+  }
   for (const [value, own] of groups.groups) {
     const group = subject.groupModel(value);
     if (group) adoptInto(group, container, parseCheckpoint(own), nowMs);

@@ -52,7 +52,7 @@ export class Publisher {
     subject.trustsStatus = true;
     subject.losesNodeGroups = wanted.nodeGroups !== undefined && !vpas.get(subject.key)?.status?.nodeGroups;
     subject.losesGeneration = vpas.get(subject.key)?.status?.observedGeneration === undefined;
-    const [oldTargets, newTargets] = [targetsOf(before.status), targetsOf(wanted)];
+    const [oldTargets, newTargets] = [targetsOf(before.status), targetsOf(storable(subject, wanted))];
     const hasNewTargets = oldTargets !== newTargets;
     // The updater's own watch has told it of a new generation.
     const isNewsToUpdater = hasNewTargets || urgency.reason !== 'Generation';
@@ -97,12 +97,7 @@ export class Publisher {
   }
 
   private compare(subject: Subject, wanted: VpaStatus): Urgency {
-    const storable = {
-      ...wanted,
-      ...(subject.losesNodeGroups && { nodeGroups: undefined }),
-      ...(subject.losesGeneration && { observedGeneration: undefined }),
-    };
-    return urgencyOf(subject.vpa, storable, this.placedPods(subject));
+    return urgencyOf(subject.vpa, storable(subject, wanted), this.placedPods(subject));
   }
 
   private *placedPods(subject: Subject): Iterable<PlacedPod> {
@@ -112,9 +107,18 @@ export class Publisher {
   }
 }
 
+/** As much of a status as the cluster's CRD keeps. */
+function storable({ losesNodeGroups, losesGeneration }: Subject, status: VpaStatus): VpaStatus {
+  return {
+    ...status,
+    ...(losesNodeGroups && { nodeGroups: undefined }),
+    ...(losesGeneration && { observedGeneration: undefined }),
+  };
+}
+
 function targetsOf(status: VpaStatus | undefined): string {
-  const entries = status?.recommendation?.containerRecommendations ?? [];
-  return entries
+  const ofGroups = status?.nodeGroups?.groups?.flatMap((group) => group.containerRecommendations ?? []) ?? [];
+  return [...(status?.recommendation?.containerRecommendations ?? []), ...ofGroups]
     .map(({ containerName, target }) => `${containerName}: ${target?.cpu ?? '-'} ${target?.memory ?? '-'}`)
     .join(', ');
 }

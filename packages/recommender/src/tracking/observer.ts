@@ -30,10 +30,8 @@ export interface ObserverParts {
   onNews(subject: Subject, lane: 'now' | 'paced'): void;
 }
 
-/** What a container's history held before a round of pods was looked at. */
-interface Past extends KnownSize {
-  countedUpToMs: number;
-}
+/** What each history's containers held before a round of pods was looked at. */
+type Pasts = Map<VpaModel | undefined, Map<string, KnownSize & { countedUpToMs: number }>>;
 
 /** Feeds what happens to pods into their VPA's history: sizes, samples, OOM kills and evictions. */
 export class Observer {
@@ -41,11 +39,7 @@ export class Observer {
 
   /** Pods that are seen for the first time may show kills that the restored history has counted already. */
   observePods(subject: Subject, pods: readonly Pod[]): void {
-    const pasts = new Map<string, Past>();
-    for (const [name, { oom, usage }] of subject.model.containers) {
-      const countedUpToMs = oom.lastKill?.timeMs ?? 0;
-      pasts.set(name, { countedUpToMs, requestBytes: oom.requestBytes, atMs: usage.lastSampleMs });
-    }
+    const pasts = pastsOf(subject);
     for (const pod of pods) {
       const before = subject.pods.get(pod.metadata.name)?.pod;
       if (before === pod) continue;
@@ -56,10 +50,17 @@ export class Observer {
 
   /** It looks at all of the subject's pods, so call it once for a round of changes and not for each. */
   noteResizeTrouble(subject: Subject): void {
-    if (!mindsResizeTrouble(subject)) return;
-    const pods = [...subject.pods.values()].map(({ pod }) => pod);
-    subject.resizeTrouble = resizeTroubleOf(pods, subject.resizeTrouble, modelNowMs(subject));
+    if (mindsResizeTrouble(subject)) {
+      const pods = [...subject.pods.values()].map(({ pod }) => pod);
+      subject.resizeTrouble = resizeTroubleOf(pods, subject.resizeTrouble, modelNowMs(subject));
+    }
     for (const container of subject.model.containers.values()) noteResizeCost(subject, container);
+  }
+
+  /** Which of a pod's resize policies count depends on the VPA's, so call it when either changes. */
+  noteResizePolicies(subject: Subject, pod: Pod): void {
+    const managed = managedContainers(pod.spec, subject.vpa, this.parts.gates);
+    subject.restartingResources = restartingResourcesOf(managed, subject.vpa);
   }
 
   forgetPod(subject: Subject, name: string): void {
@@ -70,7 +71,8 @@ export class Observer {
   addSample(subject: Subject, pod: Pod, container: string, sample: UsageSample): void {
     const highestBefore = subject.model.container(container).usage.memory.highest;
     if (!subject.model.addSample(container, sample)) return;
-    this.groupOf(subject, pod)?.addSample(container, sample);
+    const group = this.groupOf(subject, pod);
+    if (group) addGroupSample(group, pod, container, sample);
     subject.lastSampleMs = Date.now();
     subject.hasUnsavedHistory = true;
     this.parts.quality.observeUsage(subject, container, sample);
@@ -90,28 +92,25 @@ export class Observer {
     for (const { container, usageBytes } of offenders) {
       if (timeMs <= countedUpToMs(container) || !managed.some(({ name }) => name === container)) continue;
       const requestBytes = memoryRequestOf(pod, container) ?? 0;
-      this.addKill(subject, pod, container, { timeMs, pod: pod.metadata.name, requestBytes, usageBytes });
+      const limitBytes = amountOf('memory', resourcesIn(pod, container)?.limits?.memory);
+      const eviction = { timeMs, pod: pod.metadata.name, requestBytes, limitBytes, usageBytes };
+      this.addKill(subject, pod, container, eviction);
     }
     if (!subject.pods.has(pod.metadata.name)) this.forgetPod(subject, pod.metadata.name);
   }
 
-  private observePod(
-    subject: Subject,
-    pod: Pod,
-    before: Pod | undefined,
-    pasts: ReadonlyMap<string, Past>,
-  ): void {
+  private observePod(subject: Subject, pod: Pod, before: Pod | undefined, pasts: Pasts): void {
     const nowMs = Date.now();
-    const countedUpToMs = (name: string): number => (before ? 0 : (pasts.get(name)?.countedUpToMs ?? 0));
+    const [overall, ofGroup] = [pasts.get(subject.model), pasts.get(this.groupOf(subject, pod))];
+    const countedUpToMs = (name: string): number => (before ? 0 : (overall?.get(name)?.countedUpToMs ?? 0));
     const tracked = (before && subject.pods.get(pod.metadata.name)) ?? untracked(pod);
     tracked.pod = pod;
     tracked.growths = recentGrowths(pod, before, tracked.growths, nowMs);
     if (pod.status?.phase === 'Running') tracked.runningSinceMs ??= nowMs;
     subject.pods.set(pod.metadata.name, tracked);
 
-    const managed = managedContainers(pod.spec, subject.vpa, this.parts.gates);
-    subject.restartingResources = restartingResourcesOf(managed, subject.vpa);
-    for (const container of managed) {
+    this.noteResizePolicies(subject, pod);
+    for (const container of managedContainers(pod.spec, subject.vpa, this.parts.gates)) {
       const { name } = container;
       this.parts.metrics.countResourceRead(pod, container);
       noteResizeCost(subject, subject.model.container(name));
@@ -121,7 +120,8 @@ export class Observer {
         const sinceMs = before ? nowMs : (parseTime(pod.metadata.creationTimestamp) ?? nowMs);
         this.noteRequest(subject, pod, name, { requestBytes, sinceMs });
       }
-      for (const kill of newKills(pod, before, container, nowMs, tracked.growths, pasts.get(name))) {
+      const known = ofGroup?.get(name) ?? overall?.get(name);
+      for (const kill of newKills(pod, before, container, nowMs, tracked.growths, known)) {
         if (kill.timeMs > countedUpToMs(name)) this.addKill(subject, pod, name, kill);
       }
     }
@@ -165,11 +165,7 @@ export class Observer {
       { vpa: subject.key, pod: kill.pod, container, requestBytes, limitBytes, usageBytes },
       'Counted an OOM',
     );
-    this.parts.quality.observeKill(
-      subject,
-      container,
-      Math.max(requestBytes, limitBytes ?? 0, usageBytes ?? 0),
-    );
+    this.parts.quality.observeKill(subject, container, Math.max(requestBytes, usageBytes ?? limitBytes ?? 0));
     // A crash loop repeats what is known already.
     this.parts.onNews(subject, floorBytes() === floorBefore ? 'paced' : 'now');
   }
@@ -179,6 +175,23 @@ export class Observer {
     const labels = label ? this.parts.view.nodeOf(pod)?.metadata.labels : undefined;
     return label && labels && Object.hasOwn(labels, label) ? subject.groupModel(labels[label]) : undefined;
   }
+}
+
+function pastsOf({ models }: Subject): Pasts {
+  const pastOf = ({ name, oom, usage }: ContainerModel) =>
+    [
+      name,
+      { countedUpToMs: oom.lastKill?.timeMs ?? 0, requestBytes: oom.requestBytes, atMs: usage.lastSampleMs },
+    ] as const;
+  return new Map(models.map((model) => [model, new Map([...model.containers.values()].map(pastOf))]));
+}
+
+/** A group that is younger than its pods has not seen their sizes, and would miss its first shrink. */
+function addGroupSample(group: VpaModel, pod: Pod, container: string, sample: UsageSample): void {
+  group.addSample(container, sample);
+  if (group.container(container).oom.requestBytes !== undefined) return;
+  const requestBytes = memoryRequestOf(pod, container);
+  if (requestBytes) group.noteMemoryRequest(container, requestBytes, Date.now());
 }
 
 function memoryRequestOf(pod: Pod, container: string): number | undefined {

@@ -8,7 +8,7 @@ import {
   type Workload,
 } from '@snug/core/api';
 import { VpaModel } from '@snug/core/estimation';
-import type { ContainerEstimate, EstimationSettings, Strategy } from '@snug/core/estimation';
+import type { ContainerEstimate, EstimationSettings, MemoryFloor, Strategy } from '@snug/core/estimation';
 import type { Resource } from '@snug/core/units';
 import type { OwnerProblem } from '@snug/kube';
 import type { Growth } from '../oom/growths.ts';
@@ -34,6 +34,8 @@ export interface TrackedPod {
 export interface NodeGroups {
   label: string;
   models: Map<string, VpaModel>;
+  /** By container, the OOM floors from before this label. Whose kills they were is not known, so every group keeps them. */
+  inherited: Map<string, readonly MemoryFloor[]>;
 }
 
 /** One VPA that this recommender serves: its history, its pods, and what is left to write. */
@@ -105,16 +107,21 @@ export class Subject {
 
   configure(vpa: Vpa, strategy: Strategy | undefined): void {
     const label = nodeGroupLabel(vpa);
-    if (label !== this.nodeGroups?.label) this.nodeGroups = label ? { label, models: new Map() } : undefined;
+    if (label !== this.nodeGroups?.label) {
+      const inherited = new Map([...this.model.containers].map(([name, { oom }]) => [name, oom.floors]));
+      this.nodeGroups = label ? { label, models: new Map(), inherited } : undefined;
+    }
     for (const model of this.models) model.configure(vpa, strategy);
   }
 
   /** Undefined when the VPA is not sized by node group, or has too many. */
   groupModel(value: string | undefined): VpaModel | undefined {
-    const models = this.nodeGroups?.models;
-    if (!models || value === undefined) return undefined;
+    if (!this.nodeGroups || value === undefined) return undefined;
+    const { models, inherited } = this.nodeGroups;
     if (!models.has(value) && models.size < MOST_NODE_GROUPS) {
-      models.set(value, new VpaModel(this.vpa, this.model.settings, this.model.strategy));
+      const model = new VpaModel(this.vpa, this.model.settings, this.model.strategy);
+      for (const [name, floors] of inherited) if (floors.length > 0) model.container(name).oom = { floors };
+      models.set(value, model);
     }
     return models.get(value);
   }

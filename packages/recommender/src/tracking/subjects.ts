@@ -28,6 +28,13 @@ function isAddressedTo(recommenderName: string, { spec }: Vpa): boolean {
   return names.includes(recommenderName);
 }
 
+function oldestFirst(pods: readonly Pod[]): Pod[] {
+  return pods
+    .map((pod) => ({ pod, createdMs: parseTime(pod.metadata.creationTimestamp) ?? 0 }))
+    .sort((a, b) => a.createdMs - b.createdMs)
+    .map(({ pod }) => pod);
+}
+
 /** The VPAs that this process serves, each kept in step with its target and its pods. */
 export class Subjects {
   private readonly byKey = new Map<string, Subject>();
@@ -134,16 +141,13 @@ export class Subjects {
       return this.add(subject.vpa, false);
     }
 
-    const createdMs = (pod: Pod): number => parseTime(pod.metadata.creationTimestamp) ?? 0;
-    const pods = view.targets.podsOf(subject.vpa);
+    const pods = oldestFirst(view.targets.podsOf(subject.vpa));
     const names = new Set(pods.map(({ metadata }) => metadata.name));
     for (const name of [...subject.pods.keys(), ...subject.rememberedPods])
       if (!names.has(name)) observer.forgetPod(subject, name);
-    const changed = pods.filter((pod) => subject.pods.get(pod.metadata.name)?.pod !== pod);
-    observer.observePods(
-      subject,
-      changed.sort((a, b) => createdMs(a) - createdMs(b)),
-    );
+    observer.observePods(subject, pods);
+    const newest = pods.at(-1);
+    if (newest) observer.noteResizePolicies(subject, newest);
     observer.noteResizeTrouble(subject);
     for (const tracked of subject.pods.values()) sampler.simulateIfNew(subject, tracked);
     this.parts.onChange(subject);

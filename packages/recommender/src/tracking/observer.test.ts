@@ -1,0 +1,127 @@
+import assert from 'node:assert/strict';
+import { mock } from 'node:test';
+import { strategyFor } from '@snug/core/adaptive';
+import { DEFAULT_SETTINGS, floorAt } from '@snug/core/estimation';
+import { HOUR_MS, MIB } from '@snug/core/units';
+import { adopt, contentOf } from '../history/checkpoint-content.ts';
+import { RESIZED_ANNOTATION } from '../oom/kills.ts';
+import { Observer } from './observer.ts';
+import { Subject } from './subject.ts';
+
+const BY_POOL = { 'snug.vpa/size-by-node-label': 'pool' };
+
+const ignoring = new Proxy({}, { get: () => () => {} });
+const view = {
+  nodeOf: ({ spec }) => ({ metadata: { labels: { pool: spec.nodeName } } }),
+  evictionsOf: () => [],
+};
+const observer = new Observer({
+  view,
+  gates: {},
+  log: ignoring,
+  quality: ignoring,
+  metrics: ignoring,
+  onNews() {},
+});
+
+function vpa(annotations, updateMode = 'InPlaceOrRecreate') {
+  const spec = { targetRef: { kind: 'DaemonSet', name: 'agent' }, updatePolicy: { updateMode } };
+  return { metadata: { name: 'agent', annotations }, spec };
+}
+
+function subjectOf(vpa) {
+  const subject = new Subject(vpa, DEFAULT_SETTINGS, strategyFor(vpa, 'classic'), Date.now());
+  return Object.assign(subject, { containerNames: ['app'] });
+}
+
+function restarted(subject, vpa) {
+  const next = subjectOf(vpa);
+  adopt(next, 'app', contentOf(subject, 'app', Date.now()), Date.now());
+  return next;
+}
+
+function podOn(pool, mib, conditions = []) {
+  const resources = { requests: { memory: `${mib}Mi` }, limits: { memory: `${mib}Mi` } };
+  const name = `${pool}-${mib}Mi`;
+  return {
+    metadata: { name, uid: name, annotations: { [RESIZED_ANNOTATION]: 'true' } },
+    spec: { nodeName: pool, containers: [{ name: 'app', resources }] },
+    status: { phase: 'Running', conditions, containerStatuses: [{ name: 'app', resources }] },
+  };
+}
+
+function killed(pod) {
+  const terminated = { reason: 'OOMKilled', finishedAt: new Date().toISOString() };
+  const containerStatuses = [
+    { ...pod.status.containerStatuses[0], restartCount: 1, lastState: { terminated } },
+  ];
+  return { ...pod, status: { ...pod.status, containerStatuses } };
+}
+
+function runAnHour(subject) {
+  mock.timers.tick(HOUR_MS);
+  for (const [name, { pod }] of subject.pods)
+    observer.addSample(subject, pod, 'app', { timeMs: Date.now(), pod: name, cpu: 100, memory: 100 * MIB });
+}
+
+const floorMib = (subject, pool) =>
+  floorAt(subject.groupModel(pool).container('app').oom, Date.now())?.bytes / MIB;
+
+describe("observing a DaemonSet's pods", () => {
+  beforeEach(() => mock.timers.enable({ apis: ['Date'], now: Date.UTC(2026, 0, 1) }));
+  afterEach(() => mock.timers.reset());
+
+  for (const [when, addLabel] of [
+    ['while it runs', (subject) => (subject.configure(vpa(BY_POOL), undefined), subject)],
+    ['while it is down', (subject) => restarted(subject, vpa(BY_POOL))],
+  ]) {
+    it(`keeps an OOM floor in the groups of a label that is added ${when}`, () => {
+      const subject = subjectOf(vpa({}));
+      observer.observePods(subject, [podOn('big', 1000)]);
+      runAnHour(subject);
+      observer.observePods(subject, [killed(podOn('big', 1000))]);
+      assert.equal(floorMib(addLabel(subject), 'big'), 1200);
+    });
+  }
+
+  it("gives one group's floor to no other, also after a restart", () => {
+    const subject = subjectOf(vpa(BY_POOL));
+    observer.observePods(subject, [podOn('big', 1000)]);
+    runAnHour(subject);
+    observer.observePods(subject, [killed(podOn('big', 1000))]);
+    for (const each of [subject, restarted(subject, vpa(BY_POOL))])
+      assert.deepEqual([floorMib(each, 'big'), floorMib(each, 'small')], [1200, NaN]);
+  });
+
+  it('undoes the first shrink of a group that is younger than its pods', () => {
+    const subject = subjectOf(vpa({}));
+    observer.observePods(subject, [podOn('small', 2400)]);
+    subject.configure(vpa(BY_POOL), undefined);
+    runAnHour(subject);
+    observer.forgetPod(subject, 'small-2400Mi');
+    observer.observePods(subject, [podOn('small', 250)]);
+    runAnHour(subject);
+    observer.observePods(subject, [killed(podOn('small', 250))]);
+    assert.equal(floorMib(subject, 'small'), 2400);
+  });
+
+  it('counts a kill that nobody saw, though another group was sized last', () => {
+    const subject = subjectOf(vpa(BY_POOL));
+    observer.observePods(subject, [podOn('big', 1000), podOn('small', 250)]);
+    runAnHour(subject);
+    const next = restarted(subject, vpa(BY_POOL));
+    observer.observePods(next, [killed(podOn('big', 1000))]);
+    assert.equal(floorMib(next, 'big'), 1200);
+  });
+
+  it('stops expecting evictions when the mode allows none', () => {
+    const adaptive = { 'snug.vpa/strategy': 'adaptive' };
+    const subject = subjectOf(vpa(adaptive));
+    observer.observePods(subject, [podOn('big', 1000, [{ type: 'PodResizePending', status: 'True' }])]);
+    observer.noteResizeTrouble(subject);
+    assert.equal(subject.model.container('app').restartsOnResize, true);
+    subject.configure(vpa(adaptive, 'InPlace'), subject.model.strategy);
+    observer.noteResizeTrouble(subject);
+    assert.equal(subject.model.container('app').restartsOnResize, false);
+  });
+});
