@@ -281,6 +281,11 @@ describe("the webhook's upkeep", () => {
       await says('excluded');
       await set('namespaceSelector', { matchExpressions: [{ key: 'opt-out', operator: 'DoesNotExist' }] });
       await says('unknown');
+      const ofAks = { key: 'control-plane', operator: 'NotIn', values: ['true'] };
+      await set('namespaceSelector', { matchExpressions: [ofAks] });
+      await says('unreached');
+      await set('namespaceSelector', { matchLabels: { 'kubernetes.io/metadata.name': 'other' } });
+      await says('excluded');
       await set('namespaceSelector', {});
       await says('unreached');
       await set('matchConditions', [{ name: 'pods', expression: "request.resource.resource == 'pods'" }]);

@@ -1,11 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { LabelSelector, Requirement, StringMap } from '@snug/core/api';
 import type { Scope } from '@snug/kube';
-import { NAMESPACE_NAME_LABEL, REGISTRATION_NAME, WEBHOOK_NAME } from '@snug/kube/canary';
+import {
+  NAMESPACE_NAME_LABEL,
+  PLATFORM_SELECTOR_KEYS,
+  REGISTRATION_NAME,
+  WEBHOOK_NAME,
+} from '@snug/kube/canary';
 import type { ClientConfig, Registration, Webhook } from '@snug/kube/canary';
-
-// AKS adds these to every webhook's selector, and adds them again when they are taken out.
-const PLATFORM_SELECTOR_KEYS = ['control-plane', 'kubernetes.azure.com/managedby'];
 
 export interface Intent {
   clientConfig: ClientConfig;

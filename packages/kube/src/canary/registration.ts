@@ -3,6 +3,8 @@ import { selects, type KubeObject, type LabelSelector, type StringMap } from '@s
 export const REGISTRATION_NAME = 'vpa-webhook-config';
 export const WEBHOOK_NAME = 'vpa.k8s.io';
 export const NAMESPACE_NAME_LABEL = 'kubernetes.io/metadata.name';
+/** AKS adds these to every webhook's selector to leave out its own namespaces, and again when they are taken out. */
+export const PLATFORM_SELECTOR_KEYS = ['control-plane', 'kubernetes.azure.com/managedby'];
 
 export interface WebhookRule {
   operations?: string[];
@@ -62,11 +64,11 @@ export function excludingSelector(
   return podLabels && !selects(objectSelector ?? {}, podLabels) ? 'objectSelector' : undefined;
 }
 
-/** For a namespace that may not be read: its name as a label, where the selector asks about no other. */
+/** For a namespace that may not be read: its name as a label, where the selector asks about no other that users set. */
 export function labelsThatSettle({ namespaceSelector }: Webhook, namespace: string): StringMap | undefined {
   const { matchLabels = {}, matchExpressions = [] } = namespaceSelector ?? {};
   const keys = [...Object.keys(matchLabels), ...matchExpressions.map(({ key }) => key)];
-  return keys.every((key) => key === NAMESPACE_NAME_LABEL)
+  return keys.every((key) => key === NAMESPACE_NAME_LABEL || PLATFORM_SELECTOR_KEYS.includes(key))
     ? { [NAMESPACE_NAME_LABEL]: namespace }
     : undefined;
 }
