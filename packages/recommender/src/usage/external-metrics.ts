@@ -1,6 +1,7 @@
 import { parseTime, type StringMap } from '@snug/core/api';
 import { amountOf, MINUTE_MS, RESOURCES, type Resource } from '@snug/core/units';
 import { hasStatusCode, type WatchContext } from '@snug/kube';
+import { forEachAtOnce } from '@snug/runtime';
 import type { ExternalMetricsOptions } from '../options.ts';
 import { describeFailure, type LocalProblem, type Readings, type UsageSource } from './source.ts';
 
@@ -8,8 +9,9 @@ const POD_LABEL = 'pod';
 const CALLS_AT_ONCE = 8;
 // For this long after any answer, a failure counts as one namespace's and not as the adapter's.
 const ANSWER_TRUSTED_MS = 3 * MINUTE_MS;
-// Waiting out every call to an adapter that hangs would outlast the liveness check.
+// Waiting out every call to an adapter that hangs, or is slow, would outlast the liveness check.
 const LONGEST_SILENCE_MS = MINUTE_MS;
+const LONGEST_PASS_MS = 3 * MINUTE_MS;
 const MOST_PROBLEMS = 10_000;
 
 interface MetricValue {
@@ -70,10 +72,15 @@ export class ExternalMetrics implements UsageSource {
       return [namespace, queries] as const;
     });
     const startedMs = performance.now();
-    const isHanging = (): boolean =>
+    const isOver = (): boolean =>
+      this.context.signal.aborted ||
+      performance.now() - startedMs > LONGEST_PASS_MS ||
       performance.now() - Math.max(startedMs, this.answeredMs) > LONGEST_SILENCE_MS;
-    while (calls.length > 0 && !this.context.signal.aborted && !isHanging())
-      await Promise.all(calls.splice(0, CALLS_AT_ONCE).map((call) => call()));
+    while (calls.length > 0) {
+      // From anywhere, so that passes which are cut short do not leave out the same pods.
+      const round = [...calls.splice(Math.floor(Math.random() * calls.length)), ...calls.splice(0)];
+      await forEachAtOnce(round, CALLS_AT_ONCE, async (call) => isOver() || call());
+    }
 
     for (const [namespace, queries] of queriesByNamespace) this.noteProblem(namespace, queries);
     if (errors.length > 0 && performance.now() - this.answeredMs > ANSWER_TRUSTED_MS) throw errors[0];
