@@ -36,6 +36,23 @@ const targets = (model, nowMs) =>
 const BUSY = [587, 628694953];
 const IDLE = [25, 250 * MIB];
 
+describe('a history that arrives after the first live sample', () => {
+  for (const liveMib of [400, 3000]) {
+    it(`gives the weights of one that came first, with ${liveMib}Mi live`, () => {
+      const past = new VpaModel(VPA, DEFAULT_SETTINGS);
+      const nowMs = feed(past, feed(past, START_MS, 1, 100, 2000), 1.5, 100, 500);
+      const content = saveCheckpoint(past, 'app', nowMs);
+      const live = { timeMs: nowMs + MINUTE_MS, pod: 'a', cpu: 100, memory: liveMib * MIB };
+      const [early, late] = [restored(content, DEFAULT_SETTINGS, nowMs), new VpaModel(VPA, DEFAULT_SETTINGS)];
+      for (const model of [early, late]) model.addSample('app', live);
+      restoreCheckpoint(late, 'app', parseCheckpoint(content), nowMs);
+      const percentiles = (model) =>
+        [0.1, 0.3, 0.5, 0.7, 0.9].map((at) => model.container('app').usage.memory.percentile(at));
+      assert.deepEqual(percentiles(late), percentiles(early));
+    });
+  }
+});
+
 describe('a pod that is replaced under its name', () => {
   it('adds no second peak for the day, and is forgotten after it', () => {
     const model = new VpaModel(VPA, DEFAULT_SETTINGS);

@@ -97,7 +97,6 @@ export function restoreCheckpoint(model: VpaModel, name: string, stored: StoredH
   const container = model.container(name);
   const { usage } = container;
   const { state } = stored;
-  const isFresh = !container.hasEvidence;
   const writer = state?.settings ?? { ...model.settings, timeScale: 1 };
   const notAfterNow = (timeMs: number | undefined): number | undefined => timeMs && Math.min(timeMs, nowMs);
   const lastSampleMs = notAfterNow(stored.lastSampleMs);
@@ -125,16 +124,19 @@ export function restoreCheckpoint(model: VpaModel, name: string, stored: StoredH
   container.restartsForMemoryOnly ||= state.restartsForMemoryOnly === true;
   container.oom = withStored(container.oom, state.oom, writer.timeScale, container.rules.settings, nowMs);
   if (writer.timeScale !== model.settings.timeScale) return;
-  if (isFresh && isSameDecay)
-    reopenIntervals(container, state.openIntervals, nowMs + writer.memoryIntervalMs);
+  if (isSameDecay) reopenIntervals(container, state.openIntervals, nowMs + writer.memoryIntervalMs);
   if (state.strategy && state.strategy.name === model.strategy?.name) {
     container.follow(model.strategy, state.strategy.state);
   }
 }
 
-function reopenIntervals({ usage }: ContainerModel, intervals: OpenInterval[], latestEndMs: number): void {
+function reopenIntervals(
+  { usage, rules }: ContainerModel,
+  intervals: OpenInterval[],
+  latestEndMs: number,
+): void {
   for (const [pod, intervalEndMs, usagePeak, oomPeak] of intervals) {
     if (intervalEndMs <= latestEndMs)
-      Object.assign(usage.instance(pod), { intervalEndMs, usagePeak, oomPeak });
+      usage.reopen(pod, { intervalEndMs, usagePeak, oomPeak }, rules.settings);
   }
 }

@@ -8,6 +8,8 @@ const CPU_WEIGHT_PER_MINUTE = 0.1;
 const PEAK_WEIGHT = 1;
 const NEVER = Number.NEGATIVE_INFINITY;
 
+type PeakKind = 'usagePeak' | 'oomPeak';
+
 /** One container in one pod. Its highest memory of the interval is in the histogram, dated at the end. */
 export interface Instance {
   lastCpuMs: number;
@@ -59,6 +61,19 @@ export class UsageHistory {
     this.addPeak(instance, 'oomPeak', bytes, timeMs, intervalMs);
   }
 
+  /** Goes on with a pod's interval from a history that has just been merged in, so that its day has one peak. */
+  reopen(pod: string, open: Pick<Instance, 'intervalEndMs' | PeakKind>, settings: EstimationSettings): void {
+    const instance = this.instance(pod);
+    const own = { ...instance };
+    const intervalMs = peakIntervalMs(settings);
+    if (Math.max(own.lastMemoryMs, own.intervalEndMs - intervalMs) >= open.intervalEndMs) return;
+    Object.assign(instance, open);
+    if (own.intervalEndMs === NEVER) return;
+    this.memory.subtract(Math.max(own.usagePeak, own.oomPeak), PEAK_WEIGHT, own.intervalEndMs);
+    for (const kind of ['usagePeak', 'oomPeak'] as const)
+      this.addPeak(instance, kind, own[kind], own.lastMemoryMs, intervalMs);
+  }
+
   extend(firstMs: number | undefined, lastMs: number | undefined, sampleCount: number): void {
     if (firstMs !== undefined) this.firstSampleMs = Math.min(this.firstSampleMs ?? firstMs, firstMs);
     if (lastMs !== undefined) this.lastSampleMs = Math.max(this.lastSampleMs ?? lastMs, lastMs);
@@ -86,7 +101,7 @@ export class UsageHistory {
 
   private addPeak(
     instance: Instance,
-    kind: 'usagePeak' | 'oomPeak',
+    kind: PeakKind,
     bytes: number,
     timeMs: number,
     intervalMs: number,

@@ -65,6 +65,20 @@ describe('the Prometheus client', () => {
     assert.deepEqual(told, ["Prometheus's answer may be partial: remote_read: connection refused"]);
   });
 
+  it('takes a Thanos without stores for partial, except in the early parts of a long range', async () => {
+    const toldAt = [];
+    const client = new PrometheusClient({
+      address: host,
+      onPartialAnswer: () => toldAt.push(requests.length),
+    });
+    answer = [
+      200,
+      JSON.stringify({ data: { result: [] }, warnings: ['No StoreAPIs matched for this query'] }),
+    ];
+    await client.queryRange('up', { startMs: 0, endMs: 25_000_500, stepMs: 1000 });
+    assert.deepEqual(toldAt, [3]);
+  });
+
   for (const [name, given, message] of [
     ['a refused query', [400, '{"status":"error","error":"parse error"}'], /parse error/],
     ['wrong credentials', [401, ''], /check the credentials/],

@@ -6,8 +6,9 @@ import { MIB, MINUTE_MS, readableAmount, readableDuration, SECOND_MS } from '@sn
 const LARGEST_ANSWER_BYTES = 128 * MIB;
 // Prometheus refuses a range query of more than 11,000 steps.
 const MOST_STEPS_PER_QUERY = 10_000;
-// Remarks on the query itself, and Thanos's way of saying that nothing is stored for the time.
-const HARMLESS_WARNING = /^PromQL (?:info|warning)|^No StoreAPIs matched/;
+const REMARK_ON_THE_QUERY = /^PromQL (?:info|warning)/;
+// Thanos says this of a time before its oldest data, and also when all of its stores are down.
+const NO_STORE = /^No StoreAPIs matched/;
 
 export interface PrometheusOptions {
   /** The base URL, with any path prefix. */
@@ -71,12 +72,17 @@ export class PrometheusClient {
     for (let fromMs = startMs; fromMs <= endMs; fromMs += MOST_STEPS_PER_QUERY * stepMs) {
       const toMs = Math.min(endMs, fromMs + (MOST_STEPS_PER_QUERY - 1) * stepMs);
       const form = { query, start: seconds(fromMs), end: seconds(toMs), step: seconds(stepMs) };
-      parts.push(await this.ask('query_range', form, signal));
+      parts.push(await this.ask('query_range', form, signal, toMs + stepMs <= endMs));
     }
     return parts.flat();
   }
 
-  private async ask(endpoint: string, form: Record<string, string>, signal?: AbortSignal): Promise<Series[]> {
+  private async ask(
+    endpoint: string,
+    form: Record<string, string>,
+    signal?: AbortSignal,
+    mayPredateStores = false,
+  ): Promise<Series[]> {
     const { timeoutMs = 5 * MINUTE_MS, onAnswer, onPartialAnswer } = this.options;
     const deadline = AbortSignal.timeout(timeoutMs);
     const startedMs = performance.now();
@@ -89,7 +95,9 @@ export class PrometheusClient {
       const text = await readBody(response);
       onAnswer?.(response.statusCode ?? 0, (performance.now() - startedMs) / SECOND_MS);
       const { data, warnings } = answerOf(text, response.statusCode ?? 0);
-      const warning = warnings?.map(String).find((one) => !HARMLESS_WARNING.test(one));
+      const warning = warnings
+        ?.map(String)
+        .find((one) => !REMARK_ON_THE_QUERY.test(one) && !(mayPredateStores && NO_STORE.test(one)));
       if (warning) onPartialAnswer?.(`Prometheus's answer may be partial: ${warning.slice(0, 500)}`);
       return seriesOf(data);
     } catch (cause) {

@@ -31,6 +31,8 @@ export async function readUsageHistory(
 ): Promise<ContainerUsageHistory[]> {
   const schema = query.schema ?? CADVISOR_SCHEMA;
   const queries = usageQueries(schema, query);
+  // A point stands for the step before it. One at the very start would leave a last day of one step, with a whole day's weight.
+  const range = { ...query, startMs: Math.min(query.startMs + query.stepMs, query.endMs) };
   const byContainer = new Map<string, Readings>();
   const readingsOf = (labels: Series['labels']): Readings => {
     const key = keyOf(labels, [schema.namespaceLabel, schema.podLabel, schema.containerLabel]);
@@ -40,7 +42,7 @@ export async function readUsageHistory(
   };
 
   for (const part of ['rates', 'slopes'] as const) {
-    for (const { labels, points } of await client.queryRange(queries[part], query, signal)) {
+    for (const { labels, points } of await client.queryRange(queries[part], range, signal)) {
       const [{ runs }, key] = [readingsOf(labels), keyOf(labels, RUN_LABELS)];
       const run = runs.get(key) ?? { rates: new Map(), slopes: new Map() };
       runs.set(key, run);
@@ -48,7 +50,7 @@ export async function readUsageHistory(
     }
   }
   const clusters = new Set<string>();
-  for (const { labels, points } of await client.queryRange(queries.memory, query, signal)) {
+  for (const { labels, points } of await client.queryRange(queries.memory, range, signal)) {
     const [{ peakBytes }, cluster] = [readingsOf(labels), labels[CLUSTER_LABEL]];
     if (cluster) clusters.add(cluster);
     for (const [timeMs, bytes] of points) peakBytes.set(timeMs, Math.max(bytes, peakBytes.get(timeMs) ?? 0));

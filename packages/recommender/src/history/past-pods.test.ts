@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { pastPodTest, podLabelsOf } from './past-pods.ts';
+import { pastPodTest, podLabelsOf, podLabelsQuery } from './past-pods.ts';
 
 const LONG = 'a'.repeat(52);
 
@@ -8,6 +8,24 @@ function isOwn(kind, name, pod, seriesLabels = {}) {
   const subject = { vpa: { spec: { targetRef: { kind, name } } }, workload, pods: new Map([['live', {}]]) };
   return pastPodTest(subject)(pod, [podLabelsOf(seriesLabels, 'pod_label_')]);
 }
+
+describe("the query for past pods' labels", () => {
+  for (const [query, expected] of [
+    ['kube_pod_labels', 'kube_pod_labels{ns="shop",}[7200s]'],
+    [' up{job="pods"}[8d] ', 'up{ns="shop",job="pods"}[8d]'],
+    ['up or down', '(up or down)[7200s:60s]'],
+    ['(up or down)[1d:5m]', '(up or down)[1d:5m]'],
+  ]) {
+    it(`counts ${expected} for ${query}`, () => {
+      const options = {
+        podLabels: { query, namespaceLabel: 'ns' },
+        lengthMs: 7_200_000,
+        resolutionMs: 60_000,
+      };
+      assert.equal(podLabelsQuery(options, 'shop'), `count_over_time(${expected})`);
+    });
+  }
+});
 
 describe('a pod in Prometheus', () => {
   const labelled = { pod_label_app_kubernetes_io_name: 'web' };

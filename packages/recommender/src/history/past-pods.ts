@@ -1,6 +1,10 @@
 import { selects, type LabelSelector, type StringMap } from '@snug/core/api';
+import { SECOND_MS } from '@snug/core/units';
 import { podNamePattern } from '@snug/kube/prometheus';
+import type { PrometheusHistoryOptions } from '../options.ts';
 import type { Subject } from '../tracking/subject.ts';
+
+const PLAIN_SELECTOR = /^([\w:]*)\s*(?:\{([^{}]*)\})?\s*(\[\w+\])?$/;
 
 /** Prometheus turns `app.kubernetes.io/name` into `app_kubernetes_io_name`. */
 const sanitised = (key: string): string => key.replace(/\W/g, '_');
@@ -34,6 +38,20 @@ export function pastPodTest(subject: Subject): (pod: string, labelSets: readonly
     if (subject.pods.has(pod)) return true;
     return ownName ? ownName.test(pod) : labelSets.some((labels) => selects(selector, labels));
   };
+}
+
+/** For a series of each pod that the namespace has had. Only a plain selector can be narrowed to that namespace. */
+export function podLabelsQuery(
+  { podLabels, lengthMs, resolutionMs }: PrometheusHistoryOptions,
+  namespace: string,
+): string {
+  const query = podLabels.query.trim();
+  const [length, step] = [lengthMs, resolutionMs].map((ms) => `${Math.round(ms / SECOND_MS)}s`);
+  const [isPlain, metric, matchers = '', range = `[${length}]`] = PLAIN_SELECTOR.exec(query) ?? [];
+  if (isPlain)
+    return `count_over_time(${metric}{${podLabels.namespaceLabel}=${JSON.stringify(namespace)},${matchers}}${range})`;
+  // A subquery misses pods that lived between two steps.
+  return `count_over_time(${query.endsWith(']') ? query : `(${query})[${length}:${step}]`})`;
 }
 
 /** The labels of one series that stand for the pod's own. */

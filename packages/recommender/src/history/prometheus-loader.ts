@@ -7,10 +7,9 @@ import { backoffMs, pause } from '@snug/runtime';
 import type { PrometheusHistoryOptions } from '../options.ts';
 import { refreshContainerNames } from '../tracking/container-names.ts';
 import type { Subject } from '../tracking/subject.ts';
-import { ownPodPattern, pastPodTest, podLabelsOf } from './past-pods.ts';
+import { ownPodPattern, pastPodTest, podLabelsOf, podLabelsQuery } from './past-pods.ts';
 
 const VPAS_PER_QUERY = 25;
-const PLAIN_SELECTOR = /^[\w:]*(\{[^{}]*\})?$/;
 // A VPA waits this long for its history before its status goes ahead without.
 const PATIENCE_MS = 5 * SECOND_MS;
 
@@ -99,7 +98,7 @@ export class PrometheusLoader {
   private async loadBatch(batch: Subject[]): Promise<void> {
     const { gates, log, signal } = this.parts.context;
     const { schema, lengthMs, resolutionMs } = this.options;
-    const namespace = batch[0]?.namespace;
+    const namespace = batch[0]?.namespace ?? '';
     const patterns = batch.map(ownPodPattern);
     const needsLabels = patterns.includes(undefined);
     const livePods = batch.flatMap(({ pods }) => [...pods.keys()].map((name) => name.replaceAll('.', '\\.')));
@@ -111,6 +110,10 @@ export class PrometheusLoader {
     const onDoubt = (doubt: string): void => log.warn({ namespace }, doubt);
     const histories = await readUsageHistory(this.client, { ...query, onDoubt }, signal);
     const labelsByPod = needsLabels ? await this.readPodLabels(namespace, endMs) : undefined;
+    if (histories.length > 0 && labelsByPod && !hasLabels(labelsByPod))
+      onDoubt(
+        'No labels of past pods were found, so custom kinds get only their present pods: check --metric-for-pod-labels and the --pod-*label* flags',
+      );
     const names = new Set(batch.flatMap((subject) => refreshContainerNames(subject, gates)));
     for (const subject of batch) {
       const isOwn = pastPodTest(subject);
@@ -134,23 +137,11 @@ export class PrometheusLoader {
       );
   }
 
-  private async readPodLabels(
-    namespace: string | undefined,
-    atMs: number,
-  ): Promise<Map<string, StringMap[]>> {
-    const { podLabels, lengthMs, resolutionMs } = this.options;
-    const { query, prefix, namespaceLabel, podLabel } = podLabels;
-    const [length, step] = [lengthMs, resolutionMs].map(
-      (durationMs) => `${Math.round(durationMs / SECOND_MS)}s`,
-    );
-    // A subquery misses pods that lived between two steps, so it is only for what is no plain selector.
-    const ranged = PLAIN_SELECTOR.test(query.trim())
-      ? `${query}[${length}]`
-      : `(${query})[${length}:${step}]`;
-    const range = query.trim().endsWith(']') ? query : ranged;
+  private async readPodLabels(namespace: string, atMs: number): Promise<Map<string, StringMap[]>> {
+    const { prefix, namespaceLabel, podLabel } = this.options.podLabels;
     const labelsByPod = new Map<string, StringMap[]>();
     for (const { labels } of await this.client.query(
-      `count_over_time(${range})`,
+      podLabelsQuery(this.options, namespace),
       atMs,
       this.parts.context.signal,
     )) {
@@ -166,6 +157,10 @@ export class PrometheusLoader {
     subject.history = 'missing';
     this.parts.onChange(subject);
   }
+}
+
+function hasLabels(labelsByPod: Map<string, StringMap[]>): boolean {
+  return [...labelsByPod.values()].flat().some((labels) => Object.keys(labels).length > 0);
 }
 
 /** The past is gathered apart and then merged, since a container's samples must come in time order. */
