@@ -23,8 +23,8 @@ export class Load {
   readonly requested = noRequests();
   /** Pods waiting for a preemption here. They are not in the totals, since priority decides if they count. */
   nominees: Tenant[] = [];
-  /** Daemon and mirror pods. */
-  daemons: Tenant[] = [];
+  /** Daemon and mirror pods. Each change makes a new list. */
+  daemons: readonly Tenant[] = [];
   mirrors: Tenant[] = [];
   ports: (HostPort & { tenant: Tenant })[] = [];
 
@@ -36,7 +36,7 @@ export class Load {
     }
     this.tenants.add(tenant);
     addRequests(this.requested, tenant.requests);
-    if (tenant.isDaemon) this.daemons.push(tenant);
+    if (tenant.isDaemon) this.daemons = [...this.daemons, tenant];
     if (isMirrorPod(tenant.pod)) this.mirrors.push(tenant);
   }
 

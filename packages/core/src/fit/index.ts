@@ -1,6 +1,7 @@
 export * from './find-place.ts';
 export * from './fit-check.ts';
 export { totalRequests, type Host, type Tenant } from './host.ts';
+export * from './misfits.ts';
 export * from './node-rooms.ts';
 export { nodeRefusal, pinnedNodeName } from './node-rules.ts';
 export * from './node-template.ts';

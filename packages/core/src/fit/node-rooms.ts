@@ -1,4 +1,5 @@
 import { controllerOf, namespaceOf, type Node, type Pod } from '../api/index.ts';
+import type { Host, Tenant } from './host.ts';
 import { nodeRefusal, pinnedNodeName } from './node-rules.ts';
 import { instantiate } from './node-template.ts';
 import { DEPLOYMENT_POD_LABEL } from './pod-kinds.ts';
@@ -27,6 +28,7 @@ interface Memo {
 
 const MOST_REMEMBERED = 2048;
 const memos = new WeakMap<FitSnapshot, Memo>();
+const shapesOfHosts = new WeakMap<Host, { shape: Shape; daemons: readonly Tenant[] }>();
 
 /**
  * The largest nodes that a pod may run on, present or on offer: none is outdone in both CPU and memory.
@@ -76,14 +78,24 @@ function roomBeside(residents: readonly { pod: Pod; requests: Requests }[], allo
     .reduce((room, { requests }) => addRequests(room, requests, -1), { ...allocatable });
 }
 
+function shapeOf(host: Host): Shape {
+  const {
+    name,
+    node,
+    allocatable,
+    load: { daemons },
+  } = host;
+  const known = shapesOfHosts.get(host);
+  if (known?.daemons === daemons) return known.shape;
+  const shape = { name, node, room: roomBeside(daemons, allocatable) };
+  shapesOfHosts.set(host, { shape, daemons });
+  return shape;
+}
+
 function memoOf(snapshot: FitSnapshot): Memo {
   const known = memos.get(snapshot);
   if (known?.version === snapshot.shapeVersion) return known;
-  const present = [...snapshot.hosts.values()].map((host) => ({
-    name: host.name,
-    node: host.node,
-    room: roomBeside(host.load.daemons, host.allocatable),
-  }));
+  const present = [...snapshot.hosts.values()].map(shapeOf);
   const offered = snapshot.offers.map((template) => {
     const name = `a new node of group ${template.group}`;
     const { node, pods } = instantiate(template, name);

@@ -2,6 +2,7 @@ import { controllerOf, keyOf, type Pod } from '../api/index.ts';
 import { findPlace, type Fit } from './find-place.ts';
 import { FitCheck } from './fit-check.ts';
 import type { Host } from './host.ts';
+import { Misfits } from './misfits.ts';
 import type { FitSnapshot } from './snapshot.ts';
 
 /** Each one costs two fit checks, and a batch queue may hold thousands. */
@@ -11,9 +12,13 @@ const MOST_RIVALS = 50;
  * As `findPlace`, for the replacement of a running pod. The room that its eviction frees goes first to
  * Pending pods that fit it, since the scheduler has had them in its queue for longer.
  */
-export function findPlaceAfterEviction(snapshot: FitSnapshot, replacement: Pod): Fit {
+export function findPlaceAfterEviction(
+  snapshot: FitSnapshot,
+  replacement: Pod,
+  misfits = new Misfits(snapshot),
+): Fit {
   const key = keyOf(replacement);
-  const place = findPlace(snapshot, replacement);
+  const place = misfits.findPlace(replacement);
   const host = place.kind === 'fits' ? snapshot.hosts.get(place.nodeName) : undefined;
   if (!host || snapshot.nodeNameOf(key) !== host.name) return place;
   const rivals = rivalsOn(snapshot, host, replacement);

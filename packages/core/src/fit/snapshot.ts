@@ -85,6 +85,11 @@ export class FitSnapshot {
     return this.tenants.get(key)?.nodeName;
   }
 
+  /** Those on which `without` frees room. */
+  hostsHeldBy(key: string): Host[] {
+    return [key, bookingKey(key)].flatMap((each) => this.hostsByName.get(this.nodeNameOf(each) ?? '') ?? []);
+  }
+
   /** Holds room for a pod's replacement until `release`. The pod itself keeps counting until it is gone. */
   book(replacement: Pod, nodeName: string, requests = effectiveRequests(replacement)): Tenant {
     const tenant = tenantOf(replacement, nodeName, requests, false);

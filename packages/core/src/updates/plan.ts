@@ -39,11 +39,15 @@ export function planUpdates(snapshot: UpdateSnapshot, settings: UpdateSettings, 
   const isProven = assessments.some(
     ({ pod, need }) => need.reason === 'UpToDate' && isReady(pod) && !isOnTrial(pod),
   );
+  const siblings = new Map<string, Pod[]>();
+  for (const pod of pods) {
+    if (!siblings.get(groupKeyOf(pod))?.push(pod)) siblings.set(groupKeyOf(pod), [pod]);
+  }
   const groups = new Map<string, ReplicaGroup>();
   const groupOf = (pod: Pod): ReplicaGroup => {
     const key = groupKeyOf(pod);
-    const isSibling = (other: Pod): boolean => other !== pod && groupKeyOf(other) === key;
-    const group = groups.get(key) ?? new ReplicaGroup([pod, ...pods.filter(isSibling)], situation);
+    const others = (): Pod[] => siblings.get(key)?.filter((other) => other !== pod) ?? [];
+    const group = groups.get(key) ?? new ReplicaGroup([pod, ...others()], situation);
     groups.set(key, group);
     return group;
   };

@@ -1,6 +1,6 @@
 import { isKwokNode, keyOf, namespaceOf } from '@snug/core/api';
 import type { FeatureGates, Node, Pod, PodDisruptionBudget, Vpa } from '@snug/core/api';
-import { findPlaceAfterEviction } from '@snug/core/fit';
+import { findPlaceAfterEviction, Misfits } from '@snug/core/fit';
 import { hasTaint, REMOVAL_TAINT } from '@snug/core/node-groups';
 import { losesResizes, type UpdateSnapshot } from '@snug/core/updates';
 import { Cache } from '../cache/cache.ts';
@@ -40,17 +40,19 @@ export class UpdateSources {
     await Promise.all([this.targets, this.fit, this.sizing, this.budgets].map((source) => source.synced()));
   }
 
+  /** For one plan, which must be made at once. */
   snapshotOf(vpa: Vpa): UpdateSnapshot {
     const { targets, fit, sizing } = this;
     const isNode = (name: string | undefined, test: (node: Node) => boolean): boolean => {
       const node = fit.nodes.get(name ?? '');
       return node !== undefined && test(node);
     };
+    const misfits = new Misfits(fit.snapshot);
     return {
       ...workloadSnapshotOf(targets, vpa),
       sizingContextOf: (pod) => sizing.contextFor(pod),
       budgets: this.budgetsIn(namespaceOf(vpa)),
-      place: (replacement) => findPlaceAfterEviction(fit.snapshot, replacement),
+      place: (replacement) => findPlaceAfterEviction(fit.snapshot, replacement, misfits),
       isDraining: (nodeName) => isNode(nodeName, (node) => DRAIN_TAINTS.some((key) => hasTaint(node, key))),
       losesResizes: (nodeName) => isNode(nodeName, losesResizes),
       // A pod without a node has inherited its usage, and must pass it on.
