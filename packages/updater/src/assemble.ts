@@ -49,10 +49,10 @@ export function assemble(
   });
   const usagePatches = new UsagePatches(sources.targets);
 
-  let staleAtMs = 0;
+  let staleAtMs = -Infinity;
   const isOpen = (): boolean => {
-    if (sources.problem) staleAtMs = Date.now();
-    return !isStarting() && Date.now() - staleAtMs > CATCH_UP_MS;
+    if (sources.problem) staleAtMs = performance.now();
+    return !isStarting() && performance.now() - staleAtMs > CATCH_UP_MS;
   };
   const lane = { queue: bus.queue('actions'), rate, isOpen, signal };
   const lanes = {

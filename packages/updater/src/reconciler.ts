@@ -2,7 +2,7 @@ import type { KeyQueue } from '@snug/bus';
 import { UPDATER_ANNOTATIONS } from '@snug/core/annotations';
 import { hasStartupBoost, keyOf, modeOf } from '@snug/core/api';
 import { backOffOf, formatBackOff } from '@snug/core/holds';
-import { MINUTE_MS } from '@snug/core/units';
+import { MINUTE_MS, SECOND_MS } from '@snug/core/units';
 import { allowedDisruptions, conditionsOf, nextChangeMs } from '@snug/core/updates';
 import type { KubeClient } from '@snug/kube';
 import type { NodeOrders } from '@snug/kube/fit';
@@ -61,7 +61,7 @@ export class Reconciler {
     const stopTimer = metrics.steps.startTimer({ step: 'FilterPods' });
     const review = planner.review(key);
     if (!review) return this.forget(key);
-    stopTimer();
+    wakeUps.restAfterLook(key, stopTimer() * SECOND_MS);
     const { vpa, plan, shown, nowMs } = review;
     if (plan.verdicts.some(({ urgency, reason }) => urgency > 0 || reason === 'Boosted'))
       this.unsettled.add(key);

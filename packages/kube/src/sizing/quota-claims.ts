@@ -6,7 +6,7 @@ import {
   type Pod,
   type Workload,
 } from '@snug/core/api';
-import { chargeOn, largestChargeOn, type QuotaClaim, type ResourceQuota } from '@snug/core/sizing';
+import { QuotaTally, type Allocation, type QuotaClaim, type ResourceQuota } from '@snug/core/sizing';
 import { Cache } from '../cache/cache.ts';
 import type { WatchContext } from '../cache/scope.ts';
 import type { Index } from '../cache/store.ts';
@@ -21,9 +21,10 @@ const SURGE_FRACTION = 0.25;
 /** A ReplicaSet makes a pod's successor while the old one is still charged. These kinds wait for it to go. */
 const WAITING_KINDS = ['StatefulSet', 'DaemonSet', 'Job'];
 
-interface Others {
-  takenByOthers: QuotaClaim['takenByOthers'];
-  largestOther: QuotaClaim['takenByOthers'];
+interface Pods {
+  cache: Cache<Pod>;
+  inNamespace: Index<Pod>;
+  byControllerUid: Index<Pod>;
 }
 
 /**
@@ -31,9 +32,11 @@ interface Others {
  * a deletion, which would make each replacement look as if it had less room than it has.
  */
 export class QuotaClaims {
-  private pods?: { cache: Cache<Pod>; inNamespace: Index<Pod> };
-  /** By namespace and then by workload; dropped when a pod or a quota of the namespace changes. */
-  private readonly taken = new Map<string, Map<string, Others>>();
+  private pods?: Pods;
+  /** By namespace and then by quota. */
+  private readonly tallies = new Map<string, Map<string, QuotaTally>>();
+  /** A plan asks once for each pod of a workload. Dropped when a pod or a quota changes. */
+  private claims = new WeakMap<Workload, QuotaClaim>();
 
   constructor(
     private readonly context: WatchContext,
@@ -41,15 +44,20 @@ export class QuotaClaims {
     private readonly sharedPods?: Cache<Pod>,
   ) {}
 
-  /** Until the first quota appears, no pod is watched or indexed. */
+  /** For a quota that comes, goes or changes its scope. Until the first appears, no pod is watched or indexed. */
   noteQuotaChange(namespace: string): void {
-    this.taken.delete(namespace);
+    this.tallies.delete(namespace);
+    this.claims = new WeakMap();
     if (this.pods) return;
     const cache = this.sharedPods ?? new Cache(this.context, { resource: API.pods, slim: slimToCharge });
-    this.pods = { cache, inNamespace: cache.index(namespaceOf) };
+    const byControllerUid = cache.index((pod) => controllerOf(pod)?.uid);
+    this.pods = { cache, inNamespace: cache.index(namespaceOf), byControllerUid };
     cache.onChange((after, before) => {
       const pod = after ?? before;
-      if (pod) this.taken.delete(namespaceOf(pod));
+      const tallies = pod && this.tallies.get(namespaceOf(pod));
+      if (!tallies) return;
+      for (const tally of tallies.values()) tally.set(pod.metadata.name, after);
+      this.claims = new WeakMap();
     });
   }
 
@@ -59,27 +67,41 @@ export class QuotaClaims {
 
   /** `nodeCount` stands in for the size of a DaemonSet that makes its first pods before it states one. */
   claimOf(workload: Workload, quotas: readonly ResourceQuota[], nodeCount = 1): QuotaClaim | undefined {
-    if (!this.pods?.cache.isSynced || workload.replicas === undefined) return undefined;
-    const [namespace, key] = [namespaceOf(workload), workloadKey(workload)];
-    const known = this.taken.get(namespace) ?? new Map<string, Others>();
-    this.taken.set(namespace, known);
-    let others = known.get(key);
-    if (!others) {
-      const ownUids = new Set([workload, ...this.owners.childrenOf(key)].map(({ metadata }) => metadata.uid));
-      const pods = this.pods.inNamespace(namespace).filter((pod) => !ownUids.has(controllerOf(pod)?.uid));
-      const surging = pods.filter((pod) => controllerOf(pod)?.kind === 'ReplicaSet');
-      others = {
-        takenByOthers: new Map(quotas.map((quota) => [quota.metadata.name, chargeOn(quota, pods)])),
-        largestOther: new Map(quotas.map((quota) => [quota.metadata.name, largestChargeOn(quota, surging)])),
-      };
-      known.set(key, others);
-    }
+    const { pods } = this;
+    if (!pods?.cache.isSynced || workload.replicas === undefined) return undefined;
+    const known = this.claims.get(workload);
+    if (known) return known;
+    const controllers = [workload, ...this.owners.childrenOf(workloadKey(workload))];
+    const own = controllers
+      .flatMap(({ metadata }) => pods.byControllerUid(metadata.uid ?? ''))
+      .filter((pod) => namespaceOf(pod) === namespaceOf(workload));
+    const byQuota = (read: (tally: QuotaTally) => Allocation): QuotaClaim['takenByOthers'] =>
+      new Map(quotas.map((quota) => [quota.metadata.name, read(this.tallyOf(quota, pods))]));
+    const takenByOthers = byQuota((tally) => tally.without(own));
     const replicas = workload.replicas || (workload.kind === 'DaemonSet' ? nodeCount : 0);
-    const { takenByOthers, largestOther } = others;
-    if (WAITING_KINDS.includes(workload.kind) && !workload.surges)
-      return { mostPods: Math.max(1, replicas), takenByOthers, largestOther };
-    const mostPods = Math.max(1, replicas + Math.ceil(replicas * SURGE_FRACTION));
-    return { mostPods, takenByOthers, overlaps: !WAITING_KINDS.includes(workload.kind) };
+    const waits = WAITING_KINDS.includes(workload.kind);
+    const claim =
+      waits && !workload.surges
+        ? {
+            mostPods: Math.max(1, replicas),
+            takenByOthers,
+            largestOther: byQuota((tally) => tally.largestSurging),
+          }
+        : {
+            mostPods: Math.max(1, replicas + Math.ceil(replicas * SURGE_FRACTION)),
+            takenByOthers,
+            overlaps: !waits,
+          };
+    this.claims.set(workload, claim);
+    return claim;
+  }
+
+  private tallyOf(quota: ResourceQuota, pods: Pods): QuotaTally {
+    const [namespace, { name }] = [namespaceOf(quota), quota.metadata];
+    const tallies = this.tallies.get(namespace) ?? new Map<string, QuotaTally>();
+    const tally = tallies.get(name) ?? new QuotaTally(quota, pods.inNamespace(namespace));
+    this.tallies.set(namespace, tallies.set(name, tally));
+    return tally;
   }
 }
 

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { namespaceOf, type FeatureGates, type KubeObject, type Pod, type Workload } from '@snug/core/api';
 import { largestRooms, pinnedNodeName, replacementOf, type FitSnapshot } from '@snug/core/fit';
 import { limitsCompute, type LimitRange, type ResourceQuota, type SizingContext } from '@snug/core/sizing';
@@ -41,7 +42,9 @@ export class SizingSources {
     this.quotasIn = this.quotas.index(namespaceOf);
     this.hpasAimedAt = this.hpas.index(({ targetKey }) => targetKey);
     this.claims = new QuotaClaims(context, options.owners, options.pods);
-    this.quotas.onChange(byNamespace((namespace) => this.claims.noteQuotaChange(namespace)));
+    this.quotas.onChange((after, before) => {
+      if (!isUsageChange(after, before)) this.claims.noteQuotaChange(changedNamespace(after, before));
+    });
   }
 
   /** Why the view may be stale. */
@@ -59,15 +62,17 @@ export class SizingSources {
     await this.claims.synced();
   }
 
-  /** Hears of each namespace whose LimitRanges, quotas or HPAs have changed. */
-  onChange(listener: (namespace: string) => void): void {
-    this.limitRanges.onChange(byNamespace(listener));
-    this.quotas.onChange(byNamespace(listener));
+  /** Hears of each namespace whose LimitRanges, quotas or HPAs have changed. A quota's usage does so with every pod. */
+  onChange(listener: (namespace: string, isQuotaUsage: boolean) => void): void {
+    this.limitRanges.onChange((after, before) => listener(changedNamespace(after, before), false));
+    this.quotas.onChange((after, before) =>
+      listener(changedNamespace(after, before), isUsageChange(after, before)),
+    );
     this.hpas.onChange((after, before) => {
       // An HPA writes its status every few seconds.
       const bearing = (hpa: UtilisationHpa | undefined): string =>
         JSON.stringify([hpa?.targetKey, hpa?.metrics]);
-      if (bearing(after) !== bearing(before)) byNamespace(listener)(after, before);
+      if (bearing(after) !== bearing(before)) listener(changedNamespace(after, before), false);
     });
   }
 
@@ -102,10 +107,13 @@ function replicatorOf([direct, above]: readonly OwnerLink[]): Workload | undefin
   return (isSpanned ? above : direct)?.workload;
 }
 
-function byNamespace(
-  listener: (namespace: string) => void,
-): (after?: KubeObject, before?: KubeObject) => void {
-  return (after, before) => listener((after ?? before)?.metadata.namespace ?? '');
+function changedNamespace(after?: KubeObject, before?: KubeObject): string {
+  return (after ?? before)?.metadata.namespace ?? '';
+}
+
+function isUsageChange(after?: ResourceQuota, before?: ResourceQuota): boolean {
+  const termsOf = (quota?: ResourceQuota): unknown => quota && [quota.spec, quota.status?.hard];
+  return isDeepStrictEqual(termsOf(after), termsOf(before));
 }
 
 function byName(a: KubeObject, b: KubeObject): number {

@@ -19,13 +19,11 @@ export function followChanges(sources: UpdateSources, reconciler: Reconciler, wa
   });
   sources.fit.onRoom(() => wakeUps.announce('room'));
   sources.budgets.onChange(() => wakeUps.announce('budget'));
-  sources.sizing.onChange((namespace) => {
-    const active = (): string[] =>
-      targets
-        .vpasIn(namespace)
-        .map(keyOf)
-        .filter((key) => !reconciler.isIdle(key));
-    wakeUps.wakeGroup(`in ${namespace}`, active);
+  sources.sizing.onChange((namespace, isQuotaUsage) => {
+    const isConcerned = (key: string): boolean =>
+      !reconciler.isIdle(key) && (!isQuotaUsage || wakeUps.waitersFor('quota').has(key));
+    const concerned = (): string[] => targets.vpasIn(namespace).map(keyOf).filter(isConcerned);
+    wakeUps.wakeGroup(`${isQuotaUsage ? 'quota' : 'all'} in ${namespace}`, concerned);
   });
 }
 

@@ -40,6 +40,28 @@ describe('waking a VPA while 50 replacements are pending', () => {
     assert.deepEqual({ jobs, looks }, { jobs: [], looks: ['mid-update'] });
   });
 
+  it('lets a VPA rest for twice as long as its slow look took, and holds up no other', () => {
+    wakeUps.restAfterLook('huge', 400);
+    wakeUps.restAfterLook('small', 2);
+    for (const key of ['huge', 'small']) wakeUps.wake(key);
+    wakeUps.glance('huge');
+    mock.timers.tick(800);
+    assert.deepEqual(jobs, ['small']);
+    mock.timers.tick(25);
+    assert.deepEqual({ jobs, looks }, { jobs: ['small', 'huge'], looks: [] });
+  });
+
+  it("counts on a quota's usage only for a VPA that is due, or that a quota caps", () => {
+    const capped = (reason) => ({ containers: [{ caps: [{ reason }] }] });
+    for (const [key, verdict] of Object.entries({
+      settled: { urgency: 0, sizing: capped('LimitRange') },
+      due: { urgency: 1 },
+      capped: { urgency: 0, sizing: capped('ResourceQuota') },
+    }))
+      wakeUps.expect(key, { verdicts: [verdict] }, Infinity, 0);
+    assert.deepEqual([...wakeUps.waitersFor('quota')], ['due', 'capped']);
+  });
+
   it('looks for itself when Redis takes no job', async () => {
     isRedisUp = false;
     wakeUps.wake('switched');

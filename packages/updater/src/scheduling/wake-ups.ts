@@ -1,18 +1,19 @@
 import type { KeyQueue } from '@snug/bus';
-import type { Plan } from '@snug/core/updates';
-import type { UpdaterReason } from '@snug/core/reasons';
+import type { Plan, Verdict } from '@snug/core/updates';
+import type { SizingReason, UpdaterReason } from '@snug/core/reasons';
 
 // A pod's start is several events in quick succession; they share one job.
 const GATHER_MS = 25;
 const LONGEST_GATHER_MS = 1000;
 // While many pods are being replaced, each takes seconds, and fewer looks leave more CPU for that.
 const GATHER_MS_PER_REPLACEMENT = 20;
+const REST_PER_LOOK = 2;
 const LEAST_GROUP_PAUSE_MS = 100;
 const LONGEST_GROUP_PAUSE_MS = 3000;
 const PAUSE_PER_MEMBER_MS = 5;
 
 /** Something outside a VPA and its pods, whose change can unblock it. */
-export type Topic = 'room' | 'budget' | 'admission';
+export type Topic = 'room' | 'budget' | 'admission' | 'quota';
 
 const TOPICS: Partial<Record<UpdaterReason, Topic>> = {
   NoRoom: 'room',
@@ -23,6 +24,8 @@ const TOPICS: Partial<Record<UpdaterReason, Topic>> = {
 
   AdmissionUnavailable: 'admission',
 };
+
+const TOPICS_OF_CAPS: Partial<Record<SizingReason, Topic>> = { LargestNode: 'room', ResourceQuota: 'quota' };
 
 export interface WakeUpsOptions {
   drift: Pick<KeyQueue, 'add' | 'addLater'>;
@@ -42,12 +45,15 @@ export class WakeUps {
   private readonly waiters = new Map<Topic, Set<string>>();
   private readonly announced = new Set<string>();
   private readonly timersMs = new Map<string, number>();
+  /** Those whose last look was slow, each with what is owed to it afterwards. */
+  private readonly resting = new Map<string, 'wake' | 'glance' | undefined>();
 
   private glanceAfterMs = GATHER_MS;
 
   constructor(private readonly options: WakeUpsOptions) {}
 
   wake(key: string): void {
+    if (this.resting.has(key)) return void this.resting.set(key, 'wake');
     if (!this.options.needsJob(key)) return this.glance(key);
     if (this.woken.size === 0) setTimeout(() => this.sendJobs(), GATHER_MS).unref();
     this.woken.add(key);
@@ -55,8 +61,21 @@ export class WakeUps {
 
   /** For the echo of the updater's own work: a look, and no job. */
   glance(key: string): void {
+    if (this.resting.has(key)) return void this.resting.set(key, this.resting.get(key) ?? 'glance');
     if (this.glanced.size === 0) setTimeout(() => this.lookAtGlanced(), this.glanceAfterMs).unref();
     this.glanced.add(key);
+  }
+
+  /** A VPA with thousands of pods must not be planned back to back while they change. */
+  restAfterLook(key: string, lookMs: number): void {
+    if (lookMs < GATHER_MS || this.resting.has(key)) return;
+    this.resting.set(key, undefined);
+    const resume = (): void => {
+      const owed = this.resting.get(key);
+      this.resting.delete(key);
+      if (owed) this[owed](key);
+    };
+    setTimeout(resume, REST_PER_LOOK * lookMs).unref();
   }
 
   announce(topic: Topic): void {
@@ -86,14 +105,8 @@ export class WakeUps {
   /** Notes what a VPA's latest plan waits for. */
   expect(key: string, plan: Plan, atMs: number, nowMs: number): void {
     for (const waiters of this.waiters.values()) waiters.delete(key);
-    for (const { reason, sizing } of plan.verdicts) {
-      const topic = TOPICS[reason];
-      if (topic) this.waitersFor(topic).add(key);
-      const isCapped = sizing?.containers.some(({ caps }) =>
-        caps.some((cap) => cap.reason === 'LargestNode'),
-      );
-      if (isCapped) this.waitersFor('room').add(key);
-    }
+    for (const verdict of plan.verdicts)
+      for (const topic of topicsOf(verdict)) this.waitersFor(topic).add(key);
     const setMs = this.timersMs.get(key) ?? 0;
     if (setMs <= nowMs) this.timersMs.delete(key);
     if (atMs - nowMs > this.options.horizonMs || (setMs > nowMs && setMs <= atMs)) return;
@@ -126,9 +139,16 @@ export class WakeUps {
     this.glanced.clear();
     const startedMs = performance.now();
     lookAt(keys);
-    // A VPA with thousands of pods must not be planned back to back while they change.
-    const restMs = 2 * (performance.now() - startedMs);
+    const restMs = REST_PER_LOOK * (performance.now() - startedMs);
     const busyMs = GATHER_MS_PER_REPLACEMENT * pendingReplacements();
     this.glanceAfterMs = Math.min(LONGEST_GATHER_MS, GATHER_MS + Math.max(restMs, busyMs));
   }
+}
+
+function topicsOf({ reason, sizing, urgency }: Verdict): Topic[] {
+  const ofCaps =
+    sizing?.containers.flatMap(({ caps }) => caps.map((cap) => TOPICS_OF_CAPS[cap.reason])) ?? [];
+  // A quota may refuse the change of any pod that is due.
+  const ofNeed: Topic | undefined = urgency > 0 || sizing?.refusal ? 'quota' : undefined;
+  return [TOPICS[reason], ofNeed, ...ofCaps].filter((topic) => topic !== undefined);
 }

@@ -81,6 +81,33 @@ export const roomCases = (cluster: TestCluster) => ({
     assert.deepEqual(await scene.disruption(), { replacements: 2, leastReady: 1 });
   },
 
+  async 'grows into the room that a pod of another workload leaves in a quota'() {
+    const scene = await Scene.open(cluster, {
+      objects: [
+        quota({ 'requests.cpu': '1' }),
+        pod('batch', { requests: { cpu: '550m' } }),
+        deployment('web'),
+      ],
+    });
+    await scene.recommend();
+    await scene.settlesAt('150m');
+    await scene.ns.delete('Pod', 'batch');
+    await scene.settlesAt('300m');
+  },
+
+  async 'evicts nothing while Karpenter drains a node of the workload'() {
+    await cluster.api.create(node('drained', pool('drained', '4')));
+    const scene = await Scene.open(cluster, { workload: { podSpec: on('drained') } });
+    const { taints } = (await cluster.api.get('Node', 'drained')).spec;
+    const disrupted = { key: 'karpenter.sh/disrupted', effect: 'NoSchedule' };
+    await cluster.api.patch('Node', 'drained', { spec: { taints: [...taints, disrupted] } });
+    await scene.recommend();
+    await scene.says('NodeDraining', /Node drained is being drained/);
+    assert.equal(await scene.replacements(), 0);
+    await cluster.api.patch('Node', 'drained', { spec: { taints } });
+    await scene.settlesAt('300m');
+  },
+
   async 'loses no pod to a quota on limits'() {
     const web = deployment('web', { requests: { cpu: '100m', memory: '64Mi' }, limits: { memory: '1Gi' } });
     const scene = await Scene.open(cluster, { objects: [quota({ 'limits.memory': '4Gi' }), web] });
