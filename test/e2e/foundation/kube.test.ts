@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { setMaxListeners } from 'node:events';
+import { mock } from 'node:test';
 import {
   API,
   Cache,
@@ -102,6 +103,29 @@ describe('the Kubernetes layer', () => {
         assert.deepEqual(names(targets.podsOf(await cached(ns, 'shop'))), ['item']),
       );
       assert.equal(targets.owners.chainOf(targets.pods.get(`${ns.name}/item`))[0].workload.replicas, 7);
+    },
+
+    async 'starts without reading the owners of pods that have succeeded, and discovers a kind once'() {
+      const ns = await cluster.namespace();
+      for (const name of ['done', 'busy', 'busy-too']) {
+        const { metadata } = await ns.create(
+          ownedBy(
+            await ns.create(custom('Shop', name)),
+            pod(name, { podSpec: { nodeSelector: { pool: 'none' } } }),
+          ),
+        );
+        if (name === 'done')
+          await ns.patch('Pod', `${metadata.name}/status`, { status: { phase: 'Succeeded' } });
+      }
+      await ns.create(vpa('busy', { target: { apiVersion: 'apps.example.com/v1', kind: 'Shop' } }));
+      const kube = KubeClient.connect({ kubeconfig: cluster.kubeconfig });
+      const request = mock.method(kube, 'request');
+      const own = new PodTargets({ ...context, kube, scope: { namespace: ns.name } });
+      await own.synced();
+      const paths = request.mock.calls.map(({ arguments: [, path] }) => path);
+      const read = paths.flatMap((path) => /\/shops\/(.*)/.exec(path)?.[1] ?? []);
+      assert.deepEqual(new Set(read), new Set(['busy', 'busy-too']));
+      assert.equal(paths.filter((path) => path === '/apis/apps.example.com').length, 1);
     },
 
     async 'reads an owner whose /scale fails for want of a replica count'() {

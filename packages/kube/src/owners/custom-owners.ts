@@ -11,6 +11,8 @@ const REFRESH_MS = 30_000;
 const SOONEST_REREAD_MS = 1000;
 const PASSING_CODES = [401, 408, 429, 500, 502, 503, 504];
 const UNASKED_LIFETIME_MS = 60 * 60_000;
+// A namespace may keep thousands of finished workflows, and they must not hold up the targets.
+const MOST_BYSTANDERS_PER_REFRESH = 20;
 
 export interface OwnerProblem {
   kind: 'pending' | 'missing' | 'unknown-kind' | 'unreadable';
@@ -32,13 +34,15 @@ export interface CustomOwnersOptions {
   store: Store<Workload>;
   /** Custom owners matter only in a namespace where some VPA targets a custom kind. */
   matterIn: (namespace: string) => boolean;
+  /** Whether a VPA targets this owner, or one above it. */
+  isTargeted?: (key: string) => boolean;
   onProblemChange: (key: string) => void;
 }
 
 /** Keeps custom controllers in the store by polling: the usual grant, `get` on every `/scale`, allows no watch. */
 export class CustomOwners {
   private readonly entries = new Map<string, Entry>();
-  private readonly resources = new Map<string, DiscoveredResource>();
+  private readonly resources = new Map<string, Promise<DiscoveredResource | undefined>>();
 
   constructor(
     private readonly context: WatchContext,
@@ -87,15 +91,29 @@ export class CustomOwners {
 
   private async refresh(): Promise<void> {
     this.resources.clear();
-    for (const [key, { namespace, ref, problem, askedAtMs }] of this.entries) {
-      const isForgotten = problem && performance.now() - askedAtMs > UNASKED_LIFETIME_MS;
-      if (this.options.matterIn(namespace) && !isForgotten) {
-        await this.read(namespace, ref);
+    const { matterIn, isTargeted = () => true, store } = this.options;
+    const [targeted, bystanders]: [Entry[], Entry[]] = [[], []];
+    for (const [key, entry] of this.entries) {
+      const isBystander = !isTargeted(key);
+      const isUnasked = performance.now() - entry.askedAtMs > UNASKED_LIFETIME_MS;
+      if (matterIn(entry.namespace) && !(isBystander && isUnasked)) {
+        (isBystander ? bystanders : targeted).push(entry);
       } else {
         this.entries.delete(key);
-        this.options.store.delete(key);
+        store.delete(key);
       }
     }
+    const stalest = bystanders.sort((a, b) => a.readAtMs - b.readAtMs).slice(0, MOST_BYSTANDERS_PER_REFRESH);
+    for (const { namespace, ref } of [...targeted, ...stalest]) await this.read(namespace, ref);
+  }
+
+  /** Reads at once share one discovery. Only a kind that was found is remembered. */
+  private async resourceOf(ref: TargetRef): Promise<DiscoveredResource | undefined> {
+    const key = `${groupOf(ref.apiVersion)}/${ref.kind}`;
+    const discovery = this.resources.get(key) ?? discover(this.context.kube, ref);
+    this.resources.set(key, discovery);
+    if (!(await discovery.catch(() => undefined))) this.resources.delete(key);
+    return discovery;
   }
 
   private async update(key: string, entry: Entry): Promise<void> {
@@ -119,14 +137,13 @@ export class CustomOwners {
 
   private async fetch({ namespace, ref }: Entry): Promise<Workload | OwnerProblem> {
     const group = groupOf(ref.apiVersion);
-    const resource = this.resources.get(`${group}/${ref.kind}`) ?? (await discover(this.context.kube, ref));
+    const resource = await this.resourceOf(ref);
     if (!resource) {
       return {
         kind: 'unknown-kind',
         message: `The cluster has no kind ${ref.kind} in ${group || 'the core API group'}: check apiVersion and kind`,
       };
     }
-    this.resources.set(`${group}/${ref.kind}`, resource);
     const answer = await readCustomOwner(this.context.kube, resource, { namespace, name: ref.name });
     if (answer === 'missing') return missingOwner(ref);
     if (answer === 'forbidden') {

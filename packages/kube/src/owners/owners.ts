@@ -3,6 +3,7 @@ import {
   namespaceOf,
   type KubeObject,
   type OwnerReference,
+  type Pod,
   type TargetRef,
   type Workload,
 } from '@snug/core/api';
@@ -27,6 +28,11 @@ export interface OwnerLink {
   ref: OwnerReference;
   /** Absent when it is not known yet or may not be read. The chain ends there. */
   workload?: Workload;
+}
+
+/** Such a pod has nothing left to tell, so its custom owners are not worth a call. */
+export function hasSucceeded(object: KubeObject): boolean {
+  return (object as Pod).status?.phase === 'Succeeded';
 }
 
 /** Every controller, by `ownerKey`: built-in kinds are watched, custom ones polled. */
@@ -78,10 +84,11 @@ export class Owners {
     const chain: OwnerLink[] = [];
     let ref = controllerOf(object);
     while (ref && ref.kind !== 'Node' && chain.length < LONGEST_CHAIN) {
-      const found = this.resolve(namespace, ref);
-      const workload = 'metadata' in found ? found : undefined;
+      if (!builtInController(ref) && !hasSucceeded(object)) this.custom.follow(namespace, ref);
+      const key = ownerKey(namespace, ref);
+      const workload = this.workloads.get(key);
       if (workload && workload.metadata.uid !== ref.uid) break;
-      chain.push({ key: ownerKey(namespace, ref), ref, workload });
+      chain.push({ key, ref, workload });
       ref = workload && controllerOf(workload);
     }
     return chain;

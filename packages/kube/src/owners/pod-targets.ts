@@ -5,6 +5,7 @@ import type { Index } from '../cache/store.ts';
 import { slimPod } from '../slim/pod.ts';
 import { API } from '../transport/resources.ts';
 import { builtInController, controllerKey, targetKey } from './owner-key.ts';
+import { hasSucceeded } from './owners.ts';
 import { hasCustomTarget, Targets } from './targets.ts';
 
 export interface PodOptions {
@@ -32,7 +33,7 @@ export class PodTargets extends Targets {
       if (!pod) return;
       const hasMoved = after && before && controllerOf(after)?.uid !== controllerOf(before)?.uid;
       this.touch([...this.vpasOf(pod), ...(hasMoved ? this.vpasOf(before) : [])], 'pod');
-      if (!after || !before) this.rereadCustomController(pod);
+      if ((!after || !before) && !hasSucceeded(pod)) this.rereadCustomController(pod);
     });
     this.vpas.onChange((after, before) => {
       const isNewTarget = after && targetKey(after) !== (before && targetKey(before));

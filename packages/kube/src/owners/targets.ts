@@ -37,6 +37,7 @@ export class Targets {
     const customVpasIn = this.vpas.index((vpa) => (hasCustomTarget(vpa) ? namespaceOf(vpa) : undefined));
     this.owners = new Owners(context, {
       matterIn: (namespace) => customVpasIn(namespace).length > 0,
+      isTargeted: (key) => this.vpasOver(key).length > 0,
       onProblemChange: (key) => this.touch(this.vpasAimedAt(key), 'owner'),
     });
 
@@ -49,7 +50,7 @@ export class Targets {
     this.owners.workloads.onChange((after, before) => {
       const workload = after ?? before;
       if (!workload || this.listeners.length === 0 || isSameWorkload(after, before)) return;
-      this.touch([...this.vpasAimedAt(workloadKey(workload)), ...this.vpasOf(workload)], 'owner');
+      this.touch(this.vpasOver(workloadKey(workload), workload), 'owner');
     });
   }
 
@@ -122,6 +123,11 @@ export class Targets {
 
   protected touch(vpas: Vpa[], cause: TouchCause): void {
     for (const key of new Set(vpas.map(keyOf))) for (const listener of this.listeners) listener(key, cause);
+  }
+
+  /** Those on the owner itself, and on its controllers. */
+  private vpasOver(key: string, workload = this.owners.workloads.get(key)): Vpa[] {
+    return [...this.vpasAimedAt(key), ...(workload ? this.vpasOf(workload) : [])];
   }
 
   private vpasAlong(chain: OwnerLink[]): Vpa[] {
