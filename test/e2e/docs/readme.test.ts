@@ -28,6 +28,7 @@ function patternOf(output) {
 
 describe("the README's commands", function () {
   this.timeout(300_000);
+  const lines = [];
   let checkout, lab, exportLine;
 
   before('npm start', async () => {
@@ -46,7 +47,6 @@ describe("the README's commands", function () {
     symlinkSync(repositoryPath('node_modules'), join(checkout, 'node_modules'));
     utimesSync(join(checkout, 'package-lock.json'), 0, 0);
 
-    const lines = [];
     lab = new Child('npm', ['start'], {
       cwd: checkout,
       env: isolatedEnv(),
@@ -78,4 +78,15 @@ describe("the README's commands", function () {
       eventually(async () => assert.match(steady(await shell(command)), patternOf(output)), PATIENTLY),
     );
   }
+
+  it("go on working after the lab's scheduler has died", async () => {
+    process.kill(
+      Number(await shell('cat "$(dirname "$KUBECONFIG")"/clusters/*/pids/kube-scheduler.pid')),
+      'SIGKILL',
+    );
+    await shell(
+      'kubectl scale deployment/nginx --replicas=3 && kubectl rollout status deployment/nginx --timeout=2m',
+    );
+    await eventually(() => lines.includes("Started the lab's kube-scheduler again"));
+  });
 });

@@ -114,6 +114,13 @@ export class KwokCluster {
     await this.untilControllersWork();
   }
 
+  /** Starts those that have ended again, and gives their names. */
+  async reviveComponents(signal?: AbortSignal): Promise<Component[]> {
+    const ended = this.endedComponents();
+    if (ended.length > 0) await this.kwokctl(['start', 'cluster', '--wait=2m'], signal);
+    return ended;
+  }
+
   lastLogLines(): string {
     const logs = this.path('logs');
     const components = existsSync(logs) ? readdirSync(logs).map((name) => join(logs, name)) : [];
@@ -151,11 +158,10 @@ export class KwokCluster {
     let revivals = 0;
     const areWorking = async (): Promise<boolean> => {
       const hasAccount = await this.kubectl(['get', '--raw', DEFAULT_ACCOUNT]).then(Boolean, () => false);
-      const ended = this.endedComponents();
+      const ended = await this.reviveComponents(signal);
       if (ended.length === 0) return hasAccount;
       if (++revivals > MOST_REVIVALS)
         throw new Error(`${ended.join(', ')} will not run.\n${this.lastLogLines()}`);
-      await this.kwokctl(['start', 'cluster', '--wait=2m'], signal);
       return false;
     };
     await waitUntil("the cluster's controllers work", areWorking, { intervalMs: 250, signal });

@@ -8,7 +8,9 @@ import {
   readdirSync,
   readFileSync,
   readlinkSync,
+  realpathSync,
   rmSync,
+  symlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { createServer } from 'node:http';
@@ -170,5 +172,14 @@ describe('resolving a tool', () => {
     env.PATH = await linkTools({ widget: first }, env);
     await linkTools({ widget: await resolve(release()) }, env);
     assert.equal(readlinkSync(join(env.PATH, 'widget')), first.path);
+  });
+
+  it('links to the real program when a link to our link is on PATH', async () => {
+    const first = await resolve(release());
+    const link = join(await linkTools({ widget: first }, env), 'widget');
+    env.PATH = mkdtempSync(join(env.SNUG_CACHE_DIR, 'mine-'));
+    symlinkSync(link, join(env.PATH, 'widget'));
+    await linkTools({ widget: await resolve(release()) }, env);
+    assert.equal(readlinkSync(link), realpathSync(first.path));
   });
 });

@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import { ToolCache } from './cache.ts';
 import { toolNamed } from './catalogue.ts';
 import type { Tool, ToolName } from './catalogue.ts';
-import { isAtLeast, onPath, versionOf } from './search-path.ts';
+import { behindLinks, isAtLeast, onPath, versionOf } from './search-path.ts';
 import type { Source } from './source.ts';
 
 const HEARTBEAT_MS = 20_000;
@@ -60,8 +60,9 @@ async function fromPath(
   env: NodeJS.ProcessEnv,
   cache: ToolCache,
 ): Promise<ResolvedTool | undefined> {
-  // Users put the folder of links on PATH, and a link must not come to point at itself.
-  for (const path of onPath(tool.name, env).filter((found) => dirname(found) !== cache.linkFolder)) {
+  // Our own links are on users' PATH. One may not lead to itself, nor to a lab's, which goes with the lab.
+  const found = onPath(tool.name, env).filter((path) => dirname(path) !== cache.linkFolder);
+  for (const path of found.map(behindLinks)) {
     const version = await versionOf(path, tool.versionArgs, env);
     if (version && isAtLeast(version, tool.oldest)) return { path, version };
   }

@@ -1,11 +1,18 @@
-import { accessSync, constants, statSync } from 'node:fs';
-import { delimiter, isAbsolute, join } from 'node:path';
+import { accessSync, constants, lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { run } from '../processes/index.ts';
 
 /** Every program of that name on PATH, in its order. */
 export function onPath(name: string, env: NodeJS.ProcessEnv): string[] {
   const folders = new Set((env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder)));
   return [...folders].map((folder) => join(folder, name)).filter(isProgram);
+}
+
+/** Follows links for as long as they keep the name, since a shim or a multi-call program goes by that. */
+export function behindLinks(path: string): string {
+  if (!lstatSync(path).isSymbolicLink()) return path;
+  const target = resolve(realpathSync(dirname(path)), readlinkSync(path));
+  return basename(target) === basename(path) && isProgram(target) ? behindLinks(target) : path;
 }
 
 export function isProgram(path: string): boolean {
