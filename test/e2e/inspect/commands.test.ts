@@ -259,6 +259,20 @@ describe('the commands that inspect a cluster', function () {
       assert.deepEqual(pods[0].containers[0].target, { cpu: 500, memory: 476450463 });
       assert.match(notes[0], /leave out nodes/);
 
+      const named = ['pods', 'replicationcontrollers', 'limitranges', 'verticalpodautoscalers'];
+      await ns.patch('Role', 'reader', {
+        rules: [
+          { apiGroups: ['apps', 'batch'], resources: ['*'], verbs: ['get', 'list', 'watch'] },
+          { apiGroups: ['*'], resources: named, verbs: ['get', 'list', 'watch'] },
+        ],
+      });
+      await eventually(async () =>
+        assert.match(
+          (await json('explain', 'web', '-n', ns.name, confined)).notes[1],
+          /may not list ResourceQuotas? or HorizontalPodAutoscalers?, so/i,
+        ),
+      );
+
       const { code, stderr } = await cluster.snug(['report', '-A', confined]);
       assert.equal(code, 1);
       assert.match(stderr, /^Cannot read .* 403 .*forbidden/);
@@ -360,6 +374,22 @@ describe('the commands that inspect a cluster', function () {
       const { code, stderr } = await cluster.snug(['usage', 'real', '-n', ns.name, '--cpu=1']);
       assert.equal(code, 1);
       assert.match(stderr, /no running pod on a kwok node/);
+    },
+
+    async 'usage also reaches a pod that waits for a node'() {
+      const ns = await cluster.namespace();
+      const ports = [{ containerPort: 80, hostPort: 18_080 }];
+      const replicas = (await cluster.api.list('Node')).length + 1;
+      await ns.create(
+        deployment('web', { replicas, podSpec: onKwok, containers: [{ ...container('app'), ports }] }),
+      );
+      await eventually(async () => {
+        const pods = await ns.pods('web');
+        return pods.length === replicas && pods.some(({ spec }) => spec.nodeName);
+      });
+      assert.equal((await json('usage', 'web', '-n', ns.name, '--cpu=700m')).pods.length, replicas);
+      const waiting = (await ns.pods('web')).find(({ spec }) => !spec.nodeName);
+      assert.equal(waiting.metadata.annotations['kwok.x-k8s.io/usage-cpu'], '700m');
     },
 
     async "completion offers the cluster's names, and a pipe gets colour only when it is forced"() {

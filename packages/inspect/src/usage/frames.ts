@@ -32,3 +32,13 @@ export function framesOf(points: readonly TracePoint[], timeScale: number): Fram
     },
   }));
 }
+
+/** Several frames' usage as one. */
+export function combined(frames: readonly Frame[]): Amounts {
+  const points = frames.map(({ usage: { cpu, memory } }) => ({
+    timeMs: 0,
+    cpuCores: cpu === undefined ? undefined : cpu / 1000,
+    memoryBytes: memory,
+  }));
+  return framesOf(points, 1)[0]?.usage ?? {};
+}

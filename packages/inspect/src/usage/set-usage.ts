@@ -46,8 +46,8 @@ export async function setUsage(
 ): Promise<string[]> {
   const { kube, targets, nodes } = cluster;
   const aim: Vpa = { metadata: { name: '', namespace }, spec: { targetRef } };
-  const pods = targets.podsOf(aim).filter((pod) => isSimulated(pod, nodes));
-  const [first] = pods;
+  const pods = targets.podsOf(aim).filter((pod) => isSimulated(pod, nodes) || awaitsNode(pod));
+  const first = pods.find((pod) => !awaitsNode(pod));
   if (!first) {
     throw new NotSimulatedError(
       `${targetRef.kind}/${targetRef.name} has no running pod on a kwok node, and usage can be set only there`,
@@ -77,6 +77,10 @@ export async function setUsage(
       .then((pod) => targets.pods.absorb(pod), ignoreGone),
   );
   return pods.map(({ metadata }) => metadata.name).sort();
+}
+
+function awaitsNode(pod: Pod): boolean {
+  return !pod.spec.nodeName && !isFinished(pod) && !isTerminating(pod);
 }
 
 function ignoreGone(error: unknown): void {
