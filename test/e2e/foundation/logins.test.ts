@@ -138,6 +138,12 @@ describe("logging in with a kubeconfig's user", () => {
   for (const [what, user, name, message] of [
     ['a user that is not defined', {}, 'typo', /names the user typo, which no kubeconfig defines/],
     ['groups without a name', { 'as-groups': ['ops'] }, 'test', /as-groups.*need an as/],
+    [
+      'an auth-provider that has no token',
+      { 'auth-provider': { name: 'gcp', config: {} } },
+      'test',
+      /run kubectl once/,
+    ],
     ['a token of two lines', { token: 'a\nb' }, 'test', /token has more than one line/],
   ]) {
     it(`refuses ${what}`, async () => {
