@@ -259,7 +259,10 @@ describe('the Kubernetes layer', () => {
       await fit.synced();
       assert.ok(fit.snapshot.storage);
       status = 403;
-      await eventually(() => assert.deepEqual([fit.problem, fit.snapshot.storage], [undefined, undefined]));
+      // Node 24 runs out of memory on a diff of the storage itself.
+      await eventually(() =>
+        assert.deepEqual([fit.problem, Boolean(fit.snapshot.storage)], [undefined, false]),
+      );
     } finally {
       ended.abort();
       relay.close();
