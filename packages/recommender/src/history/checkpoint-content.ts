@@ -15,6 +15,8 @@ interface GroupHistories {
   version: 1;
   label: string;
   groups: GroupHistory[];
+  /** When the last OOM floor from before the label ends. */
+  inheritedUntilMs?: number;
 }
 
 export function contentOf(subject: Subject, container: string, nowMs: number): CheckpointContent {
@@ -27,6 +29,8 @@ export function contentOf(subject: Subject, container: string, nowMs: number): C
     .filter(([, group]) => group.containers.get(container)?.hasEvidence)
     .map(([value, group]): GroupHistory => [value, saveCheckpoint(group, container, nowMs, floorShare)]);
   const stored: GroupHistories = { version: 1, label: nodeGroups.label, groups: fitted(groups) };
+  const inheritedUntilMs = nodeGroups.inherited.get(container)?.at(-1)?.untilMs ?? 0;
+  if (inheritedUntilMs > nowMs) stored.inheritedUntilMs = inheritedUntilMs;
   return {
     ...content,
     metadata: { annotations: { ...content.metadata.annotations, [GROUPS_KEY]: JSON.stringify(stored) } },
@@ -69,14 +73,13 @@ export function adopt(subject: Subject, container: string, content: CheckpointCo
   adoptInto(model, container, stored, nowMs);
 
   const groups = JSON.parse(content.metadata.annotations?.[GROUPS_KEY] ?? 'null') as GroupHistories | null;
-  if (groups?.version !== 1 || groups.label !== subject.nodeGroups?.label) {
-    subject.nodeGroups?.inherited.set(container, model.container(container).oom.floors);
-    return;
-  }
+  if (groups?.version !== 1 || groups.label !== subject.nodeGroups?.label)
+    return subject.shareFloors(container);
   for (const [value, own] of groups.groups) {
     const group = subject.groupModel(value);
     if (group) adoptInto(group, container, parseCheckpoint(own), nowMs);
   }
+  if (typeof groups.inheritedUntilMs === 'number') subject.shareFloors(container, groups.inheritedUntilMs);
 }
 
 function adoptInto(model: VpaModel, name: string, stored: StoredHistory, nowMs: number): void {

@@ -73,6 +73,10 @@ describe("observing a DaemonSet's pods", () => {
 
   for (const [when, addLabel] of [
     ['while it runs', (subject) => (subject.configure(vpa(BY_POOL), undefined), subject)],
+    [
+      'before a restart',
+      (subject) => (subject.configure(vpa(BY_POOL), undefined), restarted(subject, vpa(BY_POOL))),
+    ],
     ['while it is down', (subject) => restarted(subject, vpa(BY_POOL))],
   ]) {
     it(`keeps an OOM floor in the groups of a label that is added ${when}`, () => {

@@ -108,8 +108,8 @@ export class Subject {
   configure(vpa: Vpa, strategy: Strategy | undefined): void {
     const label = nodeGroupLabel(vpa);
     if (label !== this.nodeGroups?.label) {
-      const inherited = new Map([...this.model.containers].map(([name, { oom }]) => [name, oom.floors]));
-      this.nodeGroups = label ? { label, models: new Map(), inherited } : undefined;
+      this.nodeGroups = label ? { label, models: new Map(), inherited: new Map() } : undefined;
+      for (const name of this.model.containers.keys()) this.shareFloors(name);
     }
     for (const model of this.models) model.configure(vpa, strategy);
   }
@@ -120,11 +120,26 @@ export class Subject {
     const { models, inherited } = this.nodeGroups;
     if (!models.has(value) && models.size < MOST_NODE_GROUPS) {
       const model = new VpaModel(this.vpa, this.model.settings, this.model.strategy);
-      for (const [name, floors] of inherited) if (floors.length > 0) model.container(name).oom = { floors };
+      for (const [name, floors] of inherited) inherit(model, name, floors);
       models.set(value, model);
     }
     return models.get(value);
   }
+
+  /** Has every group, present or to come, keep the container's present OOM floors until then at most. */
+  shareFloors(container: string, untilMs = Infinity): void {
+    const floors = this.model
+      .container(container)
+      .oom.floors.map((floor) => ({ ...floor, untilMs: Math.min(floor.untilMs, untilMs) }));
+    this.nodeGroups?.inherited.set(container, floors);
+    for (const model of this.nodeGroups?.models.values() ?? []) inherit(model, container, floors);
+  }
+}
+
+function inherit(group: VpaModel, name: string, floors: readonly MemoryFloor[]): void {
+  if (floors.length === 0) return;
+  const container = group.container(name);
+  if (container.oom.floors.length === 0) container.oom = { ...container.oom, floors };
 }
 
 /** Only a DaemonSet's pod has its node by the time that it is created and sized. */
