@@ -16,7 +16,8 @@ describe('the Prometheus client', () => {
         authorization: request.headers.authorization,
         form: new URLSearchParams(await text(request)),
       });
-      if (answer) response.writeHead(answer[0], { location: '/elsewhere' }).end(answer[1]);
+      const given = typeof answer === 'function' ? answer(requests.at(-1).form) : answer;
+      if (given) response.writeHead(given[0], { location: '/elsewhere' }).end(given[1]);
     };
     server = createServer((request, response) => void serve(request, response));
     host = `127.0.0.1:${await listen(server, { host: '127.0.0.1', port: 0 }, 'the server')}`;
@@ -65,19 +66,25 @@ describe('the Prometheus client', () => {
     assert.deepEqual(told, ["Prometheus's answer may be partial: remote_read: connection refused"]);
   });
 
-  it('takes a Thanos without stores for partial, except in the early parts of a long range', async () => {
-    const toldAt = [];
-    const client = new PrometheusClient({
-      address: host,
-      onPartialAnswer: () => toldAt.push(requests.length),
+  for (const [what, oldestSeconds, isPartial] of [
+    ['whose data begins within the range for whole', 50, false],
+    ['without any store for partial', Infinity, true],
+  ]) {
+    it(`takes a Thanos ${what}`, async () => {
+      const told = [];
+      const client = new PrometheusClient({
+        address: host,
+        onPartialAnswer: (warning) => told.push(warning),
+      });
+      answer = (form) => {
+        const isStored = Number(form.get('start') ?? form.get('time')) >= oldestSeconds;
+        const warnings = isStored ? [] : ['No StoreAPIs matched for this query'];
+        return [200, JSON.stringify({ data: { result: [] }, warnings })];
+      };
+      await client.queryRange('up', { startMs: 0, endMs: 100_000, stepMs: 1000 });
+      assert.equal(told.length, Number(isPartial));
     });
-    answer = [
-      200,
-      JSON.stringify({ data: { result: [] }, warnings: ['No StoreAPIs matched for this query'] }),
-    ];
-    await client.queryRange('up', { startMs: 0, endMs: 25_000_500, stepMs: 1000 });
-    assert.deepEqual(toldAt, [3]);
-  });
+  }
 
   for (const [name, given, message] of [
     ['a refused query', [400, '{"status":"error","error":"parse error"}'], /parse error/],

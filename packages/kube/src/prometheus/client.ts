@@ -69,11 +69,14 @@ export class PrometheusClient {
     const { startMs, endMs, stepMs } = range;
     if (!(stepMs >= SECOND_MS)) throw new RangeError('the resolution of a history must be at least 1s');
     const parts: Series[][] = [];
+    let lacksStore = false;
     for (let fromMs = startMs; fromMs <= endMs; fromMs += MOST_STEPS_PER_QUERY * stepMs) {
       const toMs = Math.min(endMs, fromMs + (MOST_STEPS_PER_QUERY - 1) * stepMs);
       const form = { query, start: seconds(fromMs), end: seconds(toMs), step: seconds(stepMs) };
-      parts.push(await this.ask('query_range', form, signal, toMs + stepMs <= endMs));
+      parts.push(await this.ask('query_range', form, signal, () => (lacksStore = true)));
     }
+    // Only the range's end tells which of the two it is.
+    if (lacksStore) await this.query(query, endMs, signal);
     return parts.flat();
   }
 
@@ -81,7 +84,7 @@ export class PrometheusClient {
     endpoint: string,
     form: Record<string, string>,
     signal?: AbortSignal,
-    mayPredateStores = false,
+    onNoStore?: () => void,
   ): Promise<Series[]> {
     const { timeoutMs = 5 * MINUTE_MS, onAnswer, onPartialAnswer } = this.options;
     const deadline = AbortSignal.timeout(timeoutMs);
@@ -95,9 +98,9 @@ export class PrometheusClient {
       const text = await readBody(response);
       onAnswer?.(response.statusCode ?? 0, (performance.now() - startedMs) / SECOND_MS);
       const { data, warnings } = answerOf(text, response.statusCode ?? 0);
-      const warning = warnings
-        ?.map(String)
-        .find((one) => !REMARK_ON_THE_QUERY.test(one) && !(mayPredateStores && NO_STORE.test(one)));
+      const doubts = warnings?.map(String).filter((one) => !REMARK_ON_THE_QUERY.test(one)) ?? [];
+      if (doubts.some((one) => NO_STORE.test(one))) onNoStore?.();
+      const warning = doubts.find((one) => !onNoStore || !NO_STORE.test(one));
       if (warning) onPartialAnswer?.(`Prometheus's answer may be partial: ${warning.slice(0, 500)}`);
       return seriesOf(data);
     } catch (cause) {

@@ -10,15 +10,16 @@ function isOwn(kind, name, pod, seriesLabels = {}) {
 }
 
 describe("the query for past pods' labels", () => {
-  for (const [query, expected] of [
+  for (const [query, expected, namespaceLabel = 'ns'] of [
     ['kube_pod_labels', 'kube_pod_labels{ns="shop",}[7200s]'],
     [' up{job="pods"}[8d] ', 'up{ns="shop",job="pods"}[8d]'],
+    ['up{job="pods"}', 'up{job="pods"}[7200s]', 'k8s.namespace.name'],
     ['up or down', '(up or down)[7200s:60s]'],
     ['(up or down)[1d:5m]', '(up or down)[1d:5m]'],
   ]) {
     it(`counts ${expected} for ${query}`, () => {
       const options = {
-        podLabels: { query, namespaceLabel: 'ns' },
+        podLabels: { query, namespaceLabel },
         lengthMs: 7_200_000,
         resolutionMs: 60_000,
       };

@@ -5,6 +5,8 @@ import type { PrometheusHistoryOptions } from '../options.ts';
 import type { Subject } from '../tracking/subject.ts';
 
 const PLAIN_SELECTOR = /^([\w:]*)\s*(?:\{([^{}]*)\})?\s*(\[\w+\])?$/;
+// Any other needs quotes, which only Prometheus 3 knows.
+const BARE_LABEL = /^[a-z_]\w*$/i;
 
 /** Prometheus turns `app.kubernetes.io/name` into `app_kubernetes_io_name`. */
 const sanitised = (key: string): string => key.replace(/\W/g, '_');
@@ -48,8 +50,11 @@ export function podLabelsQuery(
   const query = podLabels.query.trim();
   const [length, step] = [lengthMs, resolutionMs].map((ms) => `${Math.round(ms / SECOND_MS)}s`);
   const [isPlain, metric, matchers = '', range = `[${length}]`] = PLAIN_SELECTOR.exec(query) ?? [];
-  if (isPlain)
-    return `count_over_time(${metric}{${podLabels.namespaceLabel}=${JSON.stringify(namespace)},${matchers}}${range})`;
+  const { namespaceLabel } = podLabels;
+  const ofNamespace = BARE_LABEL.test(namespaceLabel)
+    ? `${namespaceLabel}=${JSON.stringify(namespace)},`
+    : '';
+  if (isPlain) return `count_over_time(${metric}{${ofNamespace}${matchers}}${range})`;
   // A subquery misses pods that lived between two steps.
   return `count_over_time(${query.endsWith(']') ? query : `(${query})[${length}:${step}]`})`;
 }
