@@ -4,6 +4,7 @@ import { closeSync, existsSync, openSync, readdirSync, readFileSync, rmSync } fr
 import { mkdtemp, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, delimiter, dirname, join } from 'node:path';
+import { pause } from '@snug/runtime';
 import { cleanUpOnExit, isListening, isRunning, lastLines, run, waitUntil } from '../processes/index.ts';
 import type { CleanUp } from '../processes/index.ts';
 import type { ResolveOptions } from '../tools/index.ts';
@@ -20,6 +21,7 @@ rm -rf "$1" || { sleep 1; rm -rf "$1"; }`;
 
 // The controller manager makes it.
 const DEFAULT_ACCOUNT = '/api/v1/namespaces/default/serviceaccounts/default';
+const CHECK_INTERVAL_MS = 2000;
 const MOST_REVIVALS = 3;
 
 export type ClusterOptions = ClusterShape & ResolveOptions;
@@ -114,11 +116,13 @@ export class KwokCluster {
     await this.untilControllersWork();
   }
 
-  /** Starts those that have ended again, and gives their names. */
-  async reviveComponents(signal?: AbortSignal): Promise<Component[]> {
-    const ended = this.endedComponents();
-    if (ended.length > 0) await this.kwokctl(['start', 'cluster', '--wait=2m'], signal);
-    return ended;
+  /** Until the signal fires. A controller gives up when it loses its Lease, as after a laptop's sleep. */
+  async keepRunning(signal: AbortSignal, onRevived: (names: Component[]) => void): Promise<void> {
+    for (let inARow = 0; !signal.aborted; await pause(CHECK_INTERVAL_MS, signal)) {
+      const revived = await this.reviveComponents(inARow, signal);
+      inARow = revived.length > 0 ? inARow + 1 : 0;
+      if (revived.length > 0) onRevived(revived);
+    }
   }
 
   lastLogLines(): string {
@@ -158,13 +162,22 @@ export class KwokCluster {
     let revivals = 0;
     const areWorking = async (): Promise<boolean> => {
       const hasAccount = await this.kubectl(['get', '--raw', DEFAULT_ACCOUNT]).then(Boolean, () => false);
-      const ended = await this.reviveComponents(signal);
+      const ended = await this.reviveComponents(revivals, signal);
       if (ended.length === 0) return hasAccount;
-      if (++revivals > MOST_REVIVALS)
-        throw new Error(`${ended.join(', ')} will not run.\n${this.lastLogLines()}`);
+      revivals++;
       return false;
     };
     await waitUntil("the cluster's controllers work", areWorking, { intervalMs: 250, signal });
+  }
+
+  /** Starts those that have ended again, and gives their names. */
+  private async reviveComponents(earlierRevivals: number, signal?: AbortSignal): Promise<Component[]> {
+    const ended = this.endedComponents();
+    if (ended.length === 0) return ended;
+    if (earlierRevivals >= MOST_REVIVALS)
+      throw new Error(`${ended.join(', ')} will not run.\n${this.lastLogLines()}`);
+    await this.kwokctl(['start', 'cluster', '--wait=2m'], signal);
+    return ended;
   }
 
   private endedComponents(): Component[] {

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { ClusterChoice } from '@snug/kube';
-import { aborted, describeError, pause } from '@snug/runtime';
+import { aborted, describeError } from '@snug/runtime';
 import { KwokCluster } from '../cluster/index.ts';
 import { LocalRedis } from '../redis/index.ts';
 import { createExampleVpa, createExampleWorkload, thingsToTry } from './example.ts';
@@ -9,8 +9,6 @@ import type { Service, ServiceChoices } from './services.ts';
 import { Supervisor } from './supervisor.ts';
 import { prepareTarget } from './target.ts';
 import type { UpContext } from './target.ts';
-
-const LAB_CHECK_MS = 2000;
 
 export interface UpOptions extends ServiceChoices {
   /** `lab` starts a private cluster with an example. */
@@ -73,17 +71,9 @@ async function runUntilStopped(
   say(addresses(services, redis));
   if (lab && redis) say(await thingsToTry(lab, redis.url));
   supervisor.showsRoutineLogs = true;
-  await (lab ? keepRunning(lab, { ...context, signal: ended }) : aborted(ended));
+  const onRevived = (names: string[]): void => say(`Started the lab's ${names.join(', ')} again`);
+  await (lab?.keepRunning(ended, onRevived).finally(() => ended.throwIfAborted()) ?? aborted(ended));
   ended.throwIfAborted();
-}
-
-/** A controller gives up when it loses its Lease, as after a laptop's sleep. */
-async function keepRunning(lab: KwokCluster, { say, signal }: UpContext): Promise<void> {
-  while (!signal.aborted) {
-    const revived = await lab.reviveComponents(signal);
-    if (revived.length > 0) say(`Started the lab's ${revived.join(', ')} again`);
-    await pause(LAB_CHECK_MS, signal);
-  }
 }
 
 /** Without the settings that belong to another Redis or another cluster. */
