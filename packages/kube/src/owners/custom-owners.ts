@@ -97,7 +97,8 @@ export class CustomOwners {
       const isBystander = !isTargeted(key);
       const isUnasked = performance.now() - entry.askedAtMs > UNASKED_LIFETIME_MS;
       if (matterIn(entry.namespace) && !(isBystander && isUnasked)) {
-        (isBystander ? bystanders : targeted).push(entry);
+        // One that could not be read for a moment may yet lead to a target.
+        (isBystander && !entry.problem?.isPassing ? bystanders : targeted).push(entry);
       } else {
         this.entries.delete(key);
         store.delete(key);

@@ -92,7 +92,7 @@ export class QuotaClaims {
             takenByOthers,
             overlaps: !waits,
           };
-    this.claims.set(workload, claim);
+    if (replicas === workload.replicas) this.claims.set(workload, claim);
     return claim;
   }
 
