@@ -113,14 +113,22 @@ function amountIn(
 }
 
 function crossesARequest(before: Vpa, after: Vpa, pods: Iterable<PlacedPod>): boolean {
+  const groupLabels = [before, after].map(({ status }) => status?.nodeGroups?.label ?? '');
+  // Thousands of replicas have a few sizes between them.
+  const seen = new Set<string>();
   for (const { pod, nodeLabels } of pods) {
     if (isFinished(pod)) continue;
+    const group = groupLabels.map((label) => nodeLabels?.[label] ?? '?').join();
     for (const container of [...pod.spec.containers, ...(pod.spec.initContainers ?? [])]) {
+      const { requests = {} } = currentResources(pod, container);
+      const size = `${group} ${container.name} ${requests.cpu} ${requests.memory}`;
+      if (seen.has(size)) continue;
+      seen.add(size);
       const [old, wanted] = [before, after].map((vpa) =>
         recommendationFor(onNode(vpa, nodeLabels), container.name),
       );
       for (const resource of RESOURCES) {
-        const request = amountOf(resource, currentResources(pod, container).requests?.[resource]);
+        const request = amountOf(resource, requests[resource]);
         if (request !== undefined && sideOf(request, old, resource) !== sideOf(request, wanted, resource))
           return true;
       }

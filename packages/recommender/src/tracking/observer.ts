@@ -35,6 +35,9 @@ type Pasts = Map<VpaModel | undefined, Map<string, KnownSize & { countedUpToMs: 
 
 /** Feeds what happens to pods into their VPA's history: sizes, samples, OOM kills and evictions. */
 export class Observer {
+  /** The pod that last showed a size to be tried. Asking it first spares each of thousands of pods a search of all. */
+  private readonly witnesses = new WeakMap<ContainerModel, string>();
+
   constructor(private readonly parts: ObserverParts) {}
 
   /** Pods that are seen for the first time may show kills that the restored history has counted already. */
@@ -145,10 +148,22 @@ export class Observer {
         other.status?.phase === 'Running' &&
         (memoryRequestOf(other, container) ?? Infinity) <= requestBytes &&
         (model === subject.model || this.groupOf(subject, other) === model);
-      const isLess = requestBytes < (model.container(container).oom.requestBytes ?? 0);
-      const isTried = isLess && [...subject.pods.values()].some(runsWithAsLittle);
+      const history = model.container(container);
+      const isLess = requestBytes < (history.oom.requestBytes ?? 0);
+      const isTried = isLess && this.hasWitness(subject, history, runsWithAsLittle);
       model.noteMemoryRequest(container, requestBytes, sinceMs, isTried);
     }
+  }
+
+  private hasWitness(
+    subject: Subject,
+    history: ContainerModel,
+    test: (tracked: TrackedPod) => boolean,
+  ): boolean {
+    const last = subject.pods.get(this.witnesses.get(history) ?? '');
+    const witness = last && test(last) ? last : [...subject.pods.values()].find(test);
+    if (witness) this.witnesses.set(history, witness.pod.metadata.name);
+    return witness !== undefined;
   }
 
   private addKill(subject: Subject, pod: Pod, container: string, kill: OomKill): void {
