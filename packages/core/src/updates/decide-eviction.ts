@@ -65,7 +65,6 @@ function disruptionObstacle(
 ): Obstacle | undefined {
   const { pod, group, isProven } = candidate;
   const { snapshot, backOff, nowMs } = situation;
-  const { budgets = [] } = snapshot;
   if (!pod.spec.nodeName) return group.orderObstacle(pod);
   // A daemon pod waits only for its own node, where it would not be made again.
   const drainingNode = snapshot.isDraining?.(pod.spec.nodeName) ? pod.spec.nodeName : group.drainingNode;
@@ -76,7 +75,7 @@ function disruptionObstacle(
     group.toleranceObstacle(pod) ??
     group.orderObstacle(pod) ??
     (isProven && !backOff ? undefined : awaitedReplacement(candidate, situation)) ??
-    (holdsGrant(pod, budgets, nowMs) ? undefined : budgetObstacle(pod, budgets))
+    (holdsGrant(pod, group.budgetsOf(pod), nowMs) ? undefined : budgetObstacle(pod, group.budgetsOf(pod)))
   );
 }
 
@@ -99,7 +98,7 @@ function decidePlacement(kind: 'evict' | 'surge', candidate: Candidate, situatio
   const replacement = replacementFor(kind, candidate, situation);
   const placement = snapshot.place?.(replacement);
   const change = describeChanges(need.changes);
-  const isGranted = kind === 'evict' && holdsGrant(pod, snapshot.budgets ?? [], nowMs);
+  const isGranted = kind === 'evict' && holdsGrant(pod, group.budgetsOf(pod), nowMs);
   const go = { kind, reason: need.reason, message: change, replacement, isGranted } as const;
   if (!placement) return go;
   if (placement.kind === 'fits') return { ...go, nodeName: placement.nodeName };

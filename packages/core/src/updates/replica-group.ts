@@ -1,9 +1,11 @@
 import {
+  budgetsCovering,
   controllerOf,
   isReady,
   isTerminating,
   isUnschedulable,
   type Pod,
+  type PodDisruptionBudget,
   type Workload,
 } from '../api/index.ts';
 import { belongsToNode } from '../fit/index.ts';
@@ -38,6 +40,7 @@ export class ReplicaGroup {
   private readonly undisturbed: Set<Pod>;
   /** The same, and those whose resize is left to the kubelet. */
   private readonly steady: Set<Pod>;
+  private readonly budgetsByLabels = new Map<string, PodDisruptionBudget[]>();
   private available: number;
   private planned = 0;
   private ordinalGap: number | undefined;
@@ -73,6 +76,15 @@ export class ReplicaGroup {
 
   get hasPlannedDisruption(): boolean {
     return this.planned > 0;
+  }
+
+  /** Those that cover the pod. Siblings share their labels, and a namespace may have thousands of budgets. */
+  budgetsOf(pod: Pod): PodDisruptionBudget[] {
+    const labels = JSON.stringify(pod.metadata.labels ?? {});
+    const budgets =
+      this.budgetsByLabels.get(labels) ?? budgetsCovering(pod, this.situation.snapshot.budgets ?? []);
+    this.budgetsByLabels.set(labels, budgets);
+    return budgets;
   }
 
   minReplicasObstacle(pod: Pod): Obstacle | undefined {

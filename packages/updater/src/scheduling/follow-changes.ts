@@ -18,12 +18,17 @@ export function followChanges(sources: UpdateSources, reconciler: Reconciler, wa
     if (cause !== 'vpa' && !reconciler.isIdle(key)) wakeUps.wake(key);
   });
   sources.fit.onRoom(() => wakeUps.announce('room'));
-  sources.budgets.onChange(() => wakeUps.announce('budget'));
+  sources.budgets.onChange((after, before) =>
+    wakeUps.announce('budget', (after ?? before)?.metadata.namespace),
+  );
   sources.sizing.onChange((namespace, isQuotaUsage) => {
-    const isConcerned = (key: string): boolean =>
-      !reconciler.isIdle(key) && (!isQuotaUsage || wakeUps.waitersFor('quota').has(key));
-    const concerned = (): string[] => targets.vpasIn(namespace).map(keyOf).filter(isConcerned);
-    wakeUps.wakeGroup(`${isQuotaUsage ? 'quota' : 'all'} in ${namespace}`, concerned);
+    if (isQuotaUsage) return wakeUps.announce('quota', namespace);
+    const active = (): string[] =>
+      targets
+        .vpasIn(namespace)
+        .map(keyOf)
+        .filter((key) => !reconciler.isIdle(key));
+    wakeUps.wakeGroup(`in ${namespace}`, active);
   });
 }
 

@@ -62,6 +62,15 @@ describe('waking a VPA while 50 replacements are pending', () => {
     assert.deepEqual([...wakeUps.waitersFor('quota')], ['due', 'capped']);
   });
 
+  it("tells of a budget's change only in its namespace", () => {
+    for (const key of ['shop/web', 'shop-2/web'])
+      wakeUps.expect(key, { verdicts: [{ reason: 'DisruptionBudget' }] }, Infinity, 0);
+    wakeUps.announce('budget', 'shop');
+    mock.timers.tick(200);
+    mock.timers.tick(25);
+    assert.deepEqual(jobs, ['shop/web']);
+  });
+
   it('looks for itself when Redis takes no job', async () => {
     isRedisUp = false;
     wakeUps.wake('switched');

@@ -78,8 +78,10 @@ export class WakeUps {
     setTimeout(resume, REST_PER_LOOK * lookMs).unref();
   }
 
-  announce(topic: Topic): void {
-    this.wakeGroup(topic, () => [...this.waitersFor(topic)]);
+  /** To all that wait for it, or to those of one namespace. */
+  announce(topic: Topic, namespace?: string): void {
+    const prefix = namespace === undefined ? '' : `${namespace}/`;
+    this.wakeGroup(prefix + topic, () => [...this.waitersFor(topic)].filter((key) => key.startsWith(prefix)));
   }
 
   /** However often a group is called for, the larger it is, the less often it wakes. */
