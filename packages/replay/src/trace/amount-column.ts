@@ -23,6 +23,7 @@ const SYNTAX: Record<DecimalMark, RegExp> = {
 };
 const EXAMPLES = { cpu: '0.25 or 250m', memory: '536870912 or 512Mi' };
 const TITLES = { cpu: 'cpu_cores or cpu_millicores', memory: 'memory_bytes or memory_mib' };
+const KUBECTL_CPU_TITLE = 'CPU(cores)';
 const LARGEST = { cpu: 1e5, memory: 1e14 };
 // Without a stated unit, a peak past these is more likely in millicores or mebibytes.
 const MOST_BARE_CORES = 64;
@@ -39,6 +40,8 @@ export class AmountColumn {
   private readonly doubtful: DoubtfulCell[] = [];
   /** The largest cell with no unit of its own. */
   private barePeak: (Cell & { row: number }) | undefined;
+  /** The largest that reads the same under either mark. */
+  private wholePeak = 0;
   private readonly resource: Resource;
   private readonly column: Column;
 
@@ -55,14 +58,18 @@ export class AmountColumn {
     const value = Number.isNaN(withPoint) ? withComma : withPoint;
     if (!(value <= LARGEST[this.resource])) {
       const cause = text.startsWith('-') ? 'is negative' : value > 0 ? 'is too large' : 'is not a number';
-      throw this.error({ line, text }, `${cause}: write one like ${EXAMPLES[this.resource]}`);
+      const lacksUnit = value > 0 && !unit && this.column.scale === undefined && this.resource === 'cpu';
+      const cure = lacksUnit
+        ? 'name the column for its unit, like cpu_nanocores'
+        : `write one like ${EXAMPLES[this.resource]}`;
+      throw this.error({ line, text }, `${cause}: ${cure}`);
     }
     const row = this.values.push(value) - 1;
     if (Number.isNaN(withPoint)) this.marks.add(',');
     else if (Number.isNaN(withComma)) this.marks.add('.');
     else if (withPoint !== withComma) {
       this.doubtful.push({ line, text, row, readings: { '.': withPoint, ',': withComma } });
-    }
+    } else if (!unit) this.wholePeak = Math.max(this.wholePeak, value);
     if (!unit && value > (this.values[this.barePeak?.row ?? -1] ?? 0)) this.barePeak = { line, text, row };
   }
 
@@ -82,7 +89,8 @@ export class AmountColumn {
     const { barePeak, resource, column, values } = this;
     if (!barePeak) return undefined;
     const peak = values.reduce((most, value) => Math.max(most, value), 0);
-    const isAllWhole = column.scale === undefined && peak > 1 && values.every(Number.isInteger);
+    const mayBeCut = column.scale === undefined || column.title === KUBECTL_CPU_TITLE;
+    const isAllWhole = mayBeCut && peak > 1 && values.every(Number.isInteger);
     if (resource === 'cpu' ? peak <= MOST_LIKELY_CORES && !isAllWhole : peak >= LEAST_BARE_BYTES)
       return undefined;
     const amount = `${Math.round(values[barePeak.row] ?? 0)} ${resource === 'cpu' ? 'cores' : 'bytes'}`;
@@ -93,13 +101,20 @@ export class AmountColumn {
   private settle(cell: DoubtfulCell, marks: ReadonlySet<DecimalMark>, separator: string): number {
     const [mark = this.usualMark(cell, separator), rival] = marks;
     const isBelievable = mark && (this.resource !== 'cpu' || cell.readings[mark] < BEYOND_BELIEF.cpu);
-    if (isBelievable && !rival) return cell.readings[mark];
+    if (isBelievable && !rival && (marks.size > 0 || !this.looksGrouped(cell, mark)))
+      return cell.readings[mark];
     const fraction = cell.text.replace(',', '.').replace(/\.\d{3}/, '$&0');
     const whole = cell.text.replace(/[.,]/, '');
     throw this.error(
       cell,
       `is ambiguous, as its mark may be for decimals or thousands: write ${fraction} or ${whole}`,
     );
+  }
+
+  /** As `1.500` does beside `980`: with its mark taken for decimals, it is further from the whole numbers. */
+  private looksGrouped({ readings }: DoubtfulCell, mark: DecimalMark): boolean {
+    const grouped = readings[mark === '.' ? ',' : '.'];
+    return grouped < BEYOND_BELIEF[this.resource] && this.wholePeak ** 2 > grouped * readings[mark];
   }
 
   /** Where the comma is the decimal mark, spreadsheets separate with semicolons or tabs, and group with points. */
@@ -110,6 +125,8 @@ export class AmountColumn {
   }
 
   private scaleOf(unit: string, cell: Cell): number {
+    // Grafana's short form of 1500 is `1.50 K`, whatever the column's unit.
+    if (this.column.scale !== undefined && cell.text.endsWith(' K')) return 1000 * this.column.scale;
     // To Kubernetes, 512m of memory is half a byte, and 2M of CPU two million cores.
     const isSlip = unit === (this.resource === 'memory' ? 'm' : 'M');
     const scale = this.resource === 'cpu' && unit === 'u' ? 1e-6 : unitScale(this.resource, unit);

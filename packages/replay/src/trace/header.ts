@@ -86,6 +86,7 @@ export function unitScale(kind: ColumnKind, unit: string): number | undefined {
 /** Finds the first line that names all three columns, and with it the separator. */
 export function findHeader(lines: string[]): Header {
   let nearest: { line: number; missing: ColumnKind[]; titles: string[] } | undefined;
+  let unalignedLine: number | undefined;
   for (const [index, text] of lines.slice(0, MOST_TITLE_LINES).entries()) {
     for (const separator of SEPARATORS) {
       const titles = cellsOf(text, separator);
@@ -93,12 +94,20 @@ export function findHeader(lines: string[]): Header {
       const missing = COLUMN_KINDS.filter((kind) => candidates(kind, titles).length === 0);
       // Words between spaces are more often a title than a header.
       const mayBeProse = separator === ' ' && titles.length > COLUMN_KINDS.length;
-      if (mayBeProse && !headsNumbers(titles, lines.slice(line))) continue;
+      if (mayBeProse && !headsNumbers(titles, lines.slice(line))) {
+        if (missing.length === 0) unalignedLine ??= line;
+        continue;
+      }
       if (missing.length === 0) return headerOf(titles, separator, line);
       if (missing.length < (nearest?.missing.length ?? 3)) nearest = { line, missing, titles };
     }
   }
   if (lines.every((text) => text.trim() === '')) throw new TraceError('the file is empty');
+  if (!nearest && unalignedLine)
+    throw errorAt(
+      unalignedLine,
+      'the rows below do not line up with this header: give each word of a row a title',
+    );
   if (!nearest) {
     throw errorAt(
       1,
@@ -131,9 +140,9 @@ function cellsOf(text: string, separator: string): string[] {
   return separator === ' ' ? cells.filter(Boolean) : cells;
 }
 
-/** Whether the next row has a number below each of the three titles. */
+/** Whether the next row with more than a time has a number below each of the three titles. */
 function headsNumbers(titles: string[], linesBelow: string[]): boolean {
-  const cells = cellsOf(linesBelow.find((text) => text.trim() !== '') ?? '', ' ');
+  const cells = cellsOf(linesBelow.find((text) => text.trim().includes(' ')) ?? '', ' ');
   return COLUMN_KINDS.every((kind) =>
     candidates(kind, titles).some(({ index }) => /^[\d.]/.test(cells[index] ?? '')),
   );

@@ -50,6 +50,9 @@ describe('reading a trace', () => {
       'date,cpu,memory\nday,cores,MiB\n2025-01-01,0.25,512\n2025-01-01 00:05,1.125,1024',
     'a row of types': PLAIN.replace('\n', '\ntimestamp,double,long\n'),
     "Grafana's titles": PLAIN.replace(HEADER, 'Time,CPU Usage,Memory Usage (WSS)\n'),
+    "Grafana's short numbers":
+      'time,cpu (millicores),Memory (MiB)\n1735689600,250,512\n1735689900,1.1250 K,1.0240 K',
+    "JavaScript's dates": `${HEADER}Wed Jan 01 2025 01:00:00 GMT+0100 (Central European Standard Time),0.25,512Mi\nWed Jan 01 2025 00:05:00 GMT+0000,1.125,1Gi`,
     'a row of aggregates': PLAIN.replace('\n', '\nUTC,mean,max\n'),
     'a row with one unit': PLAIN.replace('\n', '\n,cores,\n'),
     'a micro sign':
@@ -151,6 +154,22 @@ describe('reading a trace', () => {
       'time cpu memory\n2025-01-01 00:00 1 1Gi',
       /line 2: .* holds a space/,
     ],
+    [
+      'thousands by a point between commas',
+      'time,cpu m,memory MiB\n1,250,980\n2,250,1.500',
+      /line 3: .* is ambiguous/,
+    ],
+    [
+      'thousands by a comma between semicolons',
+      'time;cpu m;memory MiB\n1;250;980\n2;250;1,500',
+      /line 3: .* is ambiguous/,
+    ],
+    ['nanocores', 'time,cpu,memory\n1,613000000,1Gi', /line 2: .* too large: .* cpu_nanocores/],
+    [
+      'a row with more words than titles',
+      'time pod cpu memory\n1 web-0 app 250m 1Gi',
+      /line 1: the rows below do not line up/,
+    ],
     ['an open quote', 'time,cpu,memory,note\n1,1,1Gi,"a\n2,1,1Gi,b\n', /line 2: a closing quote/],
     ['an endless row', PLAIN + 'x'.repeat(1e6), /line 4: the row does not end/],
     ['gzip that is cut short', gzipSync(PLAIN).subarray(0, 40), /cut short/],
@@ -166,6 +185,16 @@ describe('reading a trace', () => {
 
   for (const [name, content, warning] of [
     ['millicores under cores', 'time,CPU(cores),memory\n1,413,1Gi', /^line 2: "413" .* read as 413 cores/],
+    [
+      'whole numbers under the title of kubectl top',
+      'time,CPU(cores),memory\n1,120,1Gi',
+      /read as 120 cores/,
+    ],
+    [
+      'a first call of kubectl top that failed',
+      'time pod cpu memory\n1 \n2 web-0 250m 1Gi',
+      /^line 2: no value/,
+    ],
     ['mebibytes under bytes', 'time,cpu,MEMORY(bytes)\n1,1,933', /^line 2: "933" .* read as 933 bytes/],
     [
       'whole numbers of CPU without a unit',

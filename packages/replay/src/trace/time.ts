@@ -3,6 +3,8 @@ import { errorAt, quoted } from './trace.ts';
 
 const ISO_TIME =
   /^(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[T ]+(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?)? ?(?:Z|UTC|GMT|([+-])(\d\d):?(\d\d)?(?: UTC)?)?$/i;
+// JavaScript's own form, in which Google Cloud Monitoring exports.
+const SCRIPT_TIME = /^\w{3} \w{3} \d\d \d{4} \d\d:\d\d:\d\d GMT[+-]\d{4}(?: \(.*\))?$/;
 const EPOCH = /^\d+(?:\.\d*)?(?:e\+?\d+)?$/i;
 const GROUPED_EPOCH = /^\d{1,3}([.,' ])\d{3}(?:\1\d{3}){2,}$/;
 // As seconds this is the year 5138, and as milliseconds 1973, so the size tells the unit.
@@ -15,7 +17,8 @@ export const TIME_CURE = 'write 2025-01-31T12:00:00Z, or Unix seconds';
 /** Reads Unix time in seconds down to nanoseconds, or ISO 8601. A time without a zone is UTC. */
 export function parseTimeMs(text: string, statedScale: number | undefined, line: number): number {
   const digits = GROUPED_EPOCH.test(text) ? text.replace(/\D/g, '') : text.replace(',', '.');
-  const timeMs = EPOCH.test(digits) ? epochMs(Number(digits), statedScale) : isoMs(text);
+  const writtenMs = (): number => (SCRIPT_TIME.test(text) ? Date.parse(text) : isoMs(text));
+  const timeMs = EPOCH.test(digits) ? epochMs(Number(digits), statedScale) : writtenMs();
   if (timeMs >= 0 && timeMs < LATEST_MS) return timeMs;
   throw errorAt(line, `${quoted(text)} is not a time: ${TIME_CURE}`);
 }
