@@ -168,6 +168,17 @@ describe('the webhook in a cluster', () => {
       assert.deepEqual(again.metadata.annotations, first.metadata.annotations);
     },
 
+    async 'keeps a limit that another webhook has added since it first saw the pod'() {
+      const { ns, owner, admit } = await prepare({
+        pod: { requests: { cpu: '1' } },
+        target: { cpu: '300m' },
+      });
+      const { spec, metadata } = await admit();
+      spec.containers[0].resources.limits = { cpu: '600m' };
+      const again = await dryRunPod(ns, owner, spec, { annotations: metadata.annotations });
+      assert.deepEqual(resourcesOf(again), { requests: { cpu: '300m' }, limits: { cpu: '600m' } });
+    },
+
     async 'gives the request in full where only the scaled limit breaks a quota'() {
       const { admit } = await prepare({
         before: [quota({ 'limits.memory': '4Gi' })],

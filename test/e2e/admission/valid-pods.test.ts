@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
+import { sizePod } from '@snug/core/sizing';
 import fc from 'fast-check';
 import { namespaceRules, podSpecs, vpaParts } from '../../fixtures/sizing-arbitraries.ts';
 import {
@@ -91,6 +92,24 @@ describe('pods that the API server accepts before the patch', () => {
       `only ${changed} pods were valid and changed`,
     );
   });
+
+  for (const type of ['Container', 'Pod']) {
+    it(`include one whose limit of zero meets a ${type} maximum, as the updater foresees`, async () => {
+      const limits = [{ type, max: { cpu: '1' } }];
+      const ns = await namespaceWith({ limits });
+      const recommendations = [{ containerName: 'app', target: { memory: '500Mi' } }];
+      const owner = await ownerWith(ns, 'web', { recommendations });
+      const resources = { requests: { cpu: '0', memory: '100Mi' }, limits: { cpu: '0' } };
+      const containers = [{ name: 'app', image: 'app', resources }];
+      const pod = await eventually(() => dryRunPod(ns, owner, { containers }));
+      assert.deepEqual(pod.spec.containers[0].resources.requests, { cpu: '0', memory: '500Mi' });
+      const context = { gates: {}, limitRanges: await ns.list('LimitRange') };
+      assert.equal(
+        sizePod(pod, await ns.get('VPA', 'web'), context, { kind: 'replacement' }).refusal,
+        undefined,
+      );
+    });
+  }
 
   const refusedUpstream = readFileSync(repositoryPath('test/fixtures/admission.jsonl'), 'utf8')
     .trim()

@@ -72,8 +72,13 @@ export function submittedAgain(pod: Pod, vpa: Vpa): (Place & { resources: Resour
     const noted = record.containers.get(name);
     if (!noted?.written.requests || !holds(present, noted.written)) return [];
     const lists = overlay(present);
+    // A limit that another webhook has set since goes with the request as written, and may be below the submitted one.
+    const { limits } = overlay(noted.submitted, noted.written);
+    const untouched = RESOURCES.filter(
+      (resource) => amountOf(resource, limits[resource]) === amountOf(resource, lists.limits[resource]),
+    );
     for (const side of ['requests', 'limits'] as const)
-      for (const resource of RESOURCES.filter((each) => noted.written[side]?.[each] !== undefined)) {
+      for (const resource of untouched.filter((each) => noted.written[side]?.[each] !== undefined)) {
         const submitted = noted.submitted[side]?.[resource];
         if (submitted === undefined) delete lists[side][resource];
         else lists[side][resource] = submitted;

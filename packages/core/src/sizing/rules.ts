@@ -30,10 +30,15 @@ function podTotal(draft: Draft, rules: Rules, of: 'request' | 'limit'): number {
 }
 
 export function brokenRule(draft: Draft, rules: Rules): Cause | undefined {
-  for (const { request, limit } of draft) {
+  for (const { request, limit, slot } of draft) {
     if (request && limit && request.amount > limit.amount) return { reason: 'ContainerLimit' };
     if (limit && isAbove(limit.amount, rules.podLimit)) return { reason: 'PodResources' };
-    const broken = brokenRange(rules.containerRange, 'Container', request?.amount ?? 0, limit?.amount ?? 0);
+    const broken = brokenRange(
+      rules.containerRange,
+      'Container',
+      request?.amount ?? 0,
+      limit?.amount ?? (slot.hasZeroLimit ? 0 : undefined),
+    );
     if (broken) return broken;
   }
   const podCeiling = rules.podRequest ?? rules.podLimit;
@@ -47,15 +52,17 @@ export function brokenRule(draft: Draft, rules: Rules): Cause | undefined {
     (min ?? mostRatioMillis)
       ? ([exactly('request', rules.podRequest), exactly('limit', rules.podLimit)] as const)
       : undefined;
-  return brokenRange(rules.podRange, 'Pod', request, limit, exact);
+  const hasLimit = limit > 0 || draft.some(({ slot }) => slot.hasZeroLimit);
+  return brokenRange(rules.podRange, 'Pod', request, hasLimit ? limit : undefined, exact);
 }
 
+/** A maximum demands a limit, and one of zero will do. */
 function brokenRange(
   range: Range,
   type: 'Container' | 'Pod',
   request: number,
-  limit: number,
-  [requestMillis, limitMillis]: readonly [number, number] = [request * 1000, limit * 1000],
+  limit: number | undefined,
+  [requestMillis, limitMillis]: readonly [number, number] = [request * 1000, (limit ?? 0) * 1000],
 ): Cause | undefined {
   const { min, max, by } = range;
   if (
@@ -64,7 +71,7 @@ function brokenRange(
   ) {
     return { reason: `${type}LimitRangeMin`, by: by.min };
   }
-  if (max && (limit === 0 || isAbove(Math.max(request, limit), max))) {
+  if (max && (limit === undefined || isAbove(Math.max(request, limit), max))) {
     return { reason: `${type}LimitRangeMax`, by: by.max };
   }
   if (exceedsRatio(range, requestMillis, limitMillis)) return { reason: 'LimitRangeRatio', by: by.ratio };
