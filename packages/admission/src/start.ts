@@ -27,6 +27,7 @@ import { WebhookServer } from './server/webhook-server.ts';
 // A Service goes on sending to a pod for a moment after that pod was told to stop.
 const SERVICE_LAG_MS = 3000;
 // A review waits while a page is parsed, and a hundred pods take several milliseconds.
+// docs/performance.md has what small pages cost the API server.
 const RELIST_PAGE_SIZE = 20;
 
 export async function startAdmission(
