@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { mock } from 'node:test';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { RelistPace } from './relist-pace.ts';
 
@@ -37,6 +38,17 @@ describe('the pace of listing again', () => {
     const hurried = { run: (fetchPage) => pace.run(fetchPage, true) };
     const { before, atOnce } = await secondPage(hurried, ({ resolve }) => resolve(pace.noteReview()));
     assert.deepEqual([before, atOnce], [false, false]);
+  });
+
+  it('asks for small pages only just after a review', () => {
+    const [pace, now] = [new RelistPace(), mock.method(performance, 'now', () => 5000)];
+    const sizes = [pace.pageSize];
+    pace.noteReview();
+    sizes.push(pace.pageSize);
+    now.mock.mockImplementation(() => 5100);
+    sizes.push(pace.pageSize);
+    now.mock.restore();
+    assert.deepEqual(sizes, [undefined, 20, undefined]);
   });
 
   it('goes on after a page that fails', async () => {

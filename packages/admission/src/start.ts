@@ -26,9 +26,6 @@ import { WebhookServer } from './server/webhook-server.ts';
 
 // A Service goes on sending to a pod for a moment after that pod was told to stop.
 const SERVICE_LAG_MS = 3000;
-// A review waits while a page is parsed, and a hundred pods take several milliseconds.
-// docs/performance.md has what small pages cost the API server.
-const RELIST_PAGE_SIZE = 20;
 
 export async function startAdmission(
   context: AdmissionContext,
@@ -108,7 +105,7 @@ function startReviewer(
   const { gates, bus, log } = context;
   const pace = new RelistPace();
   const paceRelist: PagePace = (fetchPage, isHurried) => pace.run(fetchPage, isHurried);
-  const watching = { ...context, relistPageSize: RELIST_PAGE_SIZE, paceRelist };
+  const watching = { ...context, relistPageSize: () => pace.pageSize, paceRelist };
   const targets = new Targets(watching);
   const fit = new FitFeed(watching, { roomsOnly: true });
   const sources = new SizingSources(watching, {

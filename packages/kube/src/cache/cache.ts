@@ -124,16 +124,16 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
   }
 
   private async list(): Promise<void> {
-    const { kube, signal, relistPageSize: limit, paceRelist, parse } = this.context;
-    const { resource } = this.options;
-    const query = { ...this.options.query, ...(this.isSynced && limit && { limit }) };
+    const { kube, signal, relistPageSize, paceRelist, parse } = this.context;
+    const { resource, query } = this.options;
     const [startedMs, isRelist] = [performance.now(), this.isSynced];
-    const pace: PagePace = (fetchPage) => {
-      const ageMs = performance.now() - startedMs;
-      const isPaced = paceRelist && isRelist && ageMs < LONGEST_PACING_MS;
-      return isPaced ? paceRelist(fetchPage, ageMs >= HURRY_AFTER_MS) : fetchPage();
-    };
-    const options = { query, signal, pace, parse };
+    const ageMs = (): number => performance.now() - startedMs;
+    const isPaced = (): boolean => isRelist && ageMs() < LONGEST_PACING_MS;
+    const pace: PagePace = (fetchPage) =>
+      paceRelist && isPaced() ? paceRelist(fetchPage, ageMs() >= HURRY_AFTER_MS) : fetchPage();
+    const wishedSize = typeof relistPageSize === 'function' ? relistPageSize : () => relistPageSize;
+    const pageSize = (): number | undefined => (isPaced() && wishedSize()) || undefined;
+    const options = { query, signal, pace, pageSize, parse };
     const vanished = new Set(this.keys());
     let listVersion = '';
     for await (const page of kube.pages<Raw>(resource, this.scope.namespace, options)) {
@@ -149,6 +149,7 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
     }
     for (const key of vanished) this.delete(key);
     if (this.resourceVersion === '') this.refusals = 0;
+    else this.log.info({ resource: resource.plural, tookMs: Math.round(ageMs()) }, 'Listed again');
     this.resourceVersion = listVersion;
     this.problem = undefined;
     this.markSynced();

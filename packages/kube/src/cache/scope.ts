@@ -20,8 +20,8 @@ export interface WatchContext {
   scope?: Scope;
   /** Reads lists and events, in place of `JSON.parse`. */
   parse?: (json: string) => unknown;
-  /** For every list after a cache's first. Parsing a page holds up all other work. */
-  relistPageSize?: number;
+  /** For the first 90 s of every list after a cache's first. Parsing a page holds up all other work. */
+  relistPageSize?: number | (() => number | undefined);
   /** Decides when each page of such a list is fetched. */
   paceRelist?: PagePace;
   /** How long a busy watch may let events gather. Handling them together takes less CPU. */

@@ -7,11 +7,10 @@ import { ApiError, hasStatusCode, readStatus } from './api-error.ts';
 import { Connection } from './connection.ts';
 import { loadKubeConfig, type ClusterChoice } from './kubeconfig.ts';
 import { LoginError } from './login.ts';
+import { pageSizeFor } from './page-size.ts';
 import { API, pathOf, type ApiResource, type Locator } from './resources.ts';
 
 const DEFAULT_TIMEOUT_MS = 15_000;
-// Small enough that parsing one page is a short pause.
-const PAGE_SIZE = 100;
 const LONGEST_THROTTLING_MS = 10_000;
 
 const PATCH_TYPES = {
@@ -44,8 +43,14 @@ export interface RequestOptions extends Omit<CallOptions, 'subresource' | 'urgen
 
 export type PagePace = <T>(fetchPage: () => Promise<T>, isHurried?: boolean) => Promise<T>;
 
+export interface PageOptions extends RequestOptions {
+  pace?: PagePace;
+  /** Asked just before each page. Undefined leaves the size to the list's length. */
+  pageSize?: () => number | undefined;
+}
+
 export interface Page<T> {
-  metadata: { resourceVersion?: string; continue?: string };
+  metadata: { resourceVersion?: string; continue?: string; remainingItemCount?: number };
   items: T[];
 }
 
@@ -140,16 +145,25 @@ export class KubeClient {
   async *pages<T>(
     resource: ApiResource,
     namespace?: string,
-    { pace, ...options }: RequestOptions & { pace?: PagePace } = {},
+    { pace, pageSize, ...options }: PageOptions = {},
   ): AsyncGenerator<Page<T>> {
     let next: string | undefined;
+    let [read, remaining] = [0, 0];
+    const fetchPage = (): Promise<Partial<Page<T>>> => {
+      const query = {
+        limit: pageSize?.() ?? pageSizeFor(read + remaining),
+        ...options.query,
+        continue: next,
+      };
+      return this.request('GET', pathOf(resource, { namespace }), { ...options, query });
+    };
     do {
-      const query = { limit: PAGE_SIZE, ...options.query, continue: next };
-      const path = pathOf(resource, { namespace });
-      const fetchPage = (): Promise<Partial<Page<T>>> => this.request('GET', path, { ...options, query });
       // An adapter for metrics may leave out either.
       const { metadata, items } = await (pace ? pace(fetchPage) : fetchPage());
       next = metadata?.continue || undefined;
+      read += items?.length ?? 0;
+      // A list with a selector does not say.
+      remaining = metadata?.remainingItemCount ?? 0;
       yield { metadata: metadata ?? {}, items: items ?? [] };
     } while (next);
   }
