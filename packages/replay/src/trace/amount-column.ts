@@ -17,6 +17,8 @@ interface DoubtfulCell extends Cell {
 
 const WHOLE_NUMBER = /^\d+$/;
 const NUMBER_AND_UNIT = /^\+?([\d.,][\d.,' ]*(?:e[+-]?\d+)?) ?([a-z]*)$/i;
+// Grafana writes 1500 of the column's unit as `1.50 K`. Other programs mean kilobytes: `524,288 K`.
+const SHORT_THOUSANDS = /^\d{1,3}(?:\.\d+)? K$/;
 const SYNTAX: Record<DecimalMark, RegExp> = {
   '.': /^(?:\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+)(?:\.\d*)?(?:e[+-]?\d+)?$/i,
   ',': /^(?:\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d*)?(?:e[+-]?\d+)?$/i,
@@ -42,6 +44,7 @@ export class AmountColumn {
   private barePeak: (Cell & { row: number }) | undefined;
   /** The largest that reads the same under either mark. */
   private wholePeak = 0;
+  private seemsGrouped: Cell | undefined;
   private readonly resource: Resource;
   private readonly column: Column;
 
@@ -84,9 +87,13 @@ export class AmountColumn {
     return this.values;
   }
 
-  /** After `finish`: doubts a unit, as when the `m` and `Mi` of `kubectl top` were cut off. */
+  /** After `finish`: doubts a decimal mark, or a unit, as when the `m` and `Mi` of `kubectl top` were cut off. */
   warning(): string | undefined {
-    const { barePeak, resource, column, values } = this;
+    const { barePeak, seemsGrouped, resource, column, values } = this;
+    if (seemsGrouped) {
+      const cure = `if its mark is for thousands, write ${withoutMark(seemsGrouped)}`;
+      return this.error(seemsGrouped, `is read as having decimals: ${cure}`).message;
+    }
     if (!barePeak) return undefined;
     const peak = values.reduce((most, value) => Math.max(most, value), 0);
     const mayBeCut = column.scale === undefined || column.title === KUBECTL_CPU_TITLE;
@@ -101,14 +108,13 @@ export class AmountColumn {
   private settle(cell: DoubtfulCell, marks: ReadonlySet<DecimalMark>, separator: string): number {
     const [mark = this.usualMark(cell, separator), rival] = marks;
     const isBelievable = mark && (this.resource !== 'cpu' || cell.readings[mark] < BEYOND_BELIEF.cpu);
-    if (isBelievable && !rival && (marks.size > 0 || !this.looksGrouped(cell, mark)))
-      return cell.readings[mark];
-    const fraction = cell.text.replace(',', '.').replace(/\.\d{3}/, '$&0');
-    const whole = cell.text.replace(/[.,]/, '');
-    throw this.error(
-      cell,
-      `is ambiguous, as its mark may be for decimals or thousands: write ${fraction} or ${whole}`,
-    );
+    if (!isBelievable || rival) {
+      const fraction = cell.text.replace(',', '.').replace(/\.\d{3}/, '$&0');
+      const cure = `write ${fraction} or ${withoutMark(cell)}`;
+      throw this.error(cell, `is ambiguous, as its mark may be for decimals or thousands: ${cure}`);
+    }
+    if (marks.size === 0 && this.looksGrouped(cell, mark)) this.seemsGrouped ??= cell;
+    return cell.readings[mark];
   }
 
   /** As `1.500` does beside `980`: with its mark taken for decimals, it is further from the whole numbers. */
@@ -125,8 +131,9 @@ export class AmountColumn {
   }
 
   private scaleOf(unit: string, cell: Cell): number {
-    // Grafana's short form of 1500 is `1.50 K`, whatever the column's unit.
-    if (this.column.scale !== undefined && cell.text.endsWith(' K')) return 1000 * this.column.scale;
+    const { scale: stated } = this.column;
+    const isInKilobytes = stated === 1000 || stated === 1024;
+    if (stated !== undefined && !isInKilobytes && SHORT_THOUSANDS.test(cell.text)) return 1000 * stated;
     // To Kubernetes, 512m of memory is half a byte, and 2M of CPU two million cores.
     const isSlip = unit === (this.resource === 'memory' ? 'm' : 'M');
     const scale = this.resource === 'cpu' && unit === 'u' ? 1e-6 : unitScale(this.resource, unit);
@@ -137,6 +144,10 @@ export class AmountColumn {
   private error({ line, text }: Cell, cause: string): TraceError {
     return errorAt(line, `${quoted(text)} in column ${quoted(this.column.title)} ${cause}`);
   }
+}
+
+function withoutMark({ text }: Cell): string {
+  return text.replace(/[.,]/, '');
 }
 
 function read(digits: string, mark: DecimalMark): number {

@@ -83,7 +83,7 @@ export function unitScale(kind: ColumnKind, unit: string): number | undefined {
   );
 }
 
-/** Finds the first line that names all three columns, and with it the separator. */
+/** Finds the line that names all three columns, and with it the separator. A title may name them too, so the last before the data counts. */
 export function findHeader(lines: string[]): Header {
   let nearest: { line: number; missing: ColumnKind[]; titles: string[] } | undefined;
   let unalignedLine: number | undefined;
@@ -98,7 +98,9 @@ export function findHeader(lines: string[]): Header {
         if (missing.length === 0) unalignedLine ??= line;
         continue;
       }
-      if (missing.length === 0) return headerOf(titles, separator, line);
+      if (missing.length === 0 && !startsWithHeader(lines.slice(line)))
+        return headerOf(titles, separator, line);
+      if (missing.length === 0) break;
       if (missing.length < (nearest?.missing.length ?? 3)) nearest = { line, missing, titles };
     }
   }
@@ -133,6 +135,18 @@ export function repeatsHeader({ columns, line: firstLine }: Header, cells: strin
     line,
     `a second header differs from that of line ${firstLine}: give both the same columns and units`,
   );
+}
+
+/** Whether one of these lines names all three columns, before any holds numbers in two fields. */
+function startsWithHeader(lines: string[]): boolean {
+  for (const text of lines.slice(0, MOST_TITLE_LINES)) {
+    const splits = SEPARATORS.map((separator) => cellsOf(text, separator));
+    if (splits.some((cells) => cells.filter((cell) => /^\s*[\d.]/.test(cell)).length >= 2)) return false;
+    const isHeader = (cells: string[]): boolean =>
+      COLUMN_KINDS.every((kind) => candidates(kind, cells).length > 0);
+    if (!text.startsWith('#') && splits.slice(0, -1).some(isHeader)) return true;
+  }
+  return false;
 }
 
 function cellsOf(text: string, separator: string): string[] {

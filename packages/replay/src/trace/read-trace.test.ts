@@ -53,6 +53,14 @@ describe('reading a trace', () => {
     "Grafana's short numbers":
       'time,cpu (millicores),Memory (MiB)\n1735689600,250,512\n1735689900,1.1250 K,1.0240 K',
     "JavaScript's dates": `${HEADER}Wed Jan 01 2025 01:00:00 GMT+0100 (Central European Standard Time),0.25,512Mi\nWed Jan 01 2025 00:05:00 GMT+0000,1.125,1Gi`,
+    'kilobytes with their letter':
+      'time,cpu,Mem (KB)\n1735689600,0.25,536870.912 K\n1735689900,1.125,"1,073,741.824 K"',
+    'ISO times without marks': `${HEADER}20250101T010000+0100,0.25,512Mi\n202501010005,1.125,1Gi`,
+    'a twelve-hour clock': `${HEADER}2025-01-01 12:00:00 AM,0.25,512Mi\n2024-12-31 7:05 pm -05:00,1.125,1Gi`,
+    "psql's footer": `${PLAIN}(2 rows)\n`,
+    'a pod that is named like a total': `pod,${HEADER}sum-0,Wed Jan 01 2025 00:00:00 GMT+0000,0.25,512Mi\nsum-0,1735689900,1.125,1Gi`,
+    'a comment that names the columns': `# timestamp, cpu, memory\n${PLAIN}`,
+    'titles that name the columns': `Time CPU Memory\n\nTime, CPU, Memory\n${PLAIN.replaceAll(',', ';')}`,
     'a row of aggregates': PLAIN.replace('\n', '\nUTC,mean,max\n'),
     'a row with one unit': PLAIN.replace('\n', '\n,cores,\n'),
     'a micro sign':
@@ -155,14 +163,9 @@ describe('reading a trace', () => {
       /line 2: .* holds a space/,
     ],
     [
-      'thousands by a point between commas',
-      'time,cpu m,memory MiB\n1,250,980\n2,250,1.500',
-      /line 3: .* is ambiguous/,
-    ],
-    [
-      'thousands by a comma between semicolons',
-      'time;cpu m;memory MiB\n1;250;980\n2;250;1,500',
-      /line 3: .* is ambiguous/,
+      "a day in JavaScript's form that does not exist",
+      `${HEADER}Mon Feb 31 2025 09:00:00 GMT+0100,1,1Gi`,
+      /line 2: .* not a time/,
     ],
     ['nanocores', 'time,cpu,memory\n1,613000000,1Gi', /line 2: .* too large: .* cpu_nanocores/],
     [
@@ -184,6 +187,22 @@ describe('reading a trace', () => {
   });
 
   for (const [name, content, warning] of [
+    [
+      'thousands by a point between commas',
+      'time,cpu m,memory MiB\n1,250,980\n2,250,1.500',
+      /^line 3: .* write 1500/,
+    ],
+    [
+      'thousands by a comma between semicolons',
+      'time;cpu m;memory MiB\n1;250;980\n2;250;1,500',
+      /^line 3: .* write 1500/,
+    ],
+    ['milliseconds from zero', `${HEADER}0,1,1Gi\n300000,1,1Gi`, /^line 2: the samples are 3d.* apart/],
+    [
+      'seconds under milliseconds',
+      'time [ms],cpu_cores,memory\n1735689600,1,1Gi\n1735689900,1,1Gi',
+      /are 300ms apart/,
+    ],
     ['millicores under cores', 'time,CPU(cores),memory\n1,413,1Gi', /^line 2: "413" .* read as 413 cores/],
     [
       'whole numbers under the title of kubectl top',
@@ -208,6 +227,20 @@ describe('reading a trace', () => {
     ],
   ] as const) {
     it(`warns of ${name}`, async () => assert.match((await read(content)).warnings.join('\n'), warning));
+  }
+
+  for (const [name, strays, kept] of [
+    ['leaves out a time that was cut short', ['13042'], 200],
+    ['leaves out times far before and after', ['0', '2735689600'], 200],
+    ['keeps a sample from a week before', ['1735000000'], 201],
+    ['keeps a past of more than a hundredth', ['1', '2', '3'], 203],
+  ]) {
+    it(name, async () => {
+      const times = [...Array.from({ length: 200 }, (_, row) => 1735689600 + 300 * row), ...strays];
+      const { samples, warnings } = await read(HEADER + times.map((time) => `${time},0.5,1Gi\n`).join(''));
+      assert.equal(samples.length, kept);
+      assert.match(warnings.join(), kept === 200 ? /^line 202: the time, on 1970-01-01, is far/ : /^$/);
+    });
   }
 
   it('reads seconds since a start, also where they could be day numbers', async () => {

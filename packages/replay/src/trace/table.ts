@@ -2,12 +2,14 @@ import { AmountColumn } from './amount-column.ts';
 import { COLUMN_KINDS, repeatsHeader, unitScale, type ColumnKind, type Header } from './header.ts';
 import { LocalDates } from './local-dates.ts';
 import { NameColumn } from './name-column.ts';
-import { areDayNumbers, cureForRepeat, parseTimeMs } from './time.ts';
+import { stepWarning, straysOf } from './spacing.ts';
+import { areDayNumbers, cureForRepeat, parseTimeMs, startsLikeTime } from './time.ts';
 import { errorAt, quoted, TraceError, type Trace, type TraceSample } from './trace.ts';
 
 const MOST_SAMPLES = 2_000_000;
 const NO_VALUE = /^(?:|-|nan|n\/?a|#n\/a|null|none|undefined)$/i;
-const NOT_DATA = /^(?:#|```)/;
+// The last is psql's footer.
+const NOT_DATA = /^(?:#|```|\(\d+ rows?\)$)/;
 // Exports also put types and aggregates below the header. Any other word may be a unit that changes the numbers.
 const TYPE_OR_AGGREGATE =
   /^\W*(?:double|dbl|float|real|decimal|num(?:ber|eric)?|(?:big)?int(?:eger)?|long|string|text|gauge|value|mean|avg|average|max|sum)\W*$/i;
@@ -43,7 +45,7 @@ export class SampleTable {
       this.cell(cells, 'memory'),
     ];
     if (time + cpu + memory === '') return;
-    if (!/^\d/.test(time) && this.takeWords(cells, line)) return;
+    if (!startsLikeTime(time) && this.takeWords(cells, line)) return;
     if (NOT_DATA.test(cells[0] ?? '')) return;
     if (cells.length > width && cells.slice(width).some((cell) => cell.trim() !== '')) {
       const cure =
@@ -93,7 +95,22 @@ export class SampleTable {
     const doubts = [this.cpu, this.memory, ...this.names].flatMap(
       (column) => column.warning(this.timesMs) ?? [],
     );
-    return { samples: this.inOrder(rows), warnings: [...this.warnings, ...doubts] };
+    const samples = this.withoutStrays(this.inOrder(rows), rows);
+    const step = stepWarning(samples);
+    if (step) doubts.push(`line ${this.lines[0]}: ${step}`);
+    return { samples, warnings: [...this.warnings, ...doubts] };
+  }
+
+  private withoutStrays(samples: TraceSample[], rows: TraceSample[]): TraceSample[] {
+    const strays = straysOf(samples);
+    if (strays.size === 0) return samples;
+    const row = rows.findIndex((sample) => strays.has(sample));
+    const day = new Date(this.timesMs[row] ?? 0).toISOString().slice(0, 10);
+    const count = strays.size === 1 ? 'that row' : `${strays.size} such rows`;
+    this.warnings.push(
+      `line ${this.lines[row]}: the time, on ${day}, is far from the others; left out ${count}`,
+    );
+    return samples.filter((sample) => !strays.has(sample));
   }
 
   private leaveOut(lacking: ColumnKind, line: number): void {

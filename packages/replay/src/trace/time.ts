@@ -4,7 +4,11 @@ import { errorAt, quoted } from './trace.ts';
 const ISO_TIME =
   /^(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[T ]+(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?)? ?(?:Z|UTC|GMT|([+-])(\d\d):?(\d\d)?(?: UTC)?)?$/i;
 // JavaScript's own form, in which Google Cloud Monitoring exports.
-const SCRIPT_TIME = /^\w{3} \w{3} \d\d \d{4} \d\d:\d\d:\d\d GMT[+-]\d{4}(?: \(.*\))?$/;
+const SCRIPT_TIME = /^\w{3} (\w{3}) (\d\d) (\d{4}) (\d\d:\d\d:\d\d) GMT([+-]\d{4})(?: \(.*\))?$/;
+const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
+// ISO 8601 without its marks. As Unix time, twelve such digits would be in 1976.
+const BASIC_TIME = /^(20\d\d)(\d\d)(\d\d)T?(\d\d)(\d\d)(\d\d)?(Z|[+-]\d\d(?::?\d\d)?)?$/i;
+const TWELVE_HOUR_CLOCK = /\b(0?[1-9]|1[0-2])(:[\d:.,]+) ?([ap])m\b/i;
 const EPOCH = /^\d+(?:\.\d*)?(?:e\+?\d+)?$/i;
 const GROUPED_EPOCH = /^\d{1,3}([.,' ])\d{3}(?:\1\d{3}){2,}$/;
 // As seconds this is the year 5138, and as milliseconds 1973, so the size tells the unit.
@@ -17,10 +21,32 @@ export const TIME_CURE = 'write 2025-01-31T12:00:00Z, or Unix seconds';
 /** Reads Unix time in seconds down to nanoseconds, or ISO 8601. A time without a zone is UTC. */
 export function parseTimeMs(text: string, statedScale: number | undefined, line: number): number {
   const digits = GROUPED_EPOCH.test(text) ? text.replace(/\D/g, '') : text.replace(',', '.');
-  const writtenMs = (): number => (SCRIPT_TIME.test(text) ? Date.parse(text) : isoMs(text));
-  const timeMs = EPOCH.test(digits) ? epochMs(Number(digits), statedScale) : writtenMs();
+  const isCount = EPOCH.test(digits) && !(statedScale === undefined && isBasicTime(text));
+  const timeMs = isCount ? epochMs(Number(digits), statedScale) : isoMs(asIso(text));
   if (timeMs >= 0 && timeMs < LATEST_MS) return timeMs;
   throw errorAt(line, `${quoted(text)} is not a time: ${TIME_CURE}`);
+}
+
+/** Whether a cell is meant as a time, well written or not. */
+export function startsLikeTime(text: string): boolean {
+  return /^\d/.test(text) || SCRIPT_TIME.test(text);
+}
+
+function isBasicTime(text: string): boolean {
+  return BASIC_TIME.test(text) && !Number.isNaN(isoMs(asIso(text)));
+}
+
+function asIso(text: string): string {
+  const [, month, day, year, clock, zone] = SCRIPT_TIME.exec(text) ?? [];
+  if (month) return `${year}-${MONTHS.indexOf(month.toLowerCase()) + 1}-${day}T${clock}${zone}`;
+  const basic = BASIC_TIME.exec(text);
+  if (basic)
+    return `${basic.slice(1, 4).join('-')}T${basic[4]}:${basic[5]}:${basic[6] ?? '00'}${basic[7] ?? ''}`;
+  return text.replace(
+    TWELVE_HOUR_CLOCK,
+    (_, hour: string, rest: string, half: string) =>
+      `${(Number(hour) % 12) + (/p/i.test(half) ? 12 : 0)}${rest}`,
+  );
 }
 
 /** Whether times that were read as Unix seconds are a spreadsheet's count of days. */
