@@ -171,6 +171,29 @@ describe('the adaptive strategy', () => {
     assertBetween(requestFor(0.001), 1.06, 1.6);
   });
 
+  for (const [what, isBusy] of [
+    ['all week', (hour) => hour % 168 < 120],
+    ['in office hours', (hour) => hour % 168 < 120 && hour % 24 >= 9 && hour % 24 < 17],
+    ['four days a week', (hour) => (hour + 7) % 168 < 96],
+  ]) {
+    it(`keeps room over the weekend for memory that is high ${what}`, () => {
+      const memoryAt = (hour) => GIB * (isBusy(hour) ? 2 : 0.8) * (1 + 0.01 * noise(hour));
+      const targets = feed(newModel(), (hour) => ({ cpu: 100, memory: memoryAt(hour) }), { days: 16 });
+      assert.deepEqual(
+        targets.filter(({ hour, memory }) => hour > 48 && memory < memoryAt(hour + 1 / 12)),
+        [],
+      );
+    });
+  }
+
+  it('gives memory back within six days of a lasting drop, and says why it waits', () => {
+    const model = newModel();
+    const usageAt = (hour) => ({ cpu: 100, memory: hour < 96 ? 2 * GIB : GIB });
+    feed(model, usageAt, { days: 7 });
+    assert.match(explained(model, 7)[1].text, /reached 2Gi on two recent days/);
+    assertBetween(feed(model, usageAt, { fromDay: 7, days: 3 }).at(-1).memory / GIB, 1.05, 1.2);
+  });
+
   it('stays ahead of memory that climbs by a tenth with each sample', () => {
     const usageAt = (hour) => ({ cpu: 100, memory: GIB * 1.1 ** Math.min(6, Math.max(0, (hour - 60) * 12)) });
     const targets = feed(newModel(), usageAt, { days: 3 });
