@@ -6,7 +6,7 @@ import { leaderOf } from './cpu/ensemble.ts';
 import { FORECASTERS } from './cpu/forecasts.ts';
 import { vote } from './cpu/vote.ts';
 import { lasting, memoryNeedOf, resizesInPlace } from './decide.ts';
-import { repeatedPeak, risesOf } from './memory.ts';
+import { recentHigh, risesOf } from './memory.ts';
 import { SLOT_MS } from './slot.ts';
 import type { State } from './state.ts';
 
@@ -46,8 +46,8 @@ export function describeMemory(state: State, context: StrategyContext): string {
   const show = (amount: number): string => readableAmount('memory', amount);
   const { worst, bad } = risesOf(history);
   const need = memoryNeedOf(state, context);
-  const peak = repeatedPeak(history);
-  const repeat = peak > history.level + worst ? `, and reached ${show(peak)} on two recent days` : '';
+  const peak = recentHigh(history);
+  const repeat = peak > history.level + worst ? `, and may go back to the ${show(peak)} of recent days` : '';
   return (
     `usage lies around ${show(history.level)}, and peaks ${show(bad)} higher on a bad day and ${show(worst)} ` +
     `on the worst of late; it jitters by ${(history.jitter * 100).toFixed(1)}%${repeat}. That calls for ${show(need)}. ${holding(show(state.memoryRequest), state, context)}`

@@ -28,8 +28,10 @@ const YOUTH_MARGIN = 0.4;
 const RESTLESS = { calm: 0.003, largestStep: 0.02, gain: 85, mostBeyondTallest: 1.1 };
 /** Usage above the level may be on its way up: by `share` of its lead, which counts up to `mostLead` levels. */
 const CLIMB = { margin: 0.02, share: 0.4, mostLead: 0.3 };
-/** Today, a long weekend, and the two days before it. */
-const REPEAT_DAYS = 6;
+/** Today, a weekend, and the two days before it. */
+const REPEAT_DAYS = 5;
+/** Today, and enough to span a weekend of three days. */
+const HELD_DAYS = 4;
 
 /**
  * Memory has one model, not an ensemble: overruns are so rare that scores could not tell models apart, and too
@@ -116,15 +118,19 @@ export function risesOf({ slotsSeen, level, days }: MemoryHistory): Rises {
   return rises;
 }
 
-/** What usage has reached on two recent days. The level falls over a weekend, and Monday would find no room. */
-export function repeatedPeak({ days }: MemoryHistory): number {
-  let [highest, second] = [0, 0];
+/**
+ * What usage may go back to: a peak that it reached on two recent days, or a level that it held on one.
+ * The level falls over a weekend, and Monday would find no room.
+ */
+export function recentHigh({ days }: MemoryHistory): number {
+  let [highest, high] = [0, 0];
   for (let age = 0; age < REPEAT_DAYS; age++) {
     const peak = days[age]?.peak ?? 0;
-    second = Math.max(second, Math.min(highest, peak));
+    const held = age < HELD_DAYS ? peak - (days[age]?.rise ?? 0) : 0;
+    high = Math.max(high, held, Math.min(highest, peak));
     highest = Math.max(highest, peak);
   }
-  return second;
+  return high;
 }
 
 /** `openPeak` is the highest sample of the slot under way. */
@@ -147,6 +153,6 @@ export function memoryNeed(
   const usage = Math.max(history.latest, openPeak);
   const lead = Math.min(Math.max(0, usage - level), CLIMB.mostLead * level);
   const forClimb = usage * (1 + levelMargin + CLIMB.margin) + CLIMB.share * lead;
-  const forReturn = repeatedPeak(history) * (1 + levelMargin / 2);
+  const forReturn = recentHigh(history) * (1 + levelMargin / 2);
   return Math.max(level * (1 + levelMargin) + headroom, forClimb, forReturn);
 }

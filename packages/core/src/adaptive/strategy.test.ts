@@ -186,12 +186,12 @@ describe('the adaptive strategy', () => {
     });
   }
 
-  it('gives memory back within six days of a lasting drop, and says why it waits', () => {
+  it('gives memory back within five days of a lasting drop, and says why it waits', () => {
     const model = newModel();
     const usageAt = (hour) => ({ cpu: 100, memory: hour < 96 ? 2 * GIB : GIB });
-    feed(model, usageAt, { days: 7 });
-    assert.match(explained(model, 7)[1].text, /reached 2Gi on two recent days/);
-    assertBetween(feed(model, usageAt, { fromDay: 7, days: 3 }).at(-1).memory / GIB, 1.05, 1.2);
+    feed(model, usageAt, { days: 6 });
+    assert.match(explained(model, 6)[1].text, /may go back to the 2Gi of recent days/);
+    assertBetween(feed(model, usageAt, { fromDay: 6, days: 3 }).at(-1).memory / GIB, 1.05, 1.2);
   });
 
   it('stays ahead of memory that climbs by a tenth with each sample', () => {
