@@ -168,6 +168,17 @@ describe('the webhook in a cluster', () => {
       assert.deepEqual(again.metadata.annotations, first.metadata.annotations);
     },
 
+    async 'boosts once, though another webhook has added a limit since'() {
+      const { ns, owner, admit } = await prepare({
+        pod: { requests: { cpu: '100m' } },
+        policy: { mode: 'Off', spec: { startupBoost: { cpu: { type: 'Factor', factor: 3 } } } },
+      });
+      const { spec, metadata } = await admit();
+      spec.containers[0].resources.limits = { cpu: '8' };
+      const again = await dryRunPod(ns, owner, spec, { annotations: metadata.annotations });
+      assert.equal(resourcesOf(again).requests.cpu, '300m');
+    },
+
     async 'keeps a limit that another webhook has added since it first saw the pod'() {
       const { ns, owner, admit } = await prepare({
         pod: { requests: { cpu: '1' } },

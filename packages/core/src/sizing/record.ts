@@ -74,9 +74,13 @@ export function submittedAgain(pod: Pod, vpa: Vpa): (Place & { resources: Resour
     const lists = overlay(present);
     // A limit that another webhook has set since goes with the request as written, and may be below the submitted one.
     const { limits } = overlay(noted.submitted, noted.written);
-    const untouched = RESOURCES.filter(
-      (resource) => amountOf(resource, limits[resource]) === amountOf(resource, lists.limits[resource]),
-    );
+    const isBoosted = pod.metadata.annotations?.[BOOST_ANNOTATION_PREFIX + name] !== undefined;
+    const untouched = RESOURCES.filter((resource) => {
+      const limit = amountOf(resource, lists.limits[resource]);
+      const fits = (amountOf(resource, noted.submitted.requests?.[resource]) ?? 0) <= (limit ?? Infinity);
+      // A boost that stayed would be boosted again.
+      return limit === amountOf(resource, limits[resource]) || (resource === 'cpu' && isBoosted && fits);
+    });
     for (const side of ['requests', 'limits'] as const)
       for (const resource of untouched.filter((each) => noted.written[side]?.[each] !== undefined)) {
         const submitted = noted.submitted[side]?.[resource];
