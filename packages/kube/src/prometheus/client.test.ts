@@ -68,6 +68,7 @@ describe('the Prometheus client', () => {
 
   for (const [what, oldestSeconds, isPartial] of [
     ['whose data begins within the range for whole', 50, false],
+    ['whose data begins after the range for whole', 200, false],
     ['without any store for partial', Infinity, true],
   ]) {
     it(`takes a Thanos ${what}`, async () => {
@@ -82,7 +83,8 @@ describe('the Prometheus client', () => {
         return [200, JSON.stringify({ data: { result: [] }, warnings })];
       };
       await client.queryRange('up', { startMs: 0, endMs: 100_000, stepMs: 1000 });
-      assert.equal(told.length, Number(isPartial));
+      await client.query('up', 0);
+      assert.equal(told.length, 2 * Number(isPartial));
     });
   }
 

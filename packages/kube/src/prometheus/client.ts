@@ -61,7 +61,10 @@ export class PrometheusClient {
   }
 
   async query(query: string, atMs: number, signal?: AbortSignal): Promise<Series[]> {
-    return this.ask('query', { query, time: seconds(atMs) }, signal);
+    let lacksStore = false;
+    const series = await this.ask('query', { query, time: seconds(atMs) }, signal, () => (lacksStore = true));
+    if (lacksStore) await this.checkStores(query, signal);
+    return series;
   }
 
   /** A long range is read in parts, so one set of labels may come back more than once, in time order. */
@@ -75,9 +78,13 @@ export class PrometheusClient {
       const form = { query, start: seconds(fromMs), end: seconds(toMs), step: seconds(stepMs) };
       parts.push(await this.ask('query_range', form, signal, () => (lacksStore = true)));
     }
-    // Only the range's end tells which of the two it is.
-    if (lacksStore) await this.query(query, endMs, signal);
+    if (lacksStore) await this.checkStores(query, signal);
     return parts.flat();
+  }
+
+  /** Only the present tells stores that are down from stores that are younger than the time asked for. */
+  private async checkStores(query: string, signal?: AbortSignal): Promise<void> {
+    await this.ask('query', { query, time: seconds(Date.now()) }, signal);
   }
 
   private async ask(
