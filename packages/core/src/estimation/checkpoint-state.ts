@@ -63,11 +63,14 @@ function isFloor(value: unknown): value is MemoryFloor {
   );
 }
 
+export function areFloors(value: unknown): value is MemoryFloor[] {
+  return Array.isArray(value) && value.length <= MOST_FLOORS && value.every(isFloor);
+}
+
 function isOomEvidence(value: unknown): value is OomEvidence {
-  if (!isShape(value) || !Array.isArray(value.floors)) return false;
+  if (!isShape(value)) return false;
   return (
-    value.floors.length <= MOST_FLOORS &&
-    value.floors.every(isFloor) &&
+    areFloors(value.floors) &&
     isAmountIfAny(value.requestBytes) &&
     (value.killedSize === undefined || hasAmounts(value.killedSize, 'requestBytes', 'limitBytes')) &&
     (value.lastKill === undefined || hasAmounts(value.lastKill, 'timeMs', 'requestBytes')) &&

@@ -1,6 +1,7 @@
 export * from './band.ts';
 export * from './buckets.ts';
 export * from './checkpoint.ts';
+export { areFloors } from './checkpoint-state.ts';
 export * from './classic.ts';
 export * from './container-model.ts';
 export * from './container-rules.ts';

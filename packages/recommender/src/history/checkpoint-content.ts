@@ -1,6 +1,6 @@
 import { RECOMMENDER_ANNOTATIONS } from '@snug/core/annotations';
-import { parseCheckpoint, restoreCheckpoint, saveCheckpoint } from '@snug/core/estimation';
-import type { CheckpointContent, StoredHistory, VpaModel } from '@snug/core/estimation';
+import { areFloors, parseCheckpoint, restoreCheckpoint, saveCheckpoint } from '@snug/core/estimation';
+import type { CheckpointContent, MemoryFloor, StoredHistory, VpaModel } from '@snug/core/estimation';
 import { SECOND_MS } from '@snug/core/units';
 import type { Subject } from '../tracking/subject.ts';
 
@@ -15,8 +15,8 @@ interface GroupHistories {
   version: 1;
   label: string;
   groups: GroupHistory[];
-  /** When the last OOM floor from before the label ends. */
-  inheritedUntilMs?: number;
+  /** The OOM floors from before the label, for groups that are yet to come. */
+  inherited?: readonly MemoryFloor[];
 }
 
 export function contentOf(subject: Subject, container: string, nowMs: number): CheckpointContent {
@@ -29,8 +29,8 @@ export function contentOf(subject: Subject, container: string, nowMs: number): C
     .filter(([, group]) => group.containers.get(container)?.hasEvidence)
     .map(([value, group]): GroupHistory => [value, saveCheckpoint(group, container, nowMs, floorShare)]);
   const stored: GroupHistories = { version: 1, label: nodeGroups.label, groups: fitted(groups) };
-  const inheritedUntilMs = nodeGroups.inherited.get(container)?.at(-1)?.untilMs ?? 0;
-  if (inheritedUntilMs > nowMs) stored.inheritedUntilMs = inheritedUntilMs;
+  const inherited = nodeGroups.inherited.get(container)?.filter(({ untilMs }) => untilMs > nowMs);
+  if (inherited?.length) stored.inherited = inherited;
   return {
     ...content,
     metadata: { annotations: { ...content.metadata.annotations, [GROUPS_KEY]: JSON.stringify(stored) } },
@@ -79,7 +79,7 @@ export function adopt(subject: Subject, container: string, content: CheckpointCo
     const group = subject.groupModel(value);
     if (group) adoptInto(group, container, parseCheckpoint(own), nowMs);
   }
-  if (typeof groups.inheritedUntilMs === 'number') subject.shareFloors(container, groups.inheritedUntilMs);
+  if (areFloors(groups.inherited)) subject.shareFloors(container, groups.inherited);
 }
 
 function adoptInto(model: VpaModel, name: string, stored: StoredHistory, nowMs: number): void {

@@ -97,6 +97,19 @@ describe("observing a DaemonSet's pods", () => {
       assert.deepEqual([floorMib(each, 'big'), floorMib(each, 'small')], [1200, NaN]);
   });
 
+  it('gives a later group only the floor from before the label, also after a restart', () => {
+    const subject = subjectOf(vpa({}));
+    observer.observePods(subject, [podOn('small', 500)]);
+    runAnHour(subject);
+    observer.observePods(subject, [killed(podOn('small', 500))]);
+    subject.configure(vpa(BY_POOL), undefined);
+    observer.observePods(subject, [podOn('big', 8000)]);
+    runAnHour(subject);
+    observer.observePods(subject, [killed(podOn('big', 8000))]);
+    for (const each of [restarted(subject, vpa(BY_POOL)), subject])
+      assert.deepEqual([floorMib(each, 'big'), floorMib(each, 'later')], [9600, 600]);
+  });
+
   it('undoes the first shrink of a group that is younger than its pods', () => {
     const subject = subjectOf(vpa({}));
     observer.observePods(subject, [podOn('small', 2400)]);

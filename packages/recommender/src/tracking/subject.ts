@@ -126,11 +126,8 @@ export class Subject {
     return models.get(value);
   }
 
-  /** Has every group, present or to come, keep the container's present OOM floors until then at most. */
-  shareFloors(container: string, untilMs = Infinity): void {
-    const floors = this.model
-      .container(container)
-      .oom.floors.map((floor) => ({ ...floor, untilMs: Math.min(floor.untilMs, untilMs) }));
+  /** Has every group, present or to come, keep these OOM floors: by default the container's present ones. */
+  shareFloors(container: string, floors = this.model.container(container).oom.floors): void {
     this.nodeGroups?.inherited.set(container, floors);
     for (const model of this.nodeGroups?.models.values() ?? []) inherit(model, container, floors);
   }
