@@ -105,26 +105,27 @@ describe('the Kubernetes layer', () => {
       assert.equal(targets.owners.chainOf(targets.pods.get(`${ns.name}/item`))[0].workload.replicas, 7);
     },
 
-    async 'starts without reading the owners of pods that have succeeded, and discovers a kind once'() {
+    async 'starts with only twenty owners of pods that have succeeded, and discovers a kind once'() {
       const ns = await cluster.namespace();
-      for (const name of ['done', 'busy', 'busy-too']) {
+      const done = Array.from({ length: 25 }, (_, index) => `done-${index}`);
+      for (const name of [...done, 'running', 'running-too']) {
         const { metadata } = await ns.create(
           ownedBy(
             await ns.create(custom('Shop', name)),
             pod(name, { podSpec: { nodeSelector: { pool: 'none' } } }),
           ),
         );
-        if (name === 'done')
+        if (done.includes(name))
           await ns.patch('Pod', `${metadata.name}/status`, { status: { phase: 'Succeeded' } });
       }
-      await ns.create(vpa('busy', { target: { apiVersion: 'apps.example.com/v1', kind: 'Shop' } }));
+      await ns.create(vpa('running', { target: { apiVersion: 'apps.example.com/v1', kind: 'Shop' } }));
       const kube = KubeClient.connect({ kubeconfig: cluster.kubeconfig });
       const request = mock.method(kube, 'request');
       const own = new PodTargets({ ...context, kube, scope: { namespace: ns.name } });
       await own.synced();
       const paths = request.mock.calls.map(({ arguments: [, path] }) => path);
       const read = paths.flatMap((path) => /\/shops\/(.*)/.exec(path)?.[1] ?? []);
-      assert.deepEqual(new Set(read), new Set(['busy', 'busy-too']));
+      assert.deepEqual([new Set(read).size, read.includes('running-too')], [22, true]);
       assert.equal(paths.filter((path) => path === '/apis/apps.example.com').length, 1);
     },
 

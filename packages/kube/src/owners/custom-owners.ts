@@ -13,6 +13,7 @@ const PASSING_CODES = [401, 408, 429, 500, 502, 503, 504];
 const UNASKED_LIFETIME_MS = 60 * 60_000;
 // A namespace may keep thousands of finished workflows, and they must not hold up the targets.
 const MOST_BYSTANDERS_PER_REFRESH = 20;
+const MOST_FINISHED_PER_NAMESPACE = 20;
 
 export interface OwnerProblem {
   kind: 'pending' | 'missing' | 'unknown-kind' | 'unreadable';
@@ -42,6 +43,8 @@ export interface CustomOwnersOptions {
 /** Keeps custom controllers in the store by polling: the usual grant, `get` on every `/scale`, allows no watch. */
 export class CustomOwners {
   private readonly entries = new Map<string, Entry>();
+  /** By namespace, the owners of finished pods that were taken up since the last refresh. */
+  private readonly finishedTaken = new Map<string, number>();
   private readonly resources = new Map<string, Promise<DiscoveredResource | undefined>>();
 
   constructor(
@@ -58,6 +61,15 @@ export class CustomOwners {
     const entry = this.entries.get(key);
     if (entry) entry.askedAtMs = performance.now();
     return entry?.problem;
+  }
+
+  /** Whether a finished pod's owner may be followed. A few are, so that a target between two runs still has its pods. */
+  hasTurnFor(namespace: string, ref: TargetRef): boolean {
+    if (this.entries.has(ownerKey(namespace, ref))) return true;
+    const taken = this.finishedTaken.get(namespace) ?? 0;
+    if (taken >= MOST_FINISHED_PER_NAMESPACE || !this.options.matterIn(namespace)) return false;
+    this.finishedTaken.set(namespace, taken + 1);
+    return true;
   }
 
   /** Reads the owner now, unless that has just been done. Never rejects. */
@@ -91,21 +103,24 @@ export class CustomOwners {
 
   private async refresh(): Promise<void> {
     this.resources.clear();
+    this.finishedTaken.clear();
     const { matterIn, isTargeted = () => true, store } = this.options;
     const [targeted, bystanders]: [Entry[], Entry[]] = [[], []];
     for (const [key, entry] of this.entries) {
       const isBystander = !isTargeted(key);
       const isUnasked = performance.now() - entry.askedAtMs > UNASKED_LIFETIME_MS;
       if (matterIn(entry.namespace) && !(isBystander && isUnasked)) {
-        // One that could not be read for a moment may yet lead to a target.
-        (isBystander && !entry.problem?.isPassing ? bystanders : targeted).push(entry);
+        (isBystander ? bystanders : targeted).push(entry);
       } else {
         this.entries.delete(key);
         store.delete(key);
       }
     }
-    const stalest = bystanders.sort((a, b) => a.readAtMs - b.readAtMs).slice(0, MOST_BYSTANDERS_PER_REFRESH);
-    for (const { namespace, ref } of [...targeted, ...stalest]) await this.read(namespace, ref);
+    // One that could not be read for a moment may yet lead to a target.
+    const rank = ({ problem }: Entry): number => (problem?.isPassing ? 0 : 1);
+    bystanders.sort((a, b) => rank(a) - rank(b) || a.readAtMs - b.readAtMs);
+    for (const { namespace, ref } of [...targeted, ...bystanders.slice(0, MOST_BYSTANDERS_PER_REFRESH)])
+      await this.read(namespace, ref);
   }
 
   /** Reads at once share one discovery. Only a kind that was found is remembered. */

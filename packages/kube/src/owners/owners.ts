@@ -30,7 +30,7 @@ export interface OwnerLink {
   workload?: Workload;
 }
 
-/** Such a pod has nothing left to tell, so its custom owners are not worth a call. */
+/** Such a pod has little left to tell, and a namespace may keep thousands. */
 export function hasSucceeded(object: KubeObject): boolean {
   return (object as Pod).status?.phase === 'Succeeded';
 }
@@ -84,7 +84,8 @@ export class Owners {
     const chain: OwnerLink[] = [];
     let ref = controllerOf(object);
     while (ref && ref.kind !== 'Node' && chain.length < LONGEST_CHAIN) {
-      if (!builtInController(ref) && !hasSucceeded(object)) this.custom.follow(namespace, ref);
+      if (!builtInController(ref) && (!hasSucceeded(object) || this.custom.hasTurnFor(namespace, ref)))
+        this.custom.follow(namespace, ref);
       const key = ownerKey(namespace, ref);
       const workload = this.workloads.get(key);
       if (workload && workload.metadata.uid !== ref.uid) break;
