@@ -1,7 +1,15 @@
 import assert from 'node:assert/strict';
 import { formatTime } from '@snug/core/api';
 import { DAY_MS } from '@snug/core/units';
-import { concurrently, container, deployment, eventually, useCluster, vpa } from '../../support/index.ts';
+import {
+  Api,
+  concurrently,
+  container,
+  deployment,
+  eventually,
+  useCluster,
+  vpa,
+} from '../../support/index.ts';
 import { startRelay } from './relay.ts';
 import { addressedTo, BUSY, BUSY_USAGE, conditionBecomes, entries, IDLE, targetsBecome } from './status.ts';
 
@@ -331,7 +339,23 @@ describe('checkpoints', function () {
     await settle(all, [5, 5, 6]);
     assert.equal(await repairs([victim]), repairsBefore);
     await victim.kill();
+    const shardLeases = async () =>
+      (await new Api(cluster.api.connection, 'kube-system').list('Lease')).filter(({ metadata }) =>
+        /sharded.*-shard-/.test(metadata.name),
+      );
+    const atDeath = await shardLeases();
     await settle(survivors, [8, 8]);
+    const silencesMs = (await shardLeases()).flatMap(({ spec }, index) => {
+      const before = atDeath[index].spec;
+      return spec.holderIdentity === before.holderIdentity
+        ? []
+        : Date.parse(spec.acquireTime) - Date.parse(before.renewTime);
+    });
+    // Each is taken when its Lease has run out: not before, and without waiting out a second one.
+    assert.ok(
+      silencesMs.length >= 5 && silencesMs.every((ms) => ms >= 10_000 && ms < 20_000),
+      String(silencesMs),
+    );
     assert.equal((await survivors[0].stop()).code, 0);
     await settle([survivors[1]], [16]);
     await survivors[1].stop();

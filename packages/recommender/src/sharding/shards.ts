@@ -117,7 +117,8 @@ export class Shards {
       await this.balance().catch((err: unknown) =>
         this.context.log.debug({ err }, 'Could not balance the shards'),
       );
-      await pause(Math.min(this.options.timing.retryPeriodMs, LONGEST_LOOK_GAP_MS), signal);
+      const expiriesMs = this.locks.map(({ remainingMs }) => remainingMs).filter((ms) => ms > 0);
+      await pause(Math.min(this.options.timing.retryPeriodMs, LONGEST_LOOK_GAP_MS, ...expiriesMs), signal);
     }
   }
 
