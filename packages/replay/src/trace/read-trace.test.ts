@@ -234,7 +234,7 @@ describe('reading a trace', () => {
     ['leaves out times far before and after', ['0', '2735689600'], 200],
     ['keeps a sample from a week before', ['1735000000'], 201],
     ['keeps a past of more than a hundredth', ['1', '2', '3'], 203],
-  ]) {
+  ] as const) {
     it(name, async () => {
       const times = [...Array.from({ length: 200 }, (_, row) => 1735689600 + 300 * row), ...strays];
       const { samples, warnings } = await read(HEADER + times.map((time) => `${time},0.5,1Gi\n`).join(''));
