@@ -7,7 +7,7 @@ import { startExpiringProxy } from './support/expiring-proxy.ts';
 import type { Member } from './support/fleet.ts';
 import { cpuSeconds, residentMiB, stolenShareFromNow } from './support/meters.ts';
 import { percent, printTable, progress } from './support/output.ts';
-import { Reviewer, type Latency } from './support/reviews.ts';
+import { latencyOf, Reviewer, type Latency } from './support/reviews.ts';
 import { withCluster } from './support/with-cluster.ts';
 
 const IN_SERIES = 3000;
@@ -34,7 +34,8 @@ await withCluster(WITHOUT_CONTROLLERS, async (cluster, signal) => {
 
   const proxy = await startExpiringProxy(cluster, signal);
   const admission = await cluster.start('admission', [`--kubeconfig=${proxy.kubeconfig}`]);
-  const reviewer = await Reviewer.of(cluster, first, admission.webhookPort);
+  // No updater runs, so the mode that also sends receipts evicts nothing.
+  const reviewer = await Reviewer.of(cluster, first, admission.webhookPort, 'Recreate');
   const pid = admission.pid ?? 0;
   progress(
     `Resident before any load: ${residentMiB(pid).toFixed(0)} MiB. Load average: ${loadavg()[0]?.toFixed(1)}`,
@@ -50,18 +51,24 @@ await withCluster(WITHOUT_CONTROLLERS, async (cluster, signal) => {
     progress(`${name}: p99 ${p99Ms.toFixed(2)} ms`);
   };
   const atRate = (): Promise<Latency> => reviewer.atRate(PER_SECOND, seconds * 1000);
-  await measure('One connection, from a cold start', IN_SERIES, () => reviewer.inSeries(IN_SERIES));
-  for (let round = 0; round < Number(values.rounds); round++) {
-    await measure('1,000 a second', PER_SECOND * seconds, atRate);
-    await measure('1,000 a second, every cache listing again', PER_SECOND * seconds, () => {
-      setTimeout(() => void proxy.expireWatches(), EXPIRY_AFTER_MS);
-      return atRate();
-    });
+  /** Only the reviews that were sent during the lists count, so that a longer round does not dilute them. */
+  const whileListing = async (): Promise<Latency> => {
+    const expiredAtMs = Date.now() + EXPIRY_AFTER_MS;
+    setTimeout(() => void proxy.expireWatches(), EXPIRY_AFTER_MS);
+    const samples = await reviewer.samplesAtRate(PER_SECOND, seconds * 1000);
     const { pages, tookMs } = await proxy.relisting();
     progress(`Listed ${pages} pages in ${(tookMs / 1000).toFixed(1)} s`);
     if (pages === 0) throw new Error('No cache listed again');
     if (tookMs + 2 * EXPIRY_AFTER_MS > seconds * 1000)
       throw new Error('The lists outlasted the round: raise --seconds');
+    return latencyOf(
+      samples.filter(({ sentAtMs }) => sentAtMs >= expiredAtMs && sentAtMs <= expiredAtMs + tookMs),
+    );
+  };
+  await measure('One connection, from a cold start', IN_SERIES, () => reviewer.inSeries(IN_SERIES));
+  for (let round = 0; round < Number(values.rounds); round++) {
+    await measure('1,000 a second', PER_SECOND * seconds, atRate);
+    await measure('1,000 a second, every cache listing again', PER_SECOND * seconds, whileListing);
   }
   reviewer.close();
   printTable(['Reviews', 'p50 ms', 'p99 ms', 'CPU ms each', 'Resident MiB', 'Taken by the host'], rows);

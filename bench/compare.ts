@@ -4,6 +4,7 @@ import { parseDuration } from '@snug/core/units';
 import { measure, type Plan } from './compare/steps.ts';
 import { printResults } from './compare/table.ts';
 import { snug, upstream } from './support/contenders.ts';
+import { PODS_PER_WORKLOAD } from './support/fleet.ts';
 import { progress } from './support/output.ts';
 
 const { values } = parseArgs({
@@ -38,5 +39,7 @@ const theirs = peer && (await measure(peer, { ...plan, settleMs: 0 }));
 const settled = ours.settled && theirs?.window;
 printResults(ours, theirs && { ...theirs, settled });
 console.log(JSON.stringify({ plan, snug: ours, upstream: theirs }));
-if (ours.outages) progress('Snug left a workload without a Ready pod');
-process.exit(ours.outages ? 1 : 0);
+const hasEvictedTwice = (ours.evictions ?? 0) > plan.size * PODS_PER_WORKLOAD;
+if (ours.outages) progress('Snug left a workload without a Ready pod, or the watch missed an eviction');
+if (hasEvictedTwice) progress('Snug evicted more pods than there are');
+process.exit(ours.outages || hasEvictedTwice ? 1 : 0);

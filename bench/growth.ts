@@ -1,4 +1,5 @@
 // How time and memory grow with the fleet. docs/performance.md has the method.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { MINUTE_MS, parseDuration } from '@snug/core/units';
 import { median } from 'simple-statistics';
@@ -10,7 +11,7 @@ import type { Member } from './support/fleet.ts';
 import { cpuSeconds } from './support/meters.ts';
 import { printTable, progress } from './support/output.ts';
 import { switchSingly } from './support/switches.ts';
-import { measureWindow, total, type Window } from './support/window.ts';
+import { measureWindow, total } from './support/window.ts';
 import { withCluster } from './support/with-cluster.ts';
 
 // Evicted pods are not replaced here, so this stays under --max-pending-replacements.
@@ -33,21 +34,29 @@ const peer = values.peer ? upstream(values.peer) : undefined;
 if (peer && !sizes.includes(Number(values['peer-size'])))
   throw new Error('--peer-size must be one of --sizes');
 
-async function measureChanges(
-  cluster: TestCluster,
-  { pids }: Running,
-  members: Member[],
-  before: Window,
-): Promise<string[]> {
+/** The recommender is frozen meanwhile, as its writes would keep the updater busy in step with the fleet. */
+async function measureChanges(cluster: TestCluster, { pids }: Running, members: Member[]): Promise<string[]> {
+  const { recommender, updater } = pids;
+  if (!recommender || !updater) throw new Error('The recommender or the updater is not running');
+  const cpuMsEachDuring = async (work: () => Promise<unknown>): Promise<number> => {
+    const before = cpuSeconds(updater);
+    await work();
+    return ((cpuSeconds(updater) - before) * 1000) / members.length;
+  };
+  const idle = (): Promise<number> => cpuMsEachDuring(() => sleep(CHANGES_OVER_MS));
   const ended = new AbortController();
   const history = new PodHistory(observer(cluster, ended.signal));
+  process.kill(recommender, 'SIGSTOP');
   await history.pods.synced();
-  const cpuBefore = cpuSeconds(pids.updater ?? 0);
-  const waitsMs = await switchSingly(cluster, history, members, CHANGES_OVER_MS);
-  const cpuMs = ((cpuSeconds(pids.updater ?? 0) - cpuBefore) * 1000) / members.length;
+  await idle();
+  let waitsMs: number[] = [];
+  const beforeMs = await idle();
+  const cpuMs = await cpuMsEachDuring(async () => {
+    waitsMs = await switchSingly(cluster, history, members, CHANGES_OVER_MS);
+  });
+  const afterMs = await idle();
   ended.abort();
-  const backgroundMs = ((before.cpuSecondsPerMinute.updater ?? 0) * 1000 * CHANGES_OVER_MS) / MINUTE_MS;
-  return [median(waitsMs).toFixed(0), cpuMs.toFixed(1), (cpuMs - backgroundMs / members.length).toFixed(1)];
+  return [median(waitsMs).toFixed(0), cpuMs.toFixed(1), `${beforeMs.toFixed(1)}, ${afterMs.toFixed(1)}`];
 }
 
 const rows: (string | number)[][] = [];
@@ -68,7 +77,7 @@ await withCluster(WITHOUT_CONTROLLERS, async (cluster) => {
         );
         const changes =
           contender === snug
-            ? await measureChanges(cluster, running, fleet.members.slice(-CHANGES), window)
+            ? await measureChanges(cluster, running, fleet.members.slice(-CHANGES))
             : ['', '', ''];
         const figures = [allRecommendedMs / 1000, window.writesPerMinute, total(window.residentMiB)];
         rows.push([
@@ -95,7 +104,7 @@ printTable(
     'CPU, s a minute',
     'One change: ms',
     "Updater's CPU ms",
-    'Less its rate before',
+    'With no change, before and after',
   ],
   rows,
 );

@@ -13,6 +13,9 @@ import { withCluster } from './support/with-cluster.ts';
 const WORKLOADS = 100;
 const STEP_MS = 1000;
 const SAMPLE_EVERY_STEPS = 15;
+/** From the middle third to the last. Redis's few keys come and go with its jobs. */
+const MOST_GROWTH = 0.1;
+const UNJUDGED = 'Redis: keys';
 
 const { values } = parseArgs({ options: { duration: { type: 'string', default: '30m' } } });
 const durationMs = parseDuration(values.duration);
@@ -70,6 +73,11 @@ await withCluster({}, async (cluster) => {
     return [name, ...medians, linearRegression(points).m.toFixed(2)];
   });
   printTable(['Figure', 'Middle third', 'Last third', 'Slope a minute'], rows);
+  const grown = rows.filter(
+    ([name, middle, last]) => name !== UNJUDGED && Number(last) > Number(middle) * (1 + MOST_GROWTH),
+  );
+  for (const [name] of grown) progress(`Not flat: ${name}`);
+  process.exitCode = grown.length > 0 ? 1 : 0;
   console.log(`${step} workloads came, and ${Math.max(0, step - WORKLOADS)} were rolled out and went.`);
 });
 process.exit();

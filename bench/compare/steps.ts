@@ -39,7 +39,7 @@ export interface Plan {
 interface Replacing {
   allReplacedMs: number;
   evictions: number;
-  /** Evictions that left a workload without a Ready pod. */
+  /** Evictions that left a workload without a Ready pod, or that the watch could not judge. */
   outages: number;
 }
 
@@ -105,7 +105,7 @@ async function replaceAll(cluster: TestCluster, history: PodHistory, fleet: Memb
   // The step before ends with one of upstream's passes. A user would come half a period later, on average.
   await sleep(UPSTREAM_PERIOD_MS / 2);
   const allReplacedMs = await elapsedMs(switchAll(cluster, history, fleet));
-  const outages = history.departures.filter(({ readyLeft }) => readyLeft === 0).length;
+  const outages = history.departures.filter(({ readyLeft }) => !readyLeft).length;
   return { allReplacedMs, evictions: history.departures.length, outages };
 }
 

@@ -55,7 +55,11 @@ export function upstream(folder: string): Contender {
     const children: [string, Child][] = [];
     for (const [name, flags] of Object.entries(ownFlags)) {
       const args = [`--kubeconfig=${kubeconfig}`, `--address=127.0.0.1:${await freePort()}`, ...flags];
-      children.push([name, new Child(join(folder, name), args)]);
+      // Reading its logs would take CPU from it. `exec` keeps the process id.
+      children.push([
+        name,
+        new Child('sh', ['-c', 'exec "$@" >/dev/null 2>&1', 'sh', join(folder, name), ...args]),
+      ]);
     }
     return {
       pids: Object.fromEntries(children.map(([name, { pid }]) => [name, pid ?? 0])),

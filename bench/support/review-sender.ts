@@ -13,7 +13,13 @@ export interface Order {
   perSecond?: number;
 }
 
-export type Report = { samplesMs: number[] } | { error: string };
+/** `sentAtMs` is Unix time. */
+export interface Sample {
+  sentAtMs: number;
+  tookMs: number;
+}
+
+export type Report = { samples: Sample[] } | { error: string };
 
 /** Without streams, since the sender shares the cores with the webhook that it times. */
 function post(pool: Pool, body: Buffer): Promise<string> {
@@ -31,25 +37,25 @@ function post(pool: Pool, body: Buffer): Promise<string> {
   });
 }
 
-async function timeReview(pool: Pool, body: Buffer): Promise<number> {
-  const startedMs = performance.now();
+async function timeReview(pool: Pool, body: Buffer): Promise<Sample> {
+  const [sentAtMs, startedMs] = [Date.now(), performance.now()];
   const answer = await post(pool, body);
   const tookMs = performance.now() - startedMs;
   const patch = Buffer.from(JSON.parse(answer).response.patch ?? '', 'base64');
   if (!patch.includes('/requests')) throw new Error(`The webhook did not size the pod: ${answer}`);
-  return tookMs;
+  return { sentAtMs, tookMs };
 }
 
-async function inSeries(review: () => Promise<number>, count: number): Promise<number[]> {
-  const samplesMs: number[] = [];
-  while (samplesMs.length < count) samplesMs.push(await review());
-  return samplesMs;
+async function inSeries(review: () => Promise<Sample>, count: number): Promise<Sample[]> {
+  const samples: Sample[] = [];
+  while (samples.length < count) samples.push(await review());
+  return samples;
 }
 
 /** Whatever the answers do, so that a stall counts for every review behind it. */
-async function atRate(review: () => Promise<number>, count: number, perSecond: number): Promise<number[]> {
+async function atRate(review: () => Promise<Sample>, count: number, perSecond: number): Promise<Sample[]> {
   await Promise.all(Array.from({ length: CONNECTIONS_AT_RATE }, review));
-  const answers: Promise<number>[] = [];
+  const answers: Promise<Sample>[] = [];
   for (const startedMs = performance.now(); answers.length < count; await sleep(1)) {
     const due = Math.min(count, ((performance.now() - startedMs) * perSecond) / 1000);
     while (answers.length < due) answers.push(review());
@@ -61,9 +67,9 @@ async function carryOut({ port, body, count, perSecond }: Order): Promise<Report
   const connections = perSecond ? CONNECTIONS_AT_RATE : 1;
   const pool = new Pool(`https://127.0.0.1:${port}`, { connections, connect: { rejectUnauthorized: false } });
   const bytes = Buffer.from(body);
-  const review = (): Promise<number> => timeReview(pool, bytes);
+  const review = (): Promise<Sample> => timeReview(pool, bytes);
   try {
-    return { samplesMs: await (perSecond ? atRate(review, count, perSecond) : inSeries(review, count)) };
+    return { samples: await (perSecond ? atRate(review, count, perSecond) : inSeries(review, count)) };
   } catch (error) {
     return { error: String(error) };
   } finally {

@@ -6,13 +6,18 @@ import { listen } from '@snug/runtime';
 import { quantile } from 'simple-statistics';
 import { adminTls, Api, eventually, type TestCluster } from '../../test/support/index.ts';
 import { setMode, type Member } from './fleet.ts';
-import type { Order, Report } from './review-sender.ts';
+import type { Order, Report, Sample } from './review-sender.ts';
 
 const WARM_UP_REVIEWS = 3000;
 
 export interface Latency {
   p50Ms: number;
   p99Ms: number;
+}
+
+export function latencyOf(samples: Sample[]): Latency {
+  const times = samples.map(({ tookMs }) => tookMs);
+  return { p50Ms: quantile(times, 0.5), p99Ms: quantile(times, 0.99) };
 }
 
 /** Sends one pod's review straight to a webhook. An answer without a patch of its requests is a failure. */
@@ -24,8 +29,8 @@ export class Reviewer {
     private readonly body: string,
   ) {}
 
-  static async of(cluster: TestCluster, member: Member, port: number): Promise<Reviewer> {
-    await setMode(cluster, member, 'Initial');
+  static async of(cluster: TestCluster, member: Member, port: number, mode = 'Initial'): Promise<Reviewer> {
+    await setMode(cluster, member, mode);
     const [{ metadata, spec }] = await new Api(cluster.api.connection, member.namespace).list(
       'Pod',
       `app=${member.name}`,
@@ -64,10 +69,14 @@ export class Reviewer {
 
   /** One after another on one connection. */
   inSeries(count: number): Promise<Latency> {
-    return this.send({ count });
+    return this.send({ count }).then(latencyOf);
   }
 
   atRate(perSecond: number, durationMs: number): Promise<Latency> {
+    return this.samplesAtRate(perSecond, durationMs).then(latencyOf);
+  }
+
+  samplesAtRate(perSecond: number, durationMs: number): Promise<Sample[]> {
     return this.send({ count: (perSecond * durationMs) / 1000, perSecond });
   }
 
@@ -88,10 +97,10 @@ export class Reviewer {
     dummy.close();
   }
 
-  private async send(order: Pick<Order, 'count'> & Partial<Order>): Promise<Latency> {
+  private async send(order: Pick<Order, 'count'> & Partial<Order>): Promise<Sample[]> {
     this.sender.send({ port: this.port, body: this.body, ...order });
     const [report] = (await once(this.sender, 'message')) as [Report];
     if ('error' in report) throw new Error(report.error);
-    return { p50Ms: quantile(report.samplesMs, 0.5), p99Ms: quantile(report.samplesMs, 0.99) };
+    return report.samples;
   }
 }
