@@ -176,7 +176,7 @@ describe('the webhook in a cluster', () => {
       const { spec, metadata } = await admit();
       spec.containers[0].resources.limits = { cpu: '8' };
       const again = await dryRunPod(ns, owner, spec, { annotations: metadata.annotations });
-      assert.equal(resourcesOf(again).requests.cpu, '300m');
+      assert.deepEqual(resourcesOf(again), { requests: { cpu: '300m' }, limits: { cpu: '8' } });
     },
 
     async 'keeps a limit that another webhook has added since it first saw the pod'() {

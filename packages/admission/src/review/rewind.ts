@@ -14,8 +14,8 @@ export function rewind(pod: Pod, vpa: Vpa): PatchOperation[] {
     if (Object.hasOwn(annotations, key)) operations.push({ op: 'remove', path: annotationPath(key) });
     delete annotations[key];
   };
-  for (const { container, list, index, resources } of submittedAgain(pod, vpa)) {
-    container.resources = resources;
+  for (const { container, list, index, resources, toSize } of submittedAgain(pod, vpa)) {
+    container.resources = toSize;
     operations.push({ op: 'add', path: `/spec/${list}/${index}/resources`, value: resources });
     drop(BOOST_ANNOTATION_PREFIX + container.name);
     drop('vpaUpdates');
