@@ -17,8 +17,8 @@ interface DoubtfulCell extends Cell {
 
 const WHOLE_NUMBER = /^\d+$/;
 const NUMBER_AND_UNIT = /^\+?([\d.,][\d.,' ]*(?:e[+-]?\d+)?) ?([a-z]*)$/i;
-// Grafana writes 1500 of the column's unit as `1.50 K`. Other programs mean kilobytes: `524,288 K`.
-const SHORT_THOUSANDS = /^\d{1,3}(?:\.\d+)? K$/;
+// Grafana writes 1500 of the column's unit as `1.50 K`. Other programs mean kilobytes: `900 K`, `24,288 K`.
+const SHORT_THOUSANDS = { cpu: / K$/, memory: /^\d{1,2}(?:\.\d+|,\d{1,2})? K$/ };
 const SYNTAX: Record<DecimalMark, RegExp> = {
   '.': /^(?:\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+)(?:\.\d*)?(?:e[+-]?\d+)?$/i,
   ',': /^(?:\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d*)?(?:e[+-]?\d+)?$/i,
@@ -133,7 +133,8 @@ export class AmountColumn {
   private scaleOf(unit: string, cell: Cell): number {
     const { scale: stated } = this.column;
     const isInKilobytes = stated === 1000 || stated === 1024;
-    if (stated !== undefined && !isInKilobytes && SHORT_THOUSANDS.test(cell.text)) return 1000 * stated;
+    if (stated !== undefined && !isInKilobytes && SHORT_THOUSANDS[this.resource].test(cell.text))
+      return 1000 * stated;
     // To Kubernetes, 512m of memory is half a byte, and 2M of CPU two million cores.
     const isSlip = unit === (this.resource === 'memory' ? 'm' : 'M');
     const scale = this.resource === 'cpu' && unit === 'u' ? 1e-6 : unitScale(this.resource, unit);

@@ -137,16 +137,20 @@ export function repeatsHeader({ columns, line: firstLine }: Header, cells: strin
   );
 }
 
-/** Whether one of these lines names all three columns, before any holds numbers in two fields. */
+/** Whether one of these lines names all three columns, before any holds numbers or units in two fields. */
 function startsWithHeader(lines: string[]): boolean {
   for (const text of lines.slice(0, MOST_TITLE_LINES)) {
     const splits = SEPARATORS.map((separator) => cellsOf(text, separator));
-    if (splits.some((cells) => cells.filter((cell) => /^\s*[\d.]/.test(cell)).length >= 2)) return false;
+    if (splits.some((cells) => cells.filter(isNumberOrUnit).length >= 2)) return false;
     const isHeader = (cells: string[]): boolean =>
       COLUMN_KINDS.every((kind) => candidates(kind, cells).length > 0);
     if (!text.startsWith('#') && splits.slice(0, -1).some(isHeader)) return true;
   }
   return false;
+}
+
+function isNumberOrUnit(cell: string): boolean {
+  return /^\s*[\d.]/.test(cell) || COLUMN_KINDS.some((kind) => UNITS[kind].has(cell.trim().toLowerCase()));
 }
 
 function cellsOf(text: string, separator: string): string[] {

@@ -55,6 +55,12 @@ describe('reading a trace', () => {
     "JavaScript's dates": `${HEADER}Wed Jan 01 2025 01:00:00 GMT+0100 (Central European Standard Time),0.25,512Mi\nWed Jan 01 2025 00:05:00 GMT+0000,1.125,1Gi`,
     'kilobytes with their letter':
       'time,cpu,Mem (KB)\n1735689600,0.25,536870.912 K\n1735689900,1.125,"1,073,741.824 K"',
+    'short numbers with a decimal comma':
+      'time;cpu_m;Memory (KiB)\n1735689600;0,25 K;524288\n1735689900;1125;1048576',
+    'kilobytes under megabytes':
+      'time,cpu,Memory (MB)\n1735689600,0.25,536870.912 K\n1735689900,1.125,1.073741824 K',
+    'a header again below a row of units':
+      'time,cpu,memory\ns,millicores,MiB\ntime,cpu,memory\n1735689600,250,512\n1735689900,1125,1024',
     'ISO times without marks': `${HEADER}20250101T010000+0100,0.25,512Mi\n202501010005,1.125,1Gi`,
     'a twelve-hour clock': `${HEADER}2025-01-01 12:00:00 AM,0.25,512Mi\n2024-12-31 7:05 pm -05:00,1.125,1Gi`,
     "psql's footer": `${PLAIN}(2 rows)\n`,
@@ -167,6 +173,7 @@ describe('reading a trace', () => {
       `${HEADER}Mon Feb 31 2025 09:00:00 GMT+0100,1,1Gi`,
       /line 2: .* not a time/,
     ],
+    ['an afternoon hour past twelve', `${HEADER}2025-01-01 13:05:00 PM,1,1Gi`, /line 2: .* not a time/],
     ['nanocores', 'time,cpu,memory\n1,613000000,1Gi', /line 2: .* too large: .* cpu_nanocores/],
     [
       'a row with more words than titles',

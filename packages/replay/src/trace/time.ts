@@ -8,7 +8,7 @@ const SCRIPT_TIME = /^\w{3} (\w{3}) (\d\d) (\d{4}) (\d\d:\d\d:\d\d) GMT([+-]\d{4
 const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
 // ISO 8601 without its marks. As Unix time, twelve such digits would be in 1976.
 const BASIC_TIME = /^(20\d\d)(\d\d)(\d\d)T?(\d\d)(\d\d)(\d\d)?(Z|[+-]\d\d(?::?\d\d)?)?$/i;
-const TWELVE_HOUR_CLOCK = /\b(0?[1-9]|1[0-2])(:[\d:.,]+) ?([ap])m\b/i;
+const TWELVE_HOUR_CLOCK = /(?<=[T ])(0?[1-9]|1[0-2])(:\d\d(?::\d\d(?:[.,]\d+)?)?) ?([ap])m\b/i;
 const EPOCH = /^\d+(?:\.\d*)?(?:e\+?\d+)?$/i;
 const GROUPED_EPOCH = /^\d{1,3}([.,' ])\d{3}(?:\1\d{3}){2,}$/;
 // As seconds this is the year 5138, and as milliseconds 1973, so the size tells the unit.
