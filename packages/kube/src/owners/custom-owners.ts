@@ -13,7 +13,7 @@ const PASSING_CODES = [401, 408, 429, 500, 502, 503, 504];
 const UNASKED_LIFETIME_MS = 60 * 60_000;
 // A namespace may keep thousands of finished workflows, and they must not hold up the targets.
 const MOST_BYSTANDERS_PER_REFRESH = 20;
-const MOST_FINISHED_PER_NAMESPACE = 20;
+const MOST_EARLY_TURNS = 20;
 
 export interface OwnerProblem {
   kind: 'pending' | 'missing' | 'unknown-kind' | 'unreadable';
@@ -43,8 +43,8 @@ export interface CustomOwnersOptions {
 /** Keeps custom controllers in the store by polling: the usual grant, `get` on every `/scale`, allows no watch. */
 export class CustomOwners {
   private readonly entries = new Map<string, Entry>();
-  /** By namespace, the owners of finished pods that were taken up since the last refresh. */
-  private readonly finishedTaken = new Map<string, number>();
+  /** By namespace, the owners that could wait and were asked for since the last refresh. */
+  private readonly earlyTurns = new Map<string, number>();
   private readonly resources = new Map<string, Promise<DiscoveredResource | undefined>>();
 
   constructor(
@@ -54,39 +54,22 @@ export class CustomOwners {
     repeat(REFRESH_MS, { ...context, action: 'refresh custom owners' }, () => this.refresh());
   }
 
-  /** Starts to follow the owner, and says why it is not in the store. */
-  follow(namespace: string, ref: TargetRef): OwnerProblem | undefined {
-    const key = ownerKey(namespace, ref);
-    if (!this.entries.has(key)) void this.read(namespace, ref);
-    const entry = this.entries.get(key);
-    if (entry) entry.askedAtMs = performance.now();
-    return entry?.problem;
-  }
-
-  /** Whether a finished pod's owner may be followed. A few are, so that a target between two runs still has its pods. */
-  hasTurnFor(namespace: string, ref: TargetRef): boolean {
-    if (this.entries.has(ownerKey(namespace, ref))) return true;
-    const taken = this.finishedTaken.get(namespace) ?? 0;
-    if (taken >= MOST_FINISHED_PER_NAMESPACE || !this.options.matterIn(namespace)) return false;
-    this.finishedTaken.set(namespace, taken + 1);
-    return true;
+  /** Starts to follow the owner, and says why it is not in the store. Of those that can wait, only a few are read at once. */
+  follow(namespace: string, ref: TargetRef, canWait = false): OwnerProblem | undefined {
+    const entry = this.entryFor(namespace, ref);
+    if (!entry) return undefined;
+    const isUnread = entry.readAtMs === -Infinity && !entry.reading;
+    if (isUnread && (!canWait || this.takeEarlyTurn(namespace))) void this.read(namespace, ref);
+    entry.askedAtMs = performance.now();
+    return entry.problem;
   }
 
   /** Reads the owner now, unless that has just been done. Never rejects. */
   async read(namespace: string, ref: TargetRef): Promise<void> {
-    if (!this.options.matterIn(namespace)) return;
-    const key = ownerKey(namespace, ref);
-    const problem: OwnerProblem = { kind: 'pending', message: `${ref.kind} ${ref.name} is being looked up` };
-    const entry = this.entries.get(key) ?? {
-      namespace,
-      ref,
-      problem,
-      readAtMs: -Infinity,
-      askedAtMs: performance.now(),
-    };
-    this.entries.set(key, entry);
+    const entry = this.options.matterIn(namespace) && this.entryFor(namespace, ref);
+    if (!entry) return;
     if (!entry.reading && performance.now() - entry.readAtMs < SOONEST_REREAD_MS) return;
-    entry.reading ??= this.update(key, entry).finally(() => {
+    entry.reading ??= this.update(ownerKey(namespace, ref), entry).finally(() => {
       entry.reading = undefined;
       entry.readAtMs = performance.now();
     });
@@ -101,9 +84,27 @@ export class CustomOwners {
     await this.settled();
   }
 
+  private entryFor(namespace: string, ref: TargetRef): Entry | undefined {
+    const key = ownerKey(namespace, ref);
+    if (!this.entries.has(key) && this.options.matterIn(namespace)) {
+      const problem: OwnerProblem = {
+        kind: 'pending',
+        message: `${ref.kind} ${ref.name} is being looked up`,
+      };
+      this.entries.set(key, { namespace, ref, problem, readAtMs: -Infinity, askedAtMs: performance.now() });
+    }
+    return this.entries.get(key);
+  }
+
+  private takeEarlyTurn(namespace: string): boolean {
+    const taken = this.earlyTurns.get(namespace) ?? 0;
+    this.earlyTurns.set(namespace, taken + 1);
+    return taken < MOST_EARLY_TURNS;
+  }
+
   private async refresh(): Promise<void> {
     this.resources.clear();
-    this.finishedTaken.clear();
+    this.earlyTurns.clear();
     const { matterIn, isTargeted = () => true, store } = this.options;
     const [targeted, bystanders]: [Entry[], Entry[]] = [[], []];
     for (const [key, entry] of this.entries) {
@@ -116,10 +117,13 @@ export class CustomOwners {
         store.delete(key);
       }
     }
-    // One that could not be read for a moment may yet lead to a target.
-    const rank = ({ problem }: Entry): number => (problem?.isPassing ? 0 : 1);
-    bystanders.sort((a, b) => rank(a) - rank(b) || a.readAtMs - b.readAtMs);
-    for (const { namespace, ref } of [...targeted, ...bystanders.slice(0, MOST_BYSTANDERS_PER_REFRESH)])
+    bystanders.sort((a, b) => (a.readAtMs < b.readAtMs ? -1 : Number(a.readAtMs > b.readAtMs)));
+    const stalest = (isFailing: boolean): Entry[] =>
+      bystanders
+        .filter(({ problem }) => Boolean(problem?.isPassing) === isFailing)
+        .slice(0, MOST_BYSTANDERS_PER_REFRESH);
+    // One that could not be read for a moment may yet lead to a target, so those have turns of their own.
+    for (const { namespace, ref } of [...targeted, ...stalest(true), ...stalest(false)])
       await this.read(namespace, ref);
   }
 

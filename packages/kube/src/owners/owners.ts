@@ -84,8 +84,7 @@ export class Owners {
     const chain: OwnerLink[] = [];
     let ref = controllerOf(object);
     while (ref && ref.kind !== 'Node' && chain.length < LONGEST_CHAIN) {
-      if (!builtInController(ref) && (!hasSucceeded(object) || this.custom.hasTurnFor(namespace, ref)))
-        this.custom.follow(namespace, ref);
+      if (!builtInController(ref)) this.custom.follow(namespace, ref, hasSucceeded(object));
       const key = ownerKey(namespace, ref);
       const workload = this.workloads.get(key);
       if (workload && workload.metadata.uid !== ref.uid) break;
