@@ -6,7 +6,8 @@ import { leaderOf } from './cpu/ensemble.ts';
 import { FORECASTERS } from './cpu/forecasts.ts';
 import { vote } from './cpu/vote.ts';
 import { lasting, memoryNeedOf, resizesInPlace } from './decide.ts';
-import { recentHigh, risesOf } from './memory.ts';
+import { recentHigh } from './memory-returns.ts';
+import { risesOf } from './memory.ts';
 import { SLOT_MS } from './slot.ts';
 import type { State } from './state.ts';
 
@@ -46,7 +47,7 @@ export function describeMemory(state: State, context: StrategyContext): string {
   const show = (amount: number): string => readableAmount('memory', amount);
   const { worst, bad } = risesOf(history);
   const need = memoryNeedOf(state, context);
-  const peak = recentHigh(history);
+  const peak = recentHigh(history.days, history.slotsSeen);
   const repeat = peak > history.level + worst ? `, and may go back to the ${show(peak)} of recent days` : '';
   return (
     `usage lies around ${show(history.level)}, and peaks ${show(bad)} higher on a bad day and ${show(worst)} ` +

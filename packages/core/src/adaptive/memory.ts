@@ -1,4 +1,5 @@
 import { DAY_MS, HOUR_MS } from '../units/index.ts';
+import { jobPeak, recentHigh, type MemoryDay } from './memory-returns.ts';
 import { rateFor, SLOTS_PER_DAY, smoothed } from './slot.ts';
 import type { Caution } from './tuning.ts';
 
@@ -28,10 +29,6 @@ const YOUTH_MARGIN = 0.4;
 const RESTLESS = { calm: 0.003, largestStep: 0.02, gain: 85, mostBeyondTallest: 1.1 };
 /** Usage above the level may be on its way up: by `share` of its lead, which counts up to `mostLead` levels. */
 const CLIMB = { margin: 0.02, share: 0.4, mostLead: 0.3 };
-/** Today, a weekend, and the two days before it. */
-const REPEAT_DAYS = 5;
-/** Today, and enough to span a weekend of three days. */
-const HELD_DAYS = 4;
 
 /**
  * Memory has one model, not an ensemble: overruns are so rare that scores could not tell models apart, and too
@@ -44,8 +41,8 @@ export interface MemoryHistory {
   latest: number;
   /** The usual step from one slot to the next, as a share of usage. */
   jitter: number;
-  /** The day under way first. `rise` is the most that usage stood above the level of its time. */
-  days: { peak: number; rise: number }[];
+  /** The day under way first. */
+  days: MemoryDay[];
 }
 
 export function newMemoryHistory(): MemoryHistory {
@@ -111,26 +108,11 @@ export function risesOf({ slotsSeen, level, days }: MemoryHistory): Rises {
   }
   const mean = logs.sum / logs.weights;
   const deviation = Math.sqrt(Math.max(0, logs.squares / logs.weights - mean * mean));
+  // The days without a job would pass for peaks that vary.
+  const most = (jobPeak(days) > 0 ? 1 : MOST_BEYOND_WORST) * rises.worst;
   rises.bad =
-    logs.weights === 0
-      ? rises.worst
-      : Math.min(Math.exp(mean + BAD_DAY_DEVIATIONS * deviation), MOST_BEYOND_WORST * rises.worst);
+    logs.weights === 0 ? rises.worst : Math.min(Math.exp(mean + BAD_DAY_DEVIATIONS * deviation), most);
   return rises;
-}
-
-/**
- * What usage may go back to: a peak that it reached on two recent days, or a level that it held on one.
- * The level falls over a weekend, and Monday would find no room.
- */
-export function recentHigh({ days }: MemoryHistory): number {
-  let [highest, high] = [0, 0];
-  for (let age = 0; age < REPEAT_DAYS; age++) {
-    const peak = days[age]?.peak ?? 0;
-    const held = age < HELD_DAYS ? peak - (days[age]?.rise ?? 0) : 0;
-    high = Math.max(high, held, Math.min(highest, peak));
-    highest = Math.max(highest, peak);
-  }
-  return high;
 }
 
 /** `openPeak` is the highest sample of the slot under way. */
@@ -153,6 +135,6 @@ export function memoryNeed(
   const usage = Math.max(history.latest, openPeak);
   const lead = Math.min(Math.max(0, usage - level), CLIMB.mostLead * level);
   const forClimb = usage * (1 + levelMargin + CLIMB.margin) + CLIMB.share * lead;
-  const forReturn = recentHigh(history) * (1 + levelMargin / 2);
+  const forReturn = recentHigh(history.days, history.slotsSeen) * (1 + levelMargin / 2);
   return Math.max(level * (1 + levelMargin) + headroom, forClimb, forReturn);
 }

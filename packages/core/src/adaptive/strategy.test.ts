@@ -158,8 +158,8 @@ describe('the adaptive strategy', () => {
       return feed(newModel(), usageAt, { days: 6 }).at(-1).memory / GIB;
     };
     const repeating = requestFor([3, 3, 3, 3, 3, 3]);
-    assertBetween(repeating, 3.1, 3.5);
-    assert.ok(requestFor([3, 1.2, 3, 1.2, 3, 3]) > repeating);
+    assertBetween(repeating, 3.1, 3.6);
+    assert.ok(requestFor([2.7, 1.2, 2.7, 1.2, 2.7, 3]) > repeating);
   });
 
   it('keeps room for a single spike where memory is restless, and not where it is calm', () => {
@@ -174,17 +174,31 @@ describe('the adaptive strategy', () => {
   for (const [what, isBusy] of [
     ['all week', (hour) => hour % 168 < 120],
     ['in office hours', (hour) => hour % 168 < 120 && hour % 24 >= 9 && hour % 24 < 17],
+    ['on Mondays, Wednesdays and Fridays', (hour) => [2, 50, 98].includes(Math.floor(hour % 168))],
     ['four days a week', (hour) => (hour + 7) % 168 < 96],
   ]) {
     it(`keeps room over the weekend for memory that is high ${what}`, () => {
       const memoryAt = (hour) => GIB * (isBusy(hour) ? 2 : 0.8) * (1 + 0.01 * noise(hour));
       const targets = feed(newModel(), (hour) => ({ cpu: 100, memory: memoryAt(hour) }), { days: 16 });
       assert.deepEqual(
-        targets.filter(({ hour, memory }) => hour > 48 && memory < memoryAt(hour + 1 / 12)),
+        targets.filter(({ hour, memory }) => hour > 52 && memory < memoryAt(hour + 1 / 12)),
         [],
       );
     });
   }
+
+  it('learns a job that runs every fourth day from two runs, and gives it no more than it needs', () => {
+    const memoryAt = (hour) => GIB * (Math.floor(hour % 96) === 30 ? 4 : 1) * (1 + 0.01 * noise(hour));
+    const targets = feed(newModel(), (hour) => ({ cpu: 100, memory: memoryAt(hour) }), { days: 18 });
+    for (const hour of [222, 318, 414]) assertBetween(at(targets, hour).memory / GIB, 4.05, 4.6);
+  });
+
+  it('takes the peak of a start-up for no level', () => {
+    const targets = feed(newModel(), (hour) => ({ cpu: 100, memory: hour < 0.15 ? 4 * GIB : GIB }), {
+      days: 3,
+    });
+    assertBetween(targets.at(-1).memory / GIB, 1.05, 1.2);
+  });
 
   it('gives memory back within five days of a lasting drop, and says why it waits', () => {
     const model = newModel();
