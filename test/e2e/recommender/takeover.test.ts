@@ -126,6 +126,29 @@ describe('one recommender after another', function () {
       assert.doesNotMatch(replica.output, /Lost shards/);
     },
 
+    async "a dead replica's shard is not forgotten after one lost race for it"() {
+      const prefix = 'vpa-recommender-lease-race';
+      const lease = (name, spec) => ({
+        apiVersion: 'coordination.k8s.io/v1',
+        kind: 'Lease',
+        metadata: {
+          namespace: 'kube-system',
+          name: `${prefix}-${name}`,
+          labels: { 'snug.vpa/sharding-group': prefix },
+        },
+        spec,
+      });
+      await cluster.api.create(
+        lease('member-idle', { leaseDurationSeconds: 3600 }),
+        lease('shard-0', { holderIdentity: 'dead', leaseDurationSeconds: 1 }),
+      );
+      let claims = 0;
+      await start('race', SHARDING, (call) => /^PUT .*-shard-0$/.test(call) && ++claims === 1 && 409);
+      await eventually(async () =>
+        assert.ok(!(await cluster.api.list('Lease')).some(({ spec }) => spec.holderIdentity === 'dead')),
+      );
+    },
+
     async "a dead replica's shards do not wait for its successor"() {
       const [survivor, victim] = await Promise.all([start('heir', SHARDING), start('heir', SHARDING)]);
       for (const replica of [survivor, victim])

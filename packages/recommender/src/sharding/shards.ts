@@ -51,7 +51,7 @@ export class Shards {
       );
     this.memberName = `${leasePrefix}-member-${randomBytes(5).toString('hex')}`;
     this.membership = lock(this.memberName);
-    this.locks = Array.from({ length: SHARD_COUNT }, (_, shard) => lock(`${leasePrefix}-shard-${shard}`));
+    this.locks = Array.from({ length: SHARD_COUNT }, (_, shard) => lock(this.shardName(shard)));
     this.leases = new Cache(context, {
       resource: API.leases,
       scope: { namespace },
@@ -136,7 +136,10 @@ export class Shards {
       const isOrphan = lock.holder !== undefined && lock.remainingMs <= 0;
       if (this.held.has(shard) || (this.held.size >= share && !isOrphan)) continue;
       const isFree = lock.holder === this.identity || lock.remainingMs <= 0;
-      if (isFree && (await lock.tryHold().catch(() => false))) this.held.add(shard);
+      if (!isFree) continue;
+      if (await lock.tryHold().catch(() => false)) this.held.add(shard);
+      // A failed claim forgets the Lease, and a winner that dies at once sends no further event.
+      else if (lock.holder === undefined) lock.observe(this.leaseNamed(this.shardName(shard)));
     }
     if (this.held.size > before) this.announce('Took shards');
   }
@@ -167,12 +170,20 @@ export class Shards {
   private liveMembers(): string[] {
     if (this.leases.problem) return [...this.heardAtMs.keys()];
     for (const [name, heardAtMs] of this.heardAtMs) {
-      const lease = this.leases.get(keyOf({ metadata: { name, namespace: this.options.leaseNamespace } }));
+      const lease = this.leaseNamed(name);
       if (performance.now() - heardAtMs < (lease?.spec?.leaseDurationSeconds ?? 0) * 1000) continue;
       this.heardAtMs.delete(name);
       void this.deleteLease(name).catch(() => {});
     }
     return [...this.heardAtMs.keys()];
+  }
+
+  private shardName(shard: number): string {
+    return `${this.options.leasePrefix}-shard-${shard}`;
+  }
+
+  private leaseNamed(name: string): Lease | undefined {
+    return this.leases.get(keyOf({ metadata: { name, namespace: this.options.leaseNamespace } }));
   }
 
   private deleteLease(name: string): Promise<boolean> {
