@@ -8,7 +8,7 @@ import type { TestCluster } from '../test/support/index.ts';
 import { StillFleet, WITHOUT_CONTROLLERS } from './growth/still-fleet.ts';
 import { snug, startUntilRecommended, upstream, type Running } from './support/contenders.ts';
 import type { Member } from './support/fleet.ts';
-import { cpuSeconds } from './support/meters.ts';
+import { exactCpuMs } from './support/meters.ts';
 import { printTable, progress } from './support/output.ts';
 import { switchSingly } from './support/switches.ts';
 import { measureWindow, total } from './support/window.ts';
@@ -38,25 +38,28 @@ if (peer && !sizes.includes(Number(values['peer-size'])))
 async function measureChanges(cluster: TestCluster, { pids }: Running, members: Member[]): Promise<string[]> {
   const { recommender, updater } = pids;
   if (!recommender || !updater) throw new Error('The recommender or the updater is not running');
-  const cpuMsEachDuring = async (work: () => Promise<unknown>): Promise<number> => {
-    const before = cpuSeconds(updater);
-    await work();
-    return ((cpuSeconds(updater) - before) * 1000) / members.length;
-  };
-  const idle = (): Promise<number> => cpuMsEachDuring(() => sleep(CHANGES_OVER_MS));
   const ended = new AbortController();
   const history = new PodHistory(observer(cluster, ended.signal));
   process.kill(recommender, 'SIGSTOP');
-  await history.pods.synced();
-  await idle();
-  let waitsMs: number[] = [];
-  const beforeMs = await idle();
-  const cpuMs = await cpuMsEachDuring(async () => {
-    waitsMs = await switchSingly(cluster, history, members, CHANGES_OVER_MS);
-  });
-  const afterMs = await idle();
+  await Promise.all([history.pods.synced(), sleep(CHANGES_OVER_MS / 2)]);
+  const idleMs = await usualCpuMsOfSlot(updater);
+  const [cpuMs, waitsMs] = await Promise.all([
+    usualCpuMsOfSlot(updater),
+    switchSingly(cluster, history, members, CHANGES_OVER_MS),
+  ]);
   ended.abort();
-  return [median(waitsMs).toFixed(0), cpuMs.toFixed(1), `${beforeMs.toFixed(1)}, ${afterMs.toFixed(1)}`];
+  return [median(waitsMs).toFixed(0), cpuMs.toFixed(1), idleMs.toFixed(1)];
+}
+
+/** Over as many slots as there are changes. The median leaves out the periodic sweep, which no change causes. */
+async function usualCpuMsOfSlot(pid: number): Promise<number> {
+  const [startedMs, slotsMs] = [performance.now(), [] as number[]];
+  while (slotsMs.length < CHANGES) {
+    const before = exactCpuMs(pid);
+    await sleep(startedMs + ((slotsMs.length + 1) * CHANGES_OVER_MS) / CHANGES - performance.now());
+    slotsMs.push(exactCpuMs(pid) - before);
+  }
+  return median(slotsMs);
 }
 
 const rows: (string | number)[][] = [];
@@ -104,7 +107,7 @@ printTable(
     'CPU, s a minute',
     'One change: ms',
     "Updater's CPU ms",
-    'With no change, before and after',
+    'With no change',
   ],
   rows,
 );

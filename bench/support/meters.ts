@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { sum } from 'simple-statistics';
 import type { TestCluster } from '../../test/support/index.ts';
 
@@ -10,6 +10,12 @@ const VPA_WRITE =
 export function cpuSeconds(pid: number): number {
   const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1)?.split(' ') ?? [];
   return (Number(fields[11]) + Number(fields[12])) / TICKS_PER_SECOND;
+}
+
+/** Of the threads that are running now, without the rounding to hundredths of a second. */
+export function exactCpuMs(pid: number): number {
+  const threads = readdirSync(`/proc/${pid}/task`);
+  return sum(threads.map((id) => parseInt(readFileSync(`/proc/${pid}/task/${id}/schedstat`, 'utf8')))) / 1e6;
 }
 
 /** Starts to measure the share of this machine's CPU time that its host takes away, which spoils any timing. */
