@@ -18,7 +18,7 @@ const { values } = parseArgs({
   options: {
     size: { type: 'string', default: '1000' },
     rounds: { type: 'string', default: '5' },
-    seconds: { type: 'string', default: '15' },
+    seconds: { type: 'string', default: '25' },
   },
 });
 const seconds = Number(values.seconds);
