@@ -13,11 +13,9 @@ const BUSY_FOR_MS = 100;
 /** Fetches the pages of all lists one at a time, and rests after each page during which a review came. */
 export class RelistPace {
   private turns: Promise<unknown> = Promise.resolve();
-  private reviews = 0;
   private reviewedAtMs = -Infinity;
 
   noteReview(): void {
-    this.reviews++;
     this.reviewedAtMs = performance.now();
   }
 
@@ -36,9 +34,9 @@ export class RelistPace {
   }
 
   private async restAfter(page: Promise<unknown>, restPerWork: number): Promise<void> {
-    const [startedMs, reviewsBefore] = [performance.now(), this.reviews];
+    const startedMs = performance.now();
     await within(LONGEST_TURN_MS, Promise.allSettled([page]));
-    if (this.reviews > reviewsBefore)
+    if (this.reviewedAtMs >= startedMs)
       await pause(Math.min(LONGEST_REST_MS, restPerWork * (performance.now() - startedMs)));
   }
 }

@@ -1,15 +1,7 @@
 import assert from 'node:assert/strict';
 import { formatTime } from '@snug/core/api';
 import { DAY_MS } from '@snug/core/units';
-import {
-  Api,
-  concurrently,
-  container,
-  deployment,
-  eventually,
-  useCluster,
-  vpa,
-} from '../../support/index.ts';
+import { concurrently, container, deployment, eventually, useCluster, vpa } from '../../support/index.ts';
 import { startRelay } from './relay.ts';
 import { addressedTo, BUSY, BUSY_USAGE, conditionBecomes, entries, IDLE, targetsBecome } from './status.ts';
 
@@ -340,9 +332,7 @@ describe('checkpoints', function () {
     assert.equal(await repairs([victim]), repairsBefore);
     await victim.kill();
     const shardLeases = async () =>
-      (await new Api(cluster.api.connection, 'kube-system').list('Lease')).filter(({ metadata }) =>
-        /sharded.*-shard-/.test(metadata.name),
-      );
+      (await cluster.api.list('Lease')).filter(({ metadata }) => /sharded.*-shard-/.test(metadata.name));
     const atDeath = await shardLeases();
     await settle(survivors, [8, 8]);
     const silencesMs = (await shardLeases()).flatMap(({ spec }, index) => {

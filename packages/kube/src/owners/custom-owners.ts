@@ -117,7 +117,7 @@ export class CustomOwners {
         store.delete(key);
       }
     }
-    bystanders.sort((a, b) => (a.readAtMs < b.readAtMs ? -1 : Number(a.readAtMs > b.readAtMs)));
+    bystanders.sort((a, b) => a.readAtMs - b.readAtMs);
     const stalest = (isFailing: boolean): Entry[] =>
       bystanders
         .filter(({ problem }) => Boolean(problem?.isPassing) === isFailing)

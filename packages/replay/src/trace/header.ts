@@ -98,9 +98,10 @@ export function findHeader(lines: string[]): Header {
         if (missing.length === 0) unalignedLine ??= line;
         continue;
       }
-      if (missing.length === 0 && !startsWithHeader(lines.slice(line)))
+      if (missing.length === 0) {
+        if (startsWithHeader(lines.slice(line))) break;
         return headerOf(titles, separator, line);
-      if (missing.length === 0) break;
+      }
       if (missing.length < (nearest?.missing.length ?? 3)) nearest = { line, missing, titles };
     }
   }
@@ -130,7 +131,7 @@ export function repeatsHeader({ columns, line: firstLine }: Header, cells: strin
   const titleOf = (kind: ColumnKind): string => simplified(cells[columns[kind].index] ?? '');
   const same = COLUMN_KINDS.filter((kind) => titleOf(kind) === simplified(columns[kind].title));
   if (same.length === COLUMN_KINDS.length) return true;
-  if (COLUMN_KINDS.some((kind) => candidates(kind, cells).length === 0)) return false;
+  if (!namesAllColumns(cells)) return false;
   throw errorAt(
     line,
     `a second header differs from that of line ${firstLine}: give both the same columns and units`,
@@ -142,11 +143,15 @@ function startsWithHeader(lines: string[]): boolean {
   for (const text of lines.slice(0, MOST_TITLE_LINES)) {
     const splits = SEPARATORS.map((separator) => cellsOf(text, separator));
     if (splits.some((cells) => cells.filter(isNumberOrUnit).length >= 2)) return false;
-    const isHeader = (cells: string[]): boolean =>
-      COLUMN_KINDS.every((kind) => candidates(kind, cells).length > 0);
-    if (!text.startsWith('#') && splits.slice(0, -1).some(isHeader)) return true;
+    // Words between spaces are more often a title.
+    const fielded = splits.filter((_, index) => SEPARATORS[index] !== ' ');
+    if (!text.startsWith('#') && fielded.some(namesAllColumns)) return true;
   }
   return false;
+}
+
+function namesAllColumns(cells: string[]): boolean {
+  return COLUMN_KINDS.every((kind) => candidates(kind, cells).length > 0);
 }
 
 function isNumberOrUnit(cell: string): boolean {

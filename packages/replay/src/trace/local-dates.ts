@@ -1,4 +1,4 @@
-import { isoMs, TIME_CURE } from './time.ts';
+import { hourOfDay, isoMs, TIME_CURE } from './time.ts';
 import { errorAt, quoted, type TraceError } from './trace.ts';
 
 const LOCAL_DATE = /^(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)(?:,? +(\d\d?)(:[\d:.,]+)(?: ?([ap])m)?)?$/i;
@@ -17,7 +17,7 @@ export class LocalDates {
     const match = LOCAL_DATE.exec(text);
     if (!match) return undefined;
     const [, first, mark, second, year = '', hour = '0', rest = ':00', half] = match;
-    const hours = half ? (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0) : hour;
+    const hours = half ? hourOfDay(hour, half) : hour;
     const at = (month = '', day = ''): number =>
       isoMs(`${year.padStart(4, '20')}-${month}-${day} ${hours}${rest}`);
     // Where points divide a date, the day comes first.

@@ -32,6 +32,11 @@ export function startsLikeTime(text: string): boolean {
   return /^\d/.test(text) || SCRIPT_TIME.test(text);
 }
 
+/** `half` is the `a` of AM or the `p` of PM. */
+export function hourOfDay(hour: string, half: string): number {
+  return (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0);
+}
+
 function isBasicTime(text: string): boolean {
   return BASIC_TIME.test(text) && !Number.isNaN(isoMs(asIso(text)));
 }
@@ -44,8 +49,7 @@ function asIso(text: string): string {
     return `${basic.slice(1, 4).join('-')}T${basic[4]}:${basic[5]}:${basic[6] ?? '00'}${basic[7] ?? ''}`;
   return text.replace(
     TWELVE_HOUR_CLOCK,
-    (_, hour: string, rest: string, half: string) =>
-      `${(Number(hour) % 12) + (/p/i.test(half) ? 12 : 0)}${rest}`,
+    (_, hour: string, rest: string, half: string) => `${hourOfDay(hour, half)}${rest}`,
   );
 }
 
