@@ -21,6 +21,8 @@ import { prepareWorkload, receipts, resourcesOf, rollOut } from './workloads.ts'
 const RESERVED = { key: 'reserved', effect: 'NoSchedule' };
 const SMALL = { nodeSelector: { size: 'small' }, tolerations: [RESERVED] };
 
+const TRIPLED_AT_START = { mode: 'Off', spec: { startupBoost: { cpu: { type: 'Factor', factor: 3 } } } };
+
 describe('the webhook in a cluster', () => {
   const cluster = useCluster({
     nodes: [
@@ -159,7 +161,7 @@ describe('the webhook in a cluster', () => {
     async 'gives the same answer when it sees a pod again'() {
       const { ns, owner, admit } = await prepare({
         pod: { requests: { cpu: '100m' }, limits: { cpu: '200m' } },
-        policy: { mode: 'Off', spec: { startupBoost: { cpu: { type: 'Factor', factor: 3 } } } },
+        policy: TRIPLED_AT_START,
       });
       const first = await admit();
       const again = await dryRunPod(ns, owner, first.spec, { annotations: first.metadata.annotations });
@@ -168,15 +170,36 @@ describe('the webhook in a cluster', () => {
       assert.deepEqual(again.metadata.annotations, first.metadata.annotations);
     },
 
-    async 'boosts once, though another webhook has added a limit since'() {
+    async 'boosts once, though another webhook has set a limit since'() {
+      for (const [submitted, changed, expected] of [
+        [undefined, { cpu: '8' }, { cpu: '8' }],
+        [{ cpu: '200m' }, { cpu: '8' }, { cpu: '8' }],
+        [{ cpu: '200m' }, undefined, undefined],
+        [undefined, { cpu: '200m' }, { cpu: '600m' }],
+      ]) {
+        const { ns, owner, admit } = await prepare({
+          pod: { requests: { cpu: '100m' }, limits: submitted },
+          policy: TRIPLED_AT_START,
+        });
+        const { spec, metadata } = await admit();
+        spec.containers[0].resources.limits = changed;
+        const again = await dryRunPod(ns, owner, spec, { annotations: metadata.annotations });
+        const { requests, limits } = resourcesOf(again);
+        assert.deepEqual([requests, limits], [{ cpu: '300m' }, expected]);
+      }
+    },
+
+    async 'takes a boost back when a sidecar that came with a limit needs the room'() {
       const { ns, owner, admit } = await prepare({
-        pod: { requests: { cpu: '100m' } },
-        policy: { mode: 'Off', spec: { startupBoost: { cpu: { type: 'Factor', factor: 3 } } } },
+        pod: { requests: { cpu: '100m' }, podSpec: { resources: { requests: { cpu: '400m' } } } },
+        policy: TRIPLED_AT_START,
       });
       const { spec, metadata } = await admit();
+      assert.equal(spec.containers[0].resources.requests.cpu, '300m');
       spec.containers[0].resources.limits = { cpu: '8' };
+      spec.containers.push(container('side', { cpu: '300m' }));
       const again = await dryRunPod(ns, owner, spec, { annotations: metadata.annotations });
-      assert.deepEqual(resourcesOf(again), { requests: { cpu: '300m' }, limits: { cpu: '8' } });
+      assert.deepEqual(resourcesOf(again), { requests: { cpu: '100m' }, limits: { cpu: '8' } });
     },
 
     async 'keeps a limit that another webhook has added since it first saw the pod'() {

@@ -15,9 +15,9 @@ export {
   overwrittenContainers,
   readSizingRecord,
   SIZING_RECORD_ANNOTATION,
-  submittedAgain,
   type SizingRecord,
 } from './record.ts';
+export { submittedAgain } from './resubmitted.ts';
 export type * from './result.ts';
 export { claimAmong, type Growth } from './shared-growth.ts';
 export { sizePod } from './size-pod.ts';

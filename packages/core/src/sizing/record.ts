@@ -3,7 +3,6 @@ import {
   isObject,
   parseJson,
   type Pod,
-  type ResourceList,
   type ResourceRequirements,
   type StringMap,
   type Vpa,
@@ -62,44 +61,6 @@ export function overwrittenContainers(pod: Pod): string[] {
   return placesOf(pod.spec)
     .filter(({ container }) => !holds(container.resources, record?.containers.get(container.name)?.written))
     .map(({ container }) => container.name);
-}
-
-export interface Resubmitted extends Place {
-  /** The resources that it came with, and what others have changed since. */
-  resources: ResourceRequirements;
-  /** The same, for sizing. A boost would multiply another webhook's CPU limit, so that is left out. */
-  toSize: ResourceRequirements;
-}
-
-/** The containers that are still as this VPA's webhook wrote them. */
-export function submittedAgain(pod: Pod, vpa: Vpa): Resubmitted[] {
-  const record = readSizingRecord(pod);
-  if (record?.vpa !== vpa.metadata.name) return [];
-  return placesOf(pod.spec).flatMap((place) => {
-    const { name, resources: present } = place.container;
-    const noted = record.containers.get(name);
-    if (!noted?.written.requests || !holds(present, noted.written)) return [];
-    const [lists, toSize] = [overlay(present), overlay(present)];
-    const { limits } = overlay(noted.submitted, noted.written);
-    const isBoosted = pod.metadata.annotations?.[BOOST_ANNOTATION_PREFIX + name] !== undefined;
-    for (const resource of RESOURCES) {
-      // A limit that another webhook has set since goes with the request as written, and may be below the submitted one.
-      const isUntouched = amountOf(resource, limits[resource]) === amountOf(resource, lists.limits[resource]);
-      if (!isUntouched && !(isBoosted && resource === 'cpu')) continue;
-      for (const side of ['requests', 'limits'] as const) {
-        const submitted = noted.submitted[side]?.[resource];
-        const isWritten = noted.written[side]?.[resource] !== undefined;
-        if (isWritten || !isUntouched) setOrDelete(toSize[side], resource, submitted);
-        if (isWritten && isUntouched) setOrDelete(lists[side], resource, submitted);
-      }
-    }
-    return { ...place, resources: { ...present, ...lists }, toSize: { ...present, ...toSize } };
-  });
-}
-
-function setOrDelete(list: ResourceList, resource: string, value: ResourceList[string] | undefined): void {
-  if (value === undefined) delete list[resource];
-  else list[resource] = value;
 }
 
 export function holds(

@@ -1,0 +1,59 @@
+import type { Pod, ResourceRequirements, Vpa } from '../api/index.ts';
+import { RESOURCES, type Resource } from '../units/index.ts';
+import { BOOST_ANNOTATION_PREFIX } from './boost.ts';
+import { placesOf, type Place } from './places.ts';
+import { readSizingRecord, type ContainerRecord } from './record.ts';
+import { allocationOf, overlay } from './value.ts';
+
+const SIDES = ['requests', 'limits'] as const;
+
+export interface Resubmitted extends Place {
+  /** The resources that it came with, and what others have changed since. */
+  resources: ResourceRequirements;
+  /** The same, for sizing. A boost would multiply another webhook's CPU limit, so one that has room for it is left out. */
+  toSize: ResourceRequirements;
+}
+
+/** The containers that still hold a value which this VPA's webhook wrote, each with those values taken back. */
+export function submittedAgain(pod: Pod, vpa: Vpa): Resubmitted[] {
+  const record = readSizingRecord(pod);
+  if (record?.vpa !== vpa.metadata.name) return [];
+  return placesOf(pod.spec).flatMap((place) => {
+    const { name, resources } = place.container;
+    const noted = record.containers.get(name);
+    const isBoosted = pod.metadata.annotations?.[BOOST_ANNOTATION_PREFIX + name] !== undefined;
+    const before = noted && takenBack(resources, noted, isBoosted);
+    return before ? { ...place, ...before } : [];
+  });
+}
+
+function takenBack(
+  present: ResourceRequirements | undefined,
+  { submitted, written }: ContainerRecord,
+  isBoosted: boolean,
+): Omit<Resubmitted, keyof Place> | undefined {
+  const [now, left] = [allocationOf(present), allocationOf(overlay(submitted, written))];
+  const isAsLeft = (side: (typeof SIDES)[number], resource: Resource): boolean =>
+    now[side][resource] === left[side][resource];
+  // Another webhook's limit goes with the request as written, so that stays. But no boost may be added to a boost.
+  const ours = RESOURCES.filter(
+    (resource) =>
+      written.requests?.[resource] !== undefined &&
+      isAsLeft('requests', resource) &&
+      (isAsLeft('limits', resource) || (isBoosted && resource === 'cpu')),
+  );
+  if (ours.length === 0) return undefined;
+
+  const lists = overlay(present);
+  for (const resource of ours) {
+    for (const side of SIDES.filter((each) => isAsLeft(each, resource))) {
+      const value = submitted[side]?.[resource];
+      if (value === undefined) delete lists[side][resource];
+      else lists[side][resource] = value;
+    }
+  }
+  const toSize = overlay(lists);
+  const hasRoom = (now.limits.cpu ?? 0) >= (now.requests.cpu ?? 0);
+  if (ours.includes('cpu') && !isAsLeft('limits', 'cpu') && hasRoom) delete toSize.limits.cpu;
+  return { resources: { ...present, ...lists }, toSize: { ...present, ...toSize } };
+}
