@@ -2,6 +2,7 @@ import { mergeConditions, sameConditions, vpaCondition, type Condition, type Vpa
 import { UPDATER_CONDITION_TYPES } from '@snug/core/updates';
 import { writeVpaStatus, type Cache, type WatchContext } from '@snug/kube';
 import { pause, TokenBucket } from '@snug/runtime';
+import { DueKeys } from './due-keys.ts';
 import type { UpdaterEvents } from './events.ts';
 import { statusDelayMs } from './status-pace.ts';
 
@@ -19,7 +20,7 @@ export interface StatusWriterOptions {
 
 /** Writes the updater's conditions, one VPA at a time, and keeps everyone else's. */
 export class StatusWriter {
-  private readonly pending = new Map<string, { dueMs: number; delayMs: number }>();
+  private readonly pending = new DueKeys();
   private readonly bucket = new TokenBucket(WRITES_PER_SECOND, WRITES_PER_SECOND);
   private isRunning = false;
 
@@ -39,8 +40,7 @@ export class StatusWriter {
   }
 
   private schedule(key: string, delayMs: number): void {
-    if (this.pending.get(key)?.delayMs !== delayMs)
-      this.pending.set(key, { dueMs: Date.now() + delayMs, delayMs });
+    this.pending.add(key, delayMs, performance.now());
     if (!this.isRunning) void this.run();
   }
 
@@ -48,25 +48,15 @@ export class StatusWriter {
     const { signal } = this.context;
     this.isRunning = true;
     while (!signal.aborted && this.pending.size > 0) {
-      const key = this.mostPressing();
+      const key = this.pending.take(performance.now());
       if (key === undefined) {
         await pause(POLL_MS, signal);
         continue;
       }
-      this.pending.delete(key);
       await this.write(key);
       await this.bucket.take(signal);
     }
     this.isRunning = false;
-  }
-
-  private mostPressing(): string | undefined {
-    const nowMs = Date.now();
-    let best: { key: string; delayMs: number } | undefined;
-    for (const [key, { dueMs, delayMs }] of this.pending) {
-      if (dueMs <= nowMs && delayMs < (best?.delayMs ?? Infinity)) best = { key, delayMs };
-    }
-    return best?.key;
   }
 
   private async write(key: string): Promise<void> {
