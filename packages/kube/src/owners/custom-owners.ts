@@ -3,6 +3,7 @@ import { describeError, repeat } from '@snug/runtime';
 import type { WatchContext } from '../cache/scope.ts';
 import type { Store } from '../cache/store.ts';
 import { ApiError } from '../transport/api-error.ts';
+import { nextTurns } from './bystander-turns.ts';
 import { readCustomOwner } from './custom-owner.ts';
 import { discover, type DiscoveredResource } from './discovery.ts';
 import { ownerKey } from './owner-key.ts';
@@ -11,8 +12,6 @@ const REFRESH_MS = 30_000;
 const SOONEST_REREAD_MS = 1000;
 const PASSING_CODES = [401, 408, 429, 500, 502, 503, 504];
 const UNASKED_LIFETIME_MS = 60 * 60_000;
-// A namespace may keep thousands of finished workflows, and they must not hold up the targets.
-const MOST_BYSTANDERS_PER_REFRESH = 20;
 const MOST_EARLY_TURNS = 20;
 
 export interface OwnerProblem {
@@ -117,14 +116,7 @@ export class CustomOwners {
         store.delete(key);
       }
     }
-    bystanders.sort((a, b) => a.readAtMs - b.readAtMs);
-    const stalest = (isFailing: boolean): Entry[] =>
-      bystanders
-        .filter(({ problem }) => Boolean(problem?.isPassing) === isFailing)
-        .slice(0, MOST_BYSTANDERS_PER_REFRESH);
-    // One that could not be read for a moment may yet lead to a target, so those have turns of their own.
-    for (const { namespace, ref } of [...targeted, ...stalest(true), ...stalest(false)])
-      await this.read(namespace, ref);
+    for (const { namespace, ref } of [...targeted, ...nextTurns(bystanders)]) await this.read(namespace, ref);
   }
 
   /** Reads at once share one discovery. Only a kind that was found is remembered. */
