@@ -45,6 +45,8 @@ export class AmountColumn {
   /** The largest that reads the same under either mark. */
   private wholePeak = 0;
   private seemsGrouped: Cell | undefined;
+  /** The first whose `K` was taken for kilobytes, in a column that has a unit. */
+  private firstKilobytes: Cell | undefined;
   private readonly resource: Resource;
   private readonly column: Column;
 
@@ -89,13 +91,17 @@ export class AmountColumn {
 
   /** After `finish`: doubts a decimal mark, or a unit, as when the `m` and `Mi` of `kubectl top` were cut off. */
   warning(): string | undefined {
-    const { barePeak, seemsGrouped, resource, column, values } = this;
+    const { barePeak, seemsGrouped, firstKilobytes, resource, column, values } = this;
     if (seemsGrouped) {
       const cure = `if its mark is for thousands, write ${withoutMark(seemsGrouped)}`;
       return this.error(seemsGrouped, `is read as having decimals: ${cure}`).message;
     }
-    if (!barePeak) return undefined;
     const peak = values.reduce((most, value) => Math.max(most, value), 0);
+    if (firstKilobytes && peak < LEAST_BARE_BYTES) {
+      const cause = 'is read as kilobytes: if K means thousands, write the number in full';
+      return this.error(firstKilobytes, cause).message;
+    }
+    if (!barePeak) return undefined;
     const mayBeCut = column.scale === undefined || column.title === KUBECTL_CPU_TITLE;
     const isAllWhole = mayBeCut && peak > 1 && values.every(Number.isInteger);
     if (resource === 'cpu' ? peak <= MOST_LIKELY_CORES && !isAllWhole : peak >= LEAST_BARE_BYTES)
@@ -135,6 +141,7 @@ export class AmountColumn {
     const isInKilobytes = stated === 1000 || stated === 1024;
     if (stated !== undefined && !isInKilobytes && SHORT_THOUSANDS[this.resource].test(cell.text))
       return 1000 * stated;
+    if (this.resource === 'memory' && stated !== undefined && unit === 'K') this.firstKilobytes ??= cell;
     // To Kubernetes, 512m of memory is half a byte, and 2M of CPU two million cores.
     const isSlip = unit === (this.resource === 'memory' ? 'm' : 'M');
     const scale = this.resource === 'cpu' && unit === 'u' ? 1e-6 : unitScale(this.resource, unit);

@@ -221,6 +221,7 @@ describe('reading a trace', () => {
       'time pod cpu memory\n1 \n2 web-0 250m 1Gi',
       /^line 2: no value/,
     ],
+    ['thousands of kibibytes', 'time,cpu,Memory (KiB)\n1,1,524 K', /^line 2: "524 K" .* read as kilobytes/],
     ['mebibytes under bytes', 'time,cpu,MEMORY(bytes)\n1,1,933', /^line 2: "933" .* read as 933 bytes/],
     [
       'whole numbers of CPU without a unit',
