@@ -146,6 +146,71 @@ describe('checkpoints', function () {
         await hurried.stop();
       },
 
+      async 'that are set back or damaged are written again, even for a workload without pods'() {
+        const ns = await cluster.namespace();
+        const hurried = await start('mending', '--time-scale=1440');
+        await ns.create(
+          upstreamCheckpoint('web'),
+          deployment('web', { replicas: 0 }),
+          vpa('web', addressedTo('mending')),
+        );
+        await targetsBecome(ns, { app: FROM_UPSTREAM });
+        for (const damage of [{}, { version: 'v0' }]) {
+          const [metadata, status] = [{ annotations: null }, { totalSamplesCount: 10, ...damage }];
+          await ns.patch(KIND, 'web-app', { metadata, status });
+          await eventually(async () => assert.equal(await samplesIn(ns), 2880));
+        }
+        await hurried.stop();
+      },
+
+      async 'of the old target take its status with them, if the VPA was redirected while no recommender ran'() {
+        const ns = await cluster.namespace();
+        const first = await start('absent');
+        await ns.create(
+          deployment('web', { usage: BUSY_USAGE }),
+          deployment('idle', { replicas: 0 }),
+          vpa('web', addressedTo('absent')),
+        );
+        await targetsBecome(ns, { app: BUSY });
+        await first.stop();
+        await ns.patch('VPA', 'web', { spec: { targetRef: { name: 'idle' } } });
+        const second = await start('absent');
+        await targetsBecome(ns, {});
+        await second.stop();
+      },
+
+      async 'that are refused hold up no other container, and are told of'() {
+        const ns = await cluster.namespace();
+        const relay = await startRelay(cluster, (call) => /^PATCH .*checkpoints\/web-app/.test(call) && 422);
+        relays.push(relay);
+        const flags = ['--recommender-name=refused', '--time-scale=1440'];
+        const refused = await cluster.start('recommender', flags, { env: relay.env });
+        await ns.create(
+          upstreamCheckpoint('web'),
+          deployment('web', { containers: [container('app'), container('side')] }),
+          vpa('web', addressedTo('refused')),
+        );
+        await eventually(() => ns.get(KIND, 'web-side'));
+        await eventually(async () =>
+          assert.match((await ns.events('CheckpointRefused'))[0].message, /container app: .*422/),
+        );
+        await refused.stop();
+      },
+
+      async 'go on for a renamed container while a pod still runs it'() {
+        const ns = await cluster.namespace();
+        const hurried = await start('renaming', '--time-scale=1440');
+        await ns.create(deployment('web'), vpa('web', addressedTo('renaming')));
+        await eventually(() => ns.get(KIND, 'web-app'));
+        await ns.patch('Deployment', 'web', {
+          spec: { paused: true, template: { spec: { containers: [container('main')] } } },
+        });
+        await targetsBecome(ns, {});
+        const before = await samplesIn(ns);
+        await eventually(async () => (await samplesIn(ns)) > before + 500);
+        await hurried.stop();
+      },
+
       async 'that are deleted after their VPA let it start afresh'() {
         const ns = await cluster.namespace();
         const forgetful = await start('forgetful');

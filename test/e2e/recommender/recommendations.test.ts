@@ -8,7 +8,7 @@ import {
   podTemplate,
   useCluster,
 } from '../../support/index.ts';
-import { usageAnnotations, vpa, workload } from '../../support/index.ts';
+import { ownedBy, pod, usageAnnotations, vpa, workload } from '../../support/index.ts';
 import { addressedTo, BUSY, BUSY_USAGE, conditionBecomes, entries, IDLE, targetsBecome } from './status.ts';
 
 describe('recommendations', function () {
@@ -218,6 +218,19 @@ describe('recommendations', function () {
       await targetsBecome(ns, { app: BUSY });
       await eventually(() => ns.get('VerticalPodAutoscalerCheckpoint', 'web-app'));
       await ns.patch('VPA', 'web', { spec: { targetRef: { name: 'quiet' } } });
+      await targetsBecome(ns, { app: IDLE });
+    },
+
+    async 'so does one that is pointed at a workload which cannot be read'() {
+      const ns = await cluster.namespace();
+      await ns.create(deployment('web', { usage: BUSY_USAGE }), vpa('web'));
+      await targetsBecome(ns, { app: BUSY });
+      await eventually(() => ns.get('VerticalPodAutoscalerCheckpoint', 'web-app'));
+      const targetRef = { apiVersion: 'example.com/v1', kind: 'Unserved', name: 'quiet' };
+      await ns.patch('VPA', 'web', { spec: { targetRef } });
+      await conditionBecomes(ns, 'ConfigUnsupported', 'TargetUnreadable');
+      await targetsBecome(ns, { app: BUSY });
+      await ns.create(ownedBy({ ...targetRef, metadata: { name: 'quiet', uid: 'any' } }, pod('quiet-0')));
       await targetsBecome(ns, { app: IDLE });
     },
 

@@ -69,4 +69,9 @@ export const RECOMMENDER_REASONS = {
   CheckpointUnreadable: {
     meaning: 'A checkpoint is damaged or of an unknown version. Its container starts a new history.',
   },
+  CheckpointRefused: {
+    meaning:
+      "The API server refuses a container's checkpoint, so a restart would lose its newer history. The write is tried again.",
+    cure: 'Lift the quota or the admission policy that the message names, or grant the permission.',
+  },
 } satisfies ReasonTable;

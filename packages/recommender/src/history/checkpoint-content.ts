@@ -61,16 +61,23 @@ function fitted(groups: GroupHistory[]): GroupHistory[] {
 /** Takes in what a checkpoint knows and the subject does not. Throws for one that cannot be used. */
 export function adopt(subject: Subject, container: string, content: CheckpointContent, nowMs: number): void {
   const stored = parseCheckpoint(content);
-  const { model, workload } = subject;
+  const { model, vpa } = subject;
   const targetName = stored.state?.targetName ?? model.targetName;
   if (targetName !== model.targetName) {
     // The history is another workload's. It is kept only for as long as the new target may be a slip.
-    if (workload) return;
+    if (subject.targetExists) {
+      // So is the status, if the VPA was redirected while no recommender ran.
+      if ((vpa.status?.observedGeneration ?? Infinity) < (vpa.metadata.generation ?? 0))
+        subject.disownStatus();
+      return;
+    }
     model.targetName = targetName;
   }
   // Upstream's checkpoints do not say whose they are, and those of a VPA that was just redirected are the old target's.
   if (!stored.state && !subject.trustsStatus) return;
   adoptInto(model, container, stored, nowMs);
+  // An idle workload has no next sample to bring an older backup up to date.
+  if (model.container(container).usage.sampleCount > stored.sampleCount + 1) subject.hasUnsavedHistory = true;
 
   const groups = JSON.parse(content.metadata.annotations?.[GROUPS_KEY] ?? 'null') as GroupHistories | null;
   if (groups?.version !== 1 || groups.label !== subject.nodeGroups?.label)

@@ -9,6 +9,7 @@ import { adopt, contentOf, isOwnAnnotation } from './checkpoint-content.ts';
 import { checkpointName } from './checkpoint-name.ts';
 
 const READS_AT_ONCE = 20;
+const REFUSAL_CODES = [400, 403, 413, 422];
 
 /** A checkpoint without its history, which is held as text only until a subject has taken it in. */
 export interface CheckpointEntry extends KubeObject {
@@ -43,7 +44,8 @@ export class CheckpointStore {
   load(subject: Subject, whenReady: () => void): void {
     const { kube, log, signal } = this.parts.context;
     const finish = (entries: CheckpointEntry[]): void => {
-      for (const entry of entries) this.read(subject, entry);
+      // One may have come while the others were being fetched.
+      for (const entry of [...entries, ...this.entriesOf(subject.key)]) this.read(subject, entry);
       subject.history = 'loaded';
       whenReady();
     };
@@ -72,12 +74,8 @@ export class CheckpointStore {
       adopt(subject, entry.container, content, Date.now());
     } catch (err) {
       this.parts.context.log.warn({ err, checkpoint: keyOf(entry) }, 'Cannot use a checkpoint');
-      const message = `Cannot use checkpoint ${entry.metadata.name}: ${describeError(err)}`;
-      this.parts.events.record(API.vpas, subject.vpa, {
-        type: 'Warning',
-        reason: 'CheckpointUnreadable',
-        message,
-      });
+      this.warn(subject, 'CheckpointUnreadable', `Cannot use checkpoint ${entry.metadata.name}`, err);
+      subject.hasUnsavedHistory = true;
     }
   }
 
@@ -85,13 +83,20 @@ export class CheckpointStore {
   async save(subject: Subject, mayWrite: () => boolean = () => true): Promise<void> {
     const present = refreshContainerNames(subject, this.parts.context.gates);
     subject.hasUnsavedHistory = false;
+    let refusal: unknown;
     try {
       for (const { name, hasEvidence } of subject.model.containers.values()) {
         const entry = this.entriesOf(subject.key).find(({ container }) => container === name);
         // A container that has left the workload has nothing new to save.
-        if (hasEvidence && (!entry || present.includes(name)))
-          await this.write(subject, name, entry, mayWrite);
+        if (!hasEvidence || (entry && !present.includes(name) && !subject.runs(name))) continue;
+        await this.write(subject, name, entry, mayWrite).catch((error: unknown) => {
+          if (!isRefusal(error)) throw error;
+          // It may last, and must not keep the other containers from being saved.
+          refusal ??= error;
+          this.warn(subject, 'CheckpointRefused', `Cannot save the history of container ${name}`, error);
+        });
       }
+      if (refusal) throw refusal;
     } catch (error) {
       subject.hasUnsavedHistory = true;
       throw error;
@@ -101,6 +106,11 @@ export class CheckpointStore {
   async delete({ metadata }: CheckpointEntry, mayWrite?: () => boolean): Promise<void> {
     const preconditions = { uid: metadata.uid, resourceVersion: metadata.resourceVersion };
     await this.parts.context.kube.delete(API.checkpoints, metadata, { body: { preconditions }, mayWrite });
+  }
+
+  private warn({ vpa }: Subject, reason: string, what: string, error: unknown): void {
+    const message = `${what}: ${describeError(error)}`;
+    this.parts.events.record(API.vpas, vpa, { type: 'Warning', reason, message });
   }
 
   /** Reads share the rate limit with writes, which must not queue behind a whole shard's. */
@@ -166,6 +176,14 @@ export class CheckpointStore {
     }
     this.parts.onWrite();
   }
+}
+
+/** A namespace that is being deleted refuses too, but leaves nobody to tell. */
+function isRefusal(error: unknown): boolean {
+  return (
+    hasStatusCode(error, ...REFUSAL_CODES) &&
+    !error.status.details?.causes?.some(({ reason }) => reason === 'NamespaceTerminating')
+  );
 }
 
 function toEntry(raw: VpaCheckpoint): CheckpointEntry {

@@ -99,6 +99,13 @@ describe("a VPA's status", () => {
     assert.equal(groupCpu(subject), '600m');
   });
 
+  it("does not bring back another workload's node groups, once the status is its own again", () => {
+    const subject = startedWith('600m');
+    subject.disownStatus();
+    subject.trustsStatus = true;
+    assert.equal(groupCpu(subject), undefined);
+  });
+
   for (const text of ['true', ' True']) {
     it(`says that integerCPU: "${text}" needs its flag`, () => {
       const subject = subjectWith({ 'vpa-post-processor.kubernetes.io/app_integerCPU': text });

@@ -1,5 +1,6 @@
 import { RECOMMENDER_ANNOTATIONS } from '@snug/core/annotations';
 import {
+  isFinished,
   keyOf,
   namespaceOf,
   type NodeGroupRecommendations,
@@ -47,9 +48,11 @@ export class Subject {
   readonly phase = Math.random();
   readonly startedMs: number;
   target: Workload | OwnerProblem = { kind: 'pending', message: '' };
+  /** Pods name it as their owner, which shows that it exists even when it cannot be read. */
+  hasTargetPods = false;
   nodeGroups: NodeGroups | undefined;
   /** As the status had them when this process took the VPA on. */
-  readonly nodeGroupsAtStart: NodeGroupRecommendations | undefined;
+  nodeGroupsAtStart: NodeGroupRecommendations | undefined;
   /** The containers that the workload has now. */
   containerNames: readonly string[] = [];
   /** As last worked out, which the status may trail. */
@@ -94,6 +97,11 @@ export class Subject {
     return 'metadata' in this.target ? this.target : undefined;
   }
 
+  /** Only a target that exists displaces another's history: a slip in the name must not. */
+  get targetExists(): boolean {
+    return this.workload !== undefined || this.hasTargetPods;
+  }
+
   get models(): VpaModel[] {
     return [this.model, ...(this.nodeGroups?.models.values() ?? [])];
   }
@@ -102,6 +110,23 @@ export class Subject {
   get rememberedPods(): string[] {
     return this.models.flatMap(({ containers }) =>
       [...containers.values()].flatMap(({ usage }) => [...usage.instances.keys()]),
+    );
+  }
+
+  /** Call when the status describes another workload. */
+  disownStatus(): void {
+    this.trustsStatus = false;
+    this.nodeGroupsAtStart = undefined;
+  }
+
+  /** Whether a pod that has not finished has this container, which the template may no longer name. */
+  runs(containerName: string): boolean {
+    return [...this.pods.values()].some(
+      ({ pod }) =>
+        !isFinished(pod) &&
+        [...pod.spec.containers, ...(pod.spec.initContainers ?? [])].some(
+          ({ name }) => name === containerName,
+        ),
     );
   }
 

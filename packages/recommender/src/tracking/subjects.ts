@@ -86,7 +86,8 @@ export class Subjects {
 
   /** Call before looking at a changed subject. */
   catchUp(subject: Subject): void {
-    if (this.behind.delete(subject)) this.follow(subject);
+    const hasFirstPod = !subject.targetExists && subject.pods.size > 0;
+    if (this.behind.delete(subject) || hasFirstPod) this.follow(subject);
     else this.parts.observer.noteResizeTrouble(subject);
   }
 
@@ -123,8 +124,8 @@ export class Subjects {
   private add(vpa: Vpa, trustsStatus = true): void {
     const strategy = strategyFor(vpa, this.options.defaultStrategy);
     const subject = new Subject(vpa, this.options.settings, strategy, Date.now());
-    subject.trustsStatus = trustsStatus;
-    subject.target = this.parts.view.targets.targetOf(vpa);
+    if (!trustsStatus) subject.disownStatus();
+    this.findTarget(subject);
     this.byKey.set(subject.key, subject);
     this.parts.loadHistory(subject, () => {
       this.following.add(subject);
@@ -132,14 +133,18 @@ export class Subjects {
     });
   }
 
+  private findTarget(subject: Subject): void {
+    const { targets } = this.parts.view;
+    subject.target = targets.targetOf(subject.vpa);
+    subject.hasTargetPods = !subject.workload && targets.podsOf(subject.vpa).length > 0;
+  }
+
   private follow(subject: Subject): void {
     const { view, observer, sampler } = this.parts;
-    subject.target = view.targets.targetOf(subject.vpa);
+    this.findTarget(subject);
     if (!this.following.has(subject)) return;
-    // Only a workload that exists displaces the history: a slip in the name must not.
-    if (subject.workload && subject.workload.metadata.name !== subject.model.targetName) {
+    if (subject.targetExists && subject.vpa.spec.targetRef?.name !== subject.model.targetName)
       return this.add(subject.vpa, false);
-    }
 
     const pods = oldestFirst(view.targets.podsOf(subject.vpa));
     const names = new Set(pods.map(({ metadata }) => metadata.name));
