@@ -69,6 +69,9 @@ await withCluster(WITHOUT_CONTROLLERS, async (cluster, signal) => {
   for (let round = 0; round < Number(values.rounds); round++) {
     await measure('1,000 a second', PER_SECOND * seconds, atRate);
     await measure('1,000 a second, every cache listing again', PER_SECOND * seconds, whileListing);
+    await proxy.withRecordedLists(() =>
+      measure('The same, with the lists served from a copy', PER_SECOND * seconds, whileListing),
+    );
   }
   reviewer.close();
   printTable(['Reviews', 'p50 ms', 'p99 ms', 'CPU ms each', 'Resident MiB', 'Taken by the host'], rows);

@@ -1,9 +1,12 @@
 // Forwards to an API server, on loopback and as its administrator. `startExpiringProxy` runs it.
+import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
 import { Agent, createServer, request } from 'node:https';
+import { text } from 'node:stream/consumers';
 import { createSecureContext } from 'node:tls';
 import { listen } from '@snug/runtime';
 import { adminTls } from '../../test/support/index.ts';
+import { RecordedLists } from './recorded-lists.ts';
 
 const EXPIRED = `${JSON.stringify({ type: 'ERROR', object: { kind: 'Status', code: 410 } })}\n`;
 
@@ -11,12 +14,17 @@ const [apiServer = '', pkiFolder = ''] = process.argv.slice(2);
 const { ca, cert, key } = adminTls(pkiFolder);
 const agent = new Agent({ keepAlive: true, secureContext: createSecureContext({ ca, cert, key }) });
 const watches = new Map<ServerResponse, () => void>();
+const recorded = new RecordedLists();
 let relisting = { pages: 0, tookMs: 0 };
 let expiredAtMs = 0;
 
 const server = createServer({ ca, cert, key, requestCert: true }, (incoming, outgoing) => {
   const { method, headers, url = '' } = incoming;
-  if (url.includes('limit=')) relisting = { pages: relisting.pages + 1, tookMs: Date.now() - expiredAtMs };
+  if (url.includes('limit=')) {
+    relisting = { pages: relisting.pages + 1, tookMs: Date.now() - expiredAtMs };
+    const page = recorded.page(url, headers);
+    if (page) return void outgoing.writeHead(200, { 'content-type': 'application/json' }).end(page);
+  }
   const forwarded = request(apiServer + url, { method, headers, agent }, (answer) => {
     outgoing.writeHead(answer.statusCode ?? 502, answer.headers).flushHeaders();
     answer.on('error', () => {}).pipe(outgoing);
@@ -26,6 +34,12 @@ const server = createServer({ ca, cert, key, requestCert: true }, (incoming, out
   outgoing.on('close', () => watches.delete(outgoing));
 });
 server.keepAliveTimeout = 90_000;
+
+async function readList(path: string, accept = 'application/json'): Promise<string | undefined> {
+  const [answer] = await once(request(apiServer + path, { headers: { accept }, agent }).end(), 'response');
+  const body = await text(answer);
+  return answer.statusCode === 200 ? body : undefined;
+}
 
 function expireWatches(): void {
   relisting = { pages: 0, tookMs: 0 };
@@ -37,9 +51,13 @@ function expireWatches(): void {
   watches.clear();
 }
 
-process.on('disconnect', () => process.exit());
-process.on('message', (question) => {
+async function reply(question: unknown): Promise<void> {
+  if (question === 'record') await recorded.record(readList);
+  if (question === 'forget') recorded.forget();
   if (question === 'expire') expireWatches();
   process.send?.(relisting);
-});
+}
+
+process.on('disconnect', () => process.exit());
+process.on('message', (question) => void reply(question));
 process.send?.(await listen(server, { host: '127.0.0.1', port: 0 }, 'another run'));

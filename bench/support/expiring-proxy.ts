@@ -8,6 +8,8 @@ export interface ExpiringProxy {
   kubeconfig: string;
   /** Ends every open watch with 410 Gone, so that each cache lists again. */
   expireWatches(): Promise<unknown>;
+  /** While `work` runs, lists come from a copy that is taken now, and not from the API server. */
+  withRecordedLists(work: () => Promise<void>): Promise<void>;
   /** Since the latest expiry: the pages listed, and the time until the last of them. */
   relisting(): Promise<{ pages: number; tookMs: number }>;
 }
@@ -27,5 +29,14 @@ export async function startExpiringProxy({ kwok }: TestCluster, signal: AbortSig
     kubeconfig,
     readFileSync(kwok.kubeconfig, 'utf8').replaceAll(kwok.server, `https://127.0.0.1:${port}`),
   );
-  return { kubeconfig, expireWatches: () => ask('expire'), relisting: () => ask('report') };
+  return {
+    kubeconfig,
+    expireWatches: () => ask('expire'),
+    async withRecordedLists(work) {
+      await ask('record');
+      await work();
+      await ask('forget');
+    },
+    relisting: () => ask('report'),
+  };
 }
