@@ -52,13 +52,15 @@ await withCluster(WITHOUT_CONTROLLERS, async (cluster, signal) => {
   };
   const atRate = (): Promise<Latency> => reviewer.atRate(PER_SECOND, seconds * 1000);
   /** Only the reviews that were sent during the lists count, so that a longer round does not dilute them. */
-  const whileListing = async (): Promise<Latency> => {
+  const whileListing = async (isFromCopy: boolean): Promise<Latency> => {
     const expiredAtMs = Date.now() + EXPIRY_AFTER_MS;
     setTimeout(() => void proxy.expireWatches(), EXPIRY_AFTER_MS);
     const samples = await reviewer.samplesAtRate(PER_SECOND, seconds * 1000);
-    const { pages, tookMs } = await proxy.relisting();
+    const { pages, copiedPages, tookMs } = await proxy.relisting();
     progress(`Listed ${pages} pages in ${(tookMs / 1000).toFixed(1)} s`);
     if (pages === 0) throw new Error('No cache listed again');
+    if (copiedPages !== (isFromCopy ? pages : 0))
+      throw new Error(`${copiedPages} of the pages came from the copy`);
     if (tookMs + 2 * EXPIRY_AFTER_MS > seconds * 1000)
       throw new Error('The lists outlasted the round: raise --seconds');
     return latencyOf(
@@ -68,9 +70,11 @@ await withCluster(WITHOUT_CONTROLLERS, async (cluster, signal) => {
   await measure('One connection, from a cold start', IN_SERIES, () => reviewer.inSeries(IN_SERIES));
   for (let round = 0; round < Number(values.rounds); round++) {
     await measure('1,000 a second', PER_SECOND * seconds, atRate);
-    await measure('1,000 a second, every cache listing again', PER_SECOND * seconds, whileListing);
+    await measure('1,000 a second, every cache listing again', PER_SECOND * seconds, () =>
+      whileListing(false),
+    );
     await proxy.withRecordedLists(() =>
-      measure('The same, with the lists served from a copy', PER_SECOND * seconds, whileListing),
+      measure('The same, with the lists served from a copy', PER_SECOND * seconds, () => whileListing(true)),
     );
   }
   reviewer.close();

@@ -1,4 +1,4 @@
-// How long a killed shard's VPAs go unserved, with default Leases: `npm run bench:handover`.
+// How long a killed shard's VPAs wait until the others hold their Leases and histories: `npm run bench:handover`.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { SECOND_MS } from '@snug/core/units';
@@ -21,7 +21,7 @@ const [size, rounds] = [Number(values.size), Number(values.rounds)];
 const metricOf = (replicas: SnugProcess[], name: string): Promise<number[]> =>
   Promise.all(replicas.map((replica) => replica.metric(name)));
 
-async function isAllServedBy(replicas: SnugProcess[]): Promise<boolean> {
+async function isAllLoadedBy(replicas: SnugProcess[]): Promise<boolean> {
   const shares = await metricOf(replicas, 'snug_recommender_shards');
   if (sum(shares) < SHARDS) return false;
   return sum(await metricOf(replicas, 'vpa_recommender_aggregate_container_states_count')) === size;
@@ -41,22 +41,22 @@ await withCluster(WITHOUT_CONTROLLERS, async (cluster) => {
     while (replicas.length < REPLICAS) replicas.push(await cluster.start('recommender', ['--sharding']));
     await eventually(async () => {
       const isEven = (await metricOf(replicas, 'snug_recommender_shards')).every((share) => share >= 5);
-      return isEven && (await isAllServedBy(replicas));
+      return isEven && (await isAllLoadedBy(replicas));
     }, OFTEN);
-    // The Lease counts from its last renewal, so the kills are spread over the time between two.
-    await sleep(5 * SECOND_MS + (RENEWAL_PERIOD_MS * round) / rounds);
+    // The Lease counts from its last renewal, and a kill may come at any time between two.
+    await sleep(5 * SECOND_MS + RENEWAL_PERIOD_MS * Math.random());
     const killedAtMs = Date.now();
     await replicas.shift()?.kill();
     const atDeath = await shardLeases();
-    await eventually(() => isAllServedBy(replicas), OFTEN);
-    const servedAtMs = Date.now();
+    await eventually(() => isAllLoadedBy(replicas), OFTEN);
+    const loadedAtMs = Date.now();
     const taken = (await shardLeases()).flatMap(({ spec }, index) =>
       spec.holderIdentity === atDeath[index].spec.holderIdentity ? [] : atDeath[index].spec,
     );
     const renewedAtMs = Math.max(...taken.map(({ renewTime }) => Date.parse(renewTime)));
-    rows.push([killedAtMs, renewedAtMs].map((fromMs) => ((servedAtMs - fromMs) / SECOND_MS).toFixed(2)));
+    rows.push([killedAtMs, renewedAtMs].map((fromMs) => ((loadedAtMs - fromMs) / SECOND_MS).toFixed(2)));
     progress(`Round ${round + 1}: ${rows.at(-1)?.[0]} s`);
   }
-  printTable(['From the kill until all are served, s', 'From its last renewal, s'], rows);
+  printTable(['From the kill until all are loaded, s', 'From its last renewal, s'], rows);
 });
 process.exit();

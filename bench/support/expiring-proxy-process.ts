@@ -15,14 +15,16 @@ const { ca, cert, key } = adminTls(pkiFolder);
 const agent = new Agent({ keepAlive: true, secureContext: createSecureContext({ ca, cert, key }) });
 const watches = new Map<ServerResponse, () => void>();
 const recorded = new RecordedLists();
-let relisting = { pages: 0, tookMs: 0 };
+let relisting = { pages: 0, copiedPages: 0, tookMs: 0 };
 let expiredAtMs = 0;
 
 const server = createServer({ ca, cert, key, requestCert: true }, (incoming, outgoing) => {
   const { method, headers, url = '' } = incoming;
   if (url.includes('limit=')) {
-    relisting = { pages: relisting.pages + 1, tookMs: Date.now() - expiredAtMs };
     const page = recorded.page(url, headers);
+    relisting.pages++;
+    relisting.copiedPages += page ? 1 : 0;
+    relisting.tookMs = Date.now() - expiredAtMs;
     if (page) return void outgoing.writeHead(200, { 'content-type': 'application/json' }).end(page);
   }
   const forwarded = request(apiServer + url, { method, headers, agent }, (answer) => {
@@ -42,7 +44,7 @@ async function readList(path: string, accept = 'application/json'): Promise<stri
 }
 
 function expireWatches(): void {
-  relisting = { pages: 0, tookMs: 0 };
+  relisting = { pages: 0, copiedPages: 0, tookMs: 0 };
   expiredAtMs = Date.now();
   for (const [outgoing, stop] of watches) {
     stop();

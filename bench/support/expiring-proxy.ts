@@ -10,8 +10,8 @@ export interface ExpiringProxy {
   expireWatches(): Promise<unknown>;
   /** While `work` runs, lists come from a copy that is taken now, and not from the API server. */
   withRecordedLists(work: () => Promise<void>): Promise<void>;
-  /** Since the latest expiry: the pages listed, and the time until the last of them. */
-  relisting(): Promise<{ pages: number; tookMs: number }>;
+  /** Since the latest expiry: the pages listed, those of them that came from the copy, and the time until the last of them. */
+  relisting(): Promise<{ pages: number; copiedPages: number; tookMs: number }>;
 }
 
 /** Stands before the API server until the signal fires. It has its own process, so that its work delays no sender. */
