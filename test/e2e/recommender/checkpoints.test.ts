@@ -155,9 +155,8 @@ describe('checkpoints', function () {
           vpa('web', addressedTo('mending')),
         );
         await targetsBecome(ns, { app: FROM_UPSTREAM });
-        for (const damage of [{}, { version: 'v0' }]) {
-          const [metadata, status] = [{ annotations: null }, { totalSamplesCount: 10, ...damage }];
-          await ns.patch(KIND, 'web-app', { metadata, status });
+        for (const status of [{ totalSamplesCount: 10 }, { totalSamplesCount: 10, version: 'v0' }, null]) {
+          await ns.patch(KIND, 'web-app', { metadata: { annotations: null }, status });
           await eventually(async () => assert.equal(await samplesIn(ns), 2880));
         }
         await hurried.stop();

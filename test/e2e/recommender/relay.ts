@@ -37,6 +37,7 @@ export async function startRelay({ kwok }: TestCluster, screen: (call: string) =
   writeFileSync(kubeconfig, JSON.stringify(config));
   return {
     env: { KUBECONFIG: kubeconfig },
+    dropConnections: () => server.closeAllConnections(),
     close() {
       server.close().closeAllConnections();
       agent.destroy();

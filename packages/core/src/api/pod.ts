@@ -118,6 +118,10 @@ export interface PodTemplate {
   spec: PodSpec;
 }
 
+export function isLive(pod: Pod): boolean {
+  return !isTerminating(pod) && !isFinished(pod);
+}
+
 export function isFinished(pod: Pod): boolean {
   return pod.status?.phase === 'Succeeded' || pod.status?.phase === 'Failed';
 }

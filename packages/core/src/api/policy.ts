@@ -10,6 +10,10 @@ export function modeOf(vpa: Vpa): UpdateMode {
   return UPDATE_MODES.find((known) => known === mode) ?? 'Off';
 }
 
+export function evictsPods(vpa: Vpa): boolean {
+  return !['Off', 'Initial', 'InPlace'].includes(modeOf(vpa));
+}
+
 /** The first entry with the container's name, else the last `*`. Entries are never merged. */
 export function policyFor(vpa: Vpa, containerName: string): ContainerPolicy | undefined {
   const policies = vpa.spec.resourcePolicy?.containerPolicies;

@@ -10,6 +10,7 @@ import { checkpointName } from './checkpoint-name.ts';
 
 const READS_AT_ONCE = 20;
 const REFUSAL_CODES = [400, 403, 413, 422];
+const LASTING_REFUSALS = 6;
 
 /** A checkpoint without its history, which is held as text only until a subject has taken it in. */
 export interface CheckpointEntry extends KubeObject {
@@ -31,6 +32,7 @@ export class CheckpointStore {
   readonly cache: Cache<CheckpointEntry, VpaCheckpoint>;
   /** By the VPA's key. */
   readonly entriesOf: Index<CheckpointEntry>;
+  private readonly refusedSaves = new WeakMap<Subject, number>();
   private readonly readers: Promise<unknown>[] = Array.from({ length: READS_AT_ONCE }, () =>
     Promise.resolve(),
   );
@@ -69,7 +71,10 @@ export class CheckpointStore {
     const content = JSON.parse(entry.unread) as CheckpointContent;
     entry.unread = undefined;
     // Upstream creates the object first, and fills it in afterwards.
-    if (!content.status || !entry.container) return;
+    if (!content.status || !entry.container) {
+      subject.hasUnsavedHistory ||= subject.model.containers.has(entry.container);
+      return;
+    }
     try {
       adopt(subject, entry.container, content, Date.now());
     } catch (err) {
@@ -83,29 +88,35 @@ export class CheckpointStore {
   async save(subject: Subject, mayWrite: () => boolean = () => true): Promise<void> {
     const present = refreshContainerNames(subject, this.parts.context.gates);
     subject.hasUnsavedHistory = false;
-    let refusal: unknown;
-    try {
-      for (const { name, hasEvidence } of subject.model.containers.values()) {
-        const entry = this.entriesOf(subject.key).find(({ container }) => container === name);
-        // A container that has left the workload has nothing new to save.
-        if (!hasEvidence || (entry && !present.includes(name) && !subject.runs(name))) continue;
-        await this.write(subject, name, entry, mayWrite).catch((error: unknown) => {
-          if (!isRefusal(error)) throw error;
-          // It may last, and must not keep the other containers from being saved.
-          refusal ??= error;
-          this.warn(subject, 'CheckpointRefused', `Cannot save the history of container ${name}`, error);
-        });
-      }
-      if (refusal) throw refusal;
-    } catch (error) {
-      subject.hasUnsavedHistory = true;
-      throw error;
+    const refusals = new Map<string, unknown>();
+    for (const { name, hasEvidence } of subject.model.containers.values()) {
+      const entry = this.entriesOf(subject.key).find(({ container }) => container === name);
+      // A container that has left the workload has nothing new to save.
+      if (!hasEvidence || (entry && !present.includes(name) && !subject.runs(name))) continue;
+      await this.write(subject, name, entry, mayWrite).catch((error: unknown) => {
+        subject.hasUnsavedHistory = true;
+        // A refusal may last, and must not keep the other containers from being saved.
+        if (!isRefusal(error)) throw error;
+        refusals.set(name, error);
+      });
     }
+    this.judgeRefusals(subject, refusals);
   }
 
   async delete({ metadata }: CheckpointEntry, mayWrite?: () => boolean): Promise<void> {
     const preconditions = { uid: metadata.uid, resourceVersion: metadata.resourceVersion };
     await this.parts.context.kube.delete(API.checkpoints, metadata, { body: { preconditions }, mayWrite });
+  }
+
+  /** Throws while they may pass, as those of a starting API server do. After that, the routine saves try again. */
+  private judgeRefusals(subject: Subject, byContainer: ReadonlyMap<string, unknown>): void {
+    const inARow = byContainer.size === 0 ? 0 : (this.refusedSaves.get(subject) ?? 0) + 1;
+    if (inARow === 0) this.refusedSaves.delete(subject);
+    else this.refusedSaves.set(subject, inARow);
+    for (const [name, error] of byContainer) {
+      if (inARow < LASTING_REFUSALS) throw error;
+      this.warn(subject, 'CheckpointRefused', `Cannot save the history of container ${name}`, error);
+    }
   }
 
   private warn({ vpa }: Subject, reason: string, what: string, error: unknown): void {

@@ -48,7 +48,7 @@ export class Subject {
   readonly phase = Math.random();
   readonly startedMs: number;
   target: Workload | OwnerProblem = { kind: 'pending', message: '' };
-  /** Pods name it as their owner, which shows that it exists even when it cannot be read. */
+  /** Live pods name it as their owner, which shows that it exists even when it cannot be read. */
   hasTargetPods = false;
   nodeGroups: NodeGroups | undefined;
   /** As the status had them when this process took the VPA on. */

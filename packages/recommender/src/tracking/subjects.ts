@@ -1,5 +1,5 @@
 import { strategyFor } from '@snug/core/adaptive';
-import { keyOf, namespaceOf, parseTime, type Pod, type Vpa } from '@snug/core/api';
+import { isLive, keyOf, namespaceOf, parseTime, type Pod, type Vpa } from '@snug/core/api';
 import type { Logger } from '@snug/runtime';
 import type { RecommenderOptions } from '../options.ts';
 import type { Sampler } from '../usage/sampler.ts';
@@ -136,7 +136,7 @@ export class Subjects {
   private findTarget(subject: Subject): void {
     const { targets } = this.parts.view;
     subject.target = targets.targetOf(subject.vpa);
-    subject.hasTargetPods = !subject.workload && targets.podsOf(subject.vpa).length > 0;
+    subject.hasTargetPods = !subject.workload && targets.podsOf(subject.vpa).some(isLive);
   }
 
   private follow(subject: Subject): void {
