@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { getPriority } from 'node:os';
 import { USAGE_ANNOTATIONS } from '@snug/core/annotations';
-import { readSizingRecord } from '@snug/core/sizing';
+import { overwrittenContainers, readSizingRecord } from '@snug/core/sizing';
 import {
   concurrently,
   container,
@@ -186,7 +186,21 @@ describe('the webhook in a cluster', () => {
         const again = await dryRunPod(ns, owner, spec, { annotations: metadata.annotations });
         const { requests, limits } = resourcesOf(again);
         assert.deepEqual([requests, limits], [{ cpu: '300m' }, expected]);
+        assert.deepEqual(overwrittenContainers(again), []);
       }
+    },
+
+    async "does not size by a LimitRange's default in place of another webhook's limit"() {
+      const limits = [{ type: 'Container', default: { cpu: '250m' } }];
+      const { ns, owner, admit } = await prepare({
+        before: [{ apiVersion: 'v1', kind: 'LimitRange', metadata: { name: 'usual' }, spec: { limits } }],
+        pod: { requests: { cpu: '500m' }, limits: { cpu: '1' } },
+        policy: TRIPLED_AT_START,
+      });
+      const { spec, metadata } = await admit();
+      spec.containers[0].resources.limits = { cpu: '8' };
+      const again = await dryRunPod(ns, owner, spec, { annotations: metadata.annotations });
+      assert.deepEqual(resourcesOf(again), { requests: { cpu: '1500m' }, limits: { cpu: '8' } });
     },
 
     async 'takes a boost back when a sidecar that came with a limit needs the room'() {

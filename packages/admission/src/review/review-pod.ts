@@ -1,4 +1,12 @@
-import { hasStartupBoost, keyOf, modeOf, type FeatureGates, type Pod, type Vpa } from '@snug/core/api';
+import {
+  evictsPods,
+  hasStartupBoost,
+  keyOf,
+  modeOf,
+  type FeatureGates,
+  type Pod,
+  type Vpa,
+} from '@snug/core/api';
 import { learningEndsMs } from '@snug/core/holds';
 import { sizePod } from '@snug/core/sizing';
 import type { Targets } from '@snug/kube';
@@ -29,14 +37,16 @@ export async function reviewPod(request: ReviewRequest, tools: PodReviewTools): 
   const vpa = asOfNow(found.vpa);
   if (modeOf(vpa) === 'Off' && !(tools.gates.CPUStartupBoost && hasStartupBoost(vpa))) return {};
 
-  const rewinding = rewind(pod, vpa);
+  const { operations: rewinding, keepingCpuLimit } = rewind(pod, vpa);
   const sizing = sizePod(pod, vpa, tools.sources.contextForNew(pod, found.chain), { kind: 'creation' });
   if (!request.dryRun) {
     for (const { caps } of sizing.containers)
       for (const { reason } of caps) tools.metrics.caps.inc({ reason });
     // A receipt only serves to judge an eviction's outcome.
-    if (!['Off', 'Initial', 'InPlace'].includes(modeOf(vpa))) tools.sendReceipt(keyOf(vpa));
+    if (evictsPods(vpa)) tools.sendReceipt(keyOf(vpa));
   }
+  for (const { name, write } of sizing.containers)
+    if (keepingCpuLimit.includes(name)) delete write.limits?.cpu;
   return { patch: [...rewinding, ...podPatch(pod, vpa, sizing)] };
 }
 

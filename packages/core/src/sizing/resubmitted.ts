@@ -1,4 +1,4 @@
-import type { Pod, ResourceRequirements, Vpa } from '../api/index.ts';
+import type { Pod, ResourceList, ResourceRequirements, Vpa } from '../api/index.ts';
 import { RESOURCES, type Resource } from '../units/index.ts';
 import { BOOST_ANNOTATION_PREFIX } from './boost.ts';
 import { placesOf, type Place } from './places.ts';
@@ -10,7 +10,7 @@ const SIDES = ['requests', 'limits'] as const;
 export interface Resubmitted extends Place {
   /** The resources that it came with, and what others have changed since. */
   resources: ResourceRequirements;
-  /** The same, for sizing. A boost would multiply another webhook's CPU limit, so one that has room for it is left out. */
+  /** The same, for sizing. A boost would multiply another webhook's CPU limit, so this has the submitted one. */
   toSize: ResourceRequirements;
 }
 
@@ -46,14 +46,17 @@ function takenBack(
 
   const lists = overlay(present);
   for (const resource of ours) {
-    for (const side of SIDES.filter((each) => isAsLeft(each, resource))) {
-      const value = submitted[side]?.[resource];
-      if (value === undefined) delete lists[side][resource];
-      else lists[side][resource] = value;
-    }
+    for (const side of SIDES) if (isAsLeft(side, resource)) copy(resource, submitted[side], lists[side]);
   }
   const toSize = overlay(lists);
-  const hasRoom = (now.limits.cpu ?? 0) >= (now.requests.cpu ?? 0);
-  if (ours.includes('cpu') && !isAsLeft('limits', 'cpu') && hasRoom) delete toSize.limits.cpu;
+  // A limit that leaves the boost no room has to grow with it.
+  const hasRoom = (now.limits.cpu ?? Infinity) >= (now.requests.cpu ?? 0);
+  if (ours.includes('cpu') && hasRoom) copy('cpu', submitted.limits, toSize.limits);
   return { resources: { ...present, ...lists }, toSize: { ...present, ...toSize } };
+}
+
+function copy(resource: Resource, from: ResourceList | undefined, to: ResourceList): void {
+  const value = from?.[resource];
+  if (value === undefined) delete to[resource];
+  else to[resource] = value;
 }
