@@ -2,7 +2,15 @@ import assert from 'node:assert/strict';
 import { mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { canaryCheck } from '../../../packages/updater/src/canaries.ts';
-import { Api, eventually, issueAuthority, issueServing, useCluster, vpa } from '../../support/index.ts';
+import {
+  Api,
+  eventually,
+  issueAuthority,
+  issueServing,
+  quota,
+  useCluster,
+  vpa,
+} from '../../support/index.ts';
 import { denyIn, mutateIn } from '../updater/rival-policies.ts';
 import { canary, clientOf, registeredWebhook, REGISTRATION, send, untilReachable } from './probes.ts';
 
@@ -122,6 +130,20 @@ describe("the webhook's upkeep", () => {
           /set maxAllowed.*Exempt VPAs named snug-canary-\*/,
         ),
       );
+    });
+
+    it('names a quota that has no room for the canary, and the cure', async () => {
+      const ns = await cluster.namespace();
+      const hard = { 'count/verticalpodautoscalers.autoscaling.k8s.io': '0' };
+      await ns.create(quota(hard));
+      await eventually(async () => {
+        // The quota controller takes half a minute to find a new kind.
+        await ns.patch('ResourceQuota', 'compute/status', { status: { hard, used: hard } });
+        assert.match(
+          (await canary(cluster, { namespace: ns.name })).message ?? '',
+          /exceeded quota.*room for one more VPA/,
+        );
+      });
     });
 
     it('does not take a policy that defaults the mode for the webhook', async () => {

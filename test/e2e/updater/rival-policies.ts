@@ -11,12 +11,13 @@ import {
   type TestCluster,
 } from '../../support/index.ts';
 
-/** Registers a webhook, called after ours, for new objects of one kind in the namespace. */
+/** Registers a webhook, called after ours, for objects of one kind in the namespace. */
 export async function mutateIn(
   cluster: TestCluster,
   ns: Namespace,
   [group, resource]: [string, string],
   operationsFor: (object: any) => object[],
+  operation = 'CREATE',
 ): Promise<void> {
   const { ca, cert, key } = adminTls(cluster.kwok.pkiFolder);
   const server = createServer({ cert, key }, (request, response) => {
@@ -43,7 +44,7 @@ export async function mutateIn(
           caBundle: ca!.toString('base64'),
         },
         namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': ns.name } },
-        rules: [{ operations: ['CREATE'], apiGroups: [group], apiVersions: ['v1'], resources: [resource] }],
+        rules: [{ operations: [operation], apiGroups: [group], apiVersions: ['v1'], resources: [resource] }],
       },
     ],
   });
@@ -71,13 +72,14 @@ export async function denyIn(
   ns: Namespace,
   rule: object,
   message: string,
+  expression = 'false',
 ): Promise<void> {
   const common = { apiVersion: 'admissionregistration.k8s.io/v1', metadata: { name: ns.name } };
   const matchConstraints = {
     namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': ns.name } },
     resourceRules: [{ apiVersions: ['v1'], ...rule }],
   };
-  const validations = [{ expression: 'false', message }];
+  const validations = [{ expression, message }];
   await cluster.api.create(
     { ...common, kind: 'ValidatingAdmissionPolicy', spec: { matchConstraints, validations } },
     {

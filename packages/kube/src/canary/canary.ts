@@ -2,6 +2,7 @@ import type { KubeObject } from '@snug/core/api';
 import { describeError } from '@snug/runtime';
 import { hasStatusCode } from '../transport/api-error.ts';
 import type { KubeClient } from '../transport/client.ts';
+import { denierOf } from '../transport/denial.ts';
 import { API } from '../transport/resources.ts';
 import { callOptions, CANARY_PREFIX, dryRun, readWebhooks, type CanaryRequest } from './probes.ts';
 import {
@@ -44,10 +45,12 @@ export async function runCanary(kube: KubeClient, request: CanaryRequest): Promi
 }
 
 function cureFor(error: unknown): string {
-  const denier = /(?:admission webhook "([^"]+)"|ValidatingAdmissionPolicy '([^']+)'.*) denied/.exec(
-    describeError(error),
-  );
-  if (denier && denier[1] !== WEBHOOK_NAME)
+  const [cause, denier] = [describeError(error), denierOf(error)];
+  const failing = /failed calling webhook "([^"]+)"/.exec(cause)?.[1];
+  if (failing && failing !== WEBHOOK_NAME) return `Mend the webhook ${failing}, which is not Snug's`;
+  if (cause.includes('exceeded quota'))
+    return 'The test is a dry run, which needs room for one more VPA in that quota';
+  if (denier && denier !== WEBHOOK_NAME)
     return `Exempt VPAs named ${CANARY_PREFIX}* from that policy: they are dry runs. Or give the updater --prove-admission=false`;
   return hasStatusCode(error, 403)
     ? 'The test needs the rights to create VPAs and to read the registration'
