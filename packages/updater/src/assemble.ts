@@ -5,6 +5,7 @@ import { Actor } from './actions/actor.ts';
 import { admissionCheck } from './admission-check.ts';
 import { AdmissionProof } from './admission-proof.ts';
 import type { UpdaterConfig, UpdaterContext } from './config.ts';
+import { Freshness } from './freshness.ts';
 import { Ledger } from './ledger.ts';
 import { Planner } from './planner.ts';
 import { Reconciler } from './reconciler.ts';
@@ -15,9 +16,6 @@ import { Turns } from './scheduling/turns.ts';
 import { UsagePatches } from './scheduling/usage-patches.ts';
 import { WakeUps } from './scheduling/wake-ups.ts';
 import { sweep } from './sweep.ts';
-
-// A watch that has just come back may still be catching up.
-const CATCH_UP_MS = 1000;
 
 export interface Updater {
   reconciler: Reconciler;
@@ -49,11 +47,8 @@ export function assemble(
   });
   const usagePatches = new UsagePatches(sources.targets);
 
-  let staleAtMs = -Infinity;
-  const isOpen = (): boolean => {
-    if (sources.problem) staleAtMs = performance.now();
-    return !isStarting() && performance.now() - staleAtMs > CATCH_UP_MS;
-  };
+  const freshness = new Freshness(sources, sweepIntervalMs);
+  const isOpen = (): boolean => freshness.isFresh && !isStarting();
   const lane = { queue: bus.queue('actions'), rate, isOpen, signal };
   const lanes = {
     evictions: new Turns({ ...lane, freeSlots: () => maxPendingReplacements - pendingReplacements() }),
@@ -78,6 +73,7 @@ export function assemble(
     ...shared,
     evictionTurns: lanes.evictions,
     queueProblem: () => bus.problem,
+    watchProblem: () => freshness.lastingProblem,
   });
   const status = new StatusWriter(context, {
     vpas: sources.targets.vpas,

@@ -1,4 +1,4 @@
-import { keyOf } from '@snug/core/api';
+import { evictsPods, keyOf } from '@snug/core/api';
 import { readableDuration } from '@snug/core/units';
 import { publishUpdateSettings, UpdateSources } from '@snug/kube/snapshot';
 import { compileWithoutInlining, persist, repeat } from '@snug/runtime';
@@ -36,7 +36,7 @@ export async function startUpdater(
   const allKeys = (): string[] => [...sources.targets.vpas.keys()];
   const activeKeys = (): string[] => allKeys().filter((key) => !reconciler.isIdle(key));
   for (const vpa of sources.targets.vpas.values()) {
-    if (!reconciler.isIdle(keyOf(vpa))) ledger.adopt(keyOf(vpa), sources.snapshotOf(vpa).pods, Date.now());
+    if (evictsPods(vpa)) ledger.adopt(keyOf(vpa), sources.snapshotOf(vpa).pods, Date.now());
   }
   followChanges(sources, reconciler, wakeUps);
 

@@ -159,8 +159,13 @@ export class Ledger {
   }
 }
 
-function populationOf({ pods, target, overruledBy }: UpdateSnapshot): Population {
-  return { pods, replicas: overruledBy ? 0 : target?.replicas, minReadySeconds: target?.minReadySeconds };
+function populationOf({ pods, target, overruledBy, isNodeGone }: UpdateSnapshot): Population {
+  return {
+    pods,
+    replicas: overruledBy ? 0 : target?.replicas,
+    minReadySeconds: target?.minReadySeconds,
+    isNodeGone,
+  };
 }
 
 function podsByUid({ pods }: UpdateSnapshot): Map<string, Pod> {

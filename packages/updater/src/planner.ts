@@ -33,6 +33,7 @@ export interface PlannerParts {
   usagePatches: UsagePatches;
   evictionTurns: Turns;
   queueProblem: () => string | undefined;
+  watchProblem: () => string | undefined;
 }
 
 /** An eviction of a pod that is itself an awaited replacement adds none. */
@@ -57,7 +58,8 @@ export class Planner {
     snapshot.memory = ledger.follow(key, snapshot, nowMs);
     const plan = planUpdates(snapshot, this.settings, nowMs);
     const possible = holdBack(plan, (action) => this.obstacleTo(action, key, snapshot, nowMs));
-    const shown = holdBack(possible, (action) => this.crowding(action, key, snapshot));
+    const staleness = this.staleness();
+    const shown = holdBack(possible, (action) => staleness ?? this.crowding(action, key, snapshot));
     return { vpa, snapshot, plan, shown, next: possible.verdicts.find(isAction), nowMs };
   }
 
@@ -110,6 +112,11 @@ export class Planner {
       booked: action.kind === 'resize' ? ledger.bookedOn(action.pod.spec.nodeName) : [],
     });
     return obstacle && { ...obstacle, untilMs: nowMs + RIVALRY_RETRY_MS };
+  }
+
+  private staleness(): Obstacle | undefined {
+    const problem = this.parts.watchProblem();
+    return problem ? { reason: 'WatchBroken', message: `The updater is paused. ${problem}` } : undefined;
   }
 
   private crowding(action: Action, key: string, snapshot: UpdateSnapshot): Obstacle | undefined {

@@ -8,6 +8,7 @@ import {
   workload,
   type SnugProcess,
 } from '../../support/index.ts';
+import { startRelay } from '../recommender/relay.ts';
 import { resetContainerIn } from './rival-policies.ts';
 import { Scene } from './scene.ts';
 
@@ -102,6 +103,31 @@ describe('the updater, when things go wrong', function () {
       await cluster.redis.start();
     }
     await scene.settlesAt('300m');
+  });
+
+  it('pauses while it may not watch a kind, says so, and goes on afterwards', async () => {
+    let isRefusing = false;
+    const relay = await startRelay(
+      cluster,
+      (call) => isRefusing && call.includes('poddisruptionbudgets') && 403,
+    );
+    const [scene] = await Promise.all([Scene.open(cluster), needAdmission()]);
+    const updater = await cluster.start('updater', ['--updater-interval=1s'], { env: relay.env });
+    try {
+      isRefusing = true;
+      relay.dropConnections();
+      await eventually(async () =>
+        /poddisruptionbudgets.*403/.test(await (await updater.get('/readyz')).text()),
+      );
+      await scene.recommend();
+      await scene.says('WatchBroken', /poddisruptionbudgets.*403/);
+      assert.equal(await scene.replacements(), 0);
+      isRefusing = false;
+      await scene.settlesAt('300m');
+    } finally {
+      await updater.stop();
+      relay.close();
+    }
   });
 
   it('wastes one eviction on a later webhook, remembers it across a kill, and then waits longer', async () => {

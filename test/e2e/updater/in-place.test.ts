@@ -13,7 +13,7 @@ import {
   useCluster,
 } from '../../support/index.ts';
 import type { SnugProcess } from '../../support/index.ts';
-import { denyResizesIn } from './rival-policies.ts';
+import { denyIn, denyResizesIn, mutateIn } from './rival-policies.ts';
 import { budget, on, pool, Scene, type SceneOptions } from './scene.ts';
 
 const GATES = '--feature-gates=AllAlpha=true';
@@ -66,6 +66,13 @@ describe('the updater, resizing in place', function () {
     );
     await scene.annotate({ 'snug.vpa/paused': null });
     return scene;
+  }
+
+  async function tryResize({ ns }, cpu) {
+    const [{ metadata }] = await ns.pods('web');
+    const path = `${await ns.path('Pod', metadata.name)}/resize?dryRun=All`;
+    const patch = [{ op: 'add', path: '/spec/containers/0/resources/requests/cpu', value: cpu }];
+    return ns.connection.send('PATCH', path, patch, { 'content-type': 'application/json-patch+json' });
   }
 
   concurrently({
@@ -164,11 +171,48 @@ describe('the updater, resizing in place', function () {
       await scene.recommend({ cpu: '100m' });
       await scene.settlesAt('100m');
       assert.deepEqual([await scene.replacements(), (await resizes()) - before], [0, 2]);
+      await scene.recommend({ cpu: '2' });
+      await scene.says('ResizeInfeasible');
+      await scene.recommend({ cpu: '100m' });
+      await scene.settlesAt('100m');
 
       await scene.ns.patch('VPA', 'web', { spec: { updatePolicy: { updateMode: 'InPlaceOrRecreate' } } });
       await scene.recommend({ cpu: '2' });
       await runsAt(scene, ['2', '2']);
       assert.deepEqual(await scene.disruption(), { replacements: 2, leastReady: 1 });
+    },
+
+    async 'evicts no pod for a size that a policy denies'() {
+      const scene = await open('InPlaceOrRecreate');
+      const rule = { operations: ['CREATE', 'UPDATE'], apiGroups: [''], resources: ['pods', 'pods/resize'] };
+      await denyIn(
+        cluster,
+        scene.ns,
+        rule,
+        'too large',
+        "object.spec.containers[0].resources.requests.cpu != '300m'",
+      );
+      await eventually(() => assert.rejects(tryResize(scene, '300m'), /too large/));
+      await scene.recommend();
+      await scene.says('SizeDenied', /too large/);
+      await scene.recommend({ cpu: '200m' });
+      await runsAt(scene, ['200m', '200m']);
+      assert.equal(await scene.replacements(), 0);
+    },
+
+    async 'asks once for a size that a webhook clamps'() {
+      const scene = await open('InPlaceOrRecreate', { workload: { replicas: 1 } });
+      const clamp = [{ op: 'add', path: '/spec/containers/0/resources/requests/cpu', value: '150m' }];
+      await mutateIn(cluster, scene.ns, ['', 'pods/resize'], () => clamp, 'UPDATE');
+      await eventually(
+        async () => (await tryResize(scene, '300m')).spec.containers[0].resources.requests.cpu === '150m',
+      );
+      await scene.recommend();
+      await scene.says('ResizeUndone', /150m to 300m/);
+      assert.equal(
+        await updater.metric('vpa_updater_in_place_updated_pods_total', { vpa_namespace: scene.ns.name }),
+        1,
+      );
     },
 
     async 'waits for a deferred resize, and says until when'() {

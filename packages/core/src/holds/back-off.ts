@@ -22,19 +22,23 @@ export interface BackOff extends Failure {
   failures: number;
   sinceMs: number;
   untilMs: number;
+  /** The workload that it is about. Absent when an earlier release stored it. */
+  targetName?: string;
 }
 
 export function backOffOf(vpa: Vpa): BackOff | undefined {
   const stored = readStored(vpa, UPDATER_ANNOTATIONS.backOff.key);
   if (!stored) return undefined;
-  const { reason, message, containers, failures, sinceMs, untilMs } = stored;
+  const { reason, message, containers, failures, sinceMs, untilMs, targetName } = stored;
   const isSound =
     FAILURE_REASONS.some((known) => known === reason) &&
     typeof message === 'string' &&
     (containers === undefined || Array.isArray(containers)) &&
     [failures, sinceMs, untilMs].every(Number.isFinite) &&
     !Number.isNaN(new Date(untilMs as number).getTime());
-  return isSound ? ({ reason, message, containers, failures, sinceMs, untilMs } as BackOff) : undefined;
+  const backOff = { reason, message, containers, failures, sinceMs, untilMs } as BackOff;
+  if (typeof targetName === 'string') backOff.targetName = targetName;
+  return isSound ? backOff : undefined;
 }
 
 export function formatBackOff(backOff: BackOff | undefined): string | undefined {

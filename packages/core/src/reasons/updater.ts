@@ -131,6 +131,11 @@ const WAIT_REASONS = {
     meaning: 'The updater cannot reach Redis, and is paused until it can.',
     cure: 'Start Redis, or correct `REDIS_URL`.',
   },
+  WatchBroken: {
+    meaning:
+      'The updater has been unable to watch a kind of object for a whole `--updater-interval`, and is paused until it can.',
+    cure: 'Read the cause in the message. `snug doctor` names a missing permission.',
+  },
   ClusterBusy: {
     meaning: 'As many evicted pods await a Ready replacement as `--max-pending-replacements` allows.',
   },
@@ -147,6 +152,16 @@ const WAIT_REASONS = {
   ResizeInfeasible: {
     meaning: "The pod's node cannot carry out the resize.",
     cure: 'Use InPlaceOrRecreate, so that the pod can move, or lower `maxAllowed`. For a memory limit below the usage, raise `minAllowed` or `maxAllowed`.',
+  },
+  SizeDenied: {
+    meaning:
+      'An admission policy allows resizes, but not to this size. It would probably refuse a new pod too, so none is evicted.',
+    cure: 'Keep the size within the policy with `maxAllowed` or `snug.vpa/max-limits`. If the policy is only against resizes, use the mode `Recreate`.',
+  },
+  ResizeUndone: {
+    meaning:
+      'A webhook or another controller changed what a resize had asked for. The same size is asked for again after `--failure-back-off`.',
+    cure: "Stop the other writer, or set that container's policy to `mode: Off`.",
   },
   ResizeRefused: {
     meaning: 'The API server refused the resize.',

@@ -1,11 +1,11 @@
 import { UPDATER_ANNOTATIONS } from '../annotations/index.ts';
-import { isReady, type Pod } from '../api/index.ts';
+import { isLive, isReady, type Pod } from '../api/index.ts';
 import { backOffOf, type BackOff, type Failure } from '../holds/index.ts';
 import { observedContainers, overwrittenContainers } from '../sizing/index.ts';
 import { DAY_MS, SECOND_MS } from '../units/index.ts';
 import { sizeFor } from './assess.ts';
 import { needOf } from './need.ts';
-import { createdMs, isLive } from './pod-state.ts';
+import { createdMs } from './pod-state.ts';
 import type { UpdateSettings } from './settings.ts';
 import type { UpdateSnapshot } from './snapshot.ts';
 
@@ -18,42 +18,57 @@ export function currentBackOff(
   settings: UpdateSettings,
   nowMs: number,
 ): BackOff | undefined {
-  const stored = backOffOf(snapshot.vpa);
+  const { vpa, target } = snapshot;
+  const targetName = vpa.spec.targetRef?.name;
   const live = snapshot.pods.filter(isLive);
   const newestMs = live.reduce((latestMs, pod) => Math.max(latestMs, createdMs(pod)), 0);
   const newest = live.filter((pod) => createdMs(pod) === newestMs);
 
   const failure = snapshot.memory?.failure;
   // An overwritten pod is its own evidence, which outlives a restart and can spare even the first eviction.
-  const overwritten = newest.filter(isAsCreated).map(overwriteOf).find(Boolean);
+  const overwritten = newest.map(overwriteAtCreation).find(Boolean);
+  const replicas = target?.replicas ?? (target || snapshot.isTargetUnread ? 1 : 0);
+  const isAllReady = live.length >= replicas && live.every(isReady) && !target?.rollingOut;
+  let stored = backOffOf(vpa);
+  if (stored?.targetName !== undefined && stored.targetName !== targetName) stored = undefined;
+  // Only the overwritten containers are left to hold back.
+  if (stored?.reason === 'ReplacementNotReady' && isAllReady && overwritten)
+    stored = { ...stored, ...overwritten };
+
+  // That back-off spares the pods that are down, which another failure shows to be in vain.
+  if (stored?.reason === 'ReplacementNotReady' && failure && failure.reason !== stored.reason) {
+    // A webhook that was missed keeps its quick second chance.
+    return { ...renew(failure.containers && stored, failure, nowMs, settings), targetName };
+  }
   if (stored && nowMs < stored.untilMs) {
     const news = failure ?? overwritten;
     if (news) return widen(stored, news);
   } else if (failure) {
-    return renew(stored, failure, nowMs, settings);
+    return { ...renew(stored, failure, nowMs, settings), targetName };
   } else if (overwritten) {
-    const renewed = renew(stored, overwritten, newestMs, settings);
+    const renewed = { ...renew(stored, overwritten, newestMs, settings), targetName };
     // Creation times are in whole seconds.
     const isNews = !stored || newestMs >= stored.untilMs - SECOND_MS;
     return isNews && nowMs < renewed.untilMs ? renewed : stored;
   }
   if (!stored || nowMs >= stored.untilMs + LONGEST_BACK_OFF_MS) return undefined;
+  const { reason, sinceMs } = stored;
   const situation = { snapshot, settings, backOff: undefined, nowMs };
   const cameOutRight = (pod: Pod): boolean =>
     observedContainers(pod) !== undefined &&
     isReady(pod) &&
-    (stored.reason !== 'ReplacementUnchanged' ||
+    (reason !== 'ReplacementUnchanged' ||
       !needOf(pod, sizeFor(pod, { kind: 'replacement' }, situation), situation).isDue);
   const hasRecovered =
-    stored.reason === 'ReplacementNotReady'
-      ? live.length >= (snapshot.target?.replicas ?? 1) && live.every(isReady)
-      : newestMs > stored.sinceMs && newest.every(cameOutRight);
+    reason === 'ReplacementNotReady' ? isAllReady : newestMs > sinceMs && newest.every(cameOutRight);
   return hasRecovered ? undefined : stored;
 }
 
 /** After a resize, the spec differs from what admission wrote for a good reason. */
-function isAsCreated({ metadata: { generation = 1, annotations } }: Pod): boolean {
-  return generation <= 1 && !annotations?.[UPDATER_ANNOTATIONS.inPlaceUpdated.key];
+export function overwriteAtCreation(pod: Pod): Failure | undefined {
+  const { generation = 1, annotations } = pod.metadata;
+  const isAsCreated = generation <= 1 && !annotations?.[UPDATER_ANNOTATIONS.inPlaceUpdated.key];
+  return isAsCreated ? overwriteOf(pod) : undefined;
 }
 
 export function overwriteOf(pod: Pod): Failure | undefined {

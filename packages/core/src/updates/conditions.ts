@@ -40,7 +40,7 @@ export function conditionsOf(plan: Plan): Condition[] {
 }
 
 /** The one thing that a user should know: what is being done, else what blocks it, else why nothing is due. */
-export function headlineOf({ verdicts, standing, unreplacedPod }: Plan): Obstacle {
+export function headlineOf({ verdicts, standing, unreplacedPod, backOff }: Plan): Obstacle {
   const action = verdicts.find(isAction);
   if (action)
     return {
@@ -54,7 +54,12 @@ export function headlineOf({ verdicts, standing, unreplacedPod }: Plan): Obstacl
     waits.find(({ reason }) => reason === 'Updating') ??
     waits.find(({ reason }) => !TURN_TAKING.includes(reason)) ??
     waits[0];
-  if (wait ?? standing) return (wait ?? standing) as Obstacle;
+  const held = wait ?? standing;
+  // A pod that is down at its target size is not due, so no verdict would tell of it.
+  const isSymptom = !held || held.reason === 'RolloutInProgress' || TURN_TAKING.includes(held.reason);
+  if (backOff?.reason === 'ReplacementNotReady' && isSymptom)
+    return { reason: backOff.reason, message: backOff.message };
+  if (held) return held;
   if (verdicts.length === 0) return { reason: 'NoPods', message: 'The VPA has no live pods.' };
   // Without figures, so that a target that wavers within the threshold costs no write.
   return (

@@ -186,6 +186,16 @@ describe('evicting', () => {
       ['evict Unschedulable'],
     ],
     [
+      'Pending pods one at a time, without proof of room',
+      { pods: ['a', 'b'].map((name) => pendingPod(name, { cpu: '6' })), place: unknown },
+      ['evict Unschedulable', 'wait AwaitingReplacement'],
+    ],
+    [
+      'and at once when a replica runs at the new size',
+      { pods: [...['a', 'b'].map((name) => pendingPod(name, { cpu: '6' })), sized('done')], place: unknown },
+      ['evict Unschedulable', 'evict Unschedulable', 'keep UpToDate'],
+    ],
+    [
       'not a Pending pod that would stay Pending',
       { pods: [pendingPod('stuck', { cpu: '6' })], place: unfit },
       ['wait NoRoom'],

@@ -2,6 +2,7 @@ import { formatTime, groupOf, isReady, type Pod } from '../api/index.ts';
 import { pinnedNodeName, replacementOf } from '../fit/index.ts';
 import { wantsNewPodFirst } from '../holds/index.ts';
 import type { PodSizing } from '../sizing/index.ts';
+import { overwriteAtCreation } from './back-off.ts';
 import { budgetObstacle, holdsGrant } from './budgets.ts';
 import { describeChanges, lowersRequest, raisesRequest, startingChangesOf } from './changes.ts';
 import { openResizeObstacle } from './decide-resize.ts';
@@ -43,10 +44,14 @@ export function decideEviction(candidate: Candidate, situation: Situation): Deci
 function backOffObstacle({ pod, sizing }: Candidate, situation: Situation): Obstacle | undefined {
   const { backOff, nowMs } = situation;
   if (!backOff || nowMs >= backOff.untilMs) return undefined;
-  const { reason, containers, untilMs } = backOff;
-  if (reason === 'ReplacementNotReady' && !isReady(pod)) return undefined;
+  const { untilMs } = backOff;
+  // A pod that is down has nothing to lose, unless it shows that its cure would be overwritten.
+  const failure =
+    backOff.reason === 'ReplacementNotReady' && !isReady(pod) ? overwriteAtCreation(pod) : backOff;
+  if (!failure) return undefined;
+  const { reason, containers } = failure;
   if (containers && needOf(pod, sizing, situation, containers).isDue) return undefined;
-  return { reason, message: `${backOff.message} The next attempt is at ${formatTime(untilMs)}.`, untilMs };
+  return { reason, message: `${failure.message} The next attempt is at ${formatTime(untilMs)}.`, untilMs };
 }
 
 function surgeObstacle(pod: Pod, { snapshot }: Situation): Obstacle | undefined {
@@ -63,8 +68,8 @@ function disruptionObstacle(
   isAlone: boolean,
   situation: Situation,
 ): Obstacle | undefined {
-  const { pod, group, isProven } = candidate;
-  const { snapshot, backOff, nowMs } = situation;
+  const { pod, group } = candidate;
+  const { snapshot, nowMs } = situation;
   if (!pod.spec.nodeName) return group.orderObstacle(pod);
   // A daemon pod waits only for its own node, where it would not be made again.
   const drainingNode = snapshot.isDraining?.(pod.spec.nodeName) ? pod.spec.nodeName : group.drainingNode;
@@ -74,9 +79,14 @@ function disruptionObstacle(
     (isAlone ? undefined : group.minReplicasObstacle(pod)) ??
     group.toleranceObstacle(pod) ??
     group.orderObstacle(pod) ??
-    (isProven && !backOff ? undefined : awaitedReplacement(candidate, situation)) ??
+    awaitedProof(candidate, situation) ??
     (holdsGrant(pod, group.budgetsOf(pod), nowMs) ? undefined : budgetObstacle(pod, group.budgetsOf(pod)))
   );
+}
+
+/** Pods go one at a time until replacements are known to work. */
+function awaitedProof(candidate: Candidate, situation: Situation): Obstacle | undefined {
+  return candidate.isProven && !situation.backOff ? undefined : awaitedReplacement(candidate, situation);
 }
 
 /** Holds a pod back while another eviction's outcome is open, so that a doomed change wastes only one. */
@@ -125,9 +135,11 @@ function decidePlacement(kind: 'evict' | 'surge', candidate: Candidate, situatio
     const shrinksMuch = startingChangesOf(candidate.sizing.containers).some(
       (each) => lowersRequest(each) && each.to <= (each.from ?? 0) * (1 - settings.updateThreshold),
     );
-    return need.reason !== 'Unschedulable' || shrinksMuch
-      ? go
-      : noRoom(`Pod ${pod.metadata.name} would shrink too little to be any easier to place`);
+    if (need.reason === 'Unschedulable' && !shrinksMuch)
+      return noRoom(`Pod ${pod.metadata.name} would shrink too little to be any easier to place`);
+    // Replacements that stay Pending would hold the whole cluster's slots until they time out.
+    const unproved = awaitedProof(candidate, situation);
+    return unproved ? { kind: 'wait', ...unproved } : go;
   }
   // Without proof of room, risk one pod at a time, and none while a sibling is stuck.
   if (group.hasUnschedulablePod && need.changes.some(raisesRequest)) {

@@ -30,6 +30,13 @@ function resizing(type, reason, { secondsAgo = 10, cpu = '300m' } = {}) {
     conditions: type ? [{ type, status: 'True', reason, lastTransitionTime: ago(secondsAgo) }] : [],
   });
 }
+
+/** A pod that is back at 100m after our resize to 300m. */
+function undone(secondsAgo) {
+  const containers = { app: { submitted: {}, written: { requests: { cpu: '300m' } } } };
+  const record = JSON.stringify({ version: 1, vpa: 'web', containers });
+  return pod('a', { annotations: { 'snug.vpa/resized-at': ago(secondsAgo), 'snug.vpa/sized': record } });
+}
 const first = (mode, given) =>
   outcomes({ ...given, vpa: vpa({ mode, ...given.vpa }), settings: { gates, ...given.settings } })[0];
 
@@ -137,6 +144,11 @@ describe('resizing in place', () => {
       { ...setback('ResizeRefused'), vpa: { target: { cpu: '200m' } } },
       RESIZE,
     ],
+    ['after the denial of this size', setback('SizeDenied'), 'wait SizeDenied'],
+    ['after the denial of another', { ...setback('SizeDenied'), vpa: { target: { cpu: '200m' } } }, RESIZE],
+    ['not again at once, when it was undone', { pods: [undone(599), done] }, 'wait ResizeUndone'],
+    ['but after the back-off', { pods: [undone(600), done] }, RESIZE],
+    ['or for another size', { pods: [undone(1), done], vpa: { target: { cpu: '200m' } } }, RESIZE],
     ['after a passing error', setback('UpdateFailed'), 'wait UpdateFailed'],
   ]) {
     it(name, () => {
@@ -159,6 +171,26 @@ describe('resizing in place', () => {
 
   it('skips the tolerance by flag', () => {
     assert.deepEqual(outcomes({ vpa: inPlace, settings: { inPlaceSkipsTolerance: true } }), [RESIZE, RESIZE]);
+  });
+
+  it('takes deferred CPU back to cure an OOM kill, once', () => {
+    const size = (cpu, memory) => ({ requests: { cpu, memory }, limits: { cpu, memory } });
+    const verdictAt = (asked) => {
+      const killed = oomKilled();
+      const deferred = pod('a', {
+        ...asked,
+        ...killed,
+        containerStatus: { ...killed.containerStatus, resources: size('100m', '100Mi') },
+        conditions: [
+          { type: 'PodResizePending', status: 'True', reason: 'Deferred', lastTransitionTime: ago(10) },
+        ],
+      });
+      const target = vpa({ mode: 'InPlace', target: { cpu: '300m', memory: '200Mi' } });
+      return plan({ vpa: target, pods: [deferred], settings: { gates } }).verdicts[0];
+    };
+    for (const memory of ['100Mi', '200Mi'])
+      assert.deepEqual(verdictAt(size('300m', memory)).resizes[0].resources, size('100m', '200Mi'));
+    assert.equal(verdictAt(size('100m', '200Mi')).reason, 'ResizeDeferred');
   });
 
   it('cures every crash-looping pod at once, whatever the budget', () => {

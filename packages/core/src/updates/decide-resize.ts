@@ -9,6 +9,7 @@ import type { ReplicaGroup } from './replica-group.ts';
 import { resizedAtMs, resizeStateOf, restartsOnResize, supportsResize } from './resize-state.ts';
 import type { ResizeState } from './resize-state.ts';
 import type { Situation } from './snapshot.ts';
+import { undoneResizeOf } from './undone-resize.ts';
 import type { Decision, Obstacle } from './verdict.ts';
 
 // A pod's first status may lack its resources for a moment.
@@ -49,9 +50,12 @@ export function decideResize(
     };
   const changes = changesOf(sizing.containers);
   const setback = snapshot.memory?.setbacks.get(uidOf(pod));
-  if (setback?.reason === 'ResizeRefused' && setback.change === describeChanges(need.changes)) {
-    return { kind: 'cannot', ...setback };
+  if (setback?.change === describeChanges(need.changes)) {
+    if (setback.reason === 'ResizeRefused') return { kind: 'cannot', ...setback };
+    if (setback.reason === 'SizeDenied') return { kind: 'wait', ...setback };
   }
+  const undone = undoneResizeOf(pod, changes, situation);
+  if (undone) return { kind: 'wait', ...undone };
   if (pod.spec.nodeName && snapshot.losesResizes?.(pod.spec.nodeName)) {
     const lost = lostResizeOf(pod, changes, need.reason === 'OutOfMemory', nowMs);
     if (lost) return lost;

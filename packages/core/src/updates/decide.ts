@@ -17,6 +17,13 @@ const MAY_INTERRUPT_A_TRIAL = new Set<Due['reason'] | undefined>([
   'BoostEnded',
 ]);
 
+// These rule out one size, or one way of making the change, and another may be left.
+const PARTIAL_SETBACKS = new Set<Obstacle['reason'] | undefined>([
+  'ResizeRefused',
+  'SizeDenied',
+  'NewPodFirstImpossible',
+]);
+
 export interface Surroundings {
   group: ReplicaGroup;
   hold: UserHold | undefined;
@@ -86,10 +93,7 @@ function ownCallObstacle(pod: Pod, need: Due | undefined, { snapshot }: Situatio
       return { reason: 'Updating', message: `Waiting for the new pod ${name} to ${goal}.` };
     }
   }
-  // These two rule out one way of making the change, and another may be left.
-  return setback?.reason === 'ResizeRefused' || setback?.reason === 'NewPodFirstImpossible'
-    ? undefined
-    : setback;
+  return PARTIAL_SETBACKS.has(setback?.reason) ? undefined : setback;
 }
 
 function targetObstacle({ reason }: Due, { snapshot }: Situation): Obstacle | undefined {

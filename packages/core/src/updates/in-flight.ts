@@ -1,9 +1,10 @@
-import { availableAtMs, isReady, isTerminating, type Pod } from '../api/index.ts';
+import { availableAtMs, isLive, isReady, isTerminating, type Pod } from '../api/index.ts';
+import { pinnedNodeName } from '../fit/index.ts';
 import type { Failure } from '../holds/index.ts';
 import { boostedContainers, observedContainers } from '../sizing/index.ts';
 import { amountOf, readableDuration, SECOND_MS } from '../units/index.ts';
 import { overwriteOf } from './back-off.ts';
-import { createdMs, isLive, uidOf } from './pod-state.ts';
+import { createdMs, runsToCompletion, uidOf } from './pod-state.ts';
 import { groupKeyOf } from './replica-group.ts';
 import { allContainers, resizedAtMs } from './resize-state.ts';
 import type { UpdateSettings } from './settings.ts';
@@ -40,6 +41,7 @@ export interface Population {
   pods: readonly Pod[];
   replicas?: number;
   minReadySeconds?: number;
+  isNodeGone?: (nodeName: string) => boolean;
 }
 
 export interface Followed {
@@ -67,7 +69,7 @@ export function beginAction(action: Action, { pods, replicas }: Population, nowM
 export function adoptReplacements(pods: readonly Pod[], settings: UpdateSettings, nowMs: number): InFlight[] {
   return pods
     .filter((pod) => isLive(pod) && !isReady(pod) && observedContainers(pod) !== undefined)
-    .filter((pod) => nowMs < createdMs(pod) + settings.replacementTimeoutMs)
+    .filter((pod) => !runsToCompletion(pod) && nowMs < createdMs(pod) + settings.replacementTimeoutMs)
     .map((pod) => ({
       kind: 'evict',
       podUid: `before-${uidOf(pod)}`,
@@ -90,16 +92,19 @@ export function deadlineMs(action: InFlight, { replacementTimeoutMs }: UpdateSet
 /** Matches actions with what the pods now show: drops those that are over, and reports one that went wrong. */
 export function followActions(
   actions: readonly InFlight[],
-  { pods, replicas, minReadySeconds }: Population,
+  { pods, replicas, minReadySeconds, isNodeGone }: Population,
   settings: UpdateSettings,
   nowMs: number,
 ): Followed {
   const byUid = new Map(pods.map((pod) => [uidOf(pod), pod]));
   const live = pods.filter(isLive);
   const claimed = new Set(actions.map(({ replacementUid }) => replacementUid));
-  // A workload that has been scaled down or deleted owes no replacement.
-  const isNoLongerWanted = (action: InFlight): boolean =>
-    (replicas ?? 0) < (action.replicas ?? 0) && live.length >= (replicas ?? 0);
+  // A workload that has been scaled down or deleted owes no replacement, nor does a daemon whose node has gone.
+  const isNoLongerWanted = (action: InFlight): boolean => {
+    const nodeName = ownNodeOf(action);
+    if (nodeName !== undefined && isNodeGone?.(nodeName)) return true;
+    return (replicas ?? 0) < (action.replicas ?? 0) && live.length >= (replicas ?? 0);
+  };
   const followed: Followed = { open: [] };
   for (let action of actions) {
     const old = byUid.get(action.podUid);
@@ -112,7 +117,7 @@ export function followActions(
     if (hasLeft) action = { ...action, doubtfulSinceMs: undefined };
     let replacement = byUid.get(action.replacementUid ?? '');
     if (!action.replacementUid && (hasLeft || action.kind === 'surge')) {
-      replacement = live.find((pod) => !action.knownUids.has(uidOf(pod)) && !claimed.has(uidOf(pod)));
+      replacement = live.find((pod) => mayReplace(pod, action) && !claimed.has(uidOf(pod)));
       if (replacement) {
         action = { ...action, replacementUid: uidOf(replacement), doubtfulSinceMs: undefined };
         claimed.add(action.replacementUid);
@@ -136,6 +141,17 @@ export function followActions(
     }
   }
   return followed;
+}
+
+function ownNodeOf({ planned }: InFlight): string | undefined {
+  return planned && pinnedNodeName(planned.spec);
+}
+
+/** A daemon's pod on another node is no replacement, and may be of another size. */
+function mayReplace(pod: Pod, action: InFlight): boolean {
+  if (action.knownUids.has(uidOf(pod))) return false;
+  const nodeName = ownNodeOf(action);
+  return nodeName === undefined || nodeName === pinnedNodeName(pod.spec);
 }
 
 function awaitedAvailabilityMs(pod: Pod, minReadySeconds: number, nowMs: number): number | undefined {

@@ -2,8 +2,23 @@ import assert from 'node:assert/strict';
 import { NO_GATES } from '../api/index.ts';
 import { formatBackOff } from '../holds/index.ts';
 import { formatSizingRecord, sizePod } from '../sizing/index.ts';
-import { ago, NOW, outcomes, plan, pod, pods, vpa } from '../../../../test/fixtures/updates-examples.ts';
-import { adoptReplacements, beginAction, DEFAULT_UPDATE_SETTINGS, followActions } from './index.ts';
+import {
+  ago,
+  NOW,
+  oomKilled,
+  outcomes,
+  plan,
+  pod,
+  pods,
+  vpa,
+} from '../../../../test/fixtures/updates-examples.ts';
+import {
+  adoptReplacements,
+  beginAction,
+  DEFAULT_UPDATE_SETTINGS,
+  followActions,
+  headlineOf,
+} from './index.ts';
 
 const MINUTE = 60_000;
 const admitted = { vpaObservedContainers: 'app' };
@@ -96,6 +111,32 @@ describe('following an eviction', () => {
     assert.equal(failureWith(admitted), 'ReplacementUnchanged');
   });
 
+  it("takes no other node's pod for a daemon's replacement, and awaits none once its node has gone", () => {
+    const daemon = (name, nodeName, options) =>
+      pod(name, { spec: { nodeName }, annotations: admitted, ...options });
+    const pinned = { ...action, planned: daemon('p0', 'node-1') };
+    const follow = (newcomer, isGone = false) => {
+      const { open, failure } = followActions(
+        [pinned],
+        { pods: [before[1], newcomer], replicas: 2, isNodeGone: () => isGone },
+        DEFAULT_UPDATE_SETTINGS,
+        NOW,
+      );
+      return [open.map(({ replacementUid }) => replacementUid), failure];
+    };
+    assert.deepEqual(follow(daemon('other', 'node-2')), [[undefined], undefined]);
+    assert.deepEqual(follow(daemon('other', 'node-2'), true), [[], undefined]);
+    assert.deepEqual(follow(daemon('own', 'node-1', { requests: { cpu: '300m' }, ready: false })), [
+      ['own'],
+      undefined,
+    ]);
+  });
+
+  it("is not assumed of a Job's pod after a restart", () => {
+    const young = fresh({ ready: false, spec: { restartPolicy: 'Never' } });
+    assert.deepEqual(adoptReplacements(young, DEFAULT_UPDATE_SETTINGS, NOW), []);
+  });
+
   it('is taken up again after a restart', () => {
     const adopted = adoptReplacements(fresh({ ready: false }), DEFAULT_UPDATE_SETTINGS, NOW);
     assert.deepEqual(
@@ -176,6 +217,82 @@ describe('backing off', () => {
       NOW + 6000 + 10 * MINUTE,
     );
     assert.equal(plan({ failure, settings: { proveAdmission: false } }).backOff.untilMs, NOW + 10 * MINUTE);
+  });
+
+  describe('from a replacement that was not Ready', () => {
+    const notReady = {
+      reason: 'ReplacementNotReady',
+      message: 'Late.',
+      failures: 2,
+      sinceMs: NOW - MINUTE,
+      untilMs: NOW + MINUTE,
+    };
+    const atTarget = (options) => pod('new', { requests: { cpu: '300m' }, ...options });
+
+    it('cures a pod that is down, unless its own patch was overwritten', () => {
+      const stored = backingOff(notReady, { target: { memory: '200Mi' } });
+      const killed = { requests: { memory: '100Mi' }, ageSeconds: 9, ...oomKilled() };
+      const outcomeFor = (down) =>
+        outcomes({ vpa: stored, pods: [down, pod('old', { requests: { memory: '200Mi' } })] })[0];
+      assert.equal(outcomeFor(pod('new', killed)), 'evict OutOfMemory');
+      assert.equal(outcomeFor(patched('new', stored, killed)), 'wait PatchOverwritten');
+    });
+
+    it('gives way to a failure of the whole pod, which spares none', () => {
+      const failure = { reason: 'WebhookMissed', message: 'Missed.' };
+      const given = { vpa: backingOff(notReady), pods: pods(2, { ready: false }), failure };
+      assert.deepEqual(outcomes(given), Array(2).fill('wait WebhookMissed'));
+      assert.equal(plan(given).backOff.untilMs, NOW + 5000);
+    });
+
+    it('gives way to a patch that was undone without a trace, and waits longer', () => {
+      const failure = { reason: 'PatchOverwritten', message: 'Undone.', containers: ['app'] };
+      const given = { vpa: backingOff(notReady), pods: pods(2, { ready: false }), failure };
+      assert.deepEqual(outcomes(given), Array(2).fill('wait PatchOverwritten'));
+      assert.equal(plan(given).backOff.untilMs, NOW + 40 * MINUTE);
+    });
+
+    it('holds only the overwritten containers once every replica is Ready', () => {
+      const { reason, containers } = plan({ vpa: backingOff(notReady), pods: overwritten(1) }).backOff;
+      assert.deepEqual([reason, containers], ['PatchOverwritten', ['app']]);
+    });
+
+    for (const [name, given, headline] of [
+      ['while a pod is down at its target', { pods: [atTarget({ ready: false })] }, 'ReplacementNotReady'],
+      ['while no pod has come', { pods: [], replicas: 1 }, 'ReplacementNotReady'],
+      [
+        'while the rollout for a new pod is stuck',
+        { pods: [pod('old')], owner: { rollingOut: true } },
+        'ReplacementNotReady',
+      ],
+      [
+        'while a sibling waits its turn',
+        { pods: [atTarget({ ready: false }), pod('old')], nowMs: NOW + 2 * MINUTE },
+        'ReplacementNotReady',
+      ],
+      ['until the workload is deleted', { pods: [], target: undefined }, 'NoPods'],
+      ['until every replica is Ready', { pods: [atTarget()] }, 'UpToDate'],
+    ]) {
+      it(`is the headline ${name}`, () =>
+        assert.equal(headlineOf(plan({ vpa: backingOff(notReady), ...given })).reason, headline));
+    }
+  });
+
+  it('ends when the VPA is pointed at another workload, unless an earlier release stored it', () => {
+    const aimedAt = (name) => ({ spec: { targetRef: { name } } });
+    const { backOff } = plan({
+      vpa: vpa(aimedAt('web')),
+      failure: { reason: 'PatchOverwritten', message: 'Lost.' },
+    });
+    const reasonFor = (stored, name) => plan({ vpa: backingOff(stored, aimedAt(name)) }).backOff?.reason;
+    assert.deepEqual(
+      [
+        reasonFor(backOff, 'web'),
+        reasonFor(backOff, 'other'),
+        reasonFor({ ...backOff, targetName: undefined }, 'other'),
+      ],
+      ['PatchOverwritten', undefined, 'PatchOverwritten'],
+    );
   });
 
   it('does not take a resize for an overwritten patch', () => {

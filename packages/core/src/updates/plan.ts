@@ -1,12 +1,13 @@
-import { isReady, type Pod } from '../api/index.ts';
+import { isLive, isReady, type Pod } from '../api/index.ts';
 import { userHoldOf, type BackOff } from '../holds/index.ts';
 import { assess, modeObstacle, type Assessment } from './assess.ts';
 import { currentBackOff } from './back-off.ts';
 import { decide } from './decide.ts';
-import { isLive, uidOf } from './pod-state.ts';
+import { uidOf } from './pod-state.ts';
 import { groupKeyOf, ReplicaGroup } from './replica-group.ts';
 import type { UpdateSettings } from './settings.ts';
 import type { Situation, UpdateSnapshot } from './snapshot.ts';
+import { sparingCpu } from './spare-cpu.ts';
 import { sparingRestart } from './spare-restart.ts';
 import { isAction, type Action, type Obstacle, type Verdict } from './verdict.ts';
 
@@ -54,7 +55,7 @@ export function planUpdates(snapshot: UpdateSnapshot, settings: UpdateSettings, 
 
   const verdicts = assessments.map((whole): Verdict => {
     const group = groupOf(whole.pod);
-    const assessment = sparingRestart(whole, group, situation);
+    const assessment = sparingCpu(sparingRestart(whole, group, situation), situation);
     const { pod, sizing, need } = assessment;
     const decision = decide(assessment, { group, hold, isProven }, situation);
     const verdict = { ...decision, pod, sizing, changes: need.changes, urgency: urgencyOf(assessment) };

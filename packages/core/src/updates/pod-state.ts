@@ -1,4 +1,4 @@
-import { containerStatus, isFinished, isTerminating, parseTime } from '../api/index.ts';
+import { containerStatus, parseTime } from '../api/index.ts';
 import type { Pod } from '../api/index.ts';
 
 export interface OomKill {
@@ -14,10 +14,6 @@ export function uidOf(pod: Pod): string {
 
 export function createdMs(pod: Pod): number {
   return parseTime(pod.metadata.creationTimestamp) ?? 0;
-}
-
-export function isLive(pod: Pod): boolean {
-  return !isTerminating(pod) && !isFinished(pod);
 }
 
 /** Judged by the pod, so that a batch controller of any kind counts. */

@@ -1,6 +1,7 @@
 import {
   budgetsCovering,
   controllerOf,
+  isLive,
   isReady,
   isTerminating,
   isUnschedulable,
@@ -10,7 +11,7 @@ import {
 } from '../api/index.ts';
 import { belongsToNode } from '../fit/index.ts';
 import { firstGap, isSurplus, ordinalObstacle } from './ordinals.ts';
-import { isLive, runsToCompletion, uidOf } from './pod-state.ts';
+import { runsToCompletion, uidOf } from './pod-state.ts';
 import { resizeStateOf, restartsOnResize } from './resize-state.ts';
 import type { Situation } from './snapshot.ts';
 import type { Obstacle } from './verdict.ts';

@@ -23,6 +23,7 @@ export interface UpdateSnapshot {
   /** Where a replacement would run, once the pod of the same name has gone. */
   place?: (replacement: Pod) => Fit;
   isDraining?: (nodeName: string) => boolean;
+  isNodeGone?: (nodeName: string) => boolean;
   losesResizes?: (nodeName: string) => boolean;
   /** The pod is on a kwok node, where usage annotations count. */
   isSimulated?: (pod: Pod) => boolean;

@@ -12,7 +12,9 @@ const UPDATERS_OWN_REASONS: Partial<Record<UpdaterReason, Action['kind'][]>> = {
   NewPodFirstImpossible: ['surge'],
   QueueUnavailable: ['evict', 'surge', 'resize'],
   ResizeRefused: ['resize'],
+  SizeDenied: ['resize'],
   UpdateFailed: ['evict', 'surge', 'resize'],
+  WatchBroken: ['evict', 'surge', 'resize'],
 };
 
 export interface UpdaterFacts {

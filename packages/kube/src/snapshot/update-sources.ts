@@ -54,6 +54,7 @@ export class UpdateSources {
       budgets: this.budgetsIn(namespaceOf(vpa)),
       place: (replacement) => findPlaceAfterEviction(fit.snapshot, replacement, misfits),
       isDraining: (nodeName) => isNode(nodeName, (node) => DRAIN_TAINTS.some((key) => hasTaint(node, key))),
+      isNodeGone: (nodeName) => fit.nodes.isReadable && !fit.nodes.get(nodeName),
       losesResizes: (nodeName) => isNode(nodeName, losesResizes),
       // A pod without a node has inherited its usage, and must pass it on.
       isSimulated: ({ spec: { nodeName } }) => !nodeName || isNode(nodeName, isKwokNode),

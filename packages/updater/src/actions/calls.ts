@@ -2,13 +2,16 @@ import { UPDATER_ANNOTATIONS } from '@snug/core/annotations';
 import { isReady, type Vpa, type Workload } from '@snug/core/api';
 import { annotationsAfterResize } from '@snug/core/sizing';
 import type { Action } from '@snug/core/updates';
-import { API, type KubeClient } from '@snug/kube';
+import { API, ApiError, denierOf, type KubeClient } from '@snug/kube';
 
 // Long enough for a slow webhook, and short enough that a frozen API server holds no worker for long.
 const CALL = { timeoutMs: 10_000 };
 
 /** The workload's own settings rule out a new pod before the old one goes. */
 export class CannotSurge extends Error {}
+
+/** A policy lets the pod be resized, but not to this size. */
+export class SizeDenied extends Error {}
 
 interface RolloutSettings {
   spec?: {
@@ -51,22 +54,38 @@ export async function resize(kube: KubeClient, { pod, resizes }: Action & { kind
     return { op: 'add', path: `/spec/${list}/${index}/resources`, value };
   });
   if (operations.length === 0) return;
-  const patch = [{ op: 'test', path: '/metadata/uid', value: pod.metadata.uid }, ...operations];
-  await kube.patch(API.pods, pod.metadata, patch, { ...CALL, type: 'json', subresource: 'resize' });
+  const isSamePod = { op: 'test', path: '/metadata/uid', value: pod.metadata.uid };
+  const options = { ...CALL, type: 'json', subresource: 'resize' } as const;
+  try {
+    await kube.patch(API.pods, pod.metadata, [isSamePod, ...operations], options);
+  } catch (error) {
+    if (!(error instanceof ApiError) || !denierOf(error)) throw error;
+    // A policy against all resizes denies an empty one too, and then an eviction does help.
+    await kube.patch(API.pods, pod.metadata, [isSamePod], { ...options, query: { dryRun: 'All' } });
+    throw new SizeDenied(error.status.message);
+  }
 }
 
 /** The resize subresource takes no annotations, so they follow in a call of their own. */
-export async function markResized(
-  kube: KubeClient,
-  vpa: Vpa,
-  { pod, sizing, reason }: Action,
-  atMs: number,
-): Promise<void> {
+export async function markResized(kube: KubeClient, vpa: Vpa, action: Action, atMs: number): Promise<void> {
+  const { pod } = action;
+  const sizing = action.reason === 'ResizeWithdrawn' ? asWithdrawn(action) : action.sizing;
   const annotations = {
-    ...(sizing && reason !== 'ResizeWithdrawn' && annotationsAfterResize(vpa, sizing, pod)),
+    ...(sizing && annotationsAfterResize(vpa, sizing, pod)),
     [UPDATER_ANNOTATIONS.resizedAt.key]: new Date(atMs).toISOString(),
   };
   await kube.patch(API.pods, pod.metadata, { metadata: { uid: pod.metadata.uid, annotations } }, CALL);
+}
+
+/** The record must hold the size that the pod went back to, or the withdrawal would pass for another writer's. */
+function asWithdrawn(action: Action): Action['sizing'] {
+  if (action.kind !== 'resize' || !action.sizing) return undefined;
+  const containers = action.sizing.containers.map((container) => ({
+    ...container,
+    boost: undefined,
+    write: action.resizes.find(({ name }) => name === container.name)?.resources ?? {},
+  }));
+  return { ...action.sizing, containers };
 }
 
 /** A rolling restart: the Deployment's own controller starts the new pod, waits for it, and removes the old. */

@@ -2,7 +2,7 @@ import { MINUTE_MS, SECOND_MS } from '@snug/core/units';
 import { describeChanges, type Action, type Setback } from '@snug/core/updates';
 import { ApiError } from '@snug/kube';
 import { backoffMs, describeError } from '@snug/runtime';
-import { CannotSurge } from './calls.ts';
+import { CannotSurge, SizeDenied } from './calls.ts';
 
 const REFUSED_RESIZE_MS = 10 * MINUTE_MS;
 const LONGEST_PASSING_MS = 4 * SECOND_MS;
@@ -11,7 +11,11 @@ const PASSING_CODES = [401, 408, 409, 429];
 
 /** False when the call may have taken effect all the same. */
 export function wasRefused(error: unknown): boolean {
-  return error instanceof CannotSurge || (error instanceof ApiError && error.code < 500);
+  return (
+    error instanceof CannotSurge ||
+    error instanceof SizeDenied ||
+    (error instanceof ApiError && error.code < 500)
+  );
 }
 
 /** Sorts a failed call: wait for a budget, try again, or give up on this way of making the change. */
@@ -21,6 +25,12 @@ export function setbackOf(action: Action, error: unknown, attempts: number, nowM
     return { reason, message, untilMs: Math.round(nowMs + waitMs), change: describeChanges(changes) };
   };
   if (error instanceof CannotSurge) return setback('NewPodFirstImpossible', error.message, MINUTE_MS / 2);
+  if (error instanceof SizeDenied)
+    return setback(
+      'SizeDenied',
+      `A policy denies pod ${pod.metadata.name} this size: ${error.message}.`,
+      REFUSED_RESIZE_MS,
+    );
 
   const refusal = error instanceof ApiError ? error : undefined;
   const answer = refusal?.status.message ?? describeError(error);

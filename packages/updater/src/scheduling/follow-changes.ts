@@ -1,4 +1,5 @@
 import { keyOf, type Vpa } from '@snug/core/api';
+import { targetKey } from '@snug/kube';
 import type { UpdateSources } from '@snug/kube/snapshot';
 import type { Reconciler } from '../reconciler.ts';
 import type { WakeUps } from './wake-ups.ts';
@@ -7,7 +8,8 @@ import type { WakeUps } from './wake-ups.ts';
 export function followChanges(sources: UpdateSources, reconciler: Reconciler, wakeUps: WakeUps): void {
   const { targets } = sources;
   targets.vpas.onChange((after, before) => {
-    if (before && !after) reconciler.forget(keyOf(before));
+    // What is awaited of one workload says nothing of another's pods.
+    if (before && (!after || targetKey(after) !== targetKey(before))) reconciler.forget(keyOf(before));
     if (after && before && inputsOf(after) === inputsOf(before)) return wakeUps.glance(keyOf(after));
     if (after) wakeUps.wake(keyOf(after));
     if (after?.metadata.generation === before?.metadata.generation) return;

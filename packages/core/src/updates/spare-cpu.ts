@@ -1,0 +1,36 @@
+import { containerStatus, type Pod } from '../api/index.ts';
+import type { ContainerSizing } from '../sizing/index.ts';
+import { amountOf } from '../units/index.ts';
+import { resizesInPlace, type Assessment } from './assess.ts';
+import { needOf } from './need.ts';
+import { resizeStateOf } from './resize-state.ts';
+import type { Situation } from './snapshot.ts';
+
+/** A node grants all of a resize or none, so CPU that it has no room for must not hold up the cure of an OOM kill. */
+export function sparingCpu(whole: Assessment, situation: Situation): Assessment {
+  const { pod, sizing, need } = whole;
+  if (need.reason !== 'OutOfMemory' || !sizing || !resizesInPlace(situation.snapshot.vpa)) return whole;
+  const state = resizeStateOf(pod, situation.nowMs);
+  const lacksRoom = state && state.reason !== 'ResizeInProgress' && !state.hasFailed;
+  if (!lacksRoom || !sizing.containers.some((container) => awaitsCpu(pod, container))) return whole;
+  const containers = sizing.containers.map((container) => atPresentCpu(pod, container));
+  const narrowed = { ...sizing, containers, differs: true };
+  return { pod, sizing: narrowed, need: needOf(pod, narrowed, situation) };
+}
+
+function awaitsCpu({ spec }: Pod, { list, index, current }: ContainerSizing): boolean {
+  const asked = amountOf('cpu', spec[list]?.[index]?.resources?.requests?.cpu);
+  return (asked ?? 0) > (current.requests.cpu ?? Infinity);
+}
+
+function atPresentCpu(pod: Pod, container: ContainerSizing): ContainerSizing {
+  const present = containerStatus(pod, container.name)?.resources;
+  const [next, write] = [{ ...container.next }, { ...container.write }];
+  for (const side of ['requests', 'limits'] as const) {
+    const cpu = present?.[side]?.cpu;
+    if (cpu === undefined) continue;
+    next[side] = { ...next[side], cpu: amountOf('cpu', cpu) };
+    write[side] = { ...write[side], cpu };
+  }
+  return { ...container, next, write };
+}
