@@ -201,7 +201,7 @@ describe('the updater, resizing in place', function () {
     },
 
     async 'asks once for a size that a webhook clamps'() {
-      const scene = await open('InPlaceOrRecreate', { workload: { replicas: 1 } });
+      const scene = await open('InPlaceOrRecreate', { workload: { replicas: 1, limits: { cpu: '200m' } } });
       const clamp = [{ op: 'add', path: '/spec/containers/0/resources/requests/cpu', value: '150m' }];
       await mutateIn(cluster, scene.ns, ['', 'pods/resize'], () => clamp, 'UPDATE');
       await eventually(
@@ -209,6 +209,7 @@ describe('the updater, resizing in place', function () {
       );
       await scene.recommend();
       await scene.says('ResizeUndone', /150m to 300m/);
+      assert.equal((await scene.ns.pods('web'))[0].spec.containers[0].resources.limits.cpu, '600m');
       assert.equal(
         await updater.metric('vpa_updater_in_place_updated_pods_total', { vpa_namespace: scene.ns.name }),
         1,

@@ -89,7 +89,7 @@ export function lateInjectionIn(pod: Pod): (name: string, list: Place['list']) =
   return (name, list) => observed !== undefined && list === 'containers' && !observed.includes(name);
 }
 
-/** A merge patch of the pod's annotations, for after an accepted resize. What it left alone stays on record. */
+/** A merge patch of the pod's annotations, for after an accepted resize. What it left alone stays on record, if it still holds. */
 export function annotationsAfterResize(
   vpa: Vpa,
   sizing: PodSizing,
@@ -98,7 +98,13 @@ export function annotationsAfterResize(
   const before = pod && readSizingRecord(pod)?.containers;
   const containers = sizing.containers.map((container) => ({
     ...container,
-    write: overlay(before?.get(container.name)?.written, container.write),
+    write: overlay(
+      stillHeld(
+        before?.get(container.name)?.written,
+        pod?.spec[container.list]?.[container.index]?.resources,
+      ),
+      container.write,
+    ),
   }));
   const annotations: Record<string, string | null> = {
     [UPDATER_ANNOTATIONS.inPlaceUpdated.key]: 'true',
@@ -119,6 +125,19 @@ export function boostAnnotations(sizing: PodSizing): StringMap {
       JSON.stringify(cpuAndMemory(submitted)),
     ]),
   );
+}
+
+function stillHeld(
+  written: ResourceRequirements | undefined,
+  present: ResourceRequirements | undefined,
+): ResourceRequirements {
+  const held = overlay(written);
+  for (const side of ['requests', 'limits'] as const) {
+    for (const resource of RESOURCES)
+      if (amountOf(resource, held[side][resource]) !== amountOf(resource, present?.[side]?.[resource]))
+        delete held[side][resource];
+  }
+  return held;
 }
 
 function compact(resources: ResourceRequirements): ResourceRequirements {

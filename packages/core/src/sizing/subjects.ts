@@ -74,7 +74,12 @@ function inTemplate({ template }: SizingContext, name: string): ResourceRequirem
 
 /** Scaling from the submitted ratio stops limits from drifting down, unless someone else has resized since. */
 function isAsWritten(present: ResourceRequirements, noted: ContainerRecord | undefined): boolean {
-  return !noted || holds(present, overlay(noted.submitted, noted.written));
+  if (!noted) return true;
+  const left = overlay(noted.submitted, noted.written);
+  // A request that is held down beneath our limit would widen the ratio with each resize.
+  for (const resource of RESOURCES)
+    if (noted.written.limits?.[resource] !== undefined) delete left.requests[resource];
+  return holds(present, left);
 }
 
 function boostState(pod: Pod, vpa: Vpa, name: string, nowMs: number): Subject['boost'] {

@@ -193,6 +193,33 @@ describe('resizing in place', () => {
     assert.equal(verdictAt(size('100m', '200Mi')).reason, 'ResizeDeferred');
   });
 
+  it("keeps a sidecar's cut when it takes CPU back, so that the resize is not sent again and again", () => {
+    const sized = (app, memory, side) => [
+      { name: 'app', resources: { requests: { cpu: app, memory } } },
+      { name: 'side', resources: { requests: { cpu: side } } },
+    ];
+    const recommendations = sized('300m', '200Mi', '50m').map(({ name, resources }) => ({
+      containerName: name,
+      target: resources.requests,
+    }));
+    const verdictAt = (containers) => {
+      const conditions = [
+        { type: 'PodResizePending', status: 'True', reason: 'Deferred', lastTransitionTime: ago(10) },
+      ];
+      const deferred = pod('a', { containers, conditions, ...oomKilled() });
+      for (const [index, { resources }] of sized('100m', '100Mi', '100m').entries())
+        deferred.status.containerStatuses[index].resources = resources;
+      return plan({ vpa: vpa({ mode: 'InPlace', recommendations }), pods: [deferred], settings: { gates } })
+        .verdicts[0];
+    };
+    const { resizes } = verdictAt(sized('300m', '200Mi', '50m'));
+    assert.deepEqual(
+      resizes.map(({ resources }) => resources.requests.cpu),
+      ['100m', '50m'],
+    );
+    assert.equal(verdictAt(sized('100m', '200Mi', '50m')).reason, 'ResizeDeferred');
+  });
+
   it('cures every crash-looping pod at once, whatever the budget', () => {
     const given = {
       vpa: vpa({ mode: 'InPlaceOrRecreate', target: { memory: '200Mi' } }),
@@ -250,10 +277,10 @@ describe('a resize of which only memory restarts the container', () => {
     assert.equal(outcomes({ vpa: target, pods: old })[0], 'keep UpToDate');
   });
 
-  it('keeps on record the memory that admission wrote', () => {
+  it('keeps on record the memory that admission wrote, and no limit that was lost', () => {
     const record = {
       submitted: { requests: { memory: '1Mi' } },
-      written: { requests: { memory: '1000Mi' } },
+      written: { requests: { memory: '1000Mi' }, limits: { memory: '2Gi' } },
     };
     const annotations = {
       'snug.vpa/sized': JSON.stringify({ version: 1, vpa: 'web', containers: { app: record } }),

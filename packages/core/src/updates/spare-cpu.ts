@@ -13,7 +13,7 @@ export function sparingCpu(whole: Assessment, situation: Situation): Assessment 
   const state = resizeStateOf(pod, situation.nowMs);
   const lacksRoom = state && state.reason !== 'ResizeInProgress' && !state.hasFailed;
   if (!lacksRoom || !sizing.containers.some((container) => awaitsCpu(pod, container))) return whole;
-  const containers = sizing.containers.map((container) => atPresentCpu(pod, container));
+  const containers = sizing.containers.map((container) => withoutCpuGrowth(pod, container));
   const narrowed = { ...sizing, containers, differs: true };
   return { pod, sizing: narrowed, need: needOf(pod, narrowed, situation) };
 }
@@ -23,7 +23,9 @@ function awaitsCpu({ spec }: Pod, { list, index, current }: ContainerSizing): bo
   return (asked ?? 0) > (current.requests.cpu ?? Infinity);
 }
 
-function atPresentCpu(pod: Pod, container: ContainerSizing): ContainerSizing {
+/** A cut stays in, or the whole resize would be sent again for asking less. */
+function withoutCpuGrowth(pod: Pod, container: ContainerSizing): ContainerSizing {
+  if ((container.next.requests.cpu ?? 0) <= (container.current.requests.cpu ?? 0)) return container;
   const present = containerStatus(pod, container.name)?.resources;
   const [next, write] = [{ ...container.next }, { ...container.write }];
   for (const side of ['requests', 'limits'] as const) {

@@ -2,7 +2,7 @@ import { UPDATER_ANNOTATIONS } from '@snug/core/annotations';
 import { isReady, type Vpa, type Workload } from '@snug/core/api';
 import { annotationsAfterResize } from '@snug/core/sizing';
 import type { Action } from '@snug/core/updates';
-import { API, ApiError, denierOf, type KubeClient } from '@snug/kube';
+import { API, denierOf, hasStatusCode, type KubeClient } from '@snug/kube';
 
 // Long enough for a slow webhook, and short enough that a frozen API server holds no worker for long.
 const CALL = { timeoutMs: 10_000 };
@@ -59,7 +59,7 @@ export async function resize(kube: KubeClient, { pod, resizes }: Action & { kind
   try {
     await kube.patch(API.pods, pod.metadata, [isSamePod, ...operations], options);
   } catch (error) {
-    if (!(error instanceof ApiError) || !denierOf(error)) throw error;
+    if (!hasStatusCode(error, 400, 403, 422) || !denierOf(error)) throw error;
     // A policy against all resizes denies an empty one too, and then an eviction does help.
     await kube.patch(API.pods, pod.metadata, [isSamePod], { ...options, query: { dryRun: 'All' } });
     throw new SizeDenied(error.status.message);
