@@ -1,8 +1,8 @@
 import { ENROLMENT_ANNOTATIONS } from '@snug/core/annotations';
-import { isMadeByEnrolment, keyOf, modeOf, type KubeObject, type Vpa } from '@snug/core/api';
+import { isMadeByEnrolment, keyOf, type KubeObject, type Vpa } from '@snug/core/api';
 import { targetOf } from '@snug/core/estimation';
 import { API, hasStatusCode, Targets, type WatchContext } from '@snug/kube';
-import { createIfAbsent, isEnrolled, missingVpaOf } from '@snug/kube/enrolment';
+import { createIfAbsent, isAsEnrolled, isEnrolled, missingVpaOf } from '@snug/kube/enrolment';
 import { loaded } from '../cluster/index.ts';
 
 export interface EnrolmentOptions {
@@ -36,7 +36,7 @@ export async function enrol(
     void vpas.push({ name: vpa.metadata.name, target: targetOf(vpa), outcome });
   if (undo) {
     for (const vpa of targets.vpasIn(namespace).filter(isMadeByEnrolment)) {
-      const isUnused = modeOf(vpa) === 'Off';
+      const isUnused = isAsEnrolled(vpa);
       if (isUnused && !dryRun)
         await kube.delete(API.vpas, vpa.metadata, { body: { preconditions: { uid: vpa.metadata.uid } } });
       note(vpa, isUnused ? 'deleted' : 'kept');

@@ -1,6 +1,14 @@
 import { createHash } from 'node:crypto';
 import { ENROLMENT_ANNOTATIONS } from '@snug/core/annotations';
-import { controllerOf, namespaceOf, type OwnerReference, type Vpa, type Workload } from '@snug/core/api';
+import {
+  controllerOf,
+  hasStartupBoost,
+  modeOf,
+  namespaceOf,
+  type OwnerReference,
+  type Vpa,
+  type Workload,
+} from '@snug/core/api';
 import { builtInController, ownerKey, targetKey } from '../owners/owner-key.ts';
 import type { Targets } from '../owners/targets.ts';
 
@@ -26,13 +34,25 @@ export function lastingOwnerOf(workload: Workload): OwnerReference | undefined {
   };
 }
 
+function plainNameFor({ kind, name }: Pick<OwnerReference, 'kind' | 'name'>): string {
+  return `${name.slice(0, LONGEST_NAME_PART).replace(/[.-]+$/, '')}-${kind.toLowerCase()}`;
+}
+
+/** A user's copy of an enrolled VPA may still have its label, but has a name of its own. */
+export function isAsEnrolled(vpa: Vpa): boolean {
+  const { targetRef } = vpa.spec;
+  const hasGivenName =
+    targetRef !== undefined && vpa.metadata.name.replace(/-[0-9a-f]{6}$/, '') === plainNameFor(targetRef);
+  return hasGivenName && modeOf(vpa) === 'Off' && !hasStartupBoost(vpa);
+}
+
 /** The VPA to create for a workload, or undefined when it needs none or some VPA covers it already. */
 export function missingVpaOf(workload: Workload, targets: Targets): Vpa | undefined {
   const owner = lastingOwnerOf(workload);
   if (!owner) return undefined;
   const namespace = namespaceOf(workload);
   const { apiVersion, kind, name } = owner;
-  const plainName = `${name.slice(0, LONGEST_NAME_PART).replace(/[.-]+$/, '')}-${kind.toLowerCase()}`;
+  const plainName = plainNameFor(owner);
   const holder = targets.vpas.get(`${namespace}/${plainName}`);
   const key = ownerKey(namespace, owner);
   const isTaken = name.length > LONGEST_NAME_PART || (holder !== undefined && targetKey(holder) !== key);

@@ -3,7 +3,7 @@ import { keyOf, namespaceOf, type KubeObject, type Vpa, type Workload } from '@s
 import { repeat } from '@snug/runtime';
 import { Cache } from '../cache/cache.ts';
 import type { WatchContext } from '../cache/scope.ts';
-import { workloadKey } from '../owners/owner-key.ts';
+import { targetKey, workloadKey } from '../owners/owner-key.ts';
 import type { Targets } from '../owners/targets.ts';
 import { slimMeta } from '../slim/meta.ts';
 import { hasStatusCode } from '../transport/api-error.ts';
@@ -40,7 +40,7 @@ export function keepEnrolled(context: WatchContext, targets: Targets): void {
     if (after && !before) consider(after);
   });
   targets.vpas.onChange((after, before) => {
-    const hasLeftTarget = before && after?.metadata.generation !== before.metadata.generation;
+    const hasLeftTarget = before && (!after || targetKey(after) !== targetKey(before));
     if (hasLeftTarget && namespaces.get(namespaceOf(before))) unscanned.add(namespaceOf(before));
   });
 
