@@ -1,6 +1,7 @@
 import { keyOf, namespaceOf } from '@snug/core/api';
 import type { Node, Pod, PodDisruptionBudget, Vpa, Workload } from '@snug/core/api';
 import { replacementOf, type FitSnapshot } from '@snug/core/fit';
+import { forNewPods } from '@snug/core/holds';
 import { podOfDaemonSet, type DrainContext, type ScalingSettings } from '@snug/core/node-groups';
 import { readSizingRecord, sizePod, type PodSizing } from '@snug/core/sizing';
 import { API, Cache, slimBudget, Targets, type Index } from '@snug/kube';
@@ -92,7 +93,9 @@ export class ClusterView {
   private sizingOf(pod: Pod): PodSizing | undefined {
     const wasSized = pod.metadata.annotations?.['vpaUpdates'] ?? readSizingRecord(pod);
     const vpa = this.targets.winnerFor(pod) ?? (wasSized ? NO_VPA : undefined);
-    return vpa && sizePod(pod, vpa, this.sizing.contextFor(pod), { kind: 'replacement' });
+    return (
+      vpa && sizePod(pod, forNewPods(vpa, Date.now()), this.sizing.contextFor(pod), { kind: 'replacement' })
+    );
   }
 
   private successorOf(pod: Pod, sizing: PodSizing | undefined): Pod {
@@ -104,7 +107,9 @@ export class ClusterView {
     const pod = podOfDaemonSet(daemonSet);
     const vpa = pod && this.targets.winnerFor(pod);
     if (!pod || !vpa) return daemonSet;
-    const { spec } = sizePod(pod, vpa, this.sizing.contextForNew(pod, []), { kind: 'creation' });
+    const { spec } = sizePod(pod, forNewPods(vpa, Date.now()), this.sizing.contextForNew(pod, []), {
+      kind: 'creation',
+    });
     return { ...daemonSet, template: { ...daemonSet.template, spec } };
   }
 }

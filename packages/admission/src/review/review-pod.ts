@@ -1,13 +1,5 @@
-import {
-  evictsPods,
-  hasStartupBoost,
-  keyOf,
-  modeOf,
-  type FeatureGates,
-  type Pod,
-  type Vpa,
-} from '@snug/core/api';
-import { learningEndsMs } from '@snug/core/holds';
+import { evictsPods, hasStartupBoost, keyOf, modeOf, type FeatureGates, type Pod } from '@snug/core/api';
+import { forNewPods } from '@snug/core/holds';
 import { sizePod } from '@snug/core/sizing';
 import type { Targets } from '@snug/kube';
 import type { SizingSources } from '@snug/kube/sizing';
@@ -34,7 +26,7 @@ export async function reviewPod(request: ReviewRequest, tools: PodReviewTools): 
   pod.metadata.namespace ||= request.namespace;
   const found = await tools.targets.findWinner(pod, OWNER_LOOK_UP_MS);
   if (!found) return {};
-  const vpa = asOfNow(found.vpa);
+  const vpa = forNewPods(found.vpa, Date.now());
   if (modeOf(vpa) === 'Off' && !(tools.gates.CPUStartupBoost && hasStartupBoost(vpa))) return {};
 
   const { operations: rewinding, keepingCpuLimit } = rewind(pod, vpa);
@@ -48,10 +40,4 @@ export async function reviewPod(request: ReviewRequest, tools: PodReviewTools): 
   for (const { name, write } of sizing.containers)
     if (keepingCpuLimit.includes(name)) delete write.limits?.cpu;
   return { patch: [...rewinding, ...podPatch(pod, vpa, sizing)] };
-}
-
-/** While it learns, a VPA is as good as `Off`. */
-function asOfNow(vpa: Vpa): Vpa {
-  const isLearning = Date.now() < (learningEndsMs(vpa) ?? 0);
-  return isLearning ? { ...vpa, spec: { ...vpa.spec, updatePolicy: { updateMode: 'Off' } } } : vpa;
 }

@@ -43,7 +43,8 @@ export const UPDATER_ANNOTATIONS = {
     on: 'Pod',
     writtenBy: 'user',
     example: 'true',
-    meaning: 'This pod is neither evicted nor resized. Its usage still counts.',
+    meaning:
+      'The updater neither evicts nor resizes this pod. Its usage still counts. Only `safe-to-evict` keeps it from a drain.',
   },
   backOff: {
     key: 'snug.vpa/back-off',

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { nextOpeningMs, parseChangeWindow, userHoldOf } from './index.ts';
+import { forNewPods, nextOpeningMs, parseChangeWindow, userHoldOf } from './index.ts';
 
 const opening = (text, now) =>
   new Date(nextOpeningMs(parseChangeWindow(text), Date.parse(now))).toISOString().slice(0, 16);
@@ -24,6 +24,24 @@ describe('a change window', () => {
       '2027-01-06T12:00Z',
       '2027-01-07T09:30',
     ],
+    [
+      'keeps spans apart that a comma parts',
+      'Mon-Fri 22-6, Sat-Sun 0-24',
+      '2027-01-06T12:00Z',
+      '2027-01-06T22:00',
+    ],
+    [
+      'or a space, with the hours first',
+      '22-6 Mon-Fri 10-14 Sat Sun',
+      '2027-01-06T12:00Z',
+      '2027-01-06T22:00',
+    ],
+    [
+      'gives the same days a second range of hours',
+      '22-6 Mon-Fri, 13-14',
+      '2027-01-09T12:00Z',
+      '2027-01-11T13:00',
+    ],
     ['follows its time zone', 'Mon-Fri 22:00-06:00 europe/berlin', '2027-01-06T12:00Z', '2027-01-06T21:00'],
     [
       'opens on time after the clocks go forward',
@@ -45,6 +63,7 @@ describe('a change window', () => {
     ['', /no days and no hours/],
     ['weekends', /"weekends" is not a day/],
     ['25:00-26:00', /not within/],
+    ['22-6 bst', /"bst" stands for several time zones/],
     ['9-9', /closes as it opens/],
     ['9-17 UTC; Sat Asia/Tokyo', /several time zones/],
     ['Mon;'.repeat(200), /longer than 512/],
@@ -54,6 +73,22 @@ describe('a change window', () => {
 });
 
 describe("a VPA's own holds", () => {
+  for (const [period, ageDays, mode] of [
+    ['3d', 2, 'Off'],
+    ['3d', 3, 'Recreate'],
+    ['3 days', 7, 'Off'],
+    ['3 days', 8, 'Recreate'],
+  ]) {
+    it(`leave new pods to mode ${mode} on day ${ageDays} of the learning period "${period}"`, () => {
+      const metadata = {
+        creationTimestamp: '1970-01-01T00:00:00Z',
+        annotations: { 'snug.vpa/learning-period': period },
+      };
+      const vpa = { metadata, spec: { updatePolicy: { updateMode: 'Recreate' } } };
+      assert.equal(forNewPods(vpa, ageDays * 86_400_000).spec.updatePolicy.updateMode, mode);
+    });
+  }
+
   it('never throw, and never end in the past, whatever is written', () => {
     const key = fc.constantFrom('paused', 'learning-period', 'change-window', 'new-pod-first');
     const text = fc.oneof(

@@ -4,6 +4,8 @@ const DAY_NAMES = ['sunday', 'monday', 'tuesday', 'wednesday', 'thursday', 'frid
 const DAY_MINUTES = 24 * 60;
 const WEEK_MINUTES = 7 * DAY_MINUTES;
 const LONGEST_TEXT = 512;
+// `Intl` takes these for Cairo, Alaska, Dhaka, Paris, Auckland and the Solomons.
+const MISREAD_ZONES = ['ART', 'AST', 'BST', 'ECT', 'NST', 'SST'];
 const HOURS = /^(\d{1,2})(?::(\d\d))?-(\d{1,2})(?::(\d\d))?$/;
 
 interface Span {
@@ -25,17 +27,35 @@ export function parseChangeWindow(text: string): ChangeWindow {
   const zones = new Set<string>();
   for (const part of text.split(/[;\n]/)) {
     const words = part.replace(/\s*[-–]\s*/g, '-').match(/[^\s,]+/g) ?? [];
-    const days = words.flatMap((word) => daysOf(word) ?? []);
-    const hours = words.filter((word) => HOURS.test(word));
-    for (const word of words) if (!daysOf(word) && !HOURS.test(word)) zones.add(zoneNamed(word));
-    if (days.length === 0 && hours.length === 0) continue;
-    for (const range of hours.length > 0 ? hours : ['0-24']) {
-      spans.push({ days: days.length > 0 ? days : [...DAY_NAMES.keys()], ...hoursOf(range) });
-    }
+    const times = words.filter((word) => daysOf(word) ?? HOURS.test(word));
+    for (const word of words) if (!times.includes(word)) zones.add(zoneNamed(word));
+    spans.push(...pairsIn(times).flatMap(spansOf));
   }
   if (spans.length === 0) throw new RangeError('it names no days and no hours');
   if (zones.size > 1) throw new RangeError(`it names several time zones: ${[...zones].join(', ')}`);
   return { spans, timeZone: [...zones][0] ?? 'UTC' };
+}
+
+/** `Mon-Fri 22-6, Sat 0-24` is two spans, though no `;` parts them. Days or hours that are left over join the last. */
+function pairsIn(words: readonly string[]): string[][] {
+  const runs: string[][] = [];
+  for (const word of words) {
+    const run = runs.at(-1);
+    if (run?.some((other) => HOURS.test(other) === HOURS.test(word))) run.push(word);
+    else runs.push([word]);
+  }
+  const pairs: string[][] = [];
+  while (runs.length > 0) pairs.push(runs.splice(0, runs.length === 3 ? 3 : 2).flat());
+  return pairs;
+}
+
+function spansOf(words: readonly string[]): Span[] {
+  const days = words.flatMap((word) => daysOf(word) ?? []);
+  const hours = words.filter((word) => HOURS.test(word));
+  return (hours.length > 0 ? hours : ['0-24']).map((range) => ({
+    days: days.length > 0 ? days : [...DAY_NAMES.keys()],
+    ...hoursOf(range),
+  }));
 }
 
 /** `nowMs` itself while the window is open. */
@@ -99,6 +119,8 @@ function clockIn(timeZone: string): Intl.DateTimeFormat {
 }
 
 function zoneNamed(word: string): string {
+  if (MISREAD_ZONES.includes(word.toUpperCase()))
+    throw new RangeError(`"${word}" stands for several time zones: name one by its city`);
   try {
     return clockIn(word).resolvedOptions().timeZone;
   } catch (cause) {

@@ -2,4 +2,5 @@
 export * from './back-off.ts';
 export * from './change-window.ts';
 export * from './stored.ts';
+export * from './unknown-annotations.ts';
 export * from './user-holds.ts';

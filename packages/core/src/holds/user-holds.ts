@@ -6,6 +6,8 @@ import { nextOpeningMs, parseChangeWindow } from './change-window.ts';
 const { changeWindow, learningPeriod, newPodFirst, oomBypassesWindow, paused, skipUpdates } =
   UPDATER_ANNOTATIONS;
 const LONGEST_LEARNING_MS = 3650 * DAY_MS;
+// As long as a full history. A slip on an older VPA must not send its pods back to their template.
+const UNREADABLE_LEARNING_MS = 8 * DAY_MS;
 
 export interface UserHold {
   reason: 'UpdateAnnotationInvalid' | 'Paused' | 'Learning' | 'OutsideChangeWindow';
@@ -27,12 +29,24 @@ export function userHoldOf(vpa: Vpa, nowMs: number): UserHold | undefined {
   return pauseOf(annotations[paused.key], nowMs) ?? learningOf(vpa, nowMs) ?? closedWindowOf(vpa, nowMs);
 }
 
+export function isPaused({ metadata }: Vpa, nowMs: number): boolean {
+  return pauseOf(metadata.annotations?.[paused.key], nowMs) !== undefined;
+}
+
 /** Undefined when the VPA has no readable learning period. */
 export function learningEndsMs({ metadata }: Vpa): number | undefined {
   const text = metadata.annotations?.[learningPeriod.key];
   const periodMs = text === undefined ? undefined : tryParseDuration(text.toLowerCase().replace(/\s/g, ''));
   if (periodMs === undefined || periodMs < 0 || periodMs > LONGEST_LEARNING_MS) return undefined;
   return (parseTime(metadata.creationTimestamp) ?? 0) + periodMs;
+}
+
+/** While it learns, a VPA is as good as `Off`. */
+export function forNewPods(vpa: Vpa, nowMs: number): Vpa {
+  const { annotations, creationTimestamp } = vpa.metadata;
+  if (annotations?.[learningPeriod.key] === undefined) return vpa;
+  const endsMs = learningEndsMs(vpa) ?? (parseTime(creationTimestamp) ?? 0) + UNREADABLE_LEARNING_MS;
+  return nowMs < endsMs ? { ...vpa, spec: { ...vpa.spec, updatePolicy: { updateMode: 'Off' } } } : vpa;
 }
 
 export function wantsNewPodFirst(vpa: Vpa): boolean {

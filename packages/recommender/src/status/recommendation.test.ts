@@ -106,6 +106,17 @@ describe("a VPA's status", () => {
     assert.equal(groupCpu(subject), undefined);
   });
 
+  it('names a misspelt annotation, whose warning only a GitOps controller may have seen', () => {
+    assert.match(
+      ignoredSettings(subjectWith({ 'snug.vpa/pause': 'true' })).join(),
+      /snug.vpa\/pause .* spelling/,
+    );
+    assert.deepEqual(
+      ignoredSettings(subjectWith({ 'snug.vpa/paused': 'true', 'snug.vpa/back-off': '{}' })),
+      [],
+    );
+  });
+
   for (const text of ['true', ' True']) {
     it(`says that integerCPU: "${text}" needs its flag`, () => {
       const subject = subjectWith({ 'vpa-post-processor.kubernetes.io/app_integerCPU': text });
