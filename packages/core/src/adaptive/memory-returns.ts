@@ -1,7 +1,7 @@
 import { SLOTS_PER_DAY } from './slot.ts';
 
 /** Today, a weekend, and the two days before it. */
-const REPEAT_DAYS = 5;
+export const REPEAT_DAYS = 5;
 /** Today, and enough to span a weekend of three days. */
 const HELD_DAYS = 4;
 /** Two runs of a job that comes every fourth day. Its peaks stand well above the level, and are much alike. */

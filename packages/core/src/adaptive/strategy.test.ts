@@ -18,6 +18,15 @@ const vpaWith = (annotations = {}, mode = 'InPlaceOrRecreate', policy?) => ({
   metadata: { name: 'web', annotations },
   spec: { updatePolicy: { updateMode: mode }, resourcePolicy: { containerPolicies: policy ? [policy] : [] } },
 });
+const requiring = (resources, changeRequirement) => ({
+  ...vpaWith(),
+  spec: {
+    updatePolicy: {
+      updateMode: 'InPlaceOrRecreate',
+      evictionRequirements: [{ resources, changeRequirement }],
+    },
+  },
+});
 const newModel = (vpa = vpaWith(), timeScale = 1) =>
   new VpaModel(vpa, { ...DEFAULT_SETTINGS, timeScale }, ADAPTIVE);
 
@@ -268,6 +277,8 @@ describe('the adaptive strategy', () => {
   for (const [when, vpa] of [
     ['under a change window', vpaWith({ 'snug.vpa/change-window': 'Mon-Fri 22:00-06:00' })],
     ['in mode Initial', vpaWith({}, 'Initial')],
+    ['during a pause', vpaWith({ 'snug.vpa/paused': '2027-02-01' })],
+    ['where evictionRequirements allow only cuts', requiring(['cpu', 'memory'], 'TargetLowerThanRequests')],
   ]) {
     it(`leaves both resources to classic ${when}, where a pod cannot grow in time`, () => {
       const [own, classic] = [newModel(vpa), new VpaModel(vpa, DEFAULT_SETTINGS)].map((model) =>
@@ -276,6 +287,34 @@ describe('the adaptive strategy', () => {
       assert.deepEqual(own, classic);
     });
   }
+
+  it('sizes only the resource whose growth meets the evictionRequirements', () => {
+    const model = newModel(requiring(['memory'], 'TargetHigherThanRequests'));
+    feed(model, flat, { days: 2 });
+    assert.deepEqual(
+      explained(model, 2).map(({ text }) => text.includes('evictionRequirements')),
+      [true, false],
+    );
+  });
+
+  it('keeps room for the weekdays that only classic has seen, when it is chosen on a Saturday', () => {
+    const week = (hour) => ({ cpu: 1000, memory: (hour % 168 < 120 ? 4 : 1) * GIB });
+    const model = new VpaModel(vpaWith(), DEFAULT_SETTINGS);
+    feed(model, week, { days: 5 });
+    model.configure(vpaWith(), ADAPTIVE);
+    const targets = feed(model, week, { fromDay: 5, days: 6 });
+    assert.ok(targets.every(({ memory }) => memory > 4 * GIB));
+    assert.doesNotMatch(explained(model, 11)[1].text, /still learning/);
+  });
+
+  it('does not go back to a stored state that comes hours late', () => {
+    const [past, live] = [newModel(), newModel()];
+    feed(past, flat, { days: 6 });
+    feed(live, () => ({ cpu: 1000, memory: 2 * GIB }), { fromDay: 6, days: 0.25 });
+    const nowMs = START_MS + 6.25 * DAY_MS;
+    restoreCheckpoint(live, 'app', parseCheckpoint(saveCheckpoint(past, 'app', nowMs)), nowMs);
+    assert.ok(live.recommend(nowMs)[0].memory.target > 2 * GIB);
+  });
 
   it('keeps the samples of one moment in one slot, however long the step', () => {
     const slot = openSlot(0);

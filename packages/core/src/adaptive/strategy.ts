@@ -7,8 +7,9 @@ import { learn, newEnsemble } from './cpu/ensemble.ts';
 import { SMALLEST_CHANGE } from './cpu/follower.ts';
 import { reconsiderCpu, reconsiderMemory, resizesInPlace } from './decide.ts';
 import { describeCpu, describeLearning, describeMemory } from './describe.ts';
+import { REPEAT_DAYS } from './memory-returns.ts';
 import { learnLevel, notePeak } from './memory.ts';
-import { addToSlot, isFull, openSlot, readingOf, SLOTS_PER_DAY } from './slot.ts';
+import { addToSlot, isFull, openSlot, readingOf, SLOT_MS, SLOTS_PER_DAY } from './slot.ts';
 import { LARGEST_AMOUNT, restoredState, storedForm, type State } from './state.ts';
 import { CAUTION } from './tuning.ts';
 
@@ -41,7 +42,7 @@ class AdaptiveState implements StrategyState {
     if (state.slot.latestMs > context.nowMs + DAY_MS)
       Object.assign(state, { slot: openSlot(), changes: newChangeBudget() });
     if (isFull(state.slot)) this.closeSlot();
-    if (this.slotsSeen(resource) < LEARNING_SLOTS) return undefined;
+    if (this.slotsSeen(resource) < this.slotsToLearn(resource, context)) return undefined;
     if (resource === 'cpu' && !resizesInPlace(context)) {
       state.cpu.request = 0;
       return undefined;
@@ -57,7 +58,8 @@ class AdaptiveState implements StrategyState {
 
   describe(resource: Resource, context: StrategyContext): string {
     const slotsSeen = this.slotsSeen(resource);
-    if (slotsSeen < LEARNING_SLOTS) return describeLearning(slotsSeen, LEARNING_SLOTS);
+    const slotsToLearn = this.slotsToLearn(resource, context);
+    if (slotsSeen < slotsToLearn) return describeLearning(slotsSeen, slotsToLearn);
     return (resource === 'cpu' ? describeCpu : describeMemory)(this.state, context);
   }
 
@@ -67,6 +69,12 @@ class AdaptiveState implements StrategyState {
 
   private slotsSeen(resource: Resource): number {
     return (resource === 'cpu' ? this.state.ensemble : this.state.memoryHistory).slotsSeen;
+  }
+
+  /** Where `classic` knows days that this has not seen, one quiet day must not outweigh their peaks of memory. */
+  private slotsToLearn(resource: Resource, { classicSeenMs = 0 }: StrategyContext): number {
+    const hasMissedDays = classicSeenMs - this.slotsSeen(resource) * SLOT_MS > DAY_MS;
+    return resource === 'memory' && hasMissedDays ? REPEAT_DAYS * SLOTS_PER_DAY : LEARNING_SLOTS;
   }
 
   private closeSlot(): void {

@@ -1,6 +1,6 @@
 import { RECOMMENDER_ANNOTATIONS } from '../annotations/index.ts';
 import { formatTime, type CheckpointStatus, type StringMap } from '../api/index.ts';
-import { RESOURCES, SECOND_MS, type Resource } from '../units/index.ts';
+import { MINUTE_MS, RESOURCES, SECOND_MS, type Resource } from '../units/index.ts';
 import { parseCheckpointState, STATE_VERSION } from './checkpoint-state.ts';
 import type { CheckpointState, OpenInterval } from './checkpoint-state.ts';
 import { formatCheckpointStatus, parseCheckpointStatus, type StoredUsage } from './checkpoint-status.ts';
@@ -9,6 +9,7 @@ import { rebased, type HistogramWeights } from './histogram.ts';
 import { withStored } from './oom-evidence.ts';
 import type { VpaModel } from './vpa-model.ts';
 
+const LATE_STATE_MS = 10 * MINUTE_MS;
 const STATE_KEY = RECOMMENDER_ANNOTATIONS.checkpointState.key;
 // Annotations are limited in size. A pod beyond these starts a new interval after a restart.
 const MOST_OPEN_INTERVALS = 50;
@@ -97,6 +98,7 @@ export function restoreCheckpoint(model: VpaModel, name: string, stored: StoredH
   const container = model.container(name);
   const { usage } = container;
   const { state } = stored;
+  const ownSpanMs = (usage.lastSampleMs ?? 0) - (usage.firstSampleMs ?? 0);
   const writer = state?.settings ?? { ...model.settings, timeScale: 1 };
   const notAfterNow = (timeMs: number | undefined): number | undefined => timeMs && Math.min(timeMs, nowMs);
   const lastSampleMs = notAfterNow(stored.lastSampleMs);
@@ -125,7 +127,9 @@ export function restoreCheckpoint(model: VpaModel, name: string, stored: StoredH
   container.oom = withStored(container.oom, state.oom, writer.timeScale, container.rules.settings, nowMs);
   if (writer.timeScale !== model.settings.timeScale) return;
   if (isSameDecay) reopenIntervals(container, state.openIntervals, nowMs + writer.memoryIntervalMs);
-  if (state.strategy && state.strategy.name === model.strategy?.name) {
+  // Two states cannot be merged, and one that comes late knows nothing of the usage since.
+  const isLate = ownSpanMs * model.settings.timeScale > LATE_STATE_MS;
+  if (state.strategy && state.strategy.name === model.strategy?.name && !isLate) {
     container.follow(model.strategy, state.strategy.state);
   }
 }

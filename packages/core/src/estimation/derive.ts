@@ -1,6 +1,7 @@
 import { UPDATER_ANNOTATIONS } from '../annotations/index.ts';
-import { modeOf, type Vpa } from '../api/index.ts';
-import { MIB, readableAmount, type Resource } from '../units/index.ts';
+import { modeOf, resourceNamed, type Vpa } from '../api/index.ts';
+import { isPaused } from '../holds/index.ts';
+import { MIB, MINUTE_MS, readableAmount, type Resource } from '../units/index.ts';
 import { loweredTo, mapBand, raisedTo, type Band, type Step } from './band.ts';
 import { wholeAmount } from './buckets.ts';
 import { estimateClassic } from './classic.ts';
@@ -89,7 +90,7 @@ function estimate(
 ): Band {
   const classic = estimateClassic(usage, resource, settings, steps);
   if (!strategy) return classic;
-  const whyNot = whyPodsCannotGrow(vpa);
+  const whyNot = whyPodsCannotGrow(vpa, resource, nowMs);
   if (whyNot) {
     const text = `${strategy.name}: model classic leads, as ${whyNot}.`;
     steps?.push({ kind: 'strategy', text, band: classic });
@@ -99,7 +100,19 @@ function estimate(
   const restarts = restartsOnResize && (resource === 'memory' || !restartsForMemoryOnly);
   const isSetOnce = restarts || vpa.spec.targetRef?.kind === 'CronJob';
   const mode = isSetOnce && modeOf(vpa).startsWith('InPlace') ? 'Recreate' : modeOf(vpa);
-  const context = { nowMs: modelNowMs, vpa, containerName: name, mode, settings, classic, least, most };
+  const spanMs = ((usage.lastSampleMs ?? 0) - (usage.firstSampleMs ?? 0)) * settings.timeScale;
+  const classicSeenMs = Math.min(spanMs, usage.sampleCount * MINUTE_MS);
+  const context = {
+    nowMs: modelNowMs,
+    vpa,
+    containerName: name,
+    mode,
+    settings,
+    classic,
+    classicSeenMs,
+    least,
+    most,
+  };
   const own = strategy.state.estimate(resource, context);
   const held = own ? mapBand(own, wholeAmount) : classic;
   // A strategy looks no further than the caps, so `classic` tells how much they hide.
@@ -115,10 +128,16 @@ function estimate(
 }
 
 /** A strategy's margins are thin because it can raise a request as soon as usage rises. */
-function whyPodsCannotGrow(vpa: Vpa): string | undefined {
+function whyPodsCannotGrow(vpa: Vpa, resource: Resource, nowMs: number): string | undefined {
   if (modeOf(vpa) === 'Initial') return 'a running pod never grows in mode Initial';
-  const hasWindow = vpa.metadata.annotations?.[UPDATER_ANNOTATIONS.changeWindow.key] !== undefined;
-  return hasWindow ? 'a pod cannot grow outside the change window' : undefined;
+  if (vpa.metadata.annotations?.[UPDATER_ANNOTATIONS.changeWindow.key] !== undefined)
+    return 'a pod cannot grow outside the change window';
+  if (isPaused(vpa, nowMs)) return 'a pod cannot grow while the VPA is paused';
+  const letsGrow = vpa.spec.updatePolicy?.evictionRequirements?.every(
+    ({ resources, changeRequirement }) =>
+      changeRequirement === 'TargetHigherThanRequests' && resources.map(resourceNamed).includes(resource),
+  );
+  return letsGrow === false ? 'evictionRequirements can keep a pod from growing' : undefined;
 }
 
 function withTarget({ lower, upper }: Band, target: number): Band {

@@ -28,6 +28,8 @@ export interface StrategyContext {
   settings: EstimationSettings;
   /** What `classic` makes of the same history, before the floor. */
   classic: Band;
+  /** How much history that rests on. */
+  classicSeenMs?: number;
   /** What the band is clamped to afterwards. `most` may be Infinity. */
   least: number;
   most: number;

@@ -71,6 +71,16 @@ describe("observing a DaemonSet's pods", () => {
   beforeEach(() => mock.timers.enable({ apis: ['Date'], now: Date.UTC(2026, 0, 1) }));
   afterEach(() => mock.timers.reset());
 
+  it('minds a resize policy for as long as any pod has it, whichever changed last', () => {
+    const subject = subjectOf(vpa({ 'snug.vpa/strategy': 'adaptive' }));
+    const [old, fresh] = [podOn('a', 100), podOn('b', 100)];
+    old.spec.containers[0].resizePolicy = [{ resourceName: 'cpu', restartPolicy: 'RestartContainer' }];
+    observer.observePods(subject, [old, fresh]);
+    assert.deepEqual(subject.restartingResources, ['cpu']);
+    observer.noteResizePolicies(subject, [fresh]);
+    assert.deepEqual(subject.restartingResources, []);
+  });
+
   for (const [when, addLabel] of [
     ['while it runs', (subject) => (subject.configure(vpa(BY_POOL), undefined), subject)],
     [

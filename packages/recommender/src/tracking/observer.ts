@@ -9,7 +9,7 @@ import {
   type UsageSample,
   type VpaModel,
 } from '@snug/core/estimation';
-import { amountOf, RESOURCES } from '@snug/core/units';
+import { amountOf, RESOURCES, type Resource } from '@snug/core/units';
 import type { Logger } from '@snug/runtime';
 import type { ProcessMetrics } from '../monitoring/process-metrics.ts';
 import type { QualityMetrics } from '../monitoring/quality.ts';
@@ -61,9 +61,11 @@ export class Observer {
   }
 
   /** Which of a pod's resize policies count depends on the VPA's, so call it when either changes. */
-  noteResizePolicies(subject: Subject, pod: Pod): void {
-    const managed = managedContainers(pod.spec, subject.vpa, this.parts.gates);
-    subject.restartingResources = restartingResourcesOf(managed, subject.vpa);
+  /** While pods of two templates run, what restarts a container in either counts. */
+  noteResizePolicies(subject: Subject, pods: readonly Pod[], known: readonly Resource[] = []): void {
+    const managed = pods.flatMap(({ spec }) => managedContainers(spec, subject.vpa, this.parts.gates));
+    const restarting = [...known, ...restartingResourcesOf(managed, subject.vpa)];
+    subject.restartingResources = RESOURCES.filter((resource) => restarting.includes(resource));
   }
 
   forgetPod(subject: Subject, name: string): void {
@@ -112,7 +114,7 @@ export class Observer {
     if (pod.status?.phase === 'Running') tracked.runningSinceMs ??= nowMs;
     subject.pods.set(pod.metadata.name, tracked);
 
-    this.noteResizePolicies(subject, pod);
+    this.noteResizePolicies(subject, [pod], subject.restartingResources);
     for (const container of managedContainers(pod.spec, subject.vpa, this.parts.gates)) {
       const { name } = container;
       this.parts.metrics.countResourceRead(pod, container);

@@ -74,7 +74,7 @@ export class Subject {
   /** On this process's clock, since a node's may be behind. */
   lastSampleMs: number | undefined;
   resizeTrouble = NO_RESIZE_TROUBLE;
-  /** The resources for which a resize policy in the last pod seen restarts a container. Until then, the checkpoint says. */
+  /** The resources for which a resize policy in the pods last seen restarts a container. Until then, the checkpoint says. */
   restartingResources: readonly Resource[] | undefined;
 
   constructor(vpa: Vpa, settings: EstimationSettings, strategy: Strategy | undefined, nowMs: number) {

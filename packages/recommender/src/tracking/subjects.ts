@@ -151,8 +151,8 @@ export class Subjects {
     for (const name of [...subject.pods.keys(), ...subject.rememberedPods])
       if (!names.has(name)) observer.forgetPod(subject, name);
     observer.observePods(subject, pods);
-    const newest = pods.at(-1);
-    if (newest) observer.noteResizePolicies(subject, newest);
+    const telling = pods.filter((pod) => isLive(pod) || pod === pods.at(-1));
+    if (telling.length > 0) observer.noteResizePolicies(subject, telling);
     observer.noteResizeTrouble(subject);
     for (const tracked of subject.pods.values()) sampler.simulateIfNew(subject, tracked);
     this.parts.onChange(subject);
