@@ -42,6 +42,8 @@ describe('a change window', () => {
       '2027-01-09T12:00Z',
       '2027-01-11T13:00',
     ],
+    ['or in either order', 'Mon-Fri 22-6, 0-24 Sat-Sun', '2027-01-06T12:00Z', '2027-01-06T22:00'],
+    ['takes BST for London', '22-6 bst', '2027-07-07T12:00Z', '2027-07-07T21:00'],
     ['follows its time zone', 'Mon-Fri 22:00-06:00 europe/berlin', '2027-01-06T12:00Z', '2027-01-06T21:00'],
     [
       'opens on time after the clocks go forward',
@@ -63,7 +65,6 @@ describe('a change window', () => {
     ['', /no days and no hours/],
     ['weekends', /"weekends" is not a day/],
     ['25:00-26:00', /not within/],
-    ['22-6 bst', /"bst" stands for several time zones/],
     ['9-9', /closes as it opens/],
     ['9-17 UTC; Sat Asia/Tokyo', /several time zones/],
     ['Mon;'.repeat(200), /longer than 512/],

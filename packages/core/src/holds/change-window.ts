@@ -4,8 +4,6 @@ const DAY_NAMES = ['sunday', 'monday', 'tuesday', 'wednesday', 'thursday', 'frid
 const DAY_MINUTES = 24 * 60;
 const WEEK_MINUTES = 7 * DAY_MINUTES;
 const LONGEST_TEXT = 512;
-// `Intl` takes these for Cairo, Alaska, Dhaka, Paris, Auckland and the Solomons.
-const MISREAD_ZONES = ['ART', 'AST', 'BST', 'ECT', 'NST', 'SST'];
 const HOURS = /^(\d{1,2})(?::(\d\d))?-(\d{1,2})(?::(\d\d))?$/;
 
 interface Span {
@@ -25,8 +23,8 @@ export function parseChangeWindow(text: string): ChangeWindow {
   if (text.length > LONGEST_TEXT) throw new RangeError(`it is longer than ${LONGEST_TEXT} characters`);
   const spans: Span[] = [];
   const zones = new Set<string>();
-  for (const part of text.split(/[;\n]/)) {
-    const words = part.replace(/\s*[-–]\s*/g, '-').match(/[^\s,]+/g) ?? [];
+  for (const part of text.split(/[;\n]/).flatMap(splitAtCommas)) {
+    const words = wordsOf(part);
     const times = words.filter((word) => daysOf(word) ?? HOURS.test(word));
     for (const word of words) if (!times.includes(word)) zones.add(zoneNamed(word));
     spans.push(...pairsIn(times).flatMap(spansOf));
@@ -36,7 +34,18 @@ export function parseChangeWindow(text: string): ChangeWindow {
   return { spans, timeZone: [...zones][0] ?? 'UTC' };
 }
 
-/** `Mon-Fri 22-6, Sat 0-24` is two spans, though no `;` parts them. Days or hours that are left over join the last. */
+function wordsOf(text: string): string[] {
+  return text.replace(/\s*[-–]\s*/g, '-').match(/[^\s,]+/g) ?? [];
+}
+
+/** A comma also parts days, so it parts spans only where each has days and hours. */
+function splitAtCommas(part: string): string[] {
+  const pieces = part.split(',');
+  const isWhole = (words: string[]): boolean => words.some(daysOf) && words.some((word) => HOURS.test(word));
+  return pieces.map(wordsOf).every(isWhole) ? pieces : [part];
+}
+
+/** `Mon-Fri 22-6 Sat 0-24` is two spans, as when YAML has folded their lines. Days or hours that are left over join the last. */
 function pairsIn(words: readonly string[]): string[][] {
   const runs: string[][] = [];
   for (const word of words) {
@@ -119,8 +128,8 @@ function clockIn(timeZone: string): Intl.DateTimeFormat {
 }
 
 function zoneNamed(word: string): string {
-  if (MISREAD_ZONES.includes(word.toUpperCase()))
-    throw new RangeError(`"${word}" stands for several time zones: name one by its city`);
+  // `Intl` takes it for Dhaka.
+  if (word.toUpperCase() === 'BST') return 'Europe/London';
   try {
     return clockIn(word).resolvedOptions().timeZone;
   } catch (cause) {

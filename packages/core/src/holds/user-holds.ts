@@ -29,10 +29,6 @@ export function userHoldOf(vpa: Vpa, nowMs: number): UserHold | undefined {
   return pauseOf(annotations[paused.key], nowMs) ?? learningOf(vpa, nowMs) ?? closedWindowOf(vpa, nowMs);
 }
 
-export function isPaused({ metadata }: Vpa, nowMs: number): boolean {
-  return pauseOf(metadata.annotations?.[paused.key], nowMs) !== undefined;
-}
-
 /** Undefined when the VPA has no readable learning period. */
 export function learningEndsMs({ metadata }: Vpa): number | undefined {
   const text = metadata.annotations?.[learningPeriod.key];
