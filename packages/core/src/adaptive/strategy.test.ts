@@ -277,7 +277,6 @@ describe('the adaptive strategy', () => {
   for (const [when, vpa] of [
     ['under a change window', vpaWith({ 'snug.vpa/change-window': 'Mon-Fri 22:00-06:00' })],
     ['in mode Initial', vpaWith({}, 'Initial')],
-    ['during a pause', vpaWith({ 'snug.vpa/paused': '2027-02-01' })],
     ['where evictionRequirements allow only cuts', requiring(['cpu', 'memory'], 'TargetLowerThanRequests')],
   ]) {
     it(`leaves both resources to classic ${when}, where a pod cannot grow in time`, () => {
@@ -305,6 +304,13 @@ describe('the adaptive strategy', () => {
     const targets = feed(model, week, { fromDay: 5, days: 6 });
     assert.ok(targets.every(({ memory }) => memory > 4 * GIB));
     assert.doesNotMatch(explained(model, 11)[1].text, /still learning/);
+  });
+
+  it('does not hand memory back to classic after a stop, whatever the number of replicas', () => {
+    const model = newModel();
+    feed(model, flat, { days: 1.25, replicas: 3 });
+    feed(model, flat, { fromDay: 4, days: 0.25, replicas: 3 });
+    assert.doesNotMatch(explained(model, 4.25)[1].text, /still learning/);
   });
 
   it('does not go back to a stored state that comes hours late', () => {

@@ -74,7 +74,8 @@ class AdaptiveState implements StrategyState {
   /** Where `classic` knows days that this has not seen, one quiet day must not outweigh their peaks of memory. */
   private slotsToLearn(resource: Resource, { classicSeenMs = 0 }: StrategyContext): number {
     const hasMissedDays = classicSeenMs - this.slotsSeen(resource) * SLOT_MS > DAY_MS;
-    return resource === 'memory' && hasMissedDays ? REPEAT_DAYS * SLOTS_PER_DAY : LEARNING_SLOTS;
+    const isYetToTakeOver = resource === 'memory' && this.state.memoryRequest === 0;
+    return isYetToTakeOver && hasMissedDays ? REPEAT_DAYS * SLOTS_PER_DAY : LEARNING_SLOTS;
   }
 
   private closeSlot(): void {

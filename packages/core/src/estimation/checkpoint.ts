@@ -128,7 +128,7 @@ export function restoreCheckpoint(model: VpaModel, name: string, stored: StoredH
   if (writer.timeScale !== model.settings.timeScale) return;
   if (isSameDecay) reopenIntervals(container, state.openIntervals, nowMs + writer.memoryIntervalMs);
   // Two states cannot be merged, and one that comes late knows nothing of the usage since.
-  const isLate = ownSpanMs * model.settings.timeScale > LATE_STATE_MS;
+  const isLate = ownSpanMs > LATE_STATE_MS;
   if (state.strategy && state.strategy.name === model.strategy?.name && !isLate) {
     container.follow(model.strategy, state.strategy.state);
   }

@@ -1,6 +1,5 @@
 import { UPDATER_ANNOTATIONS } from '../annotations/index.ts';
 import { modeOf, resourceNamed, type Vpa } from '../api/index.ts';
-import { isPaused } from '../holds/index.ts';
 import { MIB, MINUTE_MS, readableAmount, type Resource } from '../units/index.ts';
 import { loweredTo, mapBand, raisedTo, type Band, type Step } from './band.ts';
 import { wholeAmount } from './buckets.ts';
@@ -90,7 +89,7 @@ function estimate(
 ): Band {
   const classic = estimateClassic(usage, resource, settings, steps);
   if (!strategy) return classic;
-  const whyNot = whyPodsCannotGrow(vpa, resource, nowMs);
+  const whyNot = whyPodsCannotGrow(vpa, resource);
   if (whyNot) {
     const text = `${strategy.name}: model classic leads, as ${whyNot}.`;
     steps?.push({ kind: 'strategy', text, band: classic });
@@ -128,11 +127,10 @@ function estimate(
 }
 
 /** A strategy's margins are thin because it can raise a request as soon as usage rises. */
-function whyPodsCannotGrow(vpa: Vpa, resource: Resource, nowMs: number): string | undefined {
+function whyPodsCannotGrow(vpa: Vpa, resource: Resource): string | undefined {
   if (modeOf(vpa) === 'Initial') return 'a running pod never grows in mode Initial';
   if (vpa.metadata.annotations?.[UPDATER_ANNOTATIONS.changeWindow.key] !== undefined)
     return 'a pod cannot grow outside the change window';
-  if (isPaused(vpa, nowMs)) return 'a pod cannot grow while the VPA is paused';
   const letsGrow = vpa.spec.updatePolicy?.evictionRequirements?.every(
     ({ resources, changeRequirement }) =>
       changeRequirement === 'TargetHigherThanRequests' && resources.map(resourceNamed).includes(resource),

@@ -1,4 +1,12 @@
-import { currentResources, keyOf, managedContainers, modeOf, parseTime, resourcesIn } from '@snug/core/api';
+import {
+  currentResources,
+  isLive,
+  keyOf,
+  managedContainers,
+  modeOf,
+  parseTime,
+  resourcesIn,
+} from '@snug/core/api';
 import type { FeatureGates, Pod } from '@snug/core/api';
 import {
   BUCKETS,
@@ -114,7 +122,7 @@ export class Observer {
     if (pod.status?.phase === 'Running') tracked.runningSinceMs ??= nowMs;
     subject.pods.set(pod.metadata.name, tracked);
 
-    this.noteResizePolicies(subject, [pod], subject.restartingResources);
+    if (isLive(pod)) this.noteResizePolicies(subject, [pod], subject.restartingResources);
     for (const container of managedContainers(pod.spec, subject.vpa, this.parts.gates)) {
       const { name } = container;
       this.parts.metrics.countResourceRead(pod, container);

@@ -164,6 +164,8 @@ export class Subjects {
     for (const subject of before ? this.subjectsOf(before) : []) {
       if (!before || owning.includes(subject)) continue;
       observer.forgetPod(subject, before.metadata.name);
+      // It may have been the last with such a resize policy.
+      if (subject.model.strategy && subject.restartingResources?.length) this.behind.add(subject);
       this.parts.onChange(subject);
     }
     for (const subject of owning) {
