@@ -104,7 +104,8 @@ const WAIT_REASONS = {
     cure: 'Loosen the rule that the message names, or lower `maxAllowed`.',
   },
   ReplacementTooSmall: {
-    meaning: "A quota or the nodes' size would leave the replacement less memory than the pod has and needs.",
+    meaning:
+      "A quota, the nodes' size or a LimitRange's default limit would leave the replacement less memory than the pod has and needs.",
     cure: 'Loosen the rule that the message names, or use InPlaceOrRecreate.',
   },
   PatchOverwritten: {

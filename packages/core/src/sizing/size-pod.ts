@@ -14,8 +14,8 @@ import { allocationOf, overlay, sameAllocation } from './value.ts';
 
 /** The one answer to "what size should this pod be?", for admission, the updater and every explanation. */
 export function sizePod(pod: Pod, vpa: Vpa, context: SizingContext, occasion: Occasion): PodSizing {
-  if (occasion.kind === 'replacement' && context.quotaClaim?.overlaps) {
-    // Only a successor that the quota refuses at first is made again once the old pod has gone.
+  if (occasion.kind === 'replacement' && context.quotaClaim?.overlaps && pod.spec.nodeName) {
+    // Only a successor that the quota refuses at first is made again once the old pod has gone. One without a node goes at once.
     const early = sizeAsIs(pod, vpa, context, { ...occasion, isStillCharged: true });
     if (!early.refusal) return early;
   }

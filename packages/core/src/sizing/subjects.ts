@@ -76,9 +76,10 @@ function inTemplate({ template }: SizingContext, name: string): ResourceRequirem
 function isAsWritten(present: ResourceRequirements, noted: ContainerRecord | undefined): boolean {
   if (!noted) return true;
   const left = overlay(noted.submitted, noted.written);
-  // A request that is held down beneath our limit would widen the ratio with each resize.
+  // A request that is held down beneath our limit would widen the ratio with each resize. One without a limit has no ratio.
   for (const resource of RESOURCES)
-    if (noted.written.limits?.[resource] !== undefined) delete left.requests[resource];
+    if (noted.written.limits?.[resource] !== undefined || present.limits?.[resource] === undefined)
+      delete left.requests[resource];
   return holds(present, left);
 }
 

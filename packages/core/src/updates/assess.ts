@@ -3,6 +3,7 @@ import { hasOptedOut, type UserHold } from '../holds/index.ts';
 import { boostedContainers, boostEndMs, sizePod, type Occasion, type PodSizing } from '../sizing/index.ts';
 import { changesOf } from './changes.ts';
 import { needOf, type Need } from './need.ts';
+import { runsToCompletion } from './pod-state.ts';
 import type { UpdateSettings } from './settings.ts';
 import type { Situation } from './snapshot.ts';
 import type { Obstacle } from './verdict.ts';
@@ -36,6 +37,11 @@ export function resizesInPlace(vpa: Vpa): boolean {
   return modeOf(vpa) === 'InPlace' || modeOf(vpa) === 'InPlaceOrRecreate';
 }
 
+/** A pod without a node loses nothing by an eviction, and the fit check then says whether it helps. */
+export function skipsResize(pod: Pod, vpa: Vpa): boolean {
+  return modeOf(vpa) === 'InPlaceOrRecreate' && !pod.spec.nodeName && !runsToCompletion(pod);
+}
+
 export function sizeFor(
   pod: Pod,
   occasion: Occasion,
@@ -60,9 +66,10 @@ export function assess(pod: Pod, situation: Situation, hold: UserHold | undefine
   if (boost?.need.isDue) return boost;
   if (idle) return boost ?? leftAlone(pod, idle);
 
-  const occasion: Occasion = resizesInPlace(snapshot.vpa)
-    ? { kind: 'resize', nowMs }
-    : { kind: 'replacement' };
+  const occasion: Occasion =
+    resizesInPlace(snapshot.vpa) && !skipsResize(pod, snapshot.vpa)
+      ? { kind: 'resize', nowMs }
+      : { kind: 'replacement' };
   const sizing = sizeFor(pod, occasion, situation);
   const need = needOf(pod, sizing, situation);
   // A pod that never becomes Ready keeps its boost for ever, so its cure cannot wait for the boost to end.

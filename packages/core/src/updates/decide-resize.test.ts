@@ -220,6 +220,24 @@ describe('resizing in place', () => {
     assert.equal(verdictAt(sized('100m', '200Mi', '50m')).reason, 'ResizeDeferred');
   });
 
+  it('keeps the ratio of a limit whose request a webhook holds down, beside a resource without one', () => {
+    const record = {
+      submitted: { requests: { cpu: '100m', memory: '100Mi' }, limits: { memory: '200Mi' } },
+      written: { requests: { cpu: '300m', memory: '300Mi' }, limits: { memory: '600Mi' } },
+    };
+    const annotations = {
+      'snug.vpa/sized': JSON.stringify({ version: 1, vpa: 'web', containers: { app: record } }),
+      vpaInPlaceUpdated: 'true',
+    };
+    const clamped = pod('a', {
+      requests: { cpu: '150m', memory: '150Mi' },
+      limits: { memory: '600Mi' },
+      annotations,
+    });
+    const target = vpa({ mode: 'InPlaceOrRecreate', target: record.written.requests });
+    assert.deepEqual(plan({ vpa: target, pods: [clamped] }).verdicts[0].resizes[0].resources, record.written);
+  });
+
   it('cures every crash-looping pod at once, whatever the budget', () => {
     const given = {
       vpa: vpa({ mode: 'InPlaceOrRecreate', target: { memory: '200Mi' } }),

@@ -1,12 +1,12 @@
 import { modeOf, type Pod } from '../api/index.ts';
 import type { UserHold } from '../holds/index.ts';
-import { resizesInPlace, sizeFor, type Assessment } from './assess.ts';
+import { resizesInPlace, sizeFor, skipsResize, type Assessment } from './assess.ts';
 import { describeChanges } from './changes.ts';
 import { decideEviction } from './decide-eviction.ts';
 import { decideResize, withdrawResize } from './decide-resize.ts';
 import { isCure, needOf, type Due } from './need.ts';
 import { isSurplus } from './ordinals.ts';
-import { runsToCompletion, uidOf } from './pod-state.ts';
+import { uidOf } from './pod-state.ts';
 import type { ReplicaGroup } from './replica-group.ts';
 import type { Situation } from './snapshot.ts';
 import type { Decision, Obstacle } from './verdict.ts';
@@ -55,9 +55,10 @@ export function decide(
     return decideEviction({ pod, sizing, need, group, isProven }, situation);
 
   const mayEvict = modeOf(snapshot.vpa) === 'InPlaceOrRecreate' && need.reason !== 'BoostEnded';
-  // A pod without a node loses nothing by an eviction, and the fit check then says whether it helps.
-  const skipsResize = mayEvict && !pod.spec.nodeName && !runsToCompletion(pod);
-  const resize = skipsResize ? undefined : decideResize(pod, sizing, need, group, situation);
+  const resize =
+    mayEvict && skipsResize(pod, snapshot.vpa)
+      ? undefined
+      : decideResize(pod, sizing, need, group, situation);
   if (resize && resize.kind !== 'cannot') return resize;
   if (resize && !mayEvict) return { ...resize, kind: 'wait' };
 

@@ -16,6 +16,42 @@ const quotaOf = (key, hard, used) => ({
   status: { hard: { [key]: hard }, used: { [key]: used } },
 });
 
+describe('a replacement', () => {
+  it("may not be cut to a LimitRange's default limit, which came after the pod", () => {
+    const limitRanges = [
+      {
+        metadata: { name: 'usual' },
+        spec: { limits: [{ type: 'Container', default: { memory: '512Mi' } }] },
+      },
+    ];
+    const resourcePolicy = { containerPolicies: [{ containerName: '*', controlledValues: 'RequestsOnly' }] };
+    const template = { containers: [{ name: 'app', resources: { requests: { memory: '256Mi' } } }] };
+    const outcomeAt = (memory) =>
+      outcomes({
+        vpa: vpa({ target: { memory }, spec: { resourcePolicy } }),
+        pods: pods(2, { requests: { memory: '2Gi' } }),
+        sizingContextOf: () => ({ gates: NO_GATES, limitRanges, template }),
+      })[0];
+    assert.deepEqual(
+      [outcomeAt('2Gi'), outcomeAt('400Mi')],
+      ['wait ReplacementTooSmall', 'evict AboveUpperBound'],
+    );
+  });
+
+  for (const mode of ['Recreate', 'InPlaceOrRecreate']) {
+    it(`rescues a Pending pod that is at its target and larger than every node, in ${mode}`, () => {
+      const template = { containers: [{ name: 'app', resources: { requests: { cpu: '1' } } }] };
+      const nodeRooms = [{ name: 'largest', cpu: 32_000, memory: 2 ** 30 }];
+      const given = {
+        vpa: vpa({ mode, target: { cpu: '64' } }),
+        pods: [pendingPod('stuck', { cpu: '64' })],
+        sizingContextOf: () => ({ gates: NO_GATES, nodeRooms, template }),
+      };
+      assert.deepEqual(outcomes(given), ['evict Unschedulable']);
+    });
+  }
+});
+
 describe('a replacement under a quota', () => {
   const template = {
     containers: [{ name: 'app', resources: { requests: { cpu: '100m', memory: '256Mi' } } }],
@@ -52,6 +88,18 @@ describe('a replacement under a quota', () => {
       assert.equal(outcomes(given)[0], expected);
     });
   }
+
+  it("is not held against a rollout's own Pending pod", () => {
+    const size = { cpu: '100m', memory: '3Gi' };
+    const quotaClaim = { mostPods: 3, takenByOthers: new Map(), overlaps: true };
+    const quotas = [quotaOf('requests.memory', '10Gi', '9Gi')];
+    const given = {
+      vpa: vpa({ target: size }),
+      pods: [pendingPod('new', size)],
+      sizingContextOf: () => ({ gates: NO_GATES, quotas, quotaClaim, template }),
+    };
+    assert.deepEqual(outcomes(given), ['keep UpToDate']);
+  });
 
   for (const [hard, expected] of [
     ['1', 'wait ReplacementWouldBeRefused'],

@@ -31,10 +31,13 @@ export function sizingObstacle(pod: Pod, sizing: PodSizing): Obstacle | undefine
 /** A running pod keeps the memory that it has, while a new one gets only what a quota or the nodes have left. */
 function starvationObstacle(pod: Pod, { containers }: PodSizing): Obstacle | undefined {
   if (!pod.spec.nodeName) return undefined;
-  for (const { name, current, next, lowerBound, caps } of containers) {
+  for (const { name, current, next, recommended, lowerBound, caps } of containers) {
     const bytes = next.requests.memory ?? Infinity;
     const cap = caps.findLast(({ resource }) => resource === 'memory');
-    if (!cap || bytes >= Math.min(current.requests.memory ?? 0, lowerBound.memory ?? 0)) continue;
+    // A limit that the pod lacks, as from a LimitRange that came later, has lowered the bounds too.
+    const isNewLimit = cap?.reason === 'ContainerLimit' && current.limits.memory === undefined;
+    const needed = isNewLimit ? recommended.memory : lowerBound.memory;
+    if (!cap || bytes >= Math.min(current.requests.memory ?? 0, needed ?? 0)) continue;
     return {
       reason: 'ReplacementTooSmall',
       message: `Container ${name} would come back with ${readableAmount('memory', bytes)}, less than it has and needs: ${describeCap(cap)}.`,
