@@ -6,7 +6,7 @@ export function enrolmentText({ namespace, dryRun, label, vpas }: Enrolment): st
   const outcomes = {
     created: `${would}created`,
     deleted: `${would}deleted`,
-    kept: 'kept, since its mode is no longer Off',
+    kept: 'kept, since its mode, boost, target or name has been changed',
   };
   const table = tableLines<Enrolment['vpas'][number]>(
     [
