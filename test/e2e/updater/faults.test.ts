@@ -3,13 +3,14 @@ import {
   deployment,
   eventually,
   freePort,
+  pod,
   useCluster,
   vpa,
   workload,
   type SnugProcess,
 } from '../../support/index.ts';
 import { startRelay } from '../recommender/relay.ts';
-import { resetContainerIn } from './rival-policies.ts';
+import { denyIn, resetContainerIn } from './rival-policies.ts';
 import { Scene } from './scene.ts';
 
 describe('the updater, when things go wrong', function () {
@@ -128,6 +129,23 @@ describe('the updater, when things go wrong', function () {
       await updater.stop();
       relay.close();
     }
+  });
+
+  it('loses one pod to a policy that refuses the size, and quotes it', async () => {
+    const [scene] = await Promise.all([
+      Scene.open(cluster, { workload: { replicas: 6 } }),
+      startUpdater('--replacement-timeout=2s', '--failure-back-off=1s'),
+      needAdmission(),
+    ]);
+    const rule = { operations: ['CREATE'], apiGroups: [''], resources: ['pods'] };
+    await denyIn(cluster, scene.ns, rule, 'too large');
+    const probe = `${await scene.ns.path('Pod')}?dryRun=All`;
+    await eventually(() =>
+      assert.rejects(scene.ns.connection.send('POST', probe, pod('probe')), /too large/),
+    );
+    await scene.recommend();
+    await scene.says('ReplacementNotReady', /while one is missing.* cannot create pods: .*too large/);
+    assert.equal((await scene.ns.pods('web')).length, 5);
   });
 
   it('wastes one eviction on a later webhook, remembers it across a kill, and then waits longer', async () => {

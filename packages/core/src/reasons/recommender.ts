@@ -22,7 +22,7 @@ export const RECOMMENDER_REASONS = {
   },
   SettingIgnored: {
     meaning: 'A policy field or an annotation has no effect. The rest of the VPA works.',
-    cure: 'The message names each one, and why.',
+    cure: 'Correct or remove each one that the message names.',
   },
   ShortHistory: {
     meaning:

@@ -122,7 +122,7 @@ const WAIT_REASONS = {
   },
   ReplacementNotReady: {
     meaning: 'The replacement of an evicted pod did not appear, or did not become Ready in time.',
-    cure: 'Read the events of the pod and of its controller.',
+    cure: 'Read the events of the new pod, or of its controller if there is none. If a policy refuses the size, set `maxAllowed`; the controller may take a quarter of an hour to try again.',
   },
   AdmissionUnavailable: {
     meaning: 'The API server does not reach the admission webhook, so a replacement would not be sized.',
@@ -157,7 +157,7 @@ const WAIT_REASONS = {
   SizeDenied: {
     meaning:
       'An admission policy allows resizes, but not to this size. It would probably refuse a new pod too, so none is evicted.',
-    cure: 'Keep the size within the policy with `maxAllowed` or `snug.vpa/max-limits`. If the policy is only against resizes, use the mode `Recreate`.',
+    cure: 'Keep the size within the policy with `maxAllowed` or `snug.vpa/max-limits`, before a rollout or a drain: new pods get that size too. If the policy is only against resizes, use the mode `Recreate`.',
   },
   ResizeUndone: {
     meaning:

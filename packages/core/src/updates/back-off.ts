@@ -1,5 +1,5 @@
 import { UPDATER_ANNOTATIONS } from '../annotations/index.ts';
-import { isLive, isReady, type Pod } from '../api/index.ts';
+import { isLive, isReady, type Pod, type Workload } from '../api/index.ts';
 import { backOffOf, type BackOff, type Failure } from '../holds/index.ts';
 import { observedContainers, overwrittenContainers } from '../sizing/index.ts';
 import { DAY_MS, SECOND_MS } from '../units/index.ts';
@@ -69,6 +69,13 @@ export function overwriteAtCreation(pod: Pod): Failure | undefined {
   const { generation = 1, annotations } = pod.metadata;
   const isAsCreated = generation <= 1 && !annotations?.[UPDATER_ANNOTATIONS.inPlaceUpdated.key];
   return isAsCreated ? overwriteOf(pod) : undefined;
+}
+
+/** A sentence to follow one about a missing pod, or nothing. */
+export function whyNotCreated(workload: Workload | undefined): string {
+  return workload?.creationFailure
+    ? ` ${workload.kind} ${workload.metadata.name} cannot create pods: ${workload.creationFailure}`
+    : '';
 }
 
 export function overwriteOf(pod: Pod): Failure | undefined {

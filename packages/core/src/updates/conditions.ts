@@ -1,6 +1,7 @@
 import type { Condition } from '../api/index.ts';
 import { SETTLED_REASONS } from '../reasons/updater.ts';
 import { describeCap, type Cap } from '../sizing/index.ts';
+import { whyNotCreated } from './back-off.ts';
 import { describeChanges } from './changes.ts';
 import type { Plan } from './plan.ts';
 import { isAction, type Obstacle } from './verdict.ts';
@@ -40,7 +41,7 @@ export function conditionsOf(plan: Plan): Condition[] {
 }
 
 /** The one thing that a user should know: what is being done, else what blocks it, else why nothing is due. */
-export function headlineOf({ verdicts, standing, unreplacedPod, backOff }: Plan): Obstacle {
+export function headlineOf({ verdicts, standing, unreplacedPod, backOff, target }: Plan): Obstacle {
   const action = verdicts.find(isAction);
   if (action)
     return {
@@ -48,7 +49,10 @@ export function headlineOf({ verdicts, standing, unreplacedPod, backOff }: Plan)
       message: `Updating pod ${action.pod.metadata.name} (${describeChanges(action.changes) || action.message}).`,
     };
   if (unreplacedPod)
-    return { reason: 'Updating', message: `Waiting for the replacement of pod ${unreplacedPod}.` };
+    return {
+      reason: 'Updating',
+      message: `Waiting for the replacement of pod ${unreplacedPod}.${whyNotCreated(target)}`,
+    };
   const waits = verdicts.filter(({ kind }) => kind === 'wait');
   const wait =
     waits.find(({ reason }) => reason === 'Updating') ??
@@ -58,9 +62,13 @@ export function headlineOf({ verdicts, standing, unreplacedPod, backOff }: Plan)
   // A pod that is down at its target size is not due, so no verdict would tell of it.
   const isSymptom = !held || held.reason === 'RolloutInProgress' || TURN_TAKING.includes(held.reason);
   if (backOff?.reason === 'ReplacementNotReady' && isSymptom)
-    return { reason: backOff.reason, message: backOff.message };
+    return { reason: backOff.reason, message: backOff.message + whyNotCreated(target) };
   if (held) return held;
-  if (verdicts.length === 0) return { reason: 'NoPods', message: 'The VPA has no live pods.' };
+  if (verdicts.length === 0)
+    return {
+      reason: 'NoPods',
+      message: `The VPA has no live pods${target ? '' : ', and its target was not found or cannot be read'}.`,
+    };
   // Without figures, so that a target that wavers within the threshold costs no write.
   return (
     verdicts.find(({ reason }) => reason !== 'UpToDate') ?? {

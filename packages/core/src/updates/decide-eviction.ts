@@ -2,7 +2,7 @@ import { formatTime, groupOf, isReady, type Pod } from '../api/index.ts';
 import { pinnedNodeName, replacementOf } from '../fit/index.ts';
 import { wantsNewPodFirst } from '../holds/index.ts';
 import type { PodSizing } from '../sizing/index.ts';
-import { overwriteAtCreation } from './back-off.ts';
+import { overwriteAtCreation, whyNotCreated } from './back-off.ts';
 import { budgetObstacle, holdsGrant } from './budgets.ts';
 import { describeChanges, lowersRequest, raisesRequest, startingChangesOf } from './changes.ts';
 import { openResizeObstacle } from './decide-resize.ts';
@@ -41,8 +41,13 @@ export function decideEviction(candidate: Candidate, situation: Situation): Deci
   return obstacle ? { kind: 'wait', ...obstacle } : decidePlacement(kind, candidate, situation);
 }
 
-function backOffObstacle({ pod, sizing }: Candidate, situation: Situation): Obstacle | undefined {
-  const { backOff, nowMs } = situation;
+function backOffObstacle({ pod, sizing, group }: Candidate, situation: Situation): Obstacle | undefined {
+  const { backOff, snapshot, nowMs } = situation;
+  // Whatever refuses that replacement would refuse the next, and each try would cost another pod.
+  if (backOff?.reason === 'ReplacementNotReady' && isReady(pod) && group.live.length < group.replicas) {
+    const message = `${backOff.message} No other pod goes while one is missing.${whyNotCreated(snapshot.target)}`;
+    return { reason: backOff.reason, message };
+  }
   if (!backOff || nowMs >= backOff.untilMs) return undefined;
   const { untilMs } = backOff;
   // A pod that is down has nothing to lose, unless it shows that its cure would be overwritten.

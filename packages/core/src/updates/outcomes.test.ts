@@ -238,6 +238,15 @@ describe('backing off', () => {
       assert.equal(outcomeFor(patched('new', stored, killed)), 'wait PatchOverwritten');
     });
 
+    it('evicts no further pod while one is missing, though the wait is over', () => {
+      const given = { vpa: backingOff(notReady), replicas: 6, nowMs: NOW + 2 * MINUTE };
+      assert.equal(outcomes({ ...given, pods: pods(5) })[0], 'wait ReplacementNotReady');
+      assert.equal(
+        outcomes({ ...given, pods: [...pods(5), atTarget({ ready: false })] })[0],
+        'evict BelowLowerBound',
+      );
+    });
+
     it('gives way to a failure of the whole pod, which spares none', () => {
       const failure = { reason: 'WebhookMissed', message: 'Missed.' };
       const given = { vpa: backingOff(notReady), pods: pods(2, { ready: false }), failure };

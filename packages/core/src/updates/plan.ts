@@ -1,4 +1,4 @@
-import { isLive, isReady, type Pod } from '../api/index.ts';
+import { isLive, isReady, type Pod, type Workload } from '../api/index.ts';
 import { userHoldOf, type BackOff } from '../holds/index.ts';
 import { assess, modeObstacle, type Assessment } from './assess.ts';
 import { currentBackOff } from './back-off.ts';
@@ -20,6 +20,8 @@ export interface Plan {
   unreplacedPod?: string;
   /** The back-off that the VPA should carry now. */
   backOff?: BackOff;
+  /** The VPA's target, unless it was not found or cannot be read. */
+  target?: Workload;
 }
 
 export function planUpdates(snapshot: UpdateSnapshot, settings: UpdateSettings, nowMs: number): Plan {
@@ -74,7 +76,13 @@ export function planUpdates(snapshot: UpdateSnapshot, settings: UpdateSettings, 
   const unreplacedPod = snapshot.memory?.inFlight.find(
     ({ kind, replacementUid, doubtfulSinceMs }) => kind === 'evict' && !replacementUid && !doubtfulSinceMs,
   )?.podName;
-  return { verdicts, standing: overruled ?? idle ?? lastingHold, unreplacedPod, backOff };
+  return {
+    verdicts,
+    standing: overruled ?? idle ?? lastingHold,
+    unreplacedPod,
+    backOff,
+    target: snapshot.target,
+  };
 }
 
 /** Turns actions into waits, for what only the acting updater knows: its queue, the canary, its cap. */

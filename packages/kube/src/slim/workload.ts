@@ -1,7 +1,9 @@
-import type { KubeObject, LabelSelector, PodTemplate, StringMap, Workload } from '@snug/core/api';
+import type { Condition, KubeObject, LabelSelector, PodTemplate, StringMap, Workload } from '@snug/core/api';
 import type { ApiResource } from '../transport/resources.ts';
 import { slimMeta } from './meta.ts';
 import { slimTemplate } from './pod.ts';
+
+const LONGEST_FAILURE = 600;
 
 /** The fields of all the built-in controllers; custom ones mostly use the same names. */
 export interface RawWorkload extends KubeObject {
@@ -26,6 +28,7 @@ export interface RawWorkload extends KubeObject {
     desiredNumberScheduled?: number;
     currentNumberScheduled?: number;
     updatedNumberScheduled?: number;
+    conditions?: Condition[];
   };
 }
 
@@ -48,6 +51,8 @@ export function slimWorkload({ apiVersion, kind }: ApiResource, raw: RawWorkload
   };
   if (typeof spec.minReadySeconds === 'number') workload.minReadySeconds = spec.minReadySeconds;
   if (apiVersion !== 'apps/v1') return workload;
+  const failure = status.conditions?.find((each) => each.reason === 'FailedCreate' && each.status === 'True');
+  if (failure?.message) workload.creationFailure = failure.message.slice(0, LONGEST_FAILURE);
   if (kind === 'StatefulSet')
     workload.ordinals = {
       start: spec.ordinals?.start ?? 0,
