@@ -38,11 +38,16 @@ function wordsOf(text: string): string[] {
   return text.replace(/\s*[-–]\s*/g, '-').match(/[^\s,]+/g) ?? [];
 }
 
-/** A comma also parts days, so it parts spans only where each has days and hours. */
+/** A comma also parts days, so it parts spans only where both its sides have days and hours. */
 function splitAtCommas(part: string): string[] {
   const pieces = part.split(',');
-  const isWhole = (words: string[]): boolean => words.some(daysOf) && words.some((word) => HOURS.test(word));
-  return pieces.map(wordsOf).every(isWhole) ? pieces : [part];
+  const areWhole = pieces
+    .map(wordsOf)
+    .map((words) => words.some(daysOf) && words.some((word) => HOURS.test(word)));
+  return pieces
+    .map((piece, index) => piece + (areWhole[index] && areWhole[index + 1] ? ';' : ','))
+    .join('')
+    .split(';');
 }
 
 /** `Mon-Fri 22-6 Sat 0-24` is two spans, as when YAML has folded their lines. Days or hours that are left over join the last. */
