@@ -100,7 +100,8 @@ const WAIT_REASONS = {
   },
   WaitingForNode: { meaning: 'The replacement needs a new node, which has been ordered.' },
   ReplacementWouldBeRefused: {
-    meaning: 'A ResourceQuota or a LimitRange would refuse the pod at its new size.',
+    meaning:
+      'A ResourceQuota or a LimitRange would refuse the pod at its new size, or its controller is failing to create pods already.',
     cure: 'Loosen the rule that the message names, or lower `maxAllowed`.',
   },
   ReplacementTooSmall: {

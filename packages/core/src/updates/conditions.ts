@@ -41,7 +41,14 @@ export function conditionsOf(plan: Plan): Condition[] {
 }
 
 /** The one thing that a user should know: what is being done, else what blocks it, else why nothing is due. */
-export function headlineOf({ verdicts, standing, unreplacedPod, backOff, target }: Plan): Obstacle {
+export function headlineOf({
+  verdicts,
+  standing,
+  unreplacedPod,
+  backOff,
+  target,
+  isTargetUnread,
+}: Plan): Obstacle {
   const action = verdicts.find(isAction);
   if (action)
     return {
@@ -67,7 +74,7 @@ export function headlineOf({ verdicts, standing, unreplacedPod, backOff, target 
   if (verdicts.length === 0)
     return {
       reason: 'NoPods',
-      message: `The VPA has no live pods${target ? '' : ', and its target was not found or cannot be read'}.`,
+      message: `The VPA has no live pods${target || isTargetUnread ? '' : ', and its target was not found or cannot be read'}.`,
     };
   // Without figures, so that a target that wavers within the threshold costs no write.
   return (

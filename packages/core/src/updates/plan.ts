@@ -22,10 +22,11 @@ export interface Plan {
   backOff?: BackOff;
   /** The VPA's target, unless it was not found or cannot be read. */
   target?: Workload;
+  isTargetUnread?: boolean;
 }
 
 export function planUpdates(snapshot: UpdateSnapshot, settings: UpdateSettings, nowMs: number): Plan {
-  const { vpa, pods, overruledBy } = snapshot;
+  const { vpa, pods, overruledBy, target, isTargetUnread } = snapshot;
   const idle = modeObstacle(vpa, settings);
   const hold = userHoldOf(vpa, nowMs);
   const backOff = idle ? undefined : currentBackOff(snapshot, settings, nowMs);
@@ -81,7 +82,8 @@ export function planUpdates(snapshot: UpdateSnapshot, settings: UpdateSettings, 
     standing: overruled ?? idle ?? lastingHold,
     unreplacedPod,
     backOff,
-    target: snapshot.target,
+    target,
+    isTargetUnread,
   };
 }
 

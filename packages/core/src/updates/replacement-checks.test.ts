@@ -26,17 +26,26 @@ describe('a replacement', () => {
     ];
     const resourcePolicy = { containerPolicies: [{ containerName: '*', controlledValues: 'RequestsOnly' }] };
     const template = { containers: [{ name: 'app', resources: { requests: { memory: '256Mi' } } }] };
-    const outcomeAt = (memory) =>
+    const outcomeAt = (memory, request = '2Gi') =>
       outcomes({
         vpa: vpa({ target: { memory }, spec: { resourcePolicy } }),
-        pods: pods(2, { requests: { memory: '2Gi' } }),
+        pods: pods(2, { requests: { memory: request } }),
         sizingContextOf: () => ({ gates: NO_GATES, limitRanges, template }),
       })[0];
     assert.deepEqual(
       [outcomeAt('2Gi'), outcomeAt('400Mi')],
       ['wait ReplacementTooSmall', 'evict AboveUpperBound'],
     );
+    assert.equal(outcomeAt('2Gi', '256Mi'), 'wait ReplacementTooSmall');
   });
+
+  for (const [creationFailure, expected] of [
+    ['serviceaccount "web" not found', 'wait ReplacementWouldBeRefused'],
+    ['exceeded quota: compute', EVICT],
+  ]) {
+    it(`of a controller that reports "${creationFailure}" leads to ${expected}`, () =>
+      assert.equal(outcomes({ pods: pods(5), replicas: 6, owner: { creationFailure } })[0], expected));
+  }
 
   for (const mode of ['Recreate', 'InPlaceOrRecreate']) {
     it(`rescues a Pending pod that is at its target and larger than every node, in ${mode}`, () => {

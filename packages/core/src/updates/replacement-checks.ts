@@ -1,6 +1,7 @@
-import type { Pod } from '../api/index.ts';
+import { isReady, type Pod } from '../api/index.ts';
 import { describeCap, quotaRefusal, type PodSizing } from '../sizing/index.ts';
 import { readableAmount } from '../units/index.ts';
+import { whyNotCreated } from './back-off.ts';
 import type { Candidate } from './decide-eviction.ts';
 import { isCure } from './need.ts';
 import type { UpdateSnapshot } from './snapshot.ts';
@@ -16,7 +17,18 @@ export function replacementObstacle(
   // A pod that starts first is charged to the quotas beside the old one.
   const quotas = kind === 'surge' ? snapshot.sizingContextOf?.(pod).quotas : undefined;
   const refusal = sizing.refusal ?? quotaRefusal(sizing.spec, pod.spec, quotas, { kind: 'creation' });
-  return sizingObstacle(pod, { ...sizing, refusal }) ?? stagedTemplateObstacle(candidate);
+  return (
+    sizingObstacle(pod, { ...sizing, refusal }) ??
+    failingControllerObstacle(candidate) ??
+    stagedTemplateObstacle(candidate)
+  );
+}
+
+/** A full quota is left out: that is foreseen, and smaller pods may be its cure. */
+function failingControllerObstacle({ pod, group: { owner } }: Candidate): Obstacle | undefined {
+  if (!owner?.creationFailure || owner.creationFailure.includes('exceeded quota') || !isReady(pod))
+    return undefined;
+  return { reason: 'ReplacementWouldBeRefused', message: whyNotCreated(owner).trim() };
 }
 
 /** The part that holds for any eviction, a drain's too. */
@@ -36,8 +48,10 @@ function starvationObstacle(pod: Pod, { containers }: PodSizing): Obstacle | und
     const cap = caps.findLast(({ resource }) => resource === 'memory');
     // A limit that the pod lacks, as from a LimitRange that came later, has lowered the bounds too.
     const isNewLimit = cap?.reason === 'ContainerLimit' && current.limits.memory === undefined;
-    const needed = isNewLimit ? recommended.memory : lowerBound.memory;
-    if (!cap || bytes >= Math.min(current.requests.memory ?? 0, needed ?? 0)) continue;
+    const least = isNewLimit
+      ? recommended.memory
+      : Math.min(current.requests.memory ?? 0, lowerBound.memory ?? 0);
+    if (!cap || bytes >= (least ?? 0)) continue;
     return {
       reason: 'ReplacementTooSmall',
       message: `Container ${name} would come back with ${readableAmount('memory', bytes)}, less than it has and needs: ${describeCap(cap)}.`,
