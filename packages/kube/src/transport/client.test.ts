@@ -11,6 +11,8 @@ describe('a call to a server in trouble', () => {
   const server = createServer((request, response) => {
     const count = ++calls;
     if (request.url.endsWith('/stalls')) response.writeHead(200).write('{');
+    if (request.url.endsWith('/starting'))
+      response.writeHead(count === 1 ? 503 : 200, { 'retry-after': '5' }).end('{}');
     if (request.url.includes('/throttled'))
       response
         .writeHead(count === 1 ? 429 : 200, { 'retry-after': '1' })
@@ -37,6 +39,13 @@ describe('a call to a server in trouble', () => {
   it('asks again when the server says so', async () => {
     assert.deepEqual([await get('throttled'), calls], [{}, 2]);
   });
+
+  it('reads again from a server that is starting', async () => {
+    assert.deepEqual([await get('starting'), calls], [{}, 2]);
+  });
+
+  it('writes to it once', () =>
+    assert.rejects(kube.patch(API.nodes, { name: 'starting' }, {}), (error) => hasStatusCode(error, 503)));
 
   it("repeats the patch of a pod's annotations", async () => {
     await kube.patch(API.pods, { namespace: 'shop', name: 'throttled' }, {});

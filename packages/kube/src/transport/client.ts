@@ -12,6 +12,8 @@ import { API, pathOf, type ApiResource, type Locator } from './resources.ts';
 
 const DEFAULT_TIMEOUT_MS = 15_000;
 const LONGEST_THROTTLING_MS = 10_000;
+// A server that is starting asks for five seconds, and is mostly ready within one.
+const STARTING_RETRY_MS = 500;
 
 const PATCH_TYPES = {
   merge: 'application/merge-patch+json',
@@ -62,7 +64,7 @@ export interface ClientLimits {
   mayWrite?: () => boolean;
 }
 
-/** Raw JSON in and out. Every call has a deadline and is repeated only when throttled; a refusal is an `ApiError`. */
+/** Raw JSON in and out. Every call has a deadline and is repeated only when the server asks; a refusal is an `ApiError`. */
 export class KubeClient {
   private readonly buckets = new Map<string, TokenBucket>();
 
@@ -216,7 +218,7 @@ export class KubeClient {
     throw new ApiError(`${method} ${path}`, code, readStatus(await readText(response)), retryAfterMs);
   }
 
-  /** A busy server says when to ask again. One refused page would otherwise restart a whole list. */
+  /** A busy or starting server says when to ask again. One refused page would otherwise restart a whole list. */
   private async openPatiently(
     method: string,
     path: string,
@@ -229,7 +231,10 @@ export class KubeClient {
       try {
         return await this.open(method, path, options);
       } catch (error) {
-        const waitMs = (hasStatusCode(error, 429) && error.retryAfterMs) || Infinity;
+        const isStarting = method === 'GET' && hasStatusCode(error, 503) && error.retryAfterMs !== undefined;
+        const waitMs = isStarting
+          ? STARTING_RETRY_MS
+          : (hasStatusCode(error, 429) && error.retryAfterMs) || Infinity;
         if (isAction || performance.now() + waitMs >= deadlineMs) throw error;
         await pause(waitMs, options.signal);
       }
