@@ -150,6 +150,10 @@ export function isUnschedulable(pod: Pod): boolean {
   return scheduled?.status === 'False' && scheduled.reason === 'Unschedulable';
 }
 
+export function allContainers({ spec }: Pod): readonly Container[] {
+  return spec.initContainers ? [...spec.containers, ...spec.initContainers] : spec.containers;
+}
+
 export function isSidecar(initContainer: Container): boolean {
   return initContainer.restartPolicy === 'Always';
 }

@@ -98,7 +98,7 @@ export function restoreCheckpoint(model: VpaModel, name: string, stored: StoredH
   const container = model.container(name);
   const { usage } = container;
   const { state } = stored;
-  const ownSpanMs = (usage.lastSampleMs ?? 0) - (usage.firstSampleMs ?? 0);
+  const ownSpanMs = usage.spanMs;
   const writer = state?.settings ?? { ...model.settings, timeScale: 1 };
   const notAfterNow = (timeMs: number | undefined): number | undefined => timeMs && Math.min(timeMs, nowMs);
   const lastSampleMs = notAfterNow(stored.lastSampleMs);

@@ -1,6 +1,6 @@
 import { UPDATER_ANNOTATIONS } from '../annotations/index.ts';
 import { modeOf, resourceNamed, type Vpa } from '../api/index.ts';
-import { MIB, MINUTE_MS, readableAmount, type Resource } from '../units/index.ts';
+import { MIB, readableAmount, type Resource } from '../units/index.ts';
 import { loweredTo, mapBand, raisedTo, type Band, type Step } from './band.ts';
 import { wholeAmount } from './buckets.ts';
 import { estimateClassic } from './classic.ts';
@@ -99,8 +99,7 @@ function estimate(
   const restarts = restartsOnResize && (resource === 'memory' || !restartsForMemoryOnly);
   const isSetOnce = restarts || vpa.spec.targetRef?.kind === 'CronJob';
   const mode = isSetOnce && modeOf(vpa).startsWith('InPlace') ? 'Recreate' : modeOf(vpa);
-  const spanMs = ((usage.lastSampleMs ?? 0) - (usage.firstSampleMs ?? 0)) * settings.timeScale;
-  const classicSeenMs = Math.min(spanMs, usage.sampleCount * MINUTE_MS);
+  const classicSeenMs = usage.confidence(resource, settings) * settings[resource].confidenceIntervalMs;
   const context = {
     nowMs: modelNowMs,
     vpa,

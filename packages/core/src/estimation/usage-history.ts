@@ -80,12 +80,15 @@ export class UsageHistory {
     this.sampleCount += sampleCount;
   }
 
+  get spanMs(): number {
+    return Math.max(0, (this.lastSampleMs ?? 0) - (this.firstSampleMs ?? Number.POSITIVE_INFINITY));
+  }
+
   /** The history's length in confidence intervals: by its span or by its samples, whichever is less. */
   confidence(resource: Resource, settings: EstimationSettings): number {
     const { confidenceIntervalMs } = settings[resource];
-    const spanMs = Math.max(0, (this.lastSampleMs ?? 0) - (this.firstSampleMs ?? Number.POSITIVE_INFINITY));
     return Math.min(
-      (spanMs * settings.timeScale) / confidenceIntervalMs,
+      (this.spanMs * settings.timeScale) / confidenceIntervalMs,
       this.sampleCount / (confidenceIntervalMs / MINUTE_MS),
     );
   }

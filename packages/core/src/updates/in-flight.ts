@@ -1,4 +1,4 @@
-import { availableAtMs, isLive, isReady, isTerminating, type Pod } from '../api/index.ts';
+import { allContainers, availableAtMs, isLive, isReady, isTerminating, type Pod } from '../api/index.ts';
 import { pinnedNodeName } from '../fit/index.ts';
 import type { Failure } from '../holds/index.ts';
 import { boostedContainers, observedContainers } from '../sizing/index.ts';
@@ -6,7 +6,7 @@ import { amountOf, readableDuration, SECOND_MS } from '../units/index.ts';
 import { overwriteOf } from './back-off.ts';
 import { createdMs, runsToCompletion, uidOf } from './pod-state.ts';
 import { groupKeyOf } from './replica-group.ts';
-import { allContainers, resizedAtMs } from './resize-state.ts';
+import { resizedAtMs } from './resize-state.ts';
 import type { UpdateSettings } from './settings.ts';
 import type { Action, Change } from './verdict.ts';
 

@@ -1,6 +1,5 @@
-import { containerStatus, isKwokNode, parseTime, type Node, type Pod } from '../api/index.ts';
+import { allContainers, containerStatus, isKwokNode, parseTime, type Node, type Pod } from '../api/index.ts';
 import { amountOf, SECOND_MS } from '../units/index.ts';
-import { allContainers } from './resize-state.ts';
 import type { Change, Obstacle } from './verdict.ts';
 
 // Kubernetes issue 138760. Late patches of earlier releases have the fix too, and lose little by this caution.

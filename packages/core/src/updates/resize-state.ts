@@ -1,5 +1,6 @@
 import { UPDATER_ANNOTATIONS } from '../annotations/index.ts';
 import {
+  allContainers,
   containerStatus,
   parseTime,
   podCondition,
@@ -83,10 +84,6 @@ export function restartsOnResize(pod: Pod, changes?: readonly Change[]): boolean
       RESOURCES
     ).some((resource) => restartsToResize(container, resource)),
   );
-}
-
-export function allContainers({ spec }: Pod): readonly Container[] {
-  return spec.initContainers ? [...spec.containers, ...spec.initContainers] : spec.containers;
 }
 
 function trailsSpec(pod: Pod, container: Container): boolean {

@@ -1,4 +1,11 @@
-import { controlledResources, currentResources, isFinished, overlaid, policyFor } from '@snug/core/api';
+import {
+  allContainers,
+  controlledResources,
+  currentResources,
+  isFinished,
+  overlaid,
+  policyFor,
+} from '@snug/core/api';
 import { recommendationFor } from '@snug/core/api';
 import type {
   ContainerPolicy,
@@ -114,7 +121,7 @@ function currentSizes(subject: Subject): Map<string, Amounts> {
   for (const name of subject.containerNames) include(name, published(subject, name)?.target);
   for (const { pod } of subject.pods.values()) {
     if (isFinished(pod)) continue;
-    for (const container of [...pod.spec.containers, ...(pod.spec.initContainers ?? [])]) {
+    for (const container of allContainers(pod)) {
       include(container.name, currentResources(pod, container).requests);
     }
   }

@@ -1,4 +1,5 @@
 import {
+  allContainers,
   currentResources,
   isFinished,
   modeOf,
@@ -119,7 +120,7 @@ function crossesARequest(before: Vpa, after: Vpa, pods: Iterable<PlacedPod>): bo
   for (const { pod, nodeLabels } of pods) {
     if (isFinished(pod)) continue;
     const group = groupLabels.map((label) => nodeLabels?.[label] ?? '?').join();
-    for (const container of [...pod.spec.containers, ...(pod.spec.initContainers ?? [])]) {
+    for (const container of allContainers(pod)) {
       const { requests = {} } = currentResources(pod, container);
       const size = `${group} ${container.name} ${requests.cpu} ${requests.memory}`;
       if (seen.has(size)) continue;

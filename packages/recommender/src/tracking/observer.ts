@@ -68,8 +68,10 @@ export class Observer {
     for (const container of subject.model.containers.values()) noteResizeCost(subject, container);
   }
 
-  /** Which of a pod's resize policies count depends on the VPA's, so call it when either changes. */
-  /** While pods of two templates run, what restarts a container in either counts. */
+  /**
+   * Which of a pod's resize policies count depends on the VPA's, so call it when either changes.
+   * While pods of two templates run, what restarts a container in either counts.
+   */
   noteResizePolicies(subject: Subject, pods: readonly Pod[], known: readonly Resource[] = []): void {
     const managed = pods.flatMap(({ spec }) => managedContainers(spec, subject.vpa, this.parts.gates));
     const restarting = [...known, ...restartingResourcesOf(managed, subject.vpa)];

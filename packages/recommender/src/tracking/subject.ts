@@ -1,5 +1,6 @@
 import { RECOMMENDER_ANNOTATIONS } from '@snug/core/annotations';
 import {
+  allContainers,
   isFinished,
   keyOf,
   namespaceOf,
@@ -122,11 +123,7 @@ export class Subject {
   /** Whether a pod that has not finished has this container, which the template may no longer name. */
   runs(containerName: string): boolean {
     return [...this.pods.values()].some(
-      ({ pod }) =>
-        !isFinished(pod) &&
-        [...pod.spec.containers, ...(pod.spec.initContainers ?? [])].some(
-          ({ name }) => name === containerName,
-        ),
+      ({ pod }) => !isFinished(pod) && allContainers(pod).some(({ name }) => name === containerName),
     );
   }
 
