@@ -1,5 +1,5 @@
 import { UPDATER_ANNOTATIONS } from '../annotations/index.ts';
-import { isLive, isReady, type Pod, type Workload } from '../api/index.ts';
+import { isLive, isReady, type Pod, type Vpa, type Workload } from '../api/index.ts';
 import { backOffOf, type BackOff, type Failure } from '../holds/index.ts';
 import { observedContainers, overwrittenContainers } from '../sizing/index.ts';
 import { DAY_MS, SECOND_MS } from '../units/index.ts';
@@ -7,10 +7,20 @@ import { sizeFor } from './assess.ts';
 import { needOf } from './need.ts';
 import { createdMs } from './pod-state.ts';
 import type { UpdateSettings } from './settings.ts';
-import type { UpdateSnapshot } from './snapshot.ts';
+import type { Situation, UpdateSnapshot } from './snapshot.ts';
 
 const LONGEST_BACK_OFF_MS = DAY_MS;
 const SECOND_CHANCE_MS = 5 * SECOND_MS;
+
+/** What a VPA's live pods show of how its replacements fare. */
+interface Evidence {
+  /** Those created in the latest second. */
+  newest: Pod[];
+  newestMs: number;
+  isAllReady: boolean;
+  /** An overwritten pod is its own evidence, which outlives a restart and can spare even the first eviction. */
+  overwritten: Failure | undefined;
+}
 
 /** The stored back-off, renewed by a fresh failure or lifted by a pod that turned out well. */
 export function currentBackOff(
@@ -18,50 +28,65 @@ export function currentBackOff(
   settings: UpdateSettings,
   nowMs: number,
 ): BackOff | undefined {
-  const { vpa, target } = snapshot;
-  const targetName = vpa.spec.targetRef?.name;
-  const live = snapshot.pods.filter(isLive);
+  const situation = { snapshot, settings, backOff: undefined, nowMs };
+  const evidence = evidenceIn(snapshot);
+  const stored = storedBackOff(snapshot.vpa, evidence);
+  const failure = snapshot.memory?.failure;
+  if (failure) return afterFailure(stored, failure, situation);
+  if (evidence.overwritten) return afterOverwrite(stored, evidence.overwritten, evidence.newestMs, situation);
+  const isOver =
+    !stored || nowMs >= stored.untilMs + LONGEST_BACK_OFF_MS || hasRecovered(stored, evidence, situation);
+  return isOver ? undefined : stored;
+}
+
+function evidenceIn({ pods, target, isTargetUnread }: UpdateSnapshot): Evidence {
+  const live = pods.filter(isLive);
   const newestMs = live.reduce((latestMs, pod) => Math.max(latestMs, createdMs(pod)), 0);
   const newest = live.filter((pod) => createdMs(pod) === newestMs);
-
-  const failure = snapshot.memory?.failure;
-  // An overwritten pod is its own evidence, which outlives a restart and can spare even the first eviction.
-  const overwritten = newest.map(overwriteAtCreation).find(Boolean);
-  const replicas = target?.replicas ?? (target || snapshot.isTargetUnread ? 1 : 0);
+  const replicas = target?.replicas ?? (target || isTargetUnread ? 1 : 0);
   const isAllReady = live.length >= replicas && live.every(isReady) && !target?.rollingOut;
-  let stored = backOffOf(vpa);
-  if (stored?.targetName !== undefined && stored.targetName !== targetName) stored = undefined;
-  // Only the overwritten containers are left to hold back.
-  if (stored?.reason === 'ReplacementNotReady' && isAllReady && overwritten)
-    stored = { ...stored, ...overwritten };
+  return { newest, newestMs, isAllReady, overwritten: newest.map(overwriteAtCreation).find(Boolean) };
+}
 
+function storedBackOff(vpa: Vpa, { isAllReady, overwritten }: Evidence): BackOff | undefined {
+  const stored = backOffOf(vpa);
+  if (stored?.targetName !== undefined && stored.targetName !== vpa.spec.targetRef?.name) return undefined;
+  // Only the overwritten containers are left to hold back.
+  return stored?.reason === 'ReplacementNotReady' && isAllReady ? { ...stored, ...overwritten } : stored;
+}
+
+function afterFailure(stored: BackOff | undefined, failure: Failure, situation: Situation): BackOff {
+  const { nowMs } = situation;
   // That back-off spares the pods that are down, which another failure shows to be in vain.
-  if (stored?.reason === 'ReplacementNotReady' && failure && failure.reason !== stored.reason) {
+  if (stored?.reason === 'ReplacementNotReady' && failure.reason !== stored.reason) {
     // A webhook that was missed keeps its quick second chance.
-    return { ...renew(failure.containers && stored, failure, nowMs, settings), targetName };
+    return renew(failure.containers && stored, failure, nowMs, situation);
   }
-  if (stored && nowMs < stored.untilMs) {
-    const news = failure ?? overwritten;
-    if (news) return widen(stored, news);
-  } else if (failure) {
-    return { ...renew(stored, failure, nowMs, settings), targetName };
-  } else if (overwritten) {
-    const renewed = { ...renew(stored, overwritten, newestMs, settings), targetName };
-    // Creation times are in whole seconds.
-    const isNews = !stored || newestMs >= stored.untilMs - SECOND_MS;
-    return isNews && nowMs < renewed.untilMs ? renewed : stored;
-  }
-  if (!stored || nowMs >= stored.untilMs + LONGEST_BACK_OFF_MS) return undefined;
-  const { reason, sinceMs } = stored;
-  const situation = { snapshot, settings, backOff: undefined, nowMs };
+  return stored && nowMs < stored.untilMs ? widen(stored, failure) : renew(stored, failure, nowMs, situation);
+}
+
+function afterOverwrite(
+  stored: BackOff | undefined,
+  overwrite: Failure,
+  atMs: number,
+  situation: Situation,
+): BackOff | undefined {
+  const { nowMs } = situation;
+  if (stored && nowMs < stored.untilMs) return widen(stored, overwrite);
+  const renewed = renew(stored, overwrite, atMs, situation);
+  // Creation times are in whole seconds.
+  const isNews = !stored || atMs >= stored.untilMs - SECOND_MS;
+  return isNews && nowMs < renewed.untilMs ? renewed : stored;
+}
+
+function hasRecovered({ reason, sinceMs }: BackOff, evidence: Evidence, situation: Situation): boolean {
+  if (reason === 'ReplacementNotReady') return evidence.isAllReady;
   const cameOutRight = (pod: Pod): boolean =>
     observedContainers(pod) !== undefined &&
     isReady(pod) &&
     (reason !== 'ReplacementUnchanged' ||
       !needOf(pod, sizeFor(pod, { kind: 'replacement' }, situation), situation).isDue);
-  const hasRecovered =
-    reason === 'ReplacementNotReady' ? isAllReady : newestMs > sinceMs && newest.every(cameOutRight);
-  return hasRecovered ? undefined : stored;
+  return evidence.newestMs > sinceMs && evidence.newest.every(cameOutRight);
 }
 
 /** After a resize, the spec differs from what admission wrote for a good reason. */
@@ -101,7 +126,7 @@ function renew(
   stored: BackOff | undefined,
   failure: Failure,
   sinceMs: number,
-  settings: UpdateSettings,
+  { snapshot, settings }: Situation,
 ): BackOff {
   const failures = (stored?.failures ?? 0) + 1;
   // Admission may have been restarting, or a moment behind. The canary guards the second try.
@@ -113,5 +138,11 @@ function renew(
     doublings < 0
       ? Math.min(SECOND_CHANCE_MS, settings.backOffMs)
       : Math.min(settings.backOffMs * 2 ** doublings, Math.max(LONGEST_BACK_OFF_MS, settings.backOffMs));
-  return { ...failure, failures, sinceMs, untilMs: sinceMs + lengthMs };
+  return {
+    ...failure,
+    failures,
+    sinceMs,
+    untilMs: sinceMs + lengthMs,
+    targetName: snapshot.vpa.spec.targetRef?.name,
+  };
 }
