@@ -11,7 +11,7 @@ import {
   spreadOver,
   times,
 } from '../../../../test/fixtures/fit-examples.ts';
-import { findPlace, largestRooms, replacementOf } from './index.ts';
+import { findPlace, largestRooms, replacementOf, roomOnClosedNode } from './index.ts';
 
 // The filters themselves are compared with the real scheduler in test/e2e/nodes.
 
@@ -173,6 +173,12 @@ describe('the largest rooms for a pod', () => {
     const empty = snapshotOf([]);
     empty.offers = [{ group: 'large', node: node('', { cpu: '8' }), residents: pods }];
     assert.deepEqual(rooms(empty), ['a new node of group large 7900']);
+  });
+
+  it("leave out a pod's own node once that is closed, which then stands apart", () => {
+    const snapshot = snapshotOf([node('open'), node('theirs', { cpu: '64', taints })]);
+    const apart = (on) => roomOnClosedNode(snapshot, pod('web', { on }))?.cpu;
+    assert.deepEqual(['open', 'theirs', undefined].map(apart), [undefined, 64_000, undefined]);
   });
 
   it('follow new nodes, daemons and offers', () => {

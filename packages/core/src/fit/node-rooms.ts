@@ -36,8 +36,7 @@ const shapesOfHosts = new WeakMap<Host, { shape: Shape; daemons: readonly Tenant
  * Volumes and rules between pods are left out, so that admission and the updater always agree.
  */
 export function largestRooms(snapshot: FitSnapshot, pod: Pod): NodeRoom[] {
-  // Fargate makes a node to measure for each pod.
-  if (pod.spec.schedulerName === 'fargate-scheduler') return [];
+  if (isOnFargate(pod)) return [];
   const pinned = pinnedNodeName(pod.spec);
   if (pinned !== undefined) return roomOnOwnNode(snapshot, pod, pinned);
 
@@ -59,6 +58,19 @@ export function largestRooms(snapshot: FitSnapshot, pod: Pod): NodeRoom[] {
   if (roomsByPlacement.size >= MOST_REMEMBERED) roomsByPlacement.clear();
   roomsByPlacement.set(placement, rooms);
   return rooms;
+}
+
+/** A cordon or a taint keeps new pods off a node, while one that runs there can still grow in place. */
+export function roomOnClosedNode(snapshot: FitSnapshot, pod: Pod): NodeRoom | undefined {
+  const host = snapshot.hosts.get(pod.spec.nodeName ?? '');
+  if (!host || isOnFargate(pod) || !nodeRefusal({ ...pod.spec, nodeName: undefined }, host.node))
+    return undefined;
+  return roomOnOwnNode(snapshot, pod, host.name)[0];
+}
+
+/** Fargate makes a node to measure for each pod. */
+function isOnFargate({ spec }: Pod): boolean {
+  return spec.schedulerName === 'fargate-scheduler';
 }
 
 function roomOnOwnNode(snapshot: FitSnapshot, pod: Pod, nodeName: string): NodeRoom[] {

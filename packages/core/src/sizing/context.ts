@@ -60,6 +60,8 @@ export interface SizingContext {
   quotaClaim?: QuotaClaim;
   /** The nodes that the pod may run on; the largest are enough. */
   nodeRooms?: readonly NodeRoom[];
+  /** The pod's own node, if that takes no new pods. It counts for a resize alone. */
+  closedNodeRoom?: NodeRoom;
   /** Of the node that the pod is tied to, for a DaemonSet that is sized by node group. */
   nodeLabels?: StringMap;
   utilisationMetrics?: readonly UtilisationMetric[];

@@ -1,4 +1,5 @@
 import type { PodSpec, Vpa } from '../api/index.ts';
+import type { NodeRoom } from '../fit/index.ts';
 import type { Resource } from '../units/index.ts';
 import { boostFor } from './boost.ts';
 import { dropLostBoosts, keepBelowLimit, wantBoost } from './boosted-draft.ts';
@@ -53,7 +54,7 @@ export function planPod(
     };
   });
 
-  const rooms = ignoresNodeSize(vpa) ? [] : context.nodeRooms;
+  const rooms = ignoresNodeSize(vpa) ? [] : roomsOn(occasion, context);
   const node = nodeCeilings(spec, { cpu: plan.cpu.settled, memory: plan.memory.settled }, rooms);
   const ceilingsOn = (resource: Resource, onNode: Ceiling | undefined): Ceiling[] => [
     ...(onNode ? [onNode] : []),
@@ -88,6 +89,10 @@ export function withoutChanges(plan: Plan, cause: Cause): Plan {
     const settled = atStart.map((entry) => ({ ...entry, isFree: false }));
     return { ...plan[resource], settled, final: settled };
   });
+}
+
+function roomsOn({ kind }: Occasion, { nodeRooms = [], closedNodeRoom }: SizingContext): readonly NodeRoom[] {
+  return kind === 'resize' && closedNodeRoom ? [...nodeRooms, closedNodeRoom] : nodeRooms;
 }
 
 function unboost(draft: Draft, wishes: readonly Wish[]): Draft {

@@ -172,6 +172,27 @@ describe('sizing a running pod', () => {
   });
 });
 
+describe('a pod on a cordoned node', () => {
+  const room = (name, millicores) => ({ name, cpu: millicores, memory: 2 ** 30 });
+  const closedNodeRoom = room('own', 4000);
+
+  for (const [name, nodeRooms, occasion, expected] of [
+    ['grows in place up to that node', [], resizeAfter(0), '4'],
+    ['though the open ones are smaller', [room('small', 2000)], resizeAfter(0), '4'],
+    ['is replaced at the size of an open one', [room('small', 2000)], { kind: 'replacement' }, '2'],
+  ]) {
+    it(name, () => {
+      const sizing = size(
+        [app(cpu('1'))],
+        vpaWith({ app: cpu('9') }),
+        { nodeRooms, closedNodeRoom },
+        occasion,
+      );
+      assert.deepEqual(written(sizing), [{ requests: cpu(expected) }]);
+    });
+  }
+});
+
 describe('a DaemonSet that is sized by node group', () => {
   const vpa = vpaWith({ app: cpu('100m') });
   const containerRecommendations = [{ containerName: 'app', target: cpu('700m') }];

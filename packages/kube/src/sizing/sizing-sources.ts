@@ -1,6 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { namespaceOf, type FeatureGates, type KubeObject, type Pod, type Workload } from '@snug/core/api';
-import { largestRooms, pinnedNodeName, replacementOf, type FitSnapshot } from '@snug/core/fit';
+import {
+  largestRooms,
+  pinnedNodeName,
+  replacementOf,
+  roomOnClosedNode,
+  type FitSnapshot,
+} from '@snug/core/fit';
 import { limitsCompute, type LimitRange, type ResourceQuota, type SizingContext } from '@snug/core/sizing';
 import { Cache } from '../cache/cache.ts';
 import type { WatchContext } from '../cache/scope.ts';
@@ -78,9 +84,14 @@ export class SizingSources {
 
   /** For a pod that exists, to resize or replace it. */
   contextFor(pod: Pod): SizingContext {
-    const chain = this.options.owners.chainOf(pod);
+    const { owners, snapshot } = this.options;
+    const chain = owners.chainOf(pod);
     const template = chain[0]?.workload?.template;
-    return { ...this.contextForNew(replacementOf(pod, {}, template), chain), template: template?.spec };
+    return {
+      ...this.contextForNew(replacementOf(pod, {}, template), chain),
+      template: template?.spec,
+      closedNodeRoom: snapshot && roomOnClosedNode(snapshot, pod),
+    };
   }
 
   /** For a pod under admission, with its controllers, nearest first. */
