@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { NO_GATES } from '../api/index.ts';
 import { annotationsAfterResize } from '../sizing/index.ts';
+import { app, range } from '../../../../test/fixtures/sizing-examples.ts';
 import {
   ago,
   NOW,
@@ -41,6 +42,11 @@ const first = (mode, given) =>
   outcomes({ ...given, vpa: vpa({ mode, ...given.vpa }), settings: { gates, ...given.settings } })[0];
 
 describe('resizing in place', () => {
+  const laterDefaultLimit = {
+    gates,
+    ...range({ type: 'Container', default: { cpu: '200m' } }),
+    template: { containers: [app({ cpu: '100m' })] },
+  };
   const setback = (reason) => ({
     setbacks: [['a', { reason, message: 'no', change: 'app: cpu 100m to 300m', untilMs: NOW + 1 }]],
     pods: [pod('a'), done],
@@ -137,6 +143,12 @@ describe('resizing in place', () => {
         vpa: { target: { cpu: '100m' } },
       },
       'keep UpToDate',
+    ],
+    [
+      'one that a later default limit rules out, though a new pod would pass',
+      { pods: pods(2, { requests: { cpu: '500m' } }), sizingContextOf: () => laterDefaultLimit },
+      'evict AboveUpperBound',
+      'wait ReplacementWouldBeRefused',
     ],
     ['after a refusal', setback('ResizeRefused'), EVICT, 'wait ResizeRefused'],
     [

@@ -42,12 +42,12 @@ export function decideResize(
     const message = `The new size would change pod ${name}'s QoS class, which a resize cannot do.`;
     return { kind: 'cannot', reason: 'QosClassWouldChange', message };
   }
-  if (sizing.refusal)
-    return {
-      kind: 'wait',
-      reason: 'ReplacementWouldBeRefused',
-      message: `The resize would be refused: ${sizing.refusal.message}.`,
-    };
+  if (sizing.refusal) {
+    const message = `The resize would be refused: ${sizing.refusal.message}.`;
+    // A LimitRange that came after the pod may refuse its present size, and still pass its template.
+    const kind = sizing.refusal.reason === 'ResourceQuota' ? 'wait' : 'cannot';
+    return { kind, reason: 'ReplacementWouldBeRefused', message };
+  }
   const changes = changesOf(sizing.containers);
   const setback = snapshot.memory?.setbacks.get(uidOf(pod));
   if (setback?.change === describeChanges(need.changes)) {
