@@ -307,6 +307,25 @@ describe('the updater, resizing in place', function () {
       assert.equal(await scene.replacements(), 1);
     },
 
+    async 'says so when a policy keeps the mark of a boost on the pod'() {
+      const startupBoost = { cpu: { type: 'Factor', factor: 5, durationSeconds: 3600 } };
+      const scene = await open('Off', { workload: { replicas: 1 }, vpa: { spec: { startupBoost } } });
+      await scene.says('ModeOff');
+      await scene.ns.delete('Pod', (await scene.ns.pods('web'))[0].metadata.name);
+      await runsAt(scene, ['500m']);
+      const [{ metadata }] = await scene.ns.readyPods('web', 1);
+      const rule = { operations: ['UPDATE'], apiGroups: [''], resources: ['pods'] };
+      const isUnchanged = 'object.metadata.annotations == oldObject.metadata.annotations';
+      await denyIn(cluster, scene.ns, rule, 'annotations are frozen', isUnchanged);
+      let attempt = 0;
+      const annotate = () =>
+        scene.ns.patch('Pod', metadata.name, { metadata: { annotations: { attempt: String(attempt++) } } });
+      await eventually(() => assert.rejects(annotate(), /frozen/));
+      await scene.ns.patch('VPA', 'web', { spec: { startupBoost: { cpu: { durationSeconds: 1 } } } });
+      await runsAt(scene, ['100m']);
+      await scene.says('ResizeRefused', /annotations are frozen/);
+    },
+
     async 'cures OOM kills in place, bump after bump, behind a disruption budget'() {
       const scene = await crashLoop('InPlaceOrRecreate');
       await eventually(async () => {

@@ -117,8 +117,12 @@ export class Actor {
     const { kube, events } = this.parts;
     if (action.kind === 'resize') {
       await resize(kube, action);
-      // The resize has happened, so this failure must not count as its refusal.
-      await markResized(kube, vpa, action, atMs).catch((error: unknown) => events.failed(vpa, action, error));
+      await markResized(kube, vpa, action, atMs).catch((error: unknown) => {
+        // At the end of a boost, the annotations may be all that is left to change.
+        if (action.resizes.length === 0) throw error;
+        // The resize has happened, so this failure must not count as its refusal.
+        events.failed(vpa, action, error);
+      });
     } else if (action.kind === 'evict') await evict(kube, action);
     else if (target) await surge(kube, target, atMs);
   }
