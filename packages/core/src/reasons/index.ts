@@ -4,6 +4,7 @@ import { SIZING_REASONS } from './sizing.ts';
 import { UPDATER_REASONS } from './updater.ts';
 
 export type * from './reason-info.ts';
+export { needsPerson } from './updater.ts';
 export { NODES_REASONS, RECOMMENDER_REASONS, SIZING_REASONS, UPDATER_REASONS };
 
 /** The one list behind conditions, events, metrics, `snug explain`, the dashboard and the manual. */

@@ -1,4 +1,8 @@
-import type { ReasonTable } from './reason-info.ts';
+import type { Condition } from '../api/index.ts';
+import type { ReasonInfo, ReasonTable } from './reason-info.ts';
+
+// The user chose these, or they pass by themselves.
+const UNSURPRISING: readonly string[] = ['Paused', 'AwaitingRecommendation'];
 
 /** Nothing is due: `Settled` is True. */
 export const SETTLED_REASONS = {
@@ -189,3 +193,9 @@ const WAIT_REASONS = {
 } satisfies ReasonTable;
 
 export const UPDATER_REASONS = { ...SETTLED_REASONS, ...DUE_REASONS, ...WAIT_REASONS } satisfies ReasonTable;
+
+/** Whether a `Settled` condition names an obstacle that will stay until somebody acts. */
+export function needsPerson({ status, reason = '' }: Condition): boolean {
+  const info: ReasonInfo | undefined = UPDATER_REASONS[reason as keyof typeof UPDATER_REASONS];
+  return status === 'False' && info?.cure !== undefined && !UNSURPRISING.includes(reason);
+}

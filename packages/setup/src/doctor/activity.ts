@@ -1,5 +1,6 @@
 // The recommender and the updater are judged by what they leave in the cluster, since they may run anywhere.
 import { keyOf, modeOf, parseTime, vpaCondition, type Vpa } from '@snug/core/api';
+import { needsPerson } from '@snug/core/reasons';
 import { MINUTE_MS, readableDuration } from '@snug/core/units';
 import { leaseSilenceMs, type Lease } from '@snug/kube';
 import { someOf } from '@snug/runtime/terminal';
@@ -56,10 +57,26 @@ export function judgeUpdater(traces: Traces): Finding[] {
     (vpa) => !vpaCondition(vpa, 'Settled') && !['Off', 'Initial'].includes(modeOf(vpa)),
   );
   if (unseen.length > 0) findings.push(notLookedAt(unseen, 'updater', '', traces.nowMs));
+  findings.push(...heldBack(traces.vpas));
   const settled = traces.vpas.filter((vpa) => isTrue(vpa, 'Settled'));
   const hint =
     settled.length < traces.vpas.length ? ' `kubectl get vpa -A -o wide` says what the others wait for.' : '';
   return orElse(findings, `VPAs with nothing left to do: ${settled.length} of ${traces.vpas.length}.${hint}`);
+}
+
+/** Notes only: the installation is sound, and the obstacle is the workload's own. */
+function heldBack(vpas: Vpa[]): Finding[] {
+  const held = vpas.flatMap((vpa) => {
+    const settled = vpaCondition(vpa, 'Settled');
+    return settled && needsPerson(settled) ? [{ key: keyOf(vpa), reason: settled.reason }] : [];
+  });
+  return [...new Set(held.map(({ reason }) => reason))].map((reason) => {
+    const keys = held.filter((each) => each.reason === reason).map(({ key }) => key);
+    return note(
+      `${reason} holds back ${someOf(keys)}.`,
+      '`snug explain` gives the cause and the cure for each.',
+    );
+  });
 }
 
 function judgeLease(role: string, { lease, nowMs }: Traces): Finding[] {

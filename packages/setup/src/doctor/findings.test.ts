@@ -140,6 +140,22 @@ describe('the doctor, on what the processes leave behind', () => {
     assert.match(text(judgeUpdater(inMode('Off'))), /^ok/);
   });
 
+  it('notes the obstacles that need a person, by reason', () => {
+    const vpas = ['ReplacementNotReady', 'Updating', 'Paused', 'NoRoom', 'ReplacementNotReady'].map(
+      (reason, index) => ({
+        metadata: { namespace: 'shop', name: `v${index}` },
+        spec: {},
+        status: { conditions: [{ type: 'Settled', status: 'False', reason }] },
+      }),
+    );
+    assert.deepEqual(
+      judgeUpdater({ vpas, lease: undefined, nowMs: after(3) }).map(
+        ({ level, message }) => `${level}: ${message}`,
+      ),
+      ['note: ReplacementNotReady holds back shop/v0, shop/v4.', 'note: NoRoom holds back shop/v3.'],
+    );
+  });
+
   it('sees a leader that has died', () => {
     const lease = { metadata: { name: 'vpa-updater' }, spec: { holderIdentity: 'a', renewTime: createdAt } };
     assert.match(text(judgeUpdater({ vpas: [], lease, nowMs: after(0.5) })), /^ok/);

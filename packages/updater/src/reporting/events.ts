@@ -1,11 +1,8 @@
 import { keyOf, type Condition, type Vpa } from '@snug/core/api';
-import { UPDATER_REASONS, type ReasonInfo, type UpdaterReason } from '@snug/core/reasons';
+import { needsPerson } from '@snug/core/reasons';
 import type { Action } from '@snug/core/updates';
 import { API, EventRecorder, type KubeClient } from '@snug/kube';
 import type { Logger } from '@snug/runtime';
-
-// The user chose these, or they pass by themselves.
-const UNSURPRISING: readonly string[] = ['Paused', 'AwaitingRecommendation'] satisfies UpdaterReason[];
 
 const WORDING = {
   evict: { verb: 'evict', done: 'Evicted', onPod: 'EvictedByVPA', onVpa: 'EvictedPod' },
@@ -49,11 +46,11 @@ export class UpdaterEvents {
   }
 
   /** For a new `Settled` condition: an event when it needs a person, or stands in for an action. */
-  settledChanged(vpa: Vpa, { status, reason = '', message = '' }: Condition): void {
-    const info: ReasonInfo | undefined = UPDATER_REASONS[reason as UpdaterReason];
-    const needsPerson = status === 'False' && info?.cure !== undefined && !UNSURPRISING.includes(reason);
-    if (!needsPerson && reason !== 'DryRun') return;
-    this.recorder.record(API.vpas, vpa, { type: needsPerson ? 'Warning' : 'Normal', reason, message });
+  settledChanged(vpa: Vpa, settled: Condition): void {
+    const { reason = '', message = '' } = settled;
+    const isWarning = needsPerson(settled);
+    if (!isWarning && reason !== 'DryRun') return;
+    this.recorder.record(API.vpas, vpa, { type: isWarning ? 'Warning' : 'Normal', reason, message });
     this.context.log.info({ vpa: keyOf(vpa), reason, detail: message }, 'An update is held back');
   }
 
