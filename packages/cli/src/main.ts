@@ -3,7 +3,7 @@ import { describeError, errorCode, keepHeapSmall, packageVersion, UsageError } f
 import { COMMAND_SUMMARIES, loadCommand, ROLES } from './catalogue.ts';
 import { commandHelp, overviewHelp } from './syntax/help.ts';
 import { parseArguments, type ExitCode } from './syntax/index.ts';
-import { suggestion } from './syntax/suggestion.ts';
+import { suggestion } from '@snug/core/spelling';
 
 function print(text: string): ExitCode {
   console.log(text);

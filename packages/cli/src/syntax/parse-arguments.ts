@@ -1,7 +1,7 @@
 import { readableDuration } from '@snug/core/units';
 import { describeError, UsageError } from '@snug/runtime';
 import type { Flag, FlagTable, FlagValues } from './flag.ts';
-import { suggestion } from './suggestion.ts';
+import { suggestion } from '@snug/core/spelling';
 
 export interface Invocation<Table extends FlagTable> {
   flags: FlagValues<Table>;

@@ -68,7 +68,13 @@ describe('validating a VPA', () => {
     ['a container that the template lacks', vpa(policies({ containerName: 'ap' })), /no "ap", only app, log/],
     ['a bound on another resource', vpa(policies({ maxAllowed: { CPU: '1' } })), /has no effect/],
     ['an empty boost', vpa({ startupBoost: {} }), /boosts nothing/],
-    ['a misspelt annotation', vpa({}, { 'snug.vpa/max-limit': 'cpu=1' }), /check its spelling/],
+    [
+      'a misspelt annotation',
+      vpa({}, { 'snug.vpa/max-limit': 'cpu=1' }),
+      /did you mean snug.vpa.max-limits\?/,
+    ],
+    ['one in another case', vpa({}, { 'Snug.vpa/Paused': 'true' }), /did you mean snug.vpa.paused\?/],
+    ['an unknown one', vpa({}, { 'snug.vpa/colour': 'red' }), /check its spelling/],
     [
       'an unreadable cap on limits',
       vpa({}, { 'snug.vpa/max-limits': 'cpu=1, memory=lots' }),

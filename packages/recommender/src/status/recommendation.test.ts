@@ -109,7 +109,7 @@ describe("a VPA's status", () => {
   it('names a misspelt annotation, whose warning only a GitOps controller may have seen', () => {
     assert.match(
       ignoredSettings(subjectWith({ 'snug.vpa/pause': 'true' })).join(),
-      /snug.vpa\/pause .* spelling/,
+      /snug.vpa\/pause .* did you mean snug.vpa\/paused/,
     );
     assert.deepEqual(
       ignoredSettings(subjectWith({ 'snug.vpa/paused': 'true', 'snug.vpa/back-off': '{}' })),
