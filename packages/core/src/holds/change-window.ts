@@ -59,7 +59,13 @@ function pairsIn(words: readonly string[]): string[][] {
     else runs.push([word]);
   }
   const pairs: string[][] = [];
-  while (runs.length > 0) pairs.push(runs.splice(0, runs.length === 3 ? 3 : 2).flat());
+  while (runs.length > 0) {
+    const [, shared = []] = runs;
+    // They might be parted anywhere, and giving them to both sides could open the window all week.
+    if (runs.length === 3 && shared.length > 1)
+      throw new RangeError(`"${shared.join(',')}" could go with either side: put ; between the spans`);
+    pairs.push(runs.splice(0, runs.length === 3 ? 3 : 2).flat());
+  }
   return pairs;
 }
 
