@@ -15,6 +15,7 @@ import {
   writeVpaStatus,
 } from '@snug/kube';
 import { FitFeed } from '@snug/kube/fit';
+import { workloadSnapshotOf } from '@snug/kube/snapshot';
 import { createLogger } from '@snug/runtime';
 import { readWatch } from '../../../packages/kube/src/transport/watch.ts';
 import {
@@ -55,6 +56,12 @@ describe('the Kubernetes layer', () => {
     await targets.synced();
   });
   after(() => stopped.abort());
+
+  async function throughRelay(screen) {
+    const relay = await startRelay(cluster, screen);
+    stopped.signal.addEventListener('abort', () => relay.close());
+    return KubeClient.connect({ kubeconfig: relay.env.KUBECONFIG });
+  }
 
   const cached = (ns, name) => eventually(() => targets.vpas.get(`${ns.name}/${name}`) ?? false);
   const custom = (kind, name, spec = {}) => ({
@@ -228,6 +235,54 @@ describe('the Kubernetes layer', () => {
       );
       await second.release();
       assert.ok(await third.tryHold());
+    },
+
+    async 'does not wait out a Lease anew when the write that takes it fails'() {
+      const ns = await cluster.namespace();
+      const [where, timing] = [
+        { namespace: ns.name, name: 'lock' },
+        { durationMs: 1000, renewDeadlineMs: 60_000, retryPeriodMs: 100 },
+      ];
+      let failures = 1;
+      const kube = await throughRelay((call) => call.startsWith('PUT') && failures-- > 0 && 500);
+      await new LeaseLock(context.kube, where, timing).tryHold();
+      const standby = new LeaseLock(kube, where, timing);
+      await eventually(() => assert.rejects(standby.tryHold(), { code: 500 }));
+      assert.ok(await standby.tryHold());
+    },
+
+    async "does not list again for a gateway's timeout"() {
+      const calls = [];
+      const kube = await throughRelay((call) => (calls.push(call), call.includes('watch=') && 504));
+      await new Cache({ ...context, kube }, { resource: API.nodes, slim: (raw) => raw }).synced();
+      await eventually(() => calls.filter((call) => call.includes('watch=')).length >= 3);
+      assert.equal(calls.filter((call) => !/watch=|limit=1\b/.test(call)).length, 1);
+    },
+
+    async 'follows a custom owner that changes just after a read, and knows when its copy is stale'() {
+      const ns = await cluster.namespace();
+      const shelf = await ns.create(custom('Shelf', 'shelf', { replicas: 2 }));
+      const ref = { apiVersion: shelf.apiVersion, kind: 'Shelf', name: 'shelf' };
+      await ns.create(vpa('shelf', { target: ref }));
+      let isDown = false;
+      const kube = await throughRelay((call) => isDown && call.includes('/shelf') && 500);
+      const own = new PodTargets({ ...context, kube, scope: { namespace: ns.name } });
+      await own.synced();
+      const snapshot = () => workloadSnapshotOf(own, own.vpas.get(`${ns.name}/shelf`));
+      // Well before the next refresh.
+      const shows = (expected) =>
+        eventually(
+          () => assert.deepEqual([snapshot().target?.replicas, snapshot().isTargetUnread], expected),
+          { timeoutMs: 20_000 },
+        );
+      await shows([2, false]);
+      await ns.patch('Shelf', 'shelf', { spec: { replicas: 10 } });
+      own.owners.expectChange(ns.name, ref);
+      await shows([10, false]);
+      for (isDown of [true, false]) {
+        own.owners.expectChange(ns.name, ref);
+        await shows([10, isDown]);
+      }
     },
 
     async 'sends a repeated event once'() {

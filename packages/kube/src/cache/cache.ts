@@ -11,6 +11,8 @@ import { Store } from './store.ts';
 const LONGEST_SILENCE_MS = 90_000;
 const LONGEST_WATCH_SECONDS = 80;
 const SHORTEST_WATCH_MS = 1000;
+const SOUND_WATCH_MS = 10_000;
+const LONGEST_ASKED_WAIT_MS = 30_000;
 const LASTING_REFUSALS = 5;
 // The copy is stale while it lists, and the server drops a list's snapshot within minutes.
 const HURRY_AFTER_MS = 30_000;
@@ -88,17 +90,15 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
         await pause(startedMs + SHORTEST_WATCH_MS - performance.now(), signal);
       } catch (error) {
         if (signal.aborted) return;
-        // Some servers answer a version from the future with 504.
-        needsList ||= hasStatusCode(error, 404, 410, 504);
+        needsList ||= hasStatusCode(error, 404, 410);
         failures++;
         const isRefused = this.options.optional === true && hasStatusCode(error, 403, 404);
         this.refusals = isRefused ? this.refusals + 1 : 0;
         this.noteFailure(error, failures);
         if (isRefused) this.markSynced();
-        await pause(
-          isRefused ? backoffMs(this.refusals, 200, 15_000) : backoffMs(failures, 200, 2000),
-          signal,
-        );
+        const ownWaitMs = isRefused ? backoffMs(this.refusals, 200, 15_000) : backoffMs(failures, 200, 2000);
+        const askedWaitMs = hasStatusCode(error, 429) ? (error.retryAfterMs ?? 0) : 0;
+        await pause(Math.max(ownWaitMs, Math.min(askedWaitMs, LONGEST_ASKED_WAIT_MS)), signal);
       }
     }
   }
@@ -112,7 +112,7 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
       this.log.warn({ err, resource: plural }, 'Cannot watch; trying again');
   }
 
-  /** After a restore of etcd, a watch from a version that is yet to come opens, and then stays silent. */
+  /** After a restore of etcd, a watch from a version that is yet to come gets 504, or opens and stays silent. */
   private async isAheadOfServer(): Promise<boolean> {
     const { kube, signal } = this.context;
     const path = pathOf(this.options.resource, { namespace: this.scope.namespace });
@@ -155,7 +155,7 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
     this.markSynced();
   }
 
-  private async watch(onHeard: () => void): Promise<void> {
+  private async watch(onWorking: () => void): Promise<void> {
     const { kube, signal, parse, gatherEventsMs } = this.context;
     const query = {
       ...this.options.query,
@@ -169,12 +169,16 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
     this.problem = this.forbiddenKind = undefined;
     this.refusals = 0;
     const onEvent = ({ type, object }: WatchEvent<Raw>): void => {
-      onHeard();
+      onWorking();
       this.resourceVersion = object.metadata.resourceVersion ?? this.resourceVersion;
       if (type === 'DELETED') this.delete(keyOf(object));
       else if (type !== 'BOOKMARK') this.store(object);
     };
-    await readWatch(stream, onEvent, parse, gatherEventsMs);
+    const openedMs = performance.now();
+    await readWatch(stream, onEvent, parse, gatherEventsMs).finally(() => {
+      // A load balancer cuts the quiet watch of an idle kind, which has worked all the same.
+      if (performance.now() - openedMs > SOUND_WATCH_MS) onWorking();
+    });
   }
 
   private store(raw: Raw): void {

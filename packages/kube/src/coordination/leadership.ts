@@ -1,4 +1,4 @@
-import { pause, type Logger } from '@snug/runtime';
+import { pause, within, type Logger } from '@snug/runtime';
 import type { LeaseLock } from './lease.ts';
 
 // A standby sees a renewal late by up to this, and so takes over late by as much.
@@ -25,6 +25,10 @@ export async function stayLeader(lock: LeaseLock, log: Logger, signal: AbortSign
   while (lock.isHeld) {
     await pause(lock.timing.retryPeriodMs, signal);
     if (signal.aborted || !lock.isHeld) return;
-    await lock.tryHold().catch((err: unknown) => log.warn({ err }, 'Could not renew the leader Lease'));
+    const renewal = lock
+      .tryHold()
+      .catch((err: unknown) => log.warn({ err }, 'Could not renew the leader Lease'));
+    // A call's own timeout leaves out the wait for a login.
+    await within(lock.timing.renewDeadlineMs, renewal);
   }
 }

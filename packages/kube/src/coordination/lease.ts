@@ -46,6 +46,8 @@ export function newIdentity(): string {
 /** One Lease as a lock. Expiry is judged on this process's own clock, so skewed clocks do no harm. */
 export class LeaseLock {
   private lease?: Lease;
+  /** It outlasts a failed write, after which the same Lease must not pass for a renewed one. */
+  private seenVersion?: string;
   private changedAtMs = 0;
   private renewedAtMs = -Infinity;
 
@@ -113,8 +115,8 @@ export class LeaseLock {
 
   /** Takes in the Lease as read or watched. */
   observe(lease: Lease | undefined): void {
-    if (lease?.metadata.resourceVersion !== this.lease?.metadata.resourceVersion)
-      this.changedAtMs = performance.now();
+    if (lease?.metadata.resourceVersion !== this.seenVersion) this.changedAtMs = performance.now();
+    this.seenVersion = lease?.metadata.resourceVersion;
     this.lease = lease;
   }
 

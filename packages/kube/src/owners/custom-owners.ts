@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import { groupOf, type TargetRef, type Workload } from '@snug/core/api';
-import { describeError, repeat } from '@snug/runtime';
+import { describeError, pause, repeat } from '@snug/runtime';
 import type { WatchContext } from '../cache/scope.ts';
 import type { Store } from '../cache/store.ts';
 import { ApiError } from '../transport/api-error.ts';
@@ -26,6 +27,7 @@ interface Entry {
   ref: TargetRef;
   problem?: OwnerProblem;
   reading?: Promise<void>;
+  isRereadDue?: boolean;
   readAtMs: number;
   askedAtMs: number;
 }
@@ -67,12 +69,30 @@ export class CustomOwners {
   async read(namespace: string, ref: TargetRef): Promise<void> {
     const entry = this.options.matterIn(namespace) && this.entryFor(namespace, ref);
     if (!entry) return;
-    if (!entry.reading && performance.now() - entry.readAtMs < SOONEST_REREAD_MS) return;
+    if (!entry.reading && restMs(entry) > 0) return;
     entry.reading ??= this.update(ownerKey(namespace, ref), entry).finally(() => {
       entry.reading = undefined;
       entry.readAtMs = performance.now();
     });
     await entry.reading;
+  }
+
+  /** For an owner that has probably just changed: a read that is under way or just done may have missed that. */
+  async reread(namespace: string, ref: TargetRef): Promise<void> {
+    const entry = this.entries.get(ownerKey(namespace, ref));
+    if (entry?.isRereadDue) return;
+    if (entry) {
+      entry.isRereadDue = true;
+      while ((entry.reading || restMs(entry) > 0) && !this.context.signal.aborted)
+        await (entry.reading ?? pause(restMs(entry), this.context.signal));
+      entry.isRereadDue = false;
+    }
+    if (!this.context.signal.aborted) await this.read(namespace, ref);
+  }
+
+  /** Whether the latest read failed, so that what the store holds may be out of date. */
+  isUnreadable(key: string): boolean {
+    return this.entries.get(key)?.problem?.kind === 'unreadable';
   }
 
   /** Resolves once no read is under way, those that the answers set off included. */
@@ -137,12 +157,14 @@ export class CustomOwners {
       if (this.entries.get(key) !== entry) return;
       entry.problem = 'metadata' in answer ? undefined : answer;
       if (!('metadata' in answer)) store.delete(key);
-      else if (store.get(key)?.metadata.resourceVersion !== answer.metadata.resourceVersion)
-        store.set(answer);
+      // The whole object has the same version as its `/scale`, and tells more.
+      else if (!isDeepStrictEqual(store.get(key), answer)) store.set(answer);
     } catch (error) {
-      // A passing failure leaves the last answer in place.
+      // The last answer stays in the store, so that its pods keep their VPA.
       const isPassing = !(error instanceof ApiError) || PASSING_CODES.includes(error.code);
-      if (!store.get(key)) entry.problem = { kind: 'unreadable', message: describeError(error), isPassing };
+      if (!entry.problem)
+        this.context.log.warn({ err: error, owner: key }, 'Could not read a controller again');
+      entry.problem = { kind: 'unreadable', message: describeError(error), isPassing };
     }
     if (entry.problem?.message !== before) onProblemChange(key);
   }
@@ -167,6 +189,10 @@ export class CustomOwners {
     // A cluster-scoped owner is filed under the namespace of what it owns.
     return { ...answer, metadata: { ...answer.metadata, namespace } };
   }
+}
+
+function restMs({ readAtMs }: Entry): number {
+  return readAtMs + SOONEST_REREAD_MS - performance.now();
 }
 
 export function missingOwner({ kind, name }: TargetRef): OwnerProblem {

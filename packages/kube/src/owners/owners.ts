@@ -78,6 +78,16 @@ export class Owners {
     return this.workloads.get(ownerKey(namespace, ref)) ?? problem ?? missingOwner(ref);
   }
 
+  /** Whether a custom owner is known only from before a read that failed. */
+  isStale(workload: Workload): boolean {
+    return this.custom.isUnreadable(workloadKey(workload));
+  }
+
+  /** Built-in kinds are watched, and need no such hint. */
+  expectChange(namespace: string, ref: TargetRef): void {
+    if (ref.kind !== 'Node' && !builtInController(ref)) void this.custom.reread(namespace, ref);
+  }
+
   /** The object's controllers, nearest first. An owner whose name has passed to another UID is none. */
   chainOf(object: KubeObject): OwnerLink[] {
     const namespace = namespaceOf(object);

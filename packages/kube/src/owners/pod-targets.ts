@@ -4,7 +4,7 @@ import type { Scope, WatchContext } from '../cache/scope.ts';
 import type { Index } from '../cache/store.ts';
 import { slimPod } from '../slim/pod.ts';
 import { API } from '../transport/resources.ts';
-import { builtInController, controllerKey, targetKey } from './owner-key.ts';
+import { controllerKey, targetKey } from './owner-key.ts';
 import { hasSucceeded } from './owners.ts';
 import { hasCustomTarget, Targets } from './targets.ts';
 
@@ -70,8 +70,6 @@ export class PodTargets extends Targets {
   /** A pod that comes or goes hints that its controller's replicas have changed. */
   private rereadCustomController(pod: Pod): void {
     const controller = controllerOf(pod);
-    if (controller && controller.kind !== 'Node' && !builtInController(controller)) {
-      void this.owners.lookUp(namespaceOf(pod), controller);
-    }
+    if (controller) this.owners.expectChange(namespaceOf(pod), controller);
   }
 }

@@ -77,7 +77,8 @@ export function workloadSnapshotOf(targets: PodTargets, vpa: Vpa): UpdateSnapsho
     pods,
     overruledBy: pods.length === 0 ? winner?.metadata.name : undefined,
     target: 'metadata' in target ? target : undefined,
-    isTargetUnread: !('metadata' in target) && (target.kind === 'pending' || target.isPassing),
+    isTargetUnread:
+      'metadata' in target ? targets.owners.isStale(target) : target.kind === 'pending' || target.isPassing,
     ownersOf: (pod) => targets.owners.chainOf(pod).flatMap(({ workload }) => workload ?? []),
   };
 }

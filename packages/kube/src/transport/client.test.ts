@@ -11,6 +11,8 @@ describe('a call to a server in trouble', () => {
   const server = createServer((request, response) => {
     const count = ++calls;
     if (request.url.endsWith('/stalls')) response.writeHead(200).write('{');
+    if (request.url.endsWith('/well')) response.end('{}');
+    if (request.url.endsWith('/overloaded')) response.writeHead(503, { 'retry-after': '120' }).end('{}');
     if (request.url.endsWith('/starting'))
       response.writeHead(count === 1 ? 503 : 200, { 'retry-after': '5' }).end('{}');
     if (request.url.includes('/throttled'))
@@ -44,7 +46,28 @@ describe('a call to a server in trouble', () => {
     assert.deepEqual([await get('starting'), calls], [{}, 2]);
   });
 
-  it('writes to it once', () =>
+  it('leaves a server alone that asks for a long pause', async () => {
+    await assert.rejects(get('overloaded'), { code: 503 });
+    assert.equal(calls, 1);
+  });
+
+  it('uses none of the idle connections again once one has gone silent', async () => {
+    await Promise.all(['well', 'well', 'well'].map((name) => get(name)));
+    await assert.rejects(get('mute', 50));
+    let isFresh = false;
+    server.once('connection', () => (isFresh = true));
+    await get('well');
+    assert.ok(isFresh);
+  });
+
+  it('sends no write whose Lease was lost during the login', async () => {
+    let isHeld = true;
+    const write = kube.request('PATCH', '/well', { body: {}, mayWrite: () => isHeld });
+    isHeld = false;
+    await assert.rejects(write, /not sent/);
+  });
+
+  it('writes to a starting server once', () =>
     assert.rejects(kube.patch(API.nodes, { name: 'starting' }, {}), (error) => hasStatusCode(error, 503)));
 
   it("repeats the patch of a pod's annotations", async () => {

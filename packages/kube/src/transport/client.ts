@@ -4,7 +4,7 @@ import { createGunzip } from 'node:zlib';
 import { groupOf, type KubeObject } from '@snug/core/api';
 import { pause, TokenBucket } from '@snug/runtime';
 import { ApiError, hasStatusCode, readStatus } from './api-error.ts';
-import { Connection } from './connection.ts';
+import { Connection, NotSent } from './connection.ts';
 import { loadKubeConfig, type ClusterChoice } from './kubeconfig.ts';
 import { LoginError } from './login.ts';
 import { pageSizeFor } from './page-size.ts';
@@ -13,6 +13,8 @@ import { API, pathOf, type ApiResource, type Locator } from './resources.ts';
 const DEFAULT_TIMEOUT_MS = 15_000;
 const LONGEST_THROTTLING_MS = 10_000;
 // A server that is starting asks for five seconds, and is mostly ready within one.
+// What an API server advises while it starts, though it is usually up sooner.
+const STARTING_ADVICE_MS = 5000;
 const STARTING_RETRY_MS = 500;
 
 const PATCH_TYPES = {
@@ -187,9 +189,8 @@ export class KubeClient {
   /** Resolves once the server has accepted the request, with the body unread. */
   async open(method: string, path: string, options: RequestOptions): Promise<IncomingMessage> {
     const { body, query = {}, timeoutMs = DEFAULT_TIMEOUT_MS, signal } = options;
-    if (method !== 'GET' && (this.limits.mayWrite?.() === false || options.mayWrite?.() === false)) {
-      throw new Error(`${method} ${path}: not sent, because this process no longer holds its Lease`);
-    }
+    const isStillAllowed = (): boolean =>
+      method === 'GET' || (this.limits.mayWrite?.() !== false && options.mayWrite?.() !== false);
     const headers = {
       accept: options.accept ?? 'application/json',
       'user-agent': 'snug',
@@ -204,8 +205,11 @@ export class KubeClient {
         body: JSON.stringify(body),
         timeoutMs,
         signal,
+        isStillAllowed,
       })
       .catch((cause: unknown) => {
+        if (cause instanceof NotSent)
+          throw new Error(`${method} ${path}: not sent, because this process no longer holds its Lease`);
         if (cause instanceof LoginError) throw cause;
         throw new Error(`Cannot reach the cluster at ${this.connection.route} (${method} ${path})`, {
           cause,
@@ -231,7 +235,10 @@ export class KubeClient {
       try {
         return await this.open(method, path, options);
       } catch (error) {
-        const isStarting = method === 'GET' && hasStatusCode(error, 503) && error.retryAfterMs !== undefined;
+        const isStarting =
+          method === 'GET' &&
+          hasStatusCode(error, 503) &&
+          (error.retryAfterMs ?? Infinity) <= STARTING_ADVICE_MS;
         const waitMs = isStarting
           ? STARTING_RETRY_MS
           : (hasStatusCode(error, 429) && error.retryAfterMs) || Infinity;

@@ -17,7 +17,12 @@ export interface RawRequest {
   /** The longest silence, before the answer or within it. */
   timeoutMs: number;
   signal?: AbortSignal;
+  /** Asked at the last moment, since a login can take minutes. */
+  isStillAllowed?: () => boolean;
 }
+
+/** The request was withdrawn before any of it was sent. */
+export class NotSent extends Error {}
 
 /** Kept-alive connections to one API server, with the kubeconfig's credentials. */
 export class Connection {
@@ -43,9 +48,11 @@ export class Connection {
     return proxy ? `${this.server} through the proxy ${proxy.host}` : this.server;
   }
 
-  async send({ method, path, headers, body, timeoutMs, signal }: RawRequest): Promise<IncomingMessage> {
+  async send(raw: RawRequest): Promise<IncomingMessage> {
+    const { method, path, headers, body, timeoutMs, signal, isStillAllowed } = raw;
     const asked = this.currentCredentials();
     const credentials = await asked;
+    if (isStillAllowed?.() === false) throw new NotSent();
     // With a string, Node would encode the headers as UTF-8 too.
     const bytes = body === undefined ? undefined : Buffer.from(body);
     // Node gives a DELETE's body no length of its own accord.
@@ -65,6 +72,7 @@ export class Connection {
       const giveUp = (): void => {
         const error = new Error(`no answer within ${timeoutMs / 1000} s`);
         request.destroy(error);
+        if (request.reusedSocket) this.closeIdleSockets();
         // A request that still waits for a proxy's tunnel reports nothing.
         reject(error);
       };
@@ -79,6 +87,11 @@ export class Connection {
 
   close(): void {
     this.pool?.agent.destroy();
+  }
+
+  /** Behind a load balancer they may lead to the same frozen server, and each would cost a call its whole timeout. */
+  private closeIdleSockets(): void {
+    for (const socket of Object.values(this.pool?.agent.freeSockets ?? {}).flat()) socket?.destroy();
   }
 
   private currentCredentials(): Promise<RequestOptions> {
