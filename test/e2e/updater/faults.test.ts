@@ -144,7 +144,7 @@ describe('the updater, when things go wrong', function () {
       assert.rejects(scene.ns.connection.send('POST', probe, pod('probe')), /too large/),
     );
     await scene.recommend();
-    await scene.says('ReplacementNotReady', /while one is missing.* cannot create pods: .*too large/);
+    await scene.says('ReplacementNotReady', /so no other goes before .* cannot create pods: .*too large/);
     assert.equal((await scene.ns.pods('web')).length, 5);
   });
 

@@ -15,6 +15,8 @@ export interface Failure {
   message: string;
   /** The containers that an eviction cannot change. Absent when that goes for the whole pod. */
   containers?: string[];
+  /** How many pods there were before the eviction, where the workload states no number of replicas. */
+  livePods?: number;
 }
 
 export interface BackOff extends Failure {
@@ -29,7 +31,7 @@ export interface BackOff extends Failure {
 export function backOffOf(vpa: Vpa): BackOff | undefined {
   const stored = readStored(vpa, UPDATER_ANNOTATIONS.backOff.key);
   if (!stored) return undefined;
-  const { reason, message, containers, failures, sinceMs, untilMs, targetName } = stored;
+  const { reason, message, containers, failures, sinceMs, untilMs, targetName, livePods } = stored;
   const isSound =
     FAILURE_REASONS.some((known) => known === reason) &&
     typeof message === 'string' &&
@@ -38,6 +40,7 @@ export function backOffOf(vpa: Vpa): BackOff | undefined {
     !Number.isNaN(new Date(untilMs as number).getTime());
   const backOff = { reason, message, containers, failures, sinceMs, untilMs } as BackOff;
   if (typeof targetName === 'string') backOff.targetName = targetName;
+  if (typeof livePods === 'number') backOff.livePods = livePods;
   return isSound ? backOff : undefined;
 }
 

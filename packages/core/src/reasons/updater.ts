@@ -67,7 +67,7 @@ const WAIT_REASONS = {
   OutsideChangeWindow: { meaning: "The VPA's change window is closed." },
   ReadingTarget: {
     meaning:
-      'A target of a custom kind has not been read yet, so its number of replicas is unknown. A failed read is repeated every 30 s.',
+      'A target of a custom kind has not been read yet, or its latest read failed, so its number of replicas is unknown. A failed read is repeated every 30 s.',
   },
   RolloutInProgress: {
     meaning: 'The workload is rolling out, which sizes its new pods anyway, or is about to remove the pod.',
@@ -106,7 +106,7 @@ const WAIT_REASONS = {
   ReplacementWouldBeRefused: {
     meaning:
       'A ResourceQuota or a LimitRange would refuse the pod at its new size, or its controller is failing to create pods already.',
-    cure: 'Loosen the rule that the message names, or lower `maxAllowed`.',
+    cure: 'Loosen the rule that the message names, or lower `maxAllowed`. A controller reports only its first failure, and its events have the latest.',
   },
   ReplacementTooSmall: {
     meaning:

@@ -1,5 +1,5 @@
 import { UPDATER_ANNOTATIONS } from '../annotations/index.ts';
-import { isLive, isReady, type Pod, type Vpa, type Workload } from '../api/index.ts';
+import { isLive, isReady, type Pod, type Vpa } from '../api/index.ts';
 import { backOffOf, type BackOff, type Failure } from '../holds/index.ts';
 import { observedContainers, overwrittenContainers } from '../sizing/index.ts';
 import { DAY_MS, SECOND_MS } from '../units/index.ts';
@@ -29,30 +29,37 @@ export function currentBackOff(
   nowMs: number,
 ): BackOff | undefined {
   const situation = { snapshot, settings, backOff: undefined, nowMs };
-  const evidence = evidenceIn(snapshot);
-  const stored = storedBackOff(snapshot.vpa, evidence);
+  const noted = notedBackOff(snapshot.vpa);
+  const evidence = evidenceIn(snapshot, noted?.livePods);
+  // Only the overwritten containers are left to hold back.
+  const isDownNoMore = noted?.reason === 'ReplacementNotReady' && evidence.isAllReady;
+  const stored = isDownNoMore ? { ...noted, ...evidence.overwritten } : noted;
   const failure = snapshot.memory?.failure;
   if (failure) return afterFailure(stored, failure, situation);
   if (evidence.overwritten) return afterOverwrite(stored, evidence.overwritten, evidence.newestMs, situation);
-  const isOver =
-    !stored || nowMs >= stored.untilMs + LONGEST_BACK_OFF_MS || hasRecovered(stored, evidence, situation);
+  const isOver = !stored || nowMs >= forgottenAtMs(stored) || hasRecovered(stored, evidence, situation);
   return isOver ? undefined : stored;
 }
 
-function evidenceIn({ pods, target, isTargetUnread }: UpdateSnapshot): Evidence {
+/** A back-off is kept past its wait, to count the failures in a row. */
+export function forgottenAtMs({ untilMs }: BackOff): number {
+  return untilMs + LONGEST_BACK_OFF_MS;
+}
+
+function evidenceIn({ pods, target, isTargetUnread }: UpdateSnapshot, podsBefore?: number): Evidence {
   const live = pods.filter(isLive);
   const newestMs = live.reduce((latestMs, pod) => Math.max(latestMs, createdMs(pod)), 0);
   const newest = live.filter((pod) => createdMs(pod) === newestMs);
-  const replicas = target?.replicas ?? (target || isTargetUnread ? 1 : 0);
+  const replicas = target?.replicas ?? (target || isTargetUnread ? (podsBefore ?? 1) : 0);
   const isAllReady = live.length >= replicas && live.every(isReady) && !target?.rollingOut;
   return { newest, newestMs, isAllReady, overwritten: newest.map(overwriteAtCreation).find(Boolean) };
 }
 
-function storedBackOff(vpa: Vpa, { isAllReady, overwritten }: Evidence): BackOff | undefined {
+function notedBackOff(vpa: Vpa): BackOff | undefined {
   const stored = backOffOf(vpa);
-  if (stored?.targetName !== undefined && stored.targetName !== vpa.spec.targetRef?.name) return undefined;
-  // Only the overwritten containers are left to hold back.
-  return stored?.reason === 'ReplacementNotReady' && isAllReady ? { ...stored, ...overwritten } : stored;
+  return stored?.targetName === undefined || stored.targetName === vpa.spec.targetRef?.name
+    ? stored
+    : undefined;
 }
 
 function afterFailure(stored: BackOff | undefined, failure: Failure, situation: Situation): BackOff {
@@ -94,13 +101,6 @@ export function overwriteAtCreation(pod: Pod): Failure | undefined {
   const { generation = 1, annotations } = pod.metadata;
   const isAsCreated = generation <= 1 && !annotations?.[UPDATER_ANNOTATIONS.inPlaceUpdated.key];
   return isAsCreated ? overwriteOf(pod) : undefined;
-}
-
-/** A sentence to follow one about a missing pod, or nothing. */
-export function whyNotCreated(workload: Workload | undefined): string {
-  return workload?.creationFailure
-    ? ` ${workload.kind} ${workload.metadata.name} cannot create pods: ${workload.creationFailure}`
-    : '';
 }
 
 export function overwriteOf(pod: Pod): Failure | undefined {

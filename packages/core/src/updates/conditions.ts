@@ -1,7 +1,7 @@
 import type { Condition } from '../api/index.ts';
 import { SETTLED_REASONS } from '../reasons/updater.ts';
 import { describeCap, type Cap } from '../sizing/index.ts';
-import { whyNotCreated } from './back-off.ts';
+import { whyNotCreated } from './creation-failure.ts';
 import { describeChanges } from './changes.ts';
 import type { Plan } from './plan.ts';
 import { isAction, type Obstacle } from './verdict.ts';

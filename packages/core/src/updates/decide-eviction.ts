@@ -1,10 +1,11 @@
-import { formatTime, groupOf, isReady, type Pod } from '../api/index.ts';
+import { formatTime, groupOf, isLive, isReady, type Pod } from '../api/index.ts';
 import { pinnedNodeName, replacementOf } from '../fit/index.ts';
 import { wantsNewPodFirst } from '../holds/index.ts';
 import type { PodSizing } from '../sizing/index.ts';
-import { overwriteAtCreation, whyNotCreated } from './back-off.ts';
+import { forgottenAtMs, overwriteAtCreation } from './back-off.ts';
 import { budgetObstacle, holdsGrant } from './budgets.ts';
 import { describeChanges, lowersRequest, raisesRequest, startingChangesOf } from './changes.ts';
+import { isShortOfQuota, whyNotCreated } from './creation-failure.ts';
 import { openResizeObstacle } from './decide-resize.ts';
 import { isCure, needOf, type Due } from './need.ts';
 import { runsToCompletion, uidOf } from './pod-state.ts';
@@ -35,19 +36,33 @@ export function decideEviction(candidate: Candidate, situation: Situation): Deci
   const kind = isAlone && isReady(pod) ? 'surge' : 'evict';
   const obstacle =
     openResizeObstacle(pod, candidate.sizing, need, situation) ??
+    missingPodObstacle(candidate, situation) ??
     backOffObstacle(candidate, situation) ??
     replacementObstacle(kind, candidate, snapshot) ??
     (kind === 'surge' ? surgeObstacle(pod, situation) : disruptionObstacle(candidate, isAlone, situation));
   return obstacle ? { kind: 'wait', ...obstacle } : decidePlacement(kind, candidate, situation);
 }
 
-function backOffObstacle({ pod, sizing, group }: Candidate, situation: Situation): Obstacle | undefined {
-  const { backOff, snapshot, nowMs } = situation;
-  // Whatever refuses that replacement would refuse the next, and each try would cost another pod.
-  if (backOff?.reason === 'ReplacementNotReady' && isReady(pod) && group.live.length < group.replicas) {
-    const message = `${backOff.message} No other pod goes while one is missing.${whyNotCreated(snapshot.target)}`;
-    return { reason: backOff.reason, message };
-  }
+/** Whatever refused the last replacement would refuse the next, and each try would cost another pod. */
+function missingPodObstacle(
+  { pod, need, group }: Candidate,
+  { backOff, snapshot }: Situation,
+): Obstacle | undefined {
+  if (backOff?.reason !== 'ReplacementNotReady' || !isReady(pod)) return undefined;
+  const [live, wanted] =
+    backOff.livePods === undefined
+      ? [group.live.length, group.replicas]
+      : [snapshot.pods.filter(isLive).length, backOff.livePods];
+  // Smaller pods are what would let the missing one start.
+  const freesQuota = isShortOfQuota(group.owner) && need.changes.every(({ from = 0, to }) => to < from);
+  if (live >= wanted || freesQuota) return undefined;
+  const untilMs = forgottenAtMs(backOff);
+  const message = `${backOff.message} ${group.name} has ${live} of ${wanted} pods, so no other goes before ${formatTime(untilMs)}.${whyNotCreated(snapshot.target)}`;
+  return { reason: backOff.reason, message, untilMs };
+}
+
+function backOffObstacle({ pod, sizing }: Candidate, situation: Situation): Obstacle | undefined {
+  const { backOff, nowMs } = situation;
   if (!backOff || nowMs >= backOff.untilMs) return undefined;
   const { untilMs } = backOff;
   // A pod that is down has nothing to lose, unless it shows that its cure would be overwritten.

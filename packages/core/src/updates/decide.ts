@@ -99,7 +99,10 @@ function ownCallObstacle(pod: Pod, need: Due | undefined, { snapshot }: Situatio
 
 function targetObstacle({ reason }: Due, { snapshot }: Situation): Obstacle | undefined {
   if (!snapshot.isTargetUnread || reason === 'BoostEnded') return undefined;
-  return { reason: 'ReadingTarget', message: 'The target is being read, for its number of replicas.' };
+  const message = snapshot.target
+    ? "The latest read of the target failed, so its number of replicas may be out of date. The updater's log has the cause."
+    : 'The target is being read, for its number of replicas.';
+  return { reason: 'ReadingTarget', message };
 }
 
 function holdObstacle(hold: UserHold | undefined, { reason, changes }: Due): Obstacle | undefined {

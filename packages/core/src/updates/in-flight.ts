@@ -25,6 +25,8 @@ export interface InFlight {
   knownUids: ReadonlySet<string>;
   /** The target's replicas at that moment. */
   replicas?: number;
+  /** Its live pods, if it states no replicas. */
+  livePods?: number;
   /** The replacement as it was planned. */
   planned?: Pod;
   replacementUid?: string;
@@ -61,6 +63,7 @@ export function beginAction(action: Action, { pods, replicas }: Population, nowM
     changes,
     knownUids,
     replicas,
+    livePods: replicas === undefined ? pods.filter(isLive).length : undefined,
     planned: action.kind === 'resize' ? undefined : action.replacement,
   };
 }
@@ -137,7 +140,7 @@ export function followActions(
     if (nowMs < deadlineMs(action, settings)) followed.open.push(action);
     else if (action.doubtfulSinceMs === undefined && action.changes.length > 0) {
       const message = `Pod ${action.podName} had no Ready replacement after ${readableDuration(settings.replacementTimeoutMs)}.`;
-      followed.failure ??= { reason: 'ReplacementNotReady', message };
+      followed.failure ??= { reason: 'ReplacementNotReady', message, livePods: action.livePods };
     }
   }
   return followed;

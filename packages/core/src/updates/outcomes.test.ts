@@ -247,6 +247,34 @@ describe('backing off', () => {
       );
     });
 
+    it('says how many are missing, and until when it holds the others', () => {
+      const [{ message, untilMs }] = plan({ vpa: backingOff(notReady), replicas: 6, pods: pods(5) }).verdicts;
+      assert.match(message, /has 5 of 6 pods, so no other goes before 2027-01-07/);
+      assert.equal(untilMs, notReady.untilMs + 24 * 60 * MINUTE);
+    });
+
+    it('counts the pods from before the eviction, where the workload states no replicas', () => {
+      const before = { pods: pods(6) };
+      const action = beginAction(plan(before).verdicts[0], before, NOW - 10 * MINUTE);
+      const left = before.pods.slice(1);
+      const { failure } = followActions([action], { pods: left }, DEFAULT_UPDATE_SETTINGS, NOW);
+      const owner = { replicas: undefined };
+      const given = {
+        owner,
+        vpa: backingOff(plan({ owner, pods: left, failure }).backOff),
+        nowMs: NOW + 60 * MINUTE,
+      };
+      assert.equal(outcomes({ ...given, pods: left })[0], 'wait ReplacementNotReady');
+      assert.equal(plan({ ...given, pods: [...left, atTarget()] }).backOff, undefined);
+    });
+
+    it('lets pods shrink after the wait, where the missing one lacks only quota', () => {
+      const owner = { creationFailure: 'exceeded quota: compute' };
+      const given = { owner, vpa: backingOff(notReady), replicas: 6, nowMs: NOW + 2 * MINUTE };
+      const outcomeFrom = (cpu) => outcomes({ ...given, pods: pods(5, { requests: { cpu } }) })[0];
+      assert.deepEqual(['2', '100m'].map(outcomeFrom), ['evict AboveUpperBound', 'wait ReplacementNotReady']);
+    });
+
     it('gives way to a failure of the whole pod, which spares none', () => {
       const failure = { reason: 'WebhookMissed', message: 'Missed.' };
       const given = { vpa: backingOff(notReady), pods: pods(2, { ready: false }), failure };

@@ -26,17 +26,20 @@ describe('a replacement', () => {
     ];
     const resourcePolicy = { containerPolicies: [{ containerName: '*', controlledValues: 'RequestsOnly' }] };
     const template = { containers: [{ name: 'app', resources: { requests: { memory: '256Mi' } } }] };
-    const outcomeAt = (memory, request = '2Gi') =>
+    const outcomeAt = (memory, request = '2Gi', context = {}) =>
       outcomes({
         vpa: vpa({ target: { memory }, spec: { resourcePolicy } }),
         pods: pods(2, { requests: { memory: request } }),
-        sizingContextOf: () => ({ gates: NO_GATES, limitRanges, template }),
+        sizingContextOf: () => ({ gates: NO_GATES, limitRanges, template, ...context }),
       })[0];
     assert.deepEqual(
       [outcomeAt('2Gi'), outcomeAt('400Mi')],
       ['wait ReplacementTooSmall', 'evict AboveUpperBound'],
     );
     assert.equal(outcomeAt('2Gi', '256Mi'), 'wait ReplacementTooSmall');
+    const quotas = [quotaOf('requests.memory', '700Mi', '512Mi')];
+    assert.equal(outcomeAt('2Gi', '256Mi', { quotas }), 'wait ReplacementTooSmall');
+    assert.equal(outcomeAt('520Mi', '256Mi'), EVICT);
   });
 
   for (const [creationFailure, expected] of [
@@ -46,6 +49,9 @@ describe('a replacement', () => {
     it(`of a controller that reports "${creationFailure}" leads to ${expected}`, () =>
       assert.equal(outcomes({ pods: pods(5), replicas: 6, owner: { creationFailure } })[0], expected));
   }
+
+  it('is not held up by a report that is left over from before all pods were there', () =>
+    assert.equal(outcomes({ pods: pods(6), owner: { creationFailure: 'no longer so' } })[0], EVICT));
 
   for (const mode of ['Recreate', 'InPlaceOrRecreate']) {
     it(`rescues a Pending pod that is at its target and larger than every node, in ${mode}`, () => {

@@ -1,11 +1,14 @@
 import { isReady, type Pod } from '../api/index.ts';
-import { describeCap, quotaRefusal, type PodSizing } from '../sizing/index.ts';
+import { describeCap, quotaRefusal, type ContainerSizing, type PodSizing } from '../sizing/index.ts';
 import { readableAmount } from '../units/index.ts';
-import { whyNotCreated } from './back-off.ts';
+import { isShortOfQuota, whyNotCreated } from './creation-failure.ts';
 import type { Candidate } from './decide-eviction.ts';
 import { isCure } from './need.ts';
 import type { UpdateSnapshot } from './snapshot.ts';
 import type { Obstacle } from './verdict.ts';
+
+// A target has a margin of 15% by default, so a limit may take some of that.
+const LEAST_SHARE_OF_TARGET = 0.9;
 
 /** Why the pod that would come in this one's place is not worth having. */
 export function replacementObstacle(
@@ -25,8 +28,9 @@ export function replacementObstacle(
 }
 
 /** A full quota is left out: that is foreseen, and smaller pods may be its cure. */
-function failingControllerObstacle({ pod, group: { owner } }: Candidate): Obstacle | undefined {
-  if (!owner?.creationFailure || owner.creationFailure.includes('exceeded quota') || !isReady(pod))
+function failingControllerObstacle({ pod, group }: Candidate): Obstacle | undefined {
+  const { owner, live, replicas } = group;
+  if (!owner?.creationFailure || isShortOfQuota(owner) || !isReady(pod) || live.length >= replicas)
     return undefined;
   return { reason: 'ReplacementWouldBeRefused', message: whyNotCreated(owner).trim() };
 }
@@ -40,24 +44,29 @@ export function sizingObstacle(pod: Pod, sizing: PodSizing): Obstacle | undefine
   };
 }
 
-/** A running pod keeps the memory that it has, while a new one gets only what a quota or the nodes have left. */
+/** A running pod keeps the memory that it has, while a new one gets only what its caps leave. */
 function starvationObstacle(pod: Pod, { containers }: PodSizing): Obstacle | undefined {
   if (!pod.spec.nodeName) return undefined;
-  for (const { name, current, next, recommended, lowerBound, caps } of containers) {
-    const bytes = next.requests.memory ?? Infinity;
-    const cap = caps.findLast(({ resource }) => resource === 'memory');
-    // A limit that the pod lacks, as from a LimitRange that came later, has lowered the bounds too.
-    const isNewLimit = cap?.reason === 'ContainerLimit' && current.limits.memory === undefined;
-    const least = isNewLimit
-      ? recommended.memory
-      : Math.min(current.requests.memory ?? 0, lowerBound.memory ?? 0);
-    if (!cap || bytes >= (least ?? 0)) continue;
-    return {
-      reason: 'ReplacementTooSmall',
-      message: `Container ${name} would come back with ${readableAmount('memory', bytes)}, less than it has and needs: ${describeCap(cap)}.`,
-    };
-  }
-  return undefined;
+  const message = containers
+    .map((container) => tightLimitOf(container) ?? lostMemoryOf(container))
+    .find(Boolean);
+  return message === undefined ? undefined : { reason: 'ReplacementTooSmall', message };
+}
+
+/** A limit that the pod lacks, as from a LimitRange that came later. It has lowered the bounds too, so the target decides. */
+function tightLimitOf({ name, current, next, recommended, caps }: ContainerSizing): string | undefined {
+  const cap = caps.find(({ resource, reason }) => resource === 'memory' && reason === 'ContainerLimit');
+  const [limit = Infinity, needed = 0] = [next.limits.memory, recommended.memory];
+  if (!cap || current.limits.memory !== undefined || limit >= needed * LEAST_SHARE_OF_TARGET)
+    return undefined;
+  return `Container ${name} has no memory limit, and would come back with one of ${readableAmount('memory', limit)} where it needs ${readableAmount('memory', needed)}.`;
+}
+
+function lostMemoryOf({ name, current, next, lowerBound, caps }: ContainerSizing): string | undefined {
+  const bytes = next.requests.memory ?? Infinity;
+  const cap = caps.findLast(({ resource }) => resource === 'memory');
+  if (!cap || bytes >= Math.min(current.requests.memory ?? 0, lowerBound.memory ?? 0)) return undefined;
+  return `Container ${name} would come back with ${readableAmount('memory', bytes)}, less than it has and needs: ${describeCap(cap)}.`;
 }
 
 /** `OnDelete` leaves it to a person or an operator when a pod moves to a new template, which may not even fit a node. */
