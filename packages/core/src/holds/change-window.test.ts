@@ -42,6 +42,7 @@ describe('a change window', () => {
       '2027-01-09T12:00Z',
       '2027-01-11T13:00',
     ],
+    ['or a list of days, after a comma', '22-6 Mon,Thu, 13-14', '2027-01-06T12:00Z', '2027-01-07T13:00'],
     ['or in either order', 'Mon-Fri 22-6, 0-24 Sat,Sun, UTC', '2027-01-06T12:00Z', '2027-01-06T22:00'],
     ['takes BST for London', '22-6 bst', '2027-07-07T12:00Z', '2027-07-07T21:00'],
     ['follows its time zone', 'Mon-Fri 22:00-06:00 europe/berlin', '2027-01-06T12:00Z', '2027-01-06T21:00'],

@@ -13,6 +13,11 @@ interface Span {
   lengthMinutes: number;
 }
 
+interface Word {
+  text: string;
+  commasBefore: number;
+}
+
 export interface ChangeWindow {
   spans: Span[];
   timeZone: string;
@@ -24,9 +29,11 @@ export function parseChangeWindow(text: string): ChangeWindow {
   const spans: Span[] = [];
   const zones = new Set<string>();
   for (const part of text.split(/[;\n]/).flatMap(splitAtCommas)) {
-    const words = wordsOf(part);
-    const times = words.filter((word) => daysOf(word) ?? HOURS.test(word));
-    for (const word of words) if (!times.includes(word)) zones.add(zoneNamed(word));
+    const words = part
+      .split(',')
+      .flatMap((piece, commasBefore) => wordsOf(piece).map((word) => ({ text: word, commasBefore })));
+    const times = words.filter((word) => daysOf(word.text) ?? HOURS.test(word.text));
+    for (const word of words) if (!times.includes(word)) zones.add(zoneNamed(word.text));
     spans.push(...pairsIn(times).flatMap(spansOf));
   }
   if (spans.length === 0) throw new RangeError('it names no days and no hours');
@@ -51,22 +58,31 @@ function splitAtCommas(part: string): string[] {
 }
 
 /** `Mon-Fri 22-6 Sat 0-24` is two spans, as when YAML has folded their lines. Days or hours that are left over join the last. */
-function pairsIn(words: readonly string[]): string[][] {
-  const runs: string[][] = [];
+function pairsIn(words: readonly Word[]): string[][] {
+  const runs: Word[][] = [];
   for (const word of words) {
     const run = runs.at(-1);
-    if (run?.some((other) => HOURS.test(other) === HOURS.test(word))) run.push(word);
+    if (run?.some((other) => HOURS.test(other.text) === HOURS.test(word.text))) run.push(word);
     else runs.push([word]);
   }
   const pairs: string[][] = [];
   while (runs.length > 0) {
-    const [, shared = []] = runs;
-    // They might be parted anywhere, and giving them to both sides could open the window all week.
-    if (runs.length === 3 && shared.length > 1)
-      throw new RangeError(`"${shared.join(',')}" could go with either side: put ; between the spans`);
-    pairs.push(runs.splice(0, runs.length === 3 ? 3 : 2).flat());
+    if (runs.length === 3) requireOneReading(runs);
+    pairs.push(textsOf(runs.splice(0, runs.length === 3 ? 3 : 2).flat()));
   }
   return pairs;
+}
+
+/** A list that touches both its neighbours might be parted anywhere, and giving it to both could open the window all week. */
+function requireOneReading([before = [], list = [], after = []]: readonly Word[][]): void {
+  const touch = (left: Word[], right: Word[]): boolean =>
+    left.at(-1)?.commasBefore === right[0]?.commasBefore;
+  if (list.length > 1 && touch(before, list) && touch(list, after))
+    throw new RangeError(`"${textsOf(list).join(',')}" could go with either side: put ; between the spans`);
+}
+
+function textsOf(words: readonly Word[]): string[] {
+  return words.map(({ text }) => text);
 }
 
 function spansOf(words: readonly string[]): Span[] {
