@@ -1,4 +1,5 @@
 import { UsageError } from '@snug/runtime';
+import { print } from '@snug/runtime/terminal';
 import { answerFor } from '../completion/answer.ts';
 import { SHELL_SCRIPTS } from '../completion/scripts.ts';
 import { defineCommand, flag } from '../syntax/index.ts';
@@ -16,7 +17,7 @@ export default defineCommand({
       ? await answerFor(positionals)
       : SHELL_SCRIPTS.get(positionals.join(' ').toLowerCase());
     if (text === undefined) throw new UsageError('Name a shell: bash, zsh or fish');
-    process.stdout.write(text);
+    print(text);
     return 0;
   },
 });

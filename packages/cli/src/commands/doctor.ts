@@ -1,3 +1,4 @@
+import { print } from '@snug/runtime/terminal';
 import { CLUSTER_FLAGS } from '../flags/cluster.ts';
 import { asJson, formatOf, outputFlags } from '../flags/output.ts';
 import { defineCommand, flag } from '../syntax/index.ts';
@@ -30,7 +31,7 @@ Environment:
       ownNamespace: flags.namespace || process.env.NAMESPACE,
       openBus: process.env.REDIS_URL ? (kube) => openBus({ kube, ...quietly }) : undefined,
     });
-    process.stdout.write(formatOf(flags) === 'json' ? asJson(diagnosis) : diagnosisText(diagnosis));
+    print(formatOf(flags) === 'json' ? asJson(diagnosis) : diagnosisText(diagnosis));
     return diagnosis.healthy && (diagnosis.complete || !flags.strict) ? 0 : 1;
   },
 });

@@ -1,4 +1,5 @@
 import { UsageError } from '@snug/runtime';
+import { print } from '@snug/runtime/terminal';
 import { CLUSTER_FLAGS, NAMESPACE_FLAGS } from '../flags/cluster.ts';
 import { asJson, formatOf, outputFlags } from '../flags/output.ts';
 import { defineCommand, flag } from '../syntax/index.ts';
@@ -36,7 +37,7 @@ No pod changes, and neither does any VPA that enrolment did not make.`,
         (flags.undo ? await labelWarning(context, namespace) : undefined);
       if (warning) console.error(warning);
     }
-    process.stdout.write(formatOf(flags) === 'json' ? asJson(result) : enrolmentText(result));
+    print(formatOf(flags) === 'json' ? asJson(result) : enrolmentText(result));
     return 0;
   },
 });

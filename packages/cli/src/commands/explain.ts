@@ -1,4 +1,5 @@
 import { UPDATE_MODES } from '@snug/core/api';
+import { print } from '@snug/runtime/terminal';
 import { CLUSTER_FLAGS, NAMESPACE_FLAGS } from '../flags/cluster.ts';
 import { asJson, formatOf, outputFlags } from '../flags/output.ts';
 import { defineCommand, flag } from '../syntax/index.ts';
@@ -37,7 +38,7 @@ Environment:
     await requireNamespace(kube, namespace);
     const request = { namespace, wanted, mode: flags.mode || undefined };
     const explanation = await readExplanation(commandContext(kube, namespace), request);
-    process.stdout.write(formatOf(flags) === 'json' ? asJson(explanation) : explanationText(explanation));
+    print(formatOf(flags) === 'json' ? asJson(explanation) : explanationText(explanation));
     return 0;
   },
 });

@@ -1,3 +1,4 @@
+import { print } from '@snug/runtime/terminal';
 import { CLUSTER_FLAGS } from '../flags/cluster.ts';
 import { asJson, formatOf, outputFlags } from '../flags/output.ts';
 import { defineCommand } from '../syntax/index.ts';
@@ -14,7 +15,7 @@ export default defineCommand({
     const kube = KubeClient.connect(flags);
     const crds = await installCrds(kube);
     const text = crds.map(({ name, outcome }) => `${name} ${outcome}\n`).join('');
-    process.stdout.write(formatOf(flags) === 'json' ? asJson({ crds }) : text);
+    print(formatOf(flags) === 'json' ? asJson({ crds }) : text);
     const warning = await warnOfFakeNodes(kube);
     if (warning) console.error(`Warning: ${warning}`);
     return 0;

@@ -1,4 +1,4 @@
-import { counted } from '@snug/runtime/terminal';
+import { counted, print } from '@snug/runtime/terminal';
 import type { Uninstallation } from '@snug/setup';
 import { CLUSTER_FLAGS } from '../flags/cluster.ts';
 import { asJson, formatOf, outputFlags } from '../flags/output.ts';
@@ -25,9 +25,7 @@ VPAs, recommendations, checkpoints and CRDs stay.`,
     const isDryRun = flags['dry-run'];
     const options = { ownNamespace: flags.namespace || ownNamespace(), isDryRun };
     const result = await uninstall(KubeClient.connect(flags), options);
-    process.stdout.write(
-      formatOf(flags) === 'json' ? asJson(result) : asText(result, isDryRun ? ' (dry run)' : ''),
-    );
+    print(formatOf(flags) === 'json' ? asJson(result) : asText(result, isDryRun ? ' (dry run)' : ''));
     return 0;
   },
 });

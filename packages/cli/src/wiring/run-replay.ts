@@ -64,5 +64,5 @@ async function openInput({ flags, positionals }: ReplayInvocation): Promise<Inpu
     stepMs,
     onDoubt,
   });
-  return { ...input, warnings: [...doubts] };
+  return { ...input, warnings: [...doubts, ...(input.warnings ?? [])] };
 }

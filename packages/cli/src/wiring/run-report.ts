@@ -11,7 +11,7 @@ import {
 import { surveyPrometheus, surveyVpas, workloadRow, type HistorySource } from '@snug/inspect/report';
 import { KubeClient } from '@snug/kube';
 import { PrometheusClient } from '@snug/kube/prometheus';
-import { printable } from '@snug/runtime/terminal';
+import { printable, print } from '@snug/runtime/terminal';
 import { settingsFrom } from '../flags/estimation.ts';
 import { asJson, formatOf } from '../flags/output.ts';
 import { pricesOf } from '../flags/prices.ts';
@@ -49,10 +49,10 @@ export async function runReport({ flags, given }: Invocation<typeof REPORT_FLAGS
   if (isEmpty) warnings.unshift(await whyEmpty(kube, namespace));
   if (format === 'yaml') {
     const patches = await asPatches(context, survey);
-    process.stdout.write(patches.text);
+    print(patches.text);
     warnings.push(...patches.warnings);
   } else if (!isEmpty || format !== 'table') {
-    process.stdout.write(FORMATS[format](report));
+    print(FORMATS[format](report));
   }
 
   const breach = limit && breachOf(report, limit);

@@ -1,2 +1,3 @@
+export * from './print.ts';
 export * from './table.ts';
 export * from './text.ts';
