@@ -2,12 +2,13 @@ import assert from 'node:assert/strict';
 import { DEFAULT_SETTINGS } from '@snug/core/estimation';
 import { MIB } from '@snug/core/units';
 import { historyTraces } from './history-traces.ts';
+import { minutesRun } from './loop/steps.ts';
 import { replayTrace } from './replay.ts';
 
 const HOUR_MS = 3_600_000;
 const pod = (...steps) => ({
   container: 'app',
-  samples: steps.map(([hour, cpu, memory]) => ({ timeMs: hour * HOUR_MS, cpu, memory })),
+  samples: steps.map(([hour, cpu, memory, minutes]) => ({ timeMs: hour * HOUR_MS, cpu, memory, minutes })),
 });
 const traceOf = (pods, hours) =>
   historyTraces(pods, 'shop/web', { startMs: 0, endMs: hours * HOUR_MS, stepMs: HOUR_MS })[0];
@@ -21,6 +22,16 @@ describe("a trace from Prometheus's history", () => {
       ['0.1 1', '0.5 2', '0.5 40', '0.1 1'],
     );
     assert.deepEqual(warnings, []);
+  });
+
+  it('counts a replica for the minutes that it ran', () => {
+    const pods = [pod([0, 200, 1, 60]), pod([0, 3000, 1, 6]), pod([1, 3000, 1, 6])];
+    const { samples } = traceOf(pods, 1);
+    assert.deepEqual(
+      samples.map(({ cpuCores }) => cpuCores),
+      [0.3, 3],
+    );
+    assert.deepEqual(minutesRun(samples), [60, 6]);
   });
 
   it("shares a pod's minimum with a sidecar, and not with an init container or a former name", () => {

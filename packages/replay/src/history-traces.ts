@@ -1,12 +1,13 @@
+import type { UsageSample } from '@snug/core/estimation';
 import { readableDuration } from '@snug/core/units';
 import type { ContainerUsageHistory, TimeRange } from '@snug/kube/prometheus';
 import type { Trace, TraceSample } from './trace/index.ts';
 
 interface Step {
   cpu?: number;
+  meanCpu: number;
   memory?: number;
-  cpuSum: number;
-  cpuCount: number;
+  minutes?: number;
 }
 
 // Starts and ends of containers leave a few steps with one sample, which gives no rate.
@@ -17,29 +18,26 @@ export const COARSER_STEP = 'raise --history-resolution to twice the scrape inte
 
 /** One series for each container: at each step, the highest usage among the replicas. */
 export function historyTraces(histories: ContainerUsageHistory[], source: string, range: TimeRange): Trace[] {
-  const byContainer = new Map<string, Map<number, Step>>();
+  const byContainer = new Map<string, Map<number, UsageSample[]>>();
   for (const { container, samples } of histories) {
-    const steps = byContainer.get(container) ?? new Map<number, Step>();
-    byContainer.set(container, steps);
-    for (const { timeMs, cpu, memory } of samples) {
-      const step = steps.get(timeMs);
-      steps.set(timeMs, {
-        cpu: higher(cpu, step?.cpu),
-        memory: higher(memory, step?.memory),
-        cpuSum: (step?.cpuSum ?? 0) + (cpu ?? 0),
-        cpuCount: (step?.cpuCount ?? 0) + (cpu === undefined ? 0 : 1),
-      });
+    const byTime = byContainer.get(container) ?? new Map<number, UsageSample[]>();
+    byContainer.set(container, byTime);
+    for (const sample of samples) {
+      if (!byTime.get(sample.timeMs)?.push(sample)) byTime.set(sample.timeMs, [sample]);
     }
   }
   return [...byContainer].flatMap(([name, byTime]) => {
-    const steps = [...byTime].filter(([, { memory }]) => memory !== undefined).toSorted(([a], [b]) => a - b);
+    const steps = [...byTime]
+      .map(([timeMs, replicas]) => [timeMs, stepOf(replicas)] as const)
+      .filter(([, { memory }]) => memory !== undefined)
+      .toSorted(([a], [b]) => a - b);
     const withCpu = steps.filter(([, { cpu }]) => cpu !== undefined);
     let lastCpu = withCpu[0]?.[1].cpu;
     if (lastCpu === undefined) return [];
     // A container that was killed after one scrape has the peak that matters most, and no CPU rate.
-    const samples = steps.map(([timeMs, { cpu, memory = 0 }]): TraceSample => {
+    const samples = steps.map(([timeMs, { cpu, memory = 0, minutes }]): TraceSample => {
       lastCpu = cpu ?? lastCpu ?? 0;
-      return { timeMs, cpuCores: lastCpu / 1000, memoryBytes: memory };
+      return { timeMs, cpuCores: lastCpu / 1000, memoryBytes: memory, minutes };
     });
     const warnings = [
       ...warningsOf(samples, steps.length - withCpu.length, range),
@@ -50,16 +48,31 @@ export function historyTraces(histories: ContainerUsageHistory[], source: string
   });
 }
 
+/** A replica that ran for part of the step counts for that part, or a start-up's burst would fill all of it. */
+function stepOf(replicas: readonly UsageSample[]): Step {
+  const rated = replicas.filter(({ cpu }) => cpu !== undefined);
+  const minutes = highestOf((rated.length > 0 ? rated : replicas).map((each) => each.minutes));
+  const shareOf = (replica: UsageSample): number => (minutes ? (replica.minutes ?? minutes) / minutes : 1);
+  const spread = rated.map((replica) => (replica.cpu ?? 0) * shareOf(replica));
+  const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
+  return {
+    cpu: highestOf(spread),
+    meanCpu: sum(spread) / sum(rated.map(shareOf)),
+    memory: highestOf(replicas.map(({ memory }) => memory)),
+    minutes,
+  };
+}
+
 /** An init container, or a container's former name, is there for few of the steps. */
-function runsBeside(other: ReadonlyMap<number, Step>, samples: readonly TraceSample[]): boolean {
+function runsBeside(other: ReadonlyMap<number, unknown>, samples: readonly TraceSample[]): boolean {
   return samples.filter(({ timeMs }) => other.has(timeMs)).length > samples.length / 2;
 }
 
 function unevenReplicas(steps: readonly Step[]): string[] {
   let [highest, mean] = [0, 0];
-  for (const { cpu = 0, cpuSum, cpuCount } of steps) {
+  for (const { cpu = 0, meanCpu } of steps) {
     highest += cpu;
-    mean += cpuSum / cpuCount;
+    mean += meanCpu;
   }
   if (highest <= UNEVEN_FROM * mean) return [];
   return [
@@ -67,8 +80,8 @@ function unevenReplicas(steps: readonly Step[]): string[] {
   ];
 }
 
-function higher(one: number | undefined, other: number | undefined): number | undefined {
-  return one === undefined ? other : Math.max(one, other ?? 0);
+function highestOf(values: readonly (number | undefined)[]): number | undefined {
+  return values.reduce((most, value) => (value === undefined ? most : Math.max(value, most ?? 0)), undefined);
 }
 
 function warningsOf(

@@ -80,7 +80,13 @@ export async function prometheusInput(
         : `${client.name} has no CPU and memory history of ${kind} ${source}: check --namespace, and the flags for metric and label names`,
     );
   }
-  return { count: traces.length, traces: traces.map((trace) => ({ ...trace, kind })) };
+  const leftOut = new Set(histories.map(({ container }) => container));
+  for (const trace of traces) leftOut.delete(trace.name);
+  const warnings = [...leftOut].map(
+    (container) =>
+      `${container}: left out, as it lacks memory or a CPU rate. A container that runs for one scrape has no rate`,
+  );
+  return { count: traces.length, warnings, traces: traces.map((trace) => ({ ...trace, kind })) };
 }
 
 function parseWorkload(text: string): { kind: string; name: string } {

@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
-import { readableDuration } from '@snug/core/units';
-import { printable } from '@snug/runtime/terminal';
+import { print, printable } from '@snug/runtime/terminal';
 import type { Input } from './inputs.ts';
+import { coverageWarnings } from './loop/coverage.ts';
 import { replayTrace, type ReplayedSeries, type ReplayOptions } from './replay.ts';
 import { htmlReport } from './report/html.ts';
 import { jsonReport, type Problems } from './report/json.ts';
@@ -33,23 +33,13 @@ export async function runReplay(input: Input, options: ReplayOptions, output: Ou
     series.push(replayed);
     if (output.htmlPath)
       plots.push(plotSeries(trace.samples, replayed, { seriesCount: input.count, warmUpMs }));
-    problems.warnings.push(...trace.warnings.map((warning) => `${labelOf(trace)}: ${warning}`));
-    if (!replayed.runs[0]?.scores) {
-      problems.warnings.push(
-        `${labelOf(trace)}: not scored, as it ends within the warm-up of ${readableDuration(warmUpMs)}; see --warm-up`,
-      );
-    }
+    const warnings = [...trace.warnings, ...coverageWarnings(trace.samples, warmUpMs)];
+    problems.warnings.push(...warnings.map((warning) => `${labelOf(trace)}: ${warning}`));
   }
 
-  if (output.json) console.log(jsonReport(series, options, problems));
-  else if (series.length > 0)
-    console.log(
-      textReport(
-        series.map((each) => ({ ...each, name: labelOf(each) })),
-        options,
-        output.listsEachSeries,
-      ),
-    );
+  const labelled = series.map((each) => ({ ...each, name: labelOf(each) }));
+  if (output.json) print(`${jsonReport(series, options, problems)}\n`);
+  else if (series.length > 0) print(`${textReport(labelled, options, output.listsEachSeries)}\n`);
   for (const warning of problems.warnings) console.error(`Warning: ${printable(warning)}`);
   for (const error of problems.errors) console.error(printable(error));
   if (output.htmlPath && series.length > 0) {

@@ -1,10 +1,20 @@
 import assert from 'node:assert/strict';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { text as readText } from 'node:stream/consumers';
 import { pathToFileURL } from 'node:url';
 import { gunzipSync } from 'node:zlib';
-import { eventually, FETCH_TOOLS_TIMEOUT_MS, freePort, repositoryPath, snug } from '../../support/index.ts';
+import {
+  eventually,
+  FETCH_TOOLS_TIMEOUT_MS,
+  freePort,
+  repositoryPath,
+  SNUG,
+  snug,
+} from '../../support/index.ts';
 import { launchBrowser } from '../inspect/browser.ts';
 import { startPrometheus } from '../recommender/stand-ins.ts';
 
@@ -65,6 +75,17 @@ describe('snug replay', function () {
     assert.equal(code, 1);
     assert.match(stderr, /absent: no such file or folder\nWrote /);
     assert.match(stdout, /^traces\/job-3228839619\.csv\.gz +classic/m);
+  });
+
+  it('fails when its output cannot be written', async () => {
+    const readOnly = openSync(saved('locked.json', ''), 'r');
+    const child = spawn(process.execPath, [SNUG, 'replay', '--json', EXAMPLE], {
+      stdio: ['ignore', readOnly, 'pipe'],
+    });
+    closeSync(readOnly);
+    const [stderr, [code]] = await Promise.all([readText(child.stderr), once(child, 'exit')]);
+    assert.match(stderr, /^Cannot write the output/);
+    assert.equal(code, 1);
   });
 
   it('exits with 2 without an input, and rather than write a page over one', async () => {
@@ -141,6 +162,8 @@ describe('snug replay', function () {
           run('flaky-0', 0.8, 380, { from, minutes: 10, more: `,id="${from}"` }),
         ),
         ...['cpu00', 'cpu01'].map((cpu) => run('cores-0', 0.4, 380, { more: `,cpu="${cpu}"` })),
+        run('pair-0', 0.8, 380),
+        run('pair-0', 0.8, 380, { from: 30, minutes: 0 }).replaceAll('"app"', '"brief"'),
         run('twin-0', 0.8, 380, { more: ',cluster="staging"' }),
         run('twin-0', 4, 6000, { more: ',cluster="prod"' }),
       ];
@@ -153,7 +176,10 @@ describe('snug replay', function () {
 
     it("replays the busiest of the workload's own replicas", async () => {
       const { stdout, stderr } = await replay('sts/web');
-      assert.match(stderr, /^Warning: app: the busiest replica.* 1.8 times the mean CPU.*\n$/);
+      assert.match(
+        stderr,
+        /^Warning: app: the busiest replica.* 1.8 times the mean CPU.*\n.* is scored.*\n$/,
+      );
       const [{ name, source, changes, cpu_slack: slack }] = JSON.parse(stdout).series;
       assert.deepEqual(
         [source, name, changes[0].cpu_cores, changes[0].memory_bytes],
@@ -173,6 +199,10 @@ describe('snug replay', function () {
         assert.deepEqual([changes[0].cpu_cores, changes[0].memory_bytes], [0.92, 476450463]);
       });
     }
+
+    it('names a container that it leaves out', async () => {
+      assert.match((await replay('sts/pair')).stderr, /brief: left out/);
+    });
 
     it('warns of a history that mixes clusters', async () => {
       assert.match((await replay('sts/twin')).stderr, /mixes clusters, such as "prod" and "staging"/);

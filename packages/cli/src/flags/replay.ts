@@ -8,6 +8,7 @@ import { outputFlags } from './output.ts';
 import { PROMETHEUS_ACCESS_FLAGS, usageSchemaFlags } from './prometheus.ts';
 
 const MODES_THAT_SET_REQUESTS = UPDATE_MODES.filter((mode) => mode !== 'Off');
+const NO_KILLS = 'Nothing is OOM-killed in a replay';
 
 export const REPLAY_FLAGS = {
   strategy: flag.choice(['both', ...STRATEGY_NAMES], 'both', 'The strategy to replay'),
@@ -27,5 +28,11 @@ export const REPLAY_FLAGS = {
   ...PROMETHEUS_ACCESS_FLAGS,
   ...usageSchemaFlags(CADVISOR_SCHEMA),
   ...ESTIMATION_FLAGS,
-  kubeconfig: flag.string('', 'Accepted as by every command', { inert: 'a replay needs no cluster' }),
+  'oom-bump-up-ratio': { ...ESTIMATION_FLAGS['oom-bump-up-ratio'], inert: NO_KILLS },
+  'oom-min-bump-up-bytes': { ...ESTIMATION_FLAGS['oom-min-bump-up-bytes'], inert: NO_KILLS },
+  'cpu-integer-post-processor-enabled': {
+    ...ESTIMATION_FLAGS['cpu-integer-post-processor-enabled'],
+    inert: "It needs an annotation that a replay's VPA lacks",
+  },
+  kubeconfig: flag.string('', 'Accepted as by every command', { inert: 'A replay needs no cluster' }),
 };

@@ -22,7 +22,7 @@ export function commandHelp(name: string, summary: string, command: Command): st
     `Usage: ${usageLine(name, command)}`,
     command.details,
     ['Flags:', ...flags.filter(([, flag]) => !flag.inert).map(describeFlag)].join('\n'),
-    inert.length > 0 && `Accepted for upstream's sake, without effect:\n  ${inert.join(' ')}`,
+    inert.length > 0 && `Accepted, without effect:\n  ${inert.join(' ')}`,
   ];
   return sections.filter(Boolean).join('\n\n');
 }

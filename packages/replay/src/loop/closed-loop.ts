@@ -1,10 +1,9 @@
 import type { Vpa } from '@snug/core/api';
 import { VpaModel, type EstimationSettings, type Strategy } from '@snug/core/estimation';
-import { MINUTE_MS } from '@snug/core/units';
 import type { UpdateSettings } from '@snug/core/updates';
 import type { TraceSample } from '../trace/index.ts';
 import { CONTAINER_NAME, SimulatedWorkload } from './simulated-workload.ts';
-import { stepsMs } from './steps.ts';
+import { minutesRun } from './steps.ts';
 
 export interface LoopSettings {
   vpa: Vpa;
@@ -29,10 +28,10 @@ export function runClosedLoop(samples: readonly TraceSample[], settings: LoopSet
   const containerNames = Array.from({ length: settings.containersInPod ?? 1 }, (_, index) =>
     index === 0 ? CONTAINER_NAME : `other-${index}`,
   );
-  const steps = stepsMs(samples);
+  const spans = minutesRun(samples);
 
   for (const [index, { timeMs, cpuCores, memoryBytes }] of samples.entries()) {
-    const minutes = (steps[index] ?? MINUTE_MS) / MINUTE_MS;
+    const minutes = spans[index] ?? 1;
     // Rounded up to whole millicores, as live samples are.
     const cpu = Math.ceil(Math.round(cpuCores * 1e9) / 1e6);
     model.addSample(CONTAINER_NAME, { timeMs, pod: 'replay', cpu, memory: memoryBytes, minutes });

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { DAY_MS, MINUTE_MS } from '@snug/core/units';
 import { plotSeries } from '../report/plot.ts';
+import { coverageWarnings } from './coverage.ts';
 import { scoreSeries } from './scores.ts';
 import { stepsMs } from './steps.ts';
 
@@ -21,6 +22,23 @@ describe('a series with gaps', () => {
         expected,
       );
     });
+  }
+
+  it('weighs a sample after a gap the same, whenever the next ones come', () => {
+    const past = [0, 5, 10, 15, 20, 25, 30, 90, 150];
+    const lastOfPast = (future) => stepsMs(at([...past, ...future]))[past.length - 1] / MINUTE_MS;
+    assert.deepEqual([[], [155, 160, 165, 170, 175], [210, 270, 330, 390, 450]].map(lastOfPast), [5, 5, 5]);
+  });
+
+  const hourly = (from, to) => Array.from({ length: to - from }, (_, hour) => (from + hour) * 60);
+  for (const [name, minutes, expected] of [
+    ['three whole days', hourly(0, 72), /^$/],
+    ['one day', hourly(0, 24), /^not scored/],
+    ['two days and a bit', hourly(0, 51), /^only 2h is scored/],
+    ['a gap in place of the warm-up', [0, ...hourly(120, 144)], /^samples cover only 1h of the warm-up/],
+  ]) {
+    it(`says what the scores are worth, given ${name}`, () =>
+      assert.match(coverageWarnings(at(minutes), 2 * DAY_MS).join(), expected));
   }
 
   it('counts changes over the days that have samples', () => {

@@ -2,6 +2,8 @@ export interface TraceSample {
   timeMs: number;
   cpuCores: number;
   memoryBytes: number;
+  /** How long the container ran in this step, where the source knows. */
+  minutes?: number;
 }
 
 /** One container's recorded usage, in strictly ascending order of time. */
