@@ -92,7 +92,7 @@ export class Ledger {
     const uid = uidOf(action.pod);
     if (action.kind === 'evict')
       page.inFlight = page.inFlight.filter(({ replacementUid }) => replacementUid !== uid);
-    page.inFlight.push(beginAction(action, populationOf(snapshot), nowMs));
+    page.inFlight.push(beginAction(action, populationOf(snapshot), nowMs, page.inFlight));
     if (action.kind === 'resize' || !action.nodeName) return;
     this.followBookings(page, podsByUid(snapshot));
     page.bookings.set(uid, { holder: action.replacement, nodeName: action.nodeName });

@@ -110,8 +110,8 @@ const WAIT_REASONS = {
   },
   ReplacementTooSmall: {
     meaning:
-      "A quota, the nodes' size or a LimitRange's default limit would leave the replacement less memory than the pod has and needs.",
-    cure: 'Loosen the rule that the message names, or use InPlaceOrRecreate.',
+      "A quota or the nodes' size would leave the replacement less memory than the pod has and needs, or a LimitRange would give the pod a default limit below its target.",
+    cure: "Loosen the rule that the message names. InPlaceOrRecreate avoids all but the LimitRange's limit.",
   },
   PatchOverwritten: {
     meaning: "Something changed a container's resources after admission had set them.",

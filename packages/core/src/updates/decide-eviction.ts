@@ -1,7 +1,7 @@
 import { formatTime, groupOf, isLive, isReady, type Pod } from '../api/index.ts';
 import { pinnedNodeName, replacementOf } from '../fit/index.ts';
 import { wantsNewPodFirst } from '../holds/index.ts';
-import type { PodSizing } from '../sizing/index.ts';
+import { quotaRefusal, type PodSizing } from '../sizing/index.ts';
 import { forgottenAtMs, overwriteAtCreation } from './back-off.ts';
 import { budgetObstacle, holdsGrant } from './budgets.ts';
 import { describeChanges, lowersRequest, raisesRequest, startingChangesOf } from './changes.ts';
@@ -11,7 +11,7 @@ import { isCure, needOf, type Due } from './need.ts';
 import { runsToCompletion, uidOf } from './pod-state.ts';
 import { replacementObstacle } from './replacement-checks.ts';
 import type { ReplicaGroup } from './replica-group.ts';
-import type { Situation } from './snapshot.ts';
+import type { Situation, UpdateSnapshot } from './snapshot.ts';
 import type { Decision, Obstacle } from './verdict.ts';
 
 export interface Candidate {
@@ -44,21 +44,24 @@ export function decideEviction(candidate: Candidate, situation: Situation): Deci
 }
 
 /** Whatever refused the last replacement would refuse the next, and each try would cost another pod. */
-function missingPodObstacle(
-  { pod, need, group }: Candidate,
-  { backOff, snapshot }: Situation,
-): Obstacle | undefined {
+function missingPodObstacle(candidate: Candidate, { backOff, snapshot }: Situation): Obstacle | undefined {
+  const { pod, group } = candidate;
   if (backOff?.reason !== 'ReplacementNotReady' || !isReady(pod)) return undefined;
   const [live, wanted] =
     backOff.livePods === undefined
       ? [group.live.length, group.replicas]
       : [snapshot.pods.filter(isLive).length, backOff.livePods];
-  // Smaller pods are what would let the missing one start.
-  const freesQuota = isShortOfQuota(group.owner) && need.changes.every(({ from = 0, to }) => to < from);
-  if (live >= wanted || freesQuota) return undefined;
+  if (live >= wanted || freesQuota(candidate, snapshot)) return undefined;
   const untilMs = forgottenAtMs(backOff);
   const message = `${backOff.message} ${group.name} has ${live} of ${wanted} pods, so no other goes before ${formatTime(untilMs)}.${whyNotCreated(snapshot.target)}`;
   return { reason: backOff.reason, message, untilMs };
+}
+
+/** Smaller pods are what would let the missing one start. Once the quota has room for it, the cause lies elsewhere. */
+function freesQuota({ pod, sizing, need, group }: Candidate, snapshot: UpdateSnapshot): boolean {
+  if (!isShortOfQuota(group.owner) || need.changes.some(({ from = 0, to }) => to >= from)) return false;
+  const quotas = snapshot.sizingContextOf?.(pod).quotas;
+  return quotaRefusal(sizing.spec, pod.spec, quotas, { kind: 'creation' }) !== undefined;
 }
 
 function backOffObstacle({ pod, sizing }: Candidate, situation: Situation): Obstacle | undefined {

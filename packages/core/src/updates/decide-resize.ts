@@ -9,6 +9,7 @@ import type { ReplicaGroup } from './replica-group.ts';
 import { resizedAtMs, resizeStateOf, restartsOnResize, supportsResize } from './resize-state.ts';
 import type { ResizeState } from './resize-state.ts';
 import type { Situation } from './snapshot.ts';
+import { tightLimitObstacle } from './tight-limit.ts';
 import { undoneResizeOf } from './undone-resize.ts';
 import type { Decision, Obstacle } from './verdict.ts';
 
@@ -48,6 +49,8 @@ export function decideResize(
     const kind = sizing.refusal.reason === 'ResourceQuota' ? 'wait' : 'cannot';
     return { kind, reason: 'ReplacementWouldBeRefused', message };
   }
+  const tightLimit = tightLimitObstacle(pod, sizing, need);
+  if (tightLimit) return { kind: 'wait', ...tightLimit };
   const changes = changesOf(sizing.containers);
   const setback = snapshot.memory?.setbacks.get(uidOf(pod));
   if (setback?.change === describeChanges(need.changes)) {

@@ -51,8 +51,15 @@ export interface Followed {
   failure?: Failure;
 }
 
-export function beginAction(action: Action, { pods, replicas }: Population, nowMs: number): InFlight {
+export function beginAction(
+  action: Action,
+  { pods, replicas }: Population,
+  nowMs: number,
+  open: readonly InFlight[] = [],
+): InFlight {
   const { kind, pod, changes } = action;
+  // The pods that open evictions have taken are owed too.
+  const livePods = Math.max(pods.filter(isLive).length, ...open.map((other) => other.livePods ?? 0));
   const knownUids = new Set(kind === 'resize' ? [] : pods.map(uidOf));
   return {
     kind,
@@ -63,7 +70,7 @@ export function beginAction(action: Action, { pods, replicas }: Population, nowM
     changes,
     knownUids,
     replicas,
-    livePods: replicas === undefined ? pods.filter(isLive).length : undefined,
+    livePods: replicas === undefined && kind !== 'resize' ? livePods : undefined,
     planned: action.kind === 'resize' ? undefined : action.replacement,
   };
 }

@@ -271,8 +271,28 @@ describe('backing off', () => {
     it('lets pods shrink after the wait, where the missing one lacks only quota', () => {
       const owner = { creationFailure: 'exceeded quota: compute' };
       const given = { owner, vpa: backingOff(notReady), replicas: 6, nowMs: NOW + 2 * MINUTE };
-      const outcomeFrom = (cpu) => outcomes({ ...given, pods: pods(5, { requests: { cpu } }) })[0];
-      assert.deepEqual(['2', '100m'].map(outcomeFrom), ['evict AboveUpperBound', 'wait ReplacementNotReady']);
+      const outcomeFrom = (cpu, key, hard) => {
+        const status = { hard: { [key]: hard }, used: { [key]: '10' } };
+        const sizingContextOf = () => ({
+          gates: NO_GATES,
+          quotas: [{ metadata: { name: 'compute' }, status }],
+        });
+        return outcomes({ ...given, pods: pods(5, { requests: { cpu } }), sizingContextOf })[0];
+      };
+      assert.equal(outcomeFrom('2', 'requests.cpu', '10'), 'evict AboveUpperBound');
+      for (const lack of [
+        ['100m', 'requests.cpu', '10100m'],
+        ['2', 'requests.cpu', '12'],
+        ['2', 'requests.nvidia.com/gpu', '4'],
+      ]) {
+        assert.equal(outcomeFrom(...lack), 'wait ReplacementNotReady', lack.join());
+      }
+    });
+
+    it('counts the pods that open evictions have taken', () => {
+      const all = pods(6);
+      const begin = (given, open) => beginAction(plan(given).verdicts[0], given, NOW, open);
+      assert.equal(begin({ pods: all.slice(1) }, [begin({ pods: all })]).livePods, 6);
     });
 
     it('gives way to a failure of the whole pod, which spares none', () => {

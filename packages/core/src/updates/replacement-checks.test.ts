@@ -40,7 +40,32 @@ describe('a replacement', () => {
     const quotas = [quotaOf('requests.memory', '700Mi', '512Mi')];
     assert.equal(outcomeAt('2Gi', '256Mi', { quotas }), 'wait ReplacementTooSmall');
     assert.equal(outcomeAt('520Mi', '256Mi'), EVICT);
+    assert.equal(outcomeAt('560Mi', '560Mi'), 'wait ReplacementTooSmall');
   });
+
+  for (const mode of ['Recreate', 'InPlaceOrRecreate']) {
+    for (const [resource, limit, needed] of [
+      ['memory', '512Mi', '2Gi'],
+      ['cpu', '200m', '2'],
+    ]) {
+      it(`keeps a pod at its target out of a later default limit on ${resource}, in ${mode}`, () => {
+        const limits = [{ type: 'Container', default: { [resource]: limit } }];
+        const resourcePolicy = {
+          containerPolicies: [{ containerName: '*', controlledValues: 'RequestsOnly' }],
+        };
+        const [outcome] = outcomes({
+          vpa: vpa({ mode, target: { [resource]: needed }, spec: { resourcePolicy } }),
+          pods: pods(2, { requests: { [resource]: needed } }),
+          sizingContextOf: () => ({
+            gates: NO_GATES,
+            limitRanges: [{ metadata: { name: 'usual' }, spec: { limits } }],
+            template: { containers: [{ name: 'app', resources: { requests: { [resource]: limit } } }] },
+          }),
+        });
+        assert.equal(outcome, 'wait ReplacementTooSmall');
+      });
+    }
+  }
 
   for (const [creationFailure, expected] of [
     ['serviceaccount "web" not found', 'wait ReplacementWouldBeRefused'],

@@ -3,12 +3,10 @@ import { describeCap, quotaRefusal, type ContainerSizing, type PodSizing } from 
 import { readableAmount } from '../units/index.ts';
 import { isShortOfQuota, whyNotCreated } from './creation-failure.ts';
 import type { Candidate } from './decide-eviction.ts';
-import { isCure } from './need.ts';
+import { isCure, type Due } from './need.ts';
 import type { UpdateSnapshot } from './snapshot.ts';
+import { tightLimitObstacle } from './tight-limit.ts';
 import type { Obstacle } from './verdict.ts';
-
-// A target has a margin of 15% by default, so a limit may take some of that.
-const LEAST_SHARE_OF_TARGET = 0.9;
 
 /** Why the pod that would come in this one's place is not worth having. */
 export function replacementObstacle(
@@ -16,12 +14,12 @@ export function replacementObstacle(
   candidate: Candidate,
   snapshot: UpdateSnapshot,
 ): Obstacle | undefined {
-  const { pod, sizing } = candidate;
+  const { pod, sizing, need } = candidate;
   // A pod that starts first is charged to the quotas beside the old one.
   const quotas = kind === 'surge' ? snapshot.sizingContextOf?.(pod).quotas : undefined;
   const refusal = sizing.refusal ?? quotaRefusal(sizing.spec, pod.spec, quotas, { kind: 'creation' });
   return (
-    sizingObstacle(pod, { ...sizing, refusal }) ??
+    sizingObstacle(pod, { ...sizing, refusal }, need) ??
     failingControllerObstacle(candidate) ??
     stagedTemplateObstacle(candidate)
   );
@@ -36,8 +34,8 @@ function failingControllerObstacle({ pod, group }: Candidate): Obstacle | undefi
 }
 
 /** The part that holds for any eviction, a drain's too. */
-export function sizingObstacle(pod: Pod, sizing: PodSizing): Obstacle | undefined {
-  if (!sizing.refusal) return starvationObstacle(pod, sizing);
+export function sizingObstacle(pod: Pod, sizing: PodSizing, need?: Due): Obstacle | undefined {
+  if (!sizing.refusal) return tightLimitObstacle(pod, sizing, need) ?? starvationObstacle(pod, sizing);
   return {
     reason: 'ReplacementWouldBeRefused',
     message: `The replacement would be refused: ${sizing.refusal.message}.`,
@@ -47,19 +45,8 @@ export function sizingObstacle(pod: Pod, sizing: PodSizing): Obstacle | undefine
 /** A running pod keeps the memory that it has, while a new one gets only what its caps leave. */
 function starvationObstacle(pod: Pod, { containers }: PodSizing): Obstacle | undefined {
   if (!pod.spec.nodeName) return undefined;
-  const message = containers
-    .map((container) => tightLimitOf(container) ?? lostMemoryOf(container))
-    .find(Boolean);
+  const message = containers.map(lostMemoryOf).find(Boolean);
   return message === undefined ? undefined : { reason: 'ReplacementTooSmall', message };
-}
-
-/** A limit that the pod lacks, as from a LimitRange that came later. It has lowered the bounds too, so the target decides. */
-function tightLimitOf({ name, current, next, recommended, caps }: ContainerSizing): string | undefined {
-  const cap = caps.find(({ resource, reason }) => resource === 'memory' && reason === 'ContainerLimit');
-  const [limit = Infinity, needed = 0] = [next.limits.memory, recommended.memory];
-  if (!cap || current.limits.memory !== undefined || limit >= needed * LEAST_SHARE_OF_TARGET)
-    return undefined;
-  return `Container ${name} has no memory limit, and would come back with one of ${readableAmount('memory', limit)} where it needs ${readableAmount('memory', needed)}.`;
 }
 
 function lostMemoryOf({ name, current, next, lowerBound, caps }: ContainerSizing): string | undefined {
