@@ -4,17 +4,18 @@ import { suggestion } from '../spelling/index.ts';
 
 export const OWN_PREFIX = 'snug.vpa/';
 
-const KEYS_ON_VPAS = Object.values(tables)
+const ON_VPAS = Object.values(tables)
   .flatMap((table): tables.AnnotationInfo[] => Object.values(table))
-  .filter(({ on, key }) => on === 'VPA' && key.startsWith(OWN_PREFIX))
-  .map(({ key }) => key);
+  .filter(({ on, key }) => on === 'VPA' && key.startsWith(OWN_PREFIX));
+const KEYS_ON_VPAS = ON_VPAS.map(({ key }) => key);
+const NAMES_FOR_USERS = ON_VPAS.filter(({ writtenBy }) => writtenBy !== 'Snug').map(({ key }) => nameOf(key));
 
 /** A misspelt key holds nothing back, so it must not pass unremarked. */
 export function unknownAnnotations({ metadata }: Vpa): string[] {
   return Object.keys(metadata.annotations ?? {})
     .filter((key) => key.toLowerCase().startsWith(OWN_PREFIX) && !KEYS_ON_VPAS.includes(key))
     .map((key) => {
-      const hint = suggestion(nameOf(key), KEYS_ON_VPAS.map(nameOf), OWN_PREFIX) || ': check its spelling.';
+      const hint = suggestion(nameOf(key), NAMES_FOR_USERS, OWN_PREFIX) || ': check its spelling.';
       return `${key} is no annotation that Snug reads on a VPA${hint}`;
     });
 }

@@ -111,6 +111,7 @@ describe("a VPA's status", () => {
       ignoredSettings(subjectWith({ 'snug.vpa/pause': 'true' })).join(),
       /snug.vpa\/pause .* did you mean snug.vpa\/paused/,
     );
+    assert.match(ignoredSettings(subjectWith({ 'snug.vpa/off': 'true' })).join(), /check its spelling/);
     assert.deepEqual(
       ignoredSettings(subjectWith({ 'snug.vpa/paused': 'true', 'snug.vpa/back-off': '{}' })),
       [],

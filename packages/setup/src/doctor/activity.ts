@@ -57,11 +57,11 @@ export function judgeUpdater(traces: Traces): Finding[] {
     (vpa) => !vpaCondition(vpa, 'Settled') && !['Off', 'Initial'].includes(modeOf(vpa)),
   );
   if (unseen.length > 0) findings.push(notLookedAt(unseen, 'updater', '', traces.nowMs));
-  findings.push(...heldBack(traces.vpas));
   const settled = traces.vpas.filter((vpa) => isTrue(vpa, 'Settled'));
   const hint =
     settled.length < traces.vpas.length ? ' `kubectl get vpa -A -o wide` says what the others wait for.' : '';
-  return orElse(findings, `VPAs with nothing left to do: ${settled.length} of ${traces.vpas.length}.${hint}`);
+  const summary = `VPAs with nothing left to do: ${settled.length} of ${traces.vpas.length}.${hint}`;
+  return [...orElse(findings, summary), ...heldBack(traces.vpas)];
 }
 
 /** Notes only: the installation is sound, and the obstacle is the workload's own. */

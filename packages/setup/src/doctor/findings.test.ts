@@ -152,7 +152,11 @@ describe('the doctor, on what the processes leave behind', () => {
       judgeUpdater({ vpas, lease: undefined, nowMs: after(3) }).map(
         ({ level, message }) => `${level}: ${message}`,
       ),
-      ['note: ReplacementNotReady holds back shop/v0, shop/v4.', 'note: NoRoom holds back shop/v3.'],
+      [
+        'ok: VPAs with nothing left to do: 0 of 5. `kubectl get vpa -A -o wide` says what the others wait for.',
+        'note: ReplacementNotReady holds back shop/v0, shop/v4.',
+        'note: NoRoom holds back shop/v3.',
+      ],
     );
   });
 
