@@ -34,6 +34,11 @@ describe("a trace from Prometheus's history", () => {
     assert.deepEqual(minutesRun(samples), [60, 6]);
   });
 
+  it('adds up the short runs within a step', () => {
+    const { samples } = traceOf([pod([0, 1000, 1, 2]), pod([0, 1000, 1, 2]), pod([0, 1000, 1, 2])], 1);
+    assert.deepEqual([samples[0].cpuCores, samples[0].minutes], [1, 6]);
+  });
+
   it("shares a pod's minimum with a sidecar, and not with an init container or a former name", () => {
     const idle = (container, ...hours) => ({ ...pod(...hours.map((hour) => [hour, 1, 1])), container });
     const pods = [idle('init', 2), idle('old', 0, 1), idle('app', 2, 3, 4), idle('proxy', 0, 1, 2, 3, 4)];

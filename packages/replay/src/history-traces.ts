@@ -1,5 +1,5 @@
 import type { UsageSample } from '@snug/core/estimation';
-import { readableDuration } from '@snug/core/units';
+import { MINUTE_MS, readableDuration } from '@snug/core/units';
 import type { ContainerUsageHistory, TimeRange } from '@snug/kube/prometheus';
 import type { Trace, TraceSample } from './trace/index.ts';
 
@@ -28,7 +28,7 @@ export function historyTraces(histories: ContainerUsageHistory[], source: string
   }
   return [...byContainer].flatMap(([name, byTime]) => {
     const steps = [...byTime]
-      .map(([timeMs, replicas]) => [timeMs, stepOf(replicas)] as const)
+      .map(([timeMs, replicas]) => [timeMs, stepOf(replicas, range.stepMs)] as const)
       .filter(([, { memory }]) => memory !== undefined)
       .toSorted(([a], [b]) => a - b);
     const withCpu = steps.filter(([, { cpu }]) => cpu !== undefined);
@@ -49,17 +49,20 @@ export function historyTraces(histories: ContainerUsageHistory[], source: string
 }
 
 /** A replica that ran for part of the step counts for that part, or a start-up's burst would fill all of it. */
-function stepOf(replicas: readonly UsageSample[]): Step {
+function stepOf(replicas: readonly UsageSample[], stepMs: number): Step {
   const rated = replicas.filter(({ cpu }) => cpu !== undefined);
-  const minutes = highestOf((rated.length > 0 ? rated : replicas).map((each) => each.minutes));
-  const shareOf = (replica: UsageSample): number => (minutes ? (replica.minutes ?? minutes) / minutes : 1);
+  const stepMinutes = stepMs / MINUTE_MS;
+  const runs = (rated.length > 0 ? rated : replicas).map(({ minutes }) => minutes ?? stepMinutes);
+  const longest = highestOf(runs) ?? 0;
+  const shareOf = ({ minutes = stepMinutes }: UsageSample): number => (longest > 0 ? minutes / longest : 1);
   const spread = rated.map((replica) => (replica.cpu ?? 0) * shareOf(replica));
   const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
   return {
     cpu: highestOf(spread),
     meanCpu: sum(spread) / sum(rated.map(shareOf)),
     memory: highestOf(replicas.map(({ memory }) => memory)),
-    minutes,
+    // Short runs, as of a CronJob, are taken to follow one another.
+    minutes: Math.min(stepMinutes, sum(runs)),
   };
 }
 

@@ -1,6 +1,6 @@
 import { DAY_MS, MINUTE_MS, readableDuration } from '@snug/core/units';
 import type { TraceSample } from '../trace/index.ts';
-import { minutesRun } from './steps.ts';
+import { minutesRun, stepsMs } from './steps.ts';
 
 // Office hours still cover a third.
 const LEAST_SHARE_OF_WARM_UP = 0.25;
@@ -22,7 +22,7 @@ export function coverageWarnings(samples: readonly TraceSample[], warmUpMs: numb
     warnings.push(
       `samples cover only ${readableDuration(learntMs)} of the warm-up, so the scores include the time of learning`,
     );
-  if (scoredMs + (steps.at(-1) ?? 0) < DAY_MS)
+  if (scoredMs + (stepsMs(samples).at(-1) ?? 0) < DAY_MS)
     warnings.push(`only ${readableDuration(scoredMs)} is scored, which is too little for figures by the day`);
   return warnings;
 }

@@ -26,12 +26,12 @@ class Tally {
   unmet = 0;
   timesShort = 0;
 
-  add(usage: number, request: number): void {
-    this.used += usage;
-    this.reserved += request;
-    this.idle += Math.max(0, request - usage);
-    this.unmet += Math.max(0, usage - request);
-    if (usage > request) this.timesShort++;
+  add(usage: number, request: number, weight: number): void {
+    this.used += weight * usage;
+    this.reserved += weight * request;
+    this.idle += weight * Math.max(0, request - usage);
+    this.unmet += weight * Math.max(0, usage - request);
+    if (usage > request) this.timesShort += weight;
   }
 }
 
@@ -51,12 +51,12 @@ export function scoreSeries(
   let count = 0;
   let next = 0;
   let request: RequestChange | undefined;
-  for (const { timeMs, cpuCores, memoryBytes } of samples) {
+  for (const { timeMs, cpuCores, memoryBytes, minutes: weight = 1 } of samples) {
     while ((changes[next]?.timeMs ?? Infinity) < timeMs) request = changes[next++];
     if (timeMs < startMs || !request) continue;
-    count++;
-    cpu.add(cpuCores, request.cpuCores);
-    memory.add(memoryBytes, request.memoryBytes);
+    count += weight;
+    cpu.add(cpuCores, request.cpuCores, weight);
+    memory.add(memoryBytes, request.memoryBytes, weight);
     const day = Math.floor((timeMs - startMs) / DAY_MS);
     days.add(day);
     if (memoryBytes > request.memoryBytes) overrunDays.add(day);

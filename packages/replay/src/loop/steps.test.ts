@@ -41,6 +41,16 @@ describe('a series with gaps', () => {
       assert.match(coverageWarnings(at(minutes), 2 * DAY_MS).join(), expected));
   }
 
+  it('scores a step by the minutes that ran in it', () => {
+    const samples = at([0, 5, 10]).map((sample, index) => ({
+      ...sample,
+      ...(index === 2 ? { cpuCores: 2, minutes: 1 } : { cpuCores: 0.5, minutes: 4 }),
+    }));
+    const changes = [{ timeMs: 0, action: 'create', cpuCores: 1, memoryBytes: 1 }];
+    const { cpu_shortfall: shortfall, cpu_unmet: unmet } = scoreSeries(samples, changes, 0);
+    assert.deepEqual([shortfall, unmet], [1 / 5, 1 / 4]);
+  });
+
   it('counts changes over the days that have samples', () => {
     const samples = at([0, 720, 14_400, 15_120]);
     const changes = ['create', 'resize', 'resize', 'resize'].map((action, index) => ({
