@@ -259,6 +259,35 @@ describe('the Kubernetes layer', () => {
       assert.equal(calls.filter((call) => !/watch=|limit=1\b/.test(call)).length, 1);
     },
 
+    async 'lists again for a version that was yet to come, though the server has reached it since'() {
+      const tooLarge = {
+        kind: 'Status',
+        code: 504,
+        details: { causes: [{ reason: 'ResourceVersionTooLarge' }] },
+      };
+      let [lists, watches] = [0, 0];
+      const kube = await throughRelay((call) => {
+        if (!/watch=|limit=1\b/.test(call)) lists++;
+        return call.includes('watch=') && watches++ === 0 && tooLarge;
+      });
+      await new Cache({ ...context, kube }, { resource: API.nodes, slim: (raw) => raw }).synced();
+      await eventually(() => watches >= 2);
+      assert.equal(lists, 2);
+    },
+
+    async 'reads a custom owner again for a new pod, and not for those of the first list'() {
+      const ns = await cluster.namespace();
+      const shelf = await ns.create(custom('Shelf', 'shelf', { replicas: 1 }));
+      const target = { apiVersion: shelf.apiVersion, kind: 'Shelf', name: 'shelf' };
+      await ns.create(ownedBy(shelf, pod('item')), vpa('shelf', { target }));
+      const own = new PodTargets({ ...context, scope: { namespace: ns.name } });
+      const rereads = mock.method(own.owners, 'expectChange').mock;
+      await own.synced();
+      assert.equal(rereads.callCount(), 0);
+      await ns.create(ownedBy(shelf, pod('later')));
+      await eventually(() => rereads.callCount() === 1);
+    },
+
     async 'follows a custom owner that changes just after a read, and knows when its copy is stale'() {
       const ns = await cluster.namespace();
       const shelf = await ns.create(custom('Shelf', 'shelf', { replicas: 2 }));

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { listen } from '@snug/runtime';
 import { adminTls, type TestCluster } from '../../support/index.ts';
 
-/** Stands before the API server. `screen` sees `METHOD /path`, and may delay the request or give a status to refuse it with. */
+/** Stands before the API server. `screen` sees `METHOD /path`, and may delay the request or give a code or a `Status` to refuse it with. */
 export async function startRelay({ kwok }: TestCluster, screen: (call: string) => unknown) {
   const agent = new Agent({ keepAlive: true, ...adminTls(kwok.pkiFolder) });
   const pass = async (incoming, outgoing) => {
@@ -17,6 +17,7 @@ export async function startRelay({ kwok }: TestCluster, screen: (call: string) =
     } = incoming;
     const status = await screen(`${method} ${url}`);
     if (typeof status === 'number') return void outgoing.writeHead(status).end();
+    if (status?.kind === 'Status') return void outgoing.writeHead(status.code).end(JSON.stringify(status));
     const onward = request(kwok.server + url, { method, headers, agent }, (answer) => {
       outgoing.writeHead(answer.statusCode, answer.headers).flushHeaders();
       answer.on('error', () => outgoing.destroy()).pipe(outgoing);

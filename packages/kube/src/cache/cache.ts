@@ -1,6 +1,6 @@
 import { keyOf, type KubeObject } from '@snug/core/api';
 import { aborted, backoffMs, describeError, pause } from '@snug/runtime';
-import { hasStatusCode } from '../transport/api-error.ts';
+import { hasStatusCode, isVersionTooLarge } from '../transport/api-error.ts';
 import type { Page, PagePace, Query } from '../transport/client.ts';
 import { pathOf, type ApiResource } from '../transport/resources.ts';
 import { readWatch, type WatchEvent } from '../transport/watch.ts';
@@ -14,6 +14,7 @@ const SHORTEST_WATCH_MS = 1000;
 const SOUND_WATCH_MS = 10_000;
 const LONGEST_ASKED_WAIT_MS = 30_000;
 const LASTING_REFUSALS = 5;
+const FAILURES_PER_WARNING = 30;
 // The copy is stale while it lists, and the server drops a list's snapshot within minutes.
 const HURRY_AFTER_MS = 30_000;
 const LONGEST_PACING_MS = 90_000;
@@ -41,6 +42,7 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
   forbiddenKind: string | undefined;
 
   private refusals = 0;
+  private failuresSinceEvent = 0;
   private readonly scope: Scope;
   private readonly firstList: Promise<void>;
   private markSynced: () => void = () => {};
@@ -84,17 +86,18 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
     while (!signal.aborted) {
       const startedMs = performance.now();
       try {
-        if (needsList || (failures > 0 && (await this.isAheadOfServer()))) await this.list();
+        needsList ||= failures > 0 && (await this.isAheadOfServer());
+        if (needsList) await this.list();
         needsList = false;
         await this.watch(() => (failures = 0));
         await pause(startedMs + SHORTEST_WATCH_MS - performance.now(), signal);
       } catch (error) {
         if (signal.aborted) return;
-        needsList ||= hasStatusCode(error, 404, 410);
+        needsList ||= hasStatusCode(error, 404, 410) || isVersionTooLarge(error);
         failures++;
         const isRefused = this.options.optional === true && hasStatusCode(error, 403, 404);
         this.refusals = isRefused ? this.refusals + 1 : 0;
-        this.noteFailure(error, failures);
+        this.noteFailure(error);
         if (isRefused) this.markSynced();
         const ownWaitMs = isRefused ? backoffMs(this.refusals, 200, 15_000) : backoffMs(failures, 200, 2000);
         const askedWaitMs = hasStatusCode(error, 429) ? (error.retryAfterMs ?? 0) : 0;
@@ -103,12 +106,12 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
     }
   }
 
-  private noteFailure(err: unknown, failures: number): void {
+  private noteFailure(err: unknown): void {
     const { plural } = this.options.resource;
     this.problem = `Cannot watch ${plural}: ${describeError(err)}`;
     this.forbiddenKind = hasStatusCode(err, 403) ? plural : undefined;
     const isRoutine = hasStatusCode(err, 410) || (this.options.optional && hasStatusCode(err, 404));
-    if (failures % 30 === 1 && !isRoutine)
+    if (!isRoutine && this.failuresSinceEvent++ % FAILURES_PER_WARNING === 0)
       this.log.warn({ err, resource: plural }, 'Cannot watch; trying again');
   }
 
@@ -170,6 +173,7 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
     this.refusals = 0;
     const onEvent = ({ type, object }: WatchEvent<Raw>): void => {
       onWorking();
+      this.failuresSinceEvent = 0;
       this.resourceVersion = object.metadata.resourceVersion ?? this.resourceVersion;
       if (type === 'DELETED') this.delete(keyOf(object));
       else if (type !== 'BOOKMARK') this.store(object);

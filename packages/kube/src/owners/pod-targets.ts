@@ -33,7 +33,8 @@ export class PodTargets extends Targets {
       if (!pod) return;
       const hasMoved = after && before && controllerOf(after)?.uid !== controllerOf(before)?.uid;
       this.touch([...this.vpasOf(pod), ...(hasMoved ? this.vpasOf(before) : [])], 'pod');
-      if ((!after || !before) && !hasSucceeded(pod)) this.rereadCustomController(pod);
+      const hasComeOrGone = this.pods.isSynced && (!after || !before);
+      if (hasComeOrGone && !hasSucceeded(pod)) this.rereadCustomController(pod);
     });
     this.vpas.onChange((after, before) => {
       const isNewTarget = after && targetKey(after) !== (before && targetKey(before));

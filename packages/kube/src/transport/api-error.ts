@@ -31,6 +31,12 @@ export function hasStatusCode(error: unknown, ...codes: number[]): error is ApiE
   return error instanceof ApiError && codes.includes(error.code);
 }
 
+/** Tells the API server's 504 for a version that is yet to come from a gateway's timeout. */
+export function isVersionTooLarge(error: unknown): boolean {
+  const causes = hasStatusCode(error, 504) ? error.status.details?.causes : undefined;
+  return causes?.some(({ reason }) => reason === 'ResourceVersionTooLarge') === true;
+}
+
 /** Throttling and proxies answer in plain text. */
 export function readStatus(body: string): Status {
   const parsed = parseJson(body);

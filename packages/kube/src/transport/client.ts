@@ -12,7 +12,6 @@ import { API, pathOf, type ApiResource, type Locator } from './resources.ts';
 
 const DEFAULT_TIMEOUT_MS = 15_000;
 const LONGEST_THROTTLING_MS = 10_000;
-// A server that is starting asks for five seconds, and is mostly ready within one.
 // What an API server advises while it starts, though it is usually up sooner.
 const STARTING_ADVICE_MS = 5000;
 const STARTING_RETRY_MS = 500;
