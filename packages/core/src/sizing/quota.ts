@@ -86,6 +86,15 @@ export function quotaRefusal(
   return undefined;
 }
 
+/** The limits on CPU and memory that have no room for one more such pod. */
+export function shortLinesFor(spec: PodSpec, quotas: readonly ResourceQuota[] = []): HardLine[] {
+  const charge = chargeOf(spec);
+  return quotas
+    .filter((quota) => isInScope(quota, spec, qosClassOf(spec) === 'BestEffort'))
+    .flatMap((quota) => linesOf(quota, spec, { kind: 'creation' }))
+    .filter(({ side, resource, free }) => (charge[side][resource] ?? 0) > free);
+}
+
 /** A quota whose free room cannot hold this pod, or its growth from `present`, beside others that it does not count yet. */
 export function contestedQuota(
   pod: Pod,

@@ -1,7 +1,7 @@
 import { formatTime, groupOf, isLive, isReady, type Pod } from '../api/index.ts';
 import { pinnedNodeName, replacementOf } from '../fit/index.ts';
 import { wantsNewPodFirst } from '../holds/index.ts';
-import { quotaRefusal, type PodSizing } from '../sizing/index.ts';
+import { shortLinesFor, type PodSizing } from '../sizing/index.ts';
 import { forgottenAtMs, overwriteAtCreation } from './back-off.ts';
 import { budgetObstacle, holdsGrant } from './budgets.ts';
 import { describeChanges, lowersRequest, raisesRequest, startingChangesOf } from './changes.ts';
@@ -60,8 +60,10 @@ function missingPodObstacle(candidate: Candidate, { backOff, snapshot }: Situati
 /** Smaller pods are what would let the missing one start. Once the quota has room for it, the cause lies elsewhere. */
 function freesQuota({ pod, sizing, need, group }: Candidate, snapshot: UpdateSnapshot): boolean {
   if (!isShortOfQuota(group.owner) || need.changes.some(({ from = 0, to }) => to >= from)) return false;
-  const quotas = snapshot.sizingContextOf?.(pod).quotas;
-  return quotaRefusal(sizing.spec, pod.spec, quotas, { kind: 'creation' }) !== undefined;
+  const short = shortLinesFor(sizing.spec, snapshot.sizingContextOf?.(pod).quotas);
+  const isFreed = ({ resource, side }: (typeof short)[number]): boolean =>
+    need.changes.some((change) => change.resource === resource && `${change.of}s` === side);
+  return short.length > 0 && short.every(isFreed);
 }
 
 function backOffObstacle({ pod, sizing }: Candidate, situation: Situation): Obstacle | undefined {

@@ -67,6 +67,34 @@ describe('a replacement', () => {
     }
   }
 
+  for (const [name, target, given, expected] of [
+    ['cures a pod that is down', { memory: '1200Mi' }, oomKilled(), 'resize OutOfMemory'],
+    ['unless the limit is too low for that', { memory: '2Gi' }, oomKilled(), 'wait ReplacementTooSmall'],
+    ['lets memory grow at the cost of CPU', { cpu: '2', memory: '900Mi' }, {}, 'resize BelowLowerBound'],
+    [
+      'gives back CPU that is far above the target',
+      { cpu: '1010m' },
+      { requests: { cpu: '8', memory: '128Mi' } },
+      'resize AboveUpperBound',
+    ],
+  ]) {
+    it(`under a later default limit, ${name}`, () => {
+      const limits = [{ type: 'Container', default: { cpu: '1', memory: '1Gi' } }];
+      const resourcePolicy = {
+        containerPolicies: [{ containerName: '*', controlledValues: 'RequestsOnly' }],
+      };
+      const [outcome] = outcomes({
+        vpa: vpa({ mode: 'InPlaceOrRecreate', target, spec: { resourcePolicy } }),
+        pods: pods(2, { requests: { cpu: '100m', memory: '128Mi' }, ...given }),
+        sizingContextOf: () => ({
+          gates: NO_GATES,
+          limitRanges: [{ metadata: { name: 'usual' }, spec: { limits } }],
+        }),
+      });
+      assert.equal(outcome, expected);
+    });
+  }
+
   for (const [creationFailure, expected] of [
     ['serviceaccount "web" not found', 'wait ReplacementWouldBeRefused'],
     ['exceeded quota: compute', EVICT],

@@ -1,30 +1,46 @@
 import type { Pod } from '../api/index.ts';
 import type { ContainerSizing, PodSizing } from '../sizing/index.ts';
 import { readableAmount, type Resource } from '../units/index.ts';
+import { raisesRequest } from './changes.ts';
 import { isCure, type Due } from './need.ts';
 import type { Obstacle } from './verdict.ts';
 
-// A target has a margin of 15% by default, so a pod that grows may give up some of that.
-const LEAST_SHARE_OF_TARGET = 0.9;
+// A target has a margin of 15% by default, so a limit may take some of that.
+const SHARE_WITHIN_MARGIN = 0.9;
+// After an OOM kill, the default bump and margin put the target at 1.38 times the memory that was too little.
+const SHARE_THAT_CURES = 0.75;
 
 /** A LimitRange that came after the pod adds its default limits, to a resize as to a replacement. */
 export function tightLimitObstacle(pod: Pod, { containers }: PodSizing, need?: Due): Obstacle | undefined {
   if (!pod.spec.nodeName) return undefined;
-  // Throttling is the lesser harm where the pod is down, or must go for another cause.
-  const maySuffer = !need || isCure(pod, need) || need.reason === 'BoostEnded';
+  const isDown = need !== undefined && isCure(pod, need);
+  const memoryShareOf = ({ current, next }: ContainerSizing): number => {
+    const grows = (next.limits.memory ?? 0) > (current.requests.memory ?? 0);
+    return !grows ? 1 : isDown ? SHARE_THAT_CURES : SHARE_WITHIN_MARGIN;
+  };
+  const cpuShare = need && !outweighsThrottling(need) ? SHARE_WITHIN_MARGIN : 0;
   const message = containers
-    .map((each) => tightLimitOf(each, 'memory') ?? (maySuffer ? undefined : tightLimitOf(each, 'cpu')))
+    .map((each) => tightLimitOf(each, 'memory', memoryShareOf(each)) ?? tightLimitOf(each, 'cpu', cpuShare))
     .find(Boolean);
   return message === undefined ? undefined : { reason: 'ReplacementTooSmall', message };
 }
 
+function outweighsThrottling({ reason, changes }: Due): boolean {
+  return (
+    reason === 'OutOfMemory' ||
+    reason === 'BoostEnded' ||
+    changes.some((change) => change.resource === 'memory' && raisesRequest(change))
+  );
+}
+
 /** The limit has lowered the bounds too, so the target decides. */
-function tightLimitOf(container: ContainerSizing, resource: Resource): string | undefined {
-  const { name, current, next, recommended, caps } = container;
-  const isCapped = caps.some((cap) => cap.resource === resource && cap.reason === 'ContainerLimit');
-  if (!isCapped || current.limits[resource] !== undefined) return undefined;
+function tightLimitOf(
+  container: ContainerSizing,
+  resource: Resource,
+  leastShare: number,
+): string | undefined {
+  const { name, current, next, recommended } = container;
   const [limit = Infinity, needed = 0] = [next.limits[resource], recommended[resource]];
-  const grows = limit > (current.requests[resource] ?? 0);
-  if (limit >= needed * (grows ? LEAST_SHARE_OF_TARGET : 1)) return undefined;
-  return `Container ${name} has no ${resource} limit, and would get one of ${readableAmount(resource, limit)} where it needs ${readableAmount(resource, needed)}.`;
+  if (current.limits[resource] !== undefined || limit >= needed * leastShare) return undefined;
+  return `Container ${name} has no ${resource} limit, and a LimitRange or its template would give it one of ${readableAmount(resource, limit)} where it needs ${readableAmount(resource, needed)}.`;
 }
