@@ -1,7 +1,15 @@
 import { keyOf, namespaceOf, type Pod } from '@snug/core/api';
 import type { FitSnapshot } from '@snug/core/fit';
 import type { Failure } from '@snug/core/holds';
-import { adoptReplacements, beginAction, deadlineMs, followActions, uidOf } from '@snug/core/updates';
+import {
+  adoptReplacements,
+  beginAction,
+  deadlineMs,
+  followActions,
+  nextLookMs,
+  uidOf,
+  withoutEffect,
+} from '@snug/core/updates';
 import type {
   Action,
   InFlight,
@@ -80,9 +88,9 @@ export class Ledger {
   }
 
   /** When the VPA's earliest open action times out. */
-  nextDeadlineMs(key: string): number {
+  nextDeadlineMs(key: string, nowMs = Date.now()): number {
     return Math.min(
-      ...(this.pages.get(key)?.inFlight.map((action) => deadlineMs(action, this.settings)) ?? []),
+      ...(this.pages.get(key)?.inFlight.map((action) => nextLookMs(action, this.settings, nowMs)) ?? []),
     );
   }
 
@@ -90,9 +98,8 @@ export class Ledger {
   begin(key: string, action: Action, snapshot: UpdateSnapshot, nowMs: number): void {
     const page = this.pageOf(key);
     const uid = uidOf(action.pod);
-    if (action.kind === 'evict')
-      page.inFlight = page.inFlight.filter(({ replacementUid }) => replacementUid !== uid);
-    page.inFlight.push(beginAction(action, populationOf(snapshot), nowMs, page.inFlight));
+    const begun = beginAction(action, populationOf(snapshot), nowMs, page.inFlight);
+    page.inFlight = [...page.inFlight.filter((open) => open !== begun.displaced), begun];
     if (action.kind === 'resize' || !action.nodeName) return;
     this.followBookings(page, podsByUid(snapshot));
     page.bookings.set(uid, { holder: action.replacement, nodeName: action.nodeName });
@@ -103,6 +110,21 @@ export class Ledger {
     this.pages.get(key)?.setbacks.delete(uidOf(pod));
   }
 
+  /** The call will not be made after all. */
+  cancel(key: string, pod: Pod): void {
+    const page = this.pages.get(key);
+    if (page)
+      page.inFlight = page.inFlight.flatMap((open) =>
+        open.podUid === uidOf(pod) ? withoutEffect(open) : open,
+      );
+  }
+
+  /** How many of the VPA's pods wait after a failed call. */
+  setbacksOf(key: string, nowMs: number): number {
+    return [...(this.pages.get(key)?.setbacks.values() ?? [])].filter(({ untilMs }) => nowMs < untilMs)
+      .length;
+  }
+
   /** A call that was refused had no effect. One without an answer may have had, and stays open a little longer. */
   fail(key: string, pod: Pod, wasRefused: boolean, setbackFor: (attempts: number) => Setback): void {
     const page = this.pageOf(key);
@@ -110,12 +132,12 @@ export class Ledger {
     const attempts = (page.setbacks.get(uid)?.attempts ?? 0) + 1;
     const setback = { ...setbackFor(attempts), attempts };
     page.setbacks.set(uid, setback);
-    page.inFlight = page.inFlight.flatMap((action) => {
-      if (action.podUid !== uid) return [action];
-      if (wasRefused) return [];
+    if (wasRefused) return this.cancel(key, pod);
+    page.inFlight = page.inFlight.map((action) => {
+      if (action.podUid !== uid) return action;
       const doubtful = { ...action, doubtfulSinceMs: Date.now() };
       setback.untilMs = Math.max(setback.untilMs, deadlineMs(doubtful, this.settings));
-      return [doubtful];
+      return doubtful;
     });
   }
 
@@ -164,6 +186,7 @@ function populationOf({ pods, target, overruledBy, isNodeGone }: UpdateSnapshot)
     pods,
     replicas: overruledBy ? 0 : target?.replicas,
     minReadySeconds: target?.minReadySeconds,
+    isRollingOut: target?.rollingOut,
     isNodeGone,
   };
 }

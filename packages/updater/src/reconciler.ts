@@ -72,7 +72,11 @@ export class Reconciler {
     const reorderMs = plan.verdicts.some(({ reason }) => reason === 'WaitingForNode')
       ? nowMs + REORDER_MS
       : Infinity;
-    const againMs = Math.min(nextChangeMs(shown, nowMs) ?? Infinity, ledger.nextDeadlineMs(key), reorderMs);
+    const againMs = Math.min(
+      nextChangeMs(shown, nowMs) ?? Infinity,
+      ledger.nextDeadlineMs(key, nowMs),
+      reorderMs,
+    );
     wakeUps.expect(key, shown, againMs, nowMs);
     if (this.parts.config.settings.dryRun) return;
     await this.storeBackOff(key, review);

@@ -10,7 +10,7 @@ import {
   type SnugProcess,
 } from '../../support/index.ts';
 import { startRelay } from '../recommender/relay.ts';
-import { denyIn, resetContainerIn } from './rival-policies.ts';
+import { denyIn, resetContainerIn, strandIn } from './rival-policies.ts';
 import { Scene } from './scene.ts';
 
 describe('the updater, when things go wrong', function () {
@@ -146,6 +146,23 @@ describe('the updater, when things go wrong', function () {
     await scene.recommend();
     await scene.says('ReplacementNotReady', /so no other goes before .* cannot create pods: .*too large/);
     assert.equal((await scene.ns.pods('web')).length, 5);
+  });
+
+  it('ends its own restart, which is stuck on a new pod, once the target changes', async () => {
+    const [scene] = await Promise.all([
+      Scene.open(cluster, {
+        workload: { replicas: 1 },
+        vpa: { annotations: { 'snug.vpa/new-pod-first': 'true' } },
+      }),
+      startUpdater('--replacement-timeout=2s'),
+      needAdmission(),
+    ]);
+    await strandIn(cluster, scene.ns, '300m');
+    await scene.recommend();
+    await scene.says('ReplacementNotReady');
+    await scene.recommend({ cpu: '600m' });
+    await scene.settlesAt('600m', 1);
+    assert.deepEqual(await scene.disruption(), { replacements: 2, leastReady: 1 });
   });
 
   it('wastes one eviction on a later webhook, remembers it across a kill, and then waits longer', async () => {

@@ -67,6 +67,20 @@ export async function resetContainerIn(
   });
 }
 
+/** Leaves a new pod that asks for this much CPU to a scheduler that does not exist. */
+export async function strandIn(cluster: TestCluster, ns: Namespace, cpu: string): Promise<void> {
+  await mutateIn(cluster, ns, ['', 'pods'], ({ spec }) =>
+    spec.containers[0].resources.requests.cpu === cpu
+      ? [{ op: 'add', path: '/spec/schedulerName', value: 'nobody' }]
+      : [],
+  );
+  const probe = pod('probe', { containers: [container('app', { cpu })] });
+  await eventually(async () => {
+    const { spec } = await ns.connection.send('POST', `${await ns.path('Pod')}?dryRun=All`, probe);
+    assert.equal(spec.schedulerName, 'nobody');
+  });
+}
+
 export async function denyIn(
   cluster: TestCluster,
   ns: Namespace,

@@ -7,6 +7,7 @@ const FAILURE_REASONS = [
   'WebhookMissed',
   'ReplacementUnchanged',
   'ReplacementNotReady',
+  'RestartUndone',
 ] as const;
 
 /** A replacement that did not turn out as planned. */

@@ -110,8 +110,8 @@ const WAIT_REASONS = {
   },
   ReplacementTooSmall: {
     meaning:
-      "A quota or the nodes' size would leave the replacement less memory than the pod has and needs, or a LimitRange would give the pod a default limit below its target.",
-    cure: "Loosen the rule that the message names. InPlaceOrRecreate avoids all but the LimitRange's limit.",
+      "A quota or the nodes' size would leave the replacement less memory than the pod has and needs, or a LimitRange or the template would give the pod a first limit that is below its target.",
+    cure: "Loosen the rule that the message names. InPlaceOrRecreate avoids all but a LimitRange's limit.",
   },
   PatchOverwritten: {
     meaning: "Something changed a container's resources after admission had set them.",
@@ -128,6 +128,10 @@ const WAIT_REASONS = {
   ReplacementNotReady: {
     meaning: 'The replacement of an evicted pod did not appear, or did not become Ready in time.',
     cure: 'Read the events of the new pod, or of its controller if there is none. If a policy refuses the size, set `maxAllowed`; the controller may take a quarter of an hour to try again.',
+  },
+  RestartUndone: {
+    meaning: 'The rolling restart of `snug.vpa/new-pod-first` was taken back, and the old pod stayed.',
+    cure: "Have the Deployment's operator or GitOps controller ignore `snug.vpa/restarted-at` in the template, or use InPlaceOrRecreate.",
   },
   AdmissionUnavailable: {
     meaning: 'The API server does not reach the admission webhook, so a replacement would not be sized.',

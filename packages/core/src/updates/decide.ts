@@ -6,6 +6,7 @@ import { decideEviction } from './decide-eviction.ts';
 import { decideResize, withdrawResize } from './decide-resize.ts';
 import { isCure, needOf, type Due } from './need.ts';
 import { isSurplus } from './ordinals.ts';
+import { holdsUpOwnRestart } from './own-restart.ts';
 import { uidOf } from './pod-state.ts';
 import type { ReplicaGroup } from './replica-group.ts';
 import type { Situation } from './snapshot.ts';
@@ -48,7 +49,9 @@ export function decide(
     return { kind: 'keep', reason: need.reason, message: need.message, untilMs: retryMs ?? need.untilMs };
   }
   const obstacle =
-    holdObstacle(hold, need) ?? targetObstacle(need, situation) ?? rolloutObstacle(pod, need, group);
+    holdObstacle(hold, need) ??
+    targetObstacle(need, situation) ??
+    rolloutObstacle(pod, need, group, situation);
   if (obstacle) return { kind: 'wait', ...obstacle };
   if (!sizing) throw new Error(`Pod ${pod.metadata.name} is due without having been sized`);
   if (!inPlace && need.reason !== 'BoostEnded')
@@ -87,7 +90,8 @@ function ownCallObstacle(pod: Pod, need: Due | undefined, { snapshot }: Situatio
     if (podUid === uid) {
       // Calls that keep failing must not look like progress.
       if (doubtfulSinceMs !== undefined && setback) return setback;
-      return { reason: 'Updating', message: `Updating pod ${name} (${describeChanges(changes)}).` };
+      const change = changes.length > 0 ? ` (${describeChanges(changes)})` : '';
+      return { reason: 'Updating', message: `Updating pod ${name}${change}.` };
     }
     if (replacementUid === uid && !MAY_INTERRUPT_A_TRIAL.has(need?.reason)) {
       const goal = availableAtMs ? 'stay Ready for its minReadySeconds' : 'be Ready';
@@ -119,7 +123,12 @@ function holdObstacle(hold: UserHold | undefined, { reason, changes }: Due): Obs
 }
 
 /** A rollout or a scale-down that is stuck on a Pending or OOM-killed pod would never end without its cure. */
-function rolloutObstacle(pod: Pod, need: Due, group: ReplicaGroup): Obstacle | undefined {
+function rolloutObstacle(
+  pod: Pod,
+  need: Due,
+  group: ReplicaGroup,
+  { snapshot }: Situation,
+): Obstacle | undefined {
   if (need.reason === 'BoostEnded') return undefined;
   if (group.replicas === 0)
     return { reason: 'RolloutInProgress', message: `${group.name} is scaling to zero.` };
@@ -129,7 +138,7 @@ function rolloutObstacle(pod: Pod, need: Due, group: ReplicaGroup): Obstacle | u
       reason: 'RolloutInProgress',
       message: `${group.name} is scaling down, and will remove pod ${pod.metadata.name}.`,
     };
-  if (!group.isRollingOut) return undefined;
+  if (!group.isRollingOut || holdsUpOwnRestart(pod, snapshot.pods)) return undefined;
   return {
     reason: 'RolloutInProgress',
     message: 'Waiting for the rollout to end. Its new pods are sized as they start.',

@@ -1,6 +1,7 @@
 export { modeObstacle, resizesInPlace } from './assess.ts';
 export * from './conditions.ts';
 export { describeChanges } from './changes.ts';
+export * from './follow-actions.ts';
 export * from './in-flight.ts';
 export { losesResizes } from './lost-resize.ts';
 export { firstGap, ordinalOf } from './ordinals.ts';

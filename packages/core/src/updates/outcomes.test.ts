@@ -62,6 +62,18 @@ describe('following an eviction', () => {
     ['ends when the workload has been scaled down', { pods: [before[1]], replicas: 1 }, false],
     ['ends when it has been deleted', { pods: [], replicas: null }, false],
     ['ends soon when an unanswered call had no effect', { pods: before, doubtfulSinceMs: NOW - 5000 }, false],
+    ['awaits a restart that has not shown yet', { pods: before, kind: 'surge', isRollingOut: false }, true],
+    [
+      'and one that is rolling out',
+      { pods: before, kind: 'surge', isRollingOut: true, afterMs: MINUTE },
+      true,
+    ],
+    [
+      'fails when it never shows',
+      { pods: before, kind: 'surge', isRollingOut: false, afterMs: MINUTE },
+      false,
+      'RestartUndone',
+    ],
     [
       'fails when no replacement comes',
       { pods: [before[1]], afterMs: 10 * MINUTE },
@@ -89,10 +101,10 @@ describe('following an eviction', () => {
     ],
   ]) {
     it(name, () => {
-      const { afterMs = 0, replicas = 2, pods: now, minReadySeconds, ...rest } = given;
+      const { afterMs = 0, replicas = 2, pods: now, minReadySeconds, isRollingOut, ...rest } = given;
       const followed = followActions(
         [{ ...action, ...rest }],
-        { pods: now, replicas, minReadySeconds },
+        { pods: now, replicas, minReadySeconds, isRollingOut },
         DEFAULT_UPDATE_SETTINGS,
         NOW + afterMs,
       );
@@ -130,6 +142,32 @@ describe('following an eviction', () => {
       ['own'],
       undefined,
     ]);
+  });
+
+  it('fails when a new pod that was to start first is taken away, and the old one stays', () => {
+    const restart = { ...action, kind: 'surge', replacementUid: 'new' };
+    const failureWith = (left) =>
+      followActions([restart], { pods: left }, DEFAULT_UPDATE_SETTINGS, NOW).failure;
+    assert.equal(failureWith([before[1]]), undefined);
+    const given = { pods: before, failure: failureWith(before) };
+    assert.equal(outcomes({ pods: before, vpa: backingOff(plan(given).backOff) })[0], 'wait RestartUndone');
+  });
+
+  it('goes on when an unanswered cure of its replacement had no effect', () => {
+    const displaced = { ...action, replacementUid: 'new' };
+    const cure = { ...action, podUid: 'new', doubtfulSinceMs: NOW - 5000, displaced };
+    const population = { pods: fresh({ ready: false }), replicas: 2 };
+    assert.deepEqual(followActions([cure], population, DEFAULT_UPDATE_SETTINGS, NOW).open, [displaced]);
+  });
+
+  it("replaces the unready pod that its own restart is stuck on, and not that of another's rollout", () => {
+    const outcomeWith = (annotations) =>
+      plan({
+        pods: [pod('old', { requests: { cpu: '300m' } }), pod('new', { ready: false, annotations })],
+        owner: { rollingOut: true },
+      }).verdicts[0];
+    assert.equal(outcomeWith({ 'snug.vpa/restarted-at': ago(700) }).kind, 'evict');
+    assert.equal(outcomeWith({}).reason, 'RolloutInProgress');
   });
 
   it("is not assumed of a Job's pod after a restart", () => {
@@ -284,6 +322,7 @@ describe('backing off', () => {
         ['100m', 'requests.cpu', '10100m'],
         ['2', 'requests.cpu', '12'],
         ['2', 'requests.nvidia.com/gpu', '4'],
+        ['2', 'pods', '10'],
       ]) {
         assert.equal(outcomeFrom(...lack), 'wait ReplacementNotReady', lack.join());
       }

@@ -13,6 +13,7 @@ import type { UpdaterMetrics } from '../reporting/metrics.ts';
 import type { Lanes } from '../scheduling/turns.ts';
 import { evict, markResized, resize, surge } from './calls.ts';
 import { setbackOf, wasRefused } from './setbacks.ts';
+import { asksTheSame, sharedBudgetObstacle } from './shared-slot.ts';
 import { USAGE_NOTE, usageNoteChange } from './usage-note.ts';
 
 const SHARED_BUDGET_RETRY_MS = 1000;
@@ -77,24 +78,14 @@ export class Actor {
   }
 
   private async carryOut(key: string, { vpa, snapshot }: Review, action: Action): Promise<void> {
-    const { config, sources, ledger, lanes, sharedBudget, events, metrics } = this.parts;
+    const { config, sources, ledger, lanes, events, metrics } = this.parts;
     const isCrowded =
       needsSlot(action, snapshot) && ledger.pendingReplacements >= config.maxPendingReplacements;
     if (sources.problem || isCrowded) return;
     const atMs = Date.now();
     ledger.begin(key, action, snapshot, atMs);
     lanes.evictions.freeSlotOf(key);
-    if (action.kind !== 'resize' && !(await sharedBudget.covers().catch(() => false))) {
-      const message = 'Pods that "snug nodes" is moving use up --max-pending-replacements.';
-      const change = describeChanges(action.changes);
-      ledger.fail(key, action.pod, true, () => ({
-        reason: 'ClusterBusy',
-        message,
-        change,
-        untilMs: atMs + SHARED_BUDGET_RETRY_MS,
-      }));
-      return;
-    }
+    if (action.kind !== 'resize' && !(await this.takeSharedSlot(key, vpa, action))) return;
     const stopTimer = metrics.steps.startTimer({ step: 'EvictPods' });
     try {
       await this.call(vpa, action, snapshot.target, atMs);
@@ -108,6 +99,22 @@ export class Actor {
     }
   }
 
+  /** With `snug nodes`, this takes calls of its own, and the VPA may be paused or switched off meanwhile. */
+  private async takeSharedSlot(key: string, vpa: Vpa, action: Action): Promise<boolean> {
+    const { sources, ledger, sharedBudget } = this.parts;
+    const obstacle = await sharedBudgetObstacle(sharedBudget);
+    const isStale = sources.problem !== undefined || !asksTheSame(sources.targets.vpas.get(key), vpa);
+    if (isStale) ledger.cancel(key, action.pod);
+    else if (obstacle) {
+      const setback = { ...obstacle, change: describeChanges(action.changes) };
+      ledger.fail(key, action.pod, true, () => ({
+        ...setback,
+        untilMs: Date.now() + SHARED_BUDGET_RETRY_MS,
+      }));
+    }
+    return !isStale && !obstacle;
+  }
+
   private async call(
     vpa: Vpa,
     action: Action,
@@ -119,7 +126,7 @@ export class Actor {
       await resize(kube, action);
       await markResized(kube, vpa, action, atMs).catch((error: unknown) => {
         // At the end of a boost, the annotations may be all that is left to change.
-        if (action.resizes.length === 0) throw error;
+        if (action.reason === 'BoostEnded' && action.changes.length === 0) throw error;
         // The resize has happened, so this failure must not count as its refusal.
         events.failed(vpa, action, error);
       });
@@ -130,7 +137,11 @@ export class Actor {
   private fail(key: string, vpa: Vpa, action: Action, error: unknown): void {
     const { ledger, events, metrics } = this.parts;
     const isRefusal = wasRefused(error);
-    ledger.fail(key, action.pod, isRefusal, (attempts) => setbackOf(action, error, attempts, Date.now()));
+    const nowMs = Date.now();
+    const siblings = ledger.setbacksOf(key, nowMs);
+    ledger.fail(key, action.pod, isRefusal, (attempts) =>
+      setbackOf(action, error, attempts, nowMs, siblings),
+    );
     events.failed(vpa, action, error);
     metrics.noteCall(key, vpa, action, isRefusal ? 'refused' : 'failed');
   }

@@ -37,4 +37,15 @@ describe('a failed call', () => {
       assert.ok(setback.untilMs > longestWaitMs / 2 && setback.untilMs <= longestWaitMs);
     });
   }
+
+  it('waits as long as it is asked to, and a second for each sibling that is refused too', () => {
+    const eviction = { kind: 'evict', pod: { metadata: { name: 'web-0' } }, changes: [] };
+    const waitMs = (error, siblings) => setbackOf(eviction, error, 30, 0, siblings).untilMs;
+    const askedToWait = new ApiError('call', 429, {}, 10_000);
+    assert.deepEqual(
+      [0, 99, 5000].map((siblings) => waitMs(askedToWait, siblings)),
+      [10_000, 99_000, 300_000],
+    );
+    assert.ok(waitMs(answer(503), 99) <= 4000);
+  });
 });

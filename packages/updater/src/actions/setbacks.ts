@@ -6,6 +6,7 @@ import { CannotSurge, SizeDenied } from './calls.ts';
 
 const REFUSED_RESIZE_MS = 10 * MINUTE_MS;
 const LONGEST_PASSING_MS = 4 * SECOND_MS;
+const LONGEST_REFUSED_MS = 5 * MINUTE_MS;
 // Throttling, a conflict, and credentials that a restarting API server has not loaded yet.
 const PASSING_CODES = [401, 408, 409, 429];
 
@@ -19,7 +20,13 @@ export function wasRefused(error: unknown): boolean {
 }
 
 /** Sorts a failed call: wait for a budget, try again, or give up on this way of making the change. */
-export function setbackOf(action: Action, error: unknown, attempts: number, nowMs: number): Setback {
+export function setbackOf(
+  action: Action,
+  error: unknown,
+  attempts: number,
+  nowMs: number,
+  waitingSiblings = 0,
+): Setback {
   const { kind, pod, changes } = action;
   const setback = (reason: Setback['reason'], message: string, waitMs: number): Setback => {
     return { reason, message, untilMs: Math.round(nowMs + waitMs), change: describeChanges(changes) };
@@ -47,5 +54,8 @@ export function setbackOf(action: Action, error: unknown, attempts: number, nowM
       REFUSED_RESIZE_MS,
     );
   }
-  return setback('UpdateFailed', `Could not update pod ${pod.metadata.name}: ${answer}.`, waitMs);
+  // What refuses many pods of a workload is asked about once a second, not that often for each.
+  const politeMs = wasRefused(error) ? Math.max(refusal?.retryAfterMs ?? 0, waitingSiblings * SECOND_MS) : 0;
+  const message = `Could not update pod ${pod.metadata.name}: ${answer}.`;
+  return setback('UpdateFailed', message, Math.max(waitMs, Math.min(politeMs, LONGEST_REFUSED_MS)));
 }

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { container, eventually, type TestCluster } from '../../../support/index.ts';
-import { resetContainerIn } from '../rival-policies.ts';
+import { resetContainerIn, strandIn } from '../rival-policies.ts';
 import { Scene } from '../scene.ts';
 
 const NEW_POD_FIRST = { 'snug.vpa/new-pod-first': 'true' };
@@ -57,6 +57,20 @@ export const holdCases = (cluster: TestCluster) => ({
     });
     await scene.recommend();
     await scene.settlesAt('300m', 1);
+    assert.deepEqual(await scene.disruption(), { replacements: 1, leastReady: 1 });
+  },
+
+  async 'backs off when that restart is taken back'() {
+    const scene = await Scene.open(cluster, {
+      workload: { replicas: 1 },
+      vpa: { annotations: NEW_POD_FIRST },
+    });
+    await strandIn(cluster, scene.ns, '300m');
+    await scene.recommend();
+    await eventually(async () => assert.deepEqual(await scene.cpus(), ['100m', '300m']));
+    const template = { metadata: { annotations: { 'snug.vpa/restarted-at': null } } };
+    await scene.ns.patch('Deployment', 'web', { spec: { template } });
+    await scene.says('RestartUndone', /next attempt/);
     assert.deepEqual(await scene.disruption(), { replacements: 1, leastReady: 1 });
   },
 

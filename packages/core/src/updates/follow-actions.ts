@@ -1,0 +1,121 @@
+import { availableAtMs, isLive, isReady, isTerminating, type Pod } from '../api/index.ts';
+import { pinnedNodeName } from '../fit/index.ts';
+import type { Failure } from '../holds/index.ts';
+import { readableDuration } from '../units/index.ts';
+import { deadlineMs, SHOWN_WITHIN_MS, withoutEffect, type InFlight, type Population } from './in-flight.ts';
+import { judgeLoss, judgeReplacement } from './judge-replacement.ts';
+import { uidOf } from './pod-state.ts';
+import { resizedAtMs } from './resize-state.ts';
+import type { UpdateSettings } from './settings.ts';
+
+export interface Followed {
+  open: InFlight[];
+  failure?: Failure;
+}
+
+/** The same for every action of one VPA. */
+interface Sighting extends Population {
+  byUid: ReadonlyMap<string, Pod>;
+  live: readonly Pod[];
+  /** The pods that are some action's replacement already. */
+  claimed: Set<string | undefined>;
+  settings: UpdateSettings;
+  nowMs: number;
+}
+
+/** Matches actions with what the pods now show: drops those that are over, and reports one that went wrong. */
+export function followActions(
+  actions: readonly InFlight[],
+  population: Population,
+  settings: UpdateSettings,
+  nowMs: number,
+): Followed {
+  const sighting: Sighting = {
+    ...population,
+    byUid: new Map(population.pods.map((pod) => [uidOf(pod), pod])),
+    live: population.pods.filter(isLive),
+    claimed: new Set(actions.map(({ replacementUid }) => replacementUid)),
+    settings,
+    nowMs,
+  };
+  const each = actions.map((action) =>
+    (action.kind === 'resize' ? followResize : followReplacing)(action, sighting),
+  );
+  const failure = each.find((followed) => followed.failure)?.failure;
+  return { open: each.flatMap(({ open }) => open), failure };
+}
+
+function followResize(action: InFlight, { byUid, settings, nowMs }: Sighting): Followed {
+  const pod = byUid.get(action.podUid);
+  const isUnseen = pod && !isTerminating(pod) && resizedAtMs(pod) !== action.atMs;
+  return { open: isUnseen && nowMs < deadlineMs(action, settings) ? [action] : [] };
+}
+
+function followReplacing(before: InFlight, sighting: Sighting): Followed {
+  const { byUid, minReadySeconds, nowMs } = sighting;
+  const old = byUid.get(before.podUid);
+  const hasLeft = !old || isTerminating(old);
+  const newcomer = hasLeft || before.kind === 'surge' ? claimReplacement(before, sighting) : undefined;
+  const replacement = newcomer ?? byUid.get(before.replacementUid ?? '');
+
+  const action = { ...before };
+  if (hasLeft) action.displaced = undefined;
+  if (hasLeft || newcomer) action.doubtfulSinceMs = undefined;
+  if (newcomer) action.replacementUid = uidOf(newcomer);
+  if (minReadySeconds && replacement)
+    action.availableAtMs = awaitedAvailabilityMs(replacement, minReadySeconds, nowMs);
+
+  const isAbandoned = !replacement && !hasLeft && neverShowed(action, sighting);
+  const failure =
+    (newcomer && judgeReplacement(action, newcomer)) ??
+    (action.replacementUid || isAbandoned ? judgeLoss(action, replacement, hasLeft) : undefined);
+  const isOver = action.replacementUid
+    ? !replacement || !isLive(replacement) || (isReady(replacement) && hasLeft && !action.availableAtMs)
+    : isAbandoned || (hasLeft && isNoLongerWanted(action, sighting));
+  const left: Followed = isOver ? { open: [] } : untilDeadline(action, sighting);
+  return { open: left.open, failure: failure ?? left.failure };
+}
+
+function claimReplacement(action: InFlight, { live, claimed }: Sighting): Pod | undefined {
+  if (action.replacementUid) return undefined;
+  const replacement = live.find((pod) => mayReplace(pod, action) && !claimed.has(uidOf(pod)));
+  if (replacement) claimed.add(uidOf(replacement));
+  return replacement;
+}
+
+function untilDeadline(action: InFlight, { settings, nowMs }: Sighting): Followed {
+  if (nowMs < deadlineMs(action, settings)) return { open: [action] };
+  if (action.doubtfulSinceMs !== undefined) return { open: withoutEffect(action) };
+  // An adopted pod may never have been a replacement.
+  if (action.changes.length === 0) return { open: [] };
+  const message = `Pod ${action.podName} had no Ready replacement after ${readableDuration(settings.replacementTimeoutMs)}.`;
+  return { open: [], failure: { reason: 'ReplacementNotReady', message, livePods: action.livePods } };
+}
+
+/** A restart may be taken back before its pod is seen. */
+function neverShowed({ kind, atMs }: InFlight, { isRollingOut, nowMs }: Sighting): boolean {
+  return kind === 'surge' && isRollingOut === false && nowMs >= atMs + SHOWN_WITHIN_MS;
+}
+
+/** A workload that has been scaled down or deleted owes no replacement, nor does a daemon whose node has gone. */
+function isNoLongerWanted(action: InFlight, { live, replicas, isNodeGone }: Sighting): boolean {
+  const nodeName = ownNodeOf(action);
+  if (nodeName !== undefined && isNodeGone?.(nodeName)) return true;
+  return (replicas ?? 0) < (action.replicas ?? 0) && live.length >= (replicas ?? 0);
+}
+
+function ownNodeOf({ planned }: InFlight): string | undefined {
+  return planned && pinnedNodeName(planned.spec);
+}
+
+/** A daemon's pod on another node is no replacement, and may be of another size. */
+function mayReplace(pod: Pod, action: InFlight): boolean {
+  if (action.knownUids.has(uidOf(pod))) return false;
+  const nodeName = ownNodeOf(action);
+  return nodeName === undefined || nodeName === pinnedNodeName(pod.spec);
+}
+
+function awaitedAvailabilityMs(pod: Pod, minReadySeconds: number, nowMs: number): number | undefined {
+  const atMs = availableAtMs(pod, minReadySeconds);
+  return isReady(pod) && nowMs < atMs ? atMs : undefined;
+}

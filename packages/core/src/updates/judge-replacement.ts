@@ -1,0 +1,57 @@
+import { allContainers, isTerminating, type Pod } from '../api/index.ts';
+import type { Failure } from '../holds/index.ts';
+import { boostedContainers, observedContainers } from '../sizing/index.ts';
+import { amountOf } from '../units/index.ts';
+import { overwriteOf } from './back-off.ts';
+import type { InFlight } from './in-flight.ts';
+import type { Change } from './verdict.ts';
+
+/** Judged at first sight, because a user may later replace the pod's annotations. */
+export function judgeReplacement({ changes, hasReceipt }: InFlight, pod: Pod): Failure | undefined {
+  const { name } = pod.metadata;
+  const actual = ({ container, resource, of }: Change): number | undefined => {
+    const resources = allContainers(pod).find((candidate) => candidate.name === container)?.resources;
+    return amountOf(resource, resources?.[of === 'request' ? 'requests' : 'limits']?.[resource]);
+  };
+  const overwritten = overwriteOf(pod);
+  if (overwritten) return overwritten;
+  if (observedContainers(pod) !== undefined) {
+    const movedAsPlanned = (change: Change): boolean =>
+      ((actual(change) ?? 0) - (change.from ?? 0)) * (change.to - (change.from ?? 0)) > 0;
+    // A startup boost hides a cut in CPU until it comes off.
+    const isHidden = ({ container, resource, from = 0, to }: Change): boolean =>
+      resource === 'cpu' && to < from && boostedContainers(pod).includes(container);
+    if (changes.some((change) => movedAsPlanned(change) || isHidden(change))) return undefined;
+    return {
+      reason: 'ReplacementUnchanged',
+      message: `Pod ${name} came through admission no nearer to its target than the pod that it replaced.`,
+    };
+  }
+  const containers = [
+    ...new Set(changes.filter((change) => actual(change) !== change.to).map(({ container }) => container)),
+  ];
+  if (containers.length === 0) return undefined;
+  if (!hasReceipt)
+    return { reason: 'WebhookMissed', message: `Pod ${name} was created without passing through admission.` };
+  return {
+    reason: 'PatchOverwritten',
+    message: `Something, probably another webhook, undid admission's patch of container ${containers.join(' and ')} in pod ${name}.`,
+    containers,
+  };
+}
+
+/** A replacement that somebody deletes is no failure, unless that leaves the old pod in place. */
+export function judgeLoss(
+  { kind, podName }: InFlight,
+  replacement: Pod | undefined,
+  hasOldPodLeft: boolean,
+): Failure | undefined {
+  if (!replacement || isTerminating(replacement)) {
+    if (kind !== 'surge' || hasOldPodLeft) return undefined;
+    const message = `The rolling restart left pod ${podName} in place, probably since a controller took it back.`;
+    return { reason: 'RestartUndone', message };
+  }
+  if (replacement.status?.phase !== 'Failed') return undefined;
+  const message = `The new pod ${replacement.metadata.name} failed (${replacement.status.reason ?? 'no reason given'}).`;
+  return { reason: 'ReplacementNotReady', message };
+}
