@@ -119,10 +119,10 @@ export class Ledger {
       );
   }
 
-  /** How many of the VPA's pods wait after a failed call. */
-  setbacksOf(key: string, nowMs: number): number {
-    return [...(this.pages.get(key)?.setbacks.values() ?? [])].filter(({ untilMs }) => nowMs < untilMs)
-      .length;
+  /** How many of the VPA's pods wait with `UpdateFailed`. */
+  failedCallsOf(key: string, nowMs: number): number {
+    const setbacks = [...(this.pages.get(key)?.setbacks.values() ?? [])];
+    return setbacks.filter(({ reason, untilMs }) => reason === 'UpdateFailed' && nowMs < untilMs).length;
   }
 
   /** A call that was refused had no effect. One without an answer may have had, and stays open a little longer. */

@@ -71,8 +71,8 @@ function backOffObstacle({ pod, sizing }: Candidate, situation: Situation): Obst
   if (!backOff || nowMs >= backOff.untilMs) return undefined;
   const { untilMs } = backOff;
   // A pod that is down has nothing to lose, unless it shows that its cure would be overwritten.
-  const failure =
-    backOff.reason === 'ReplacementNotReady' && !isReady(pod) ? overwriteAtCreation(pod) : backOff;
+  const isSpared = ['ReplacementNotReady', 'RestartUndone'].includes(backOff.reason) && !isReady(pod);
+  const failure = isSpared ? overwriteAtCreation(pod) : backOff;
   if (!failure) return undefined;
   const { reason, containers } = failure;
   if (containers && needOf(pod, sizing, situation, containers).isDue) return undefined;

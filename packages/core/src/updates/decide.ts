@@ -127,7 +127,7 @@ function rolloutObstacle(
   pod: Pod,
   need: Due,
   group: ReplicaGroup,
-  { snapshot }: Situation,
+  situation: Situation,
 ): Obstacle | undefined {
   if (need.reason === 'BoostEnded') return undefined;
   if (group.replicas === 0)
@@ -138,7 +138,7 @@ function rolloutObstacle(
       reason: 'RolloutInProgress',
       message: `${group.name} is scaling down, and will remove pod ${pod.metadata.name}.`,
     };
-  if (!group.isRollingOut || holdsUpOwnRestart(pod, snapshot.pods)) return undefined;
+  if (!group.isRollingOut || holdsUpOwnRestart(pod, situation)) return undefined;
   return {
     reason: 'RolloutInProgress',
     message: 'Waiting for the rollout to end. Its new pods are sized as they start.',

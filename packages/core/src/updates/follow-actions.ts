@@ -3,7 +3,7 @@ import { pinnedNodeName } from '../fit/index.ts';
 import type { Failure } from '../holds/index.ts';
 import { readableDuration } from '../units/index.ts';
 import { deadlineMs, SHOWN_WITHIN_MS, withoutEffect, type InFlight, type Population } from './in-flight.ts';
-import { judgeLoss, judgeReplacement } from './judge-replacement.ts';
+import { judgeRefusal, judgeReplacement } from './judge-replacement.ts';
 import { uidOf } from './pod-state.ts';
 import { resizedAtMs } from './resize-state.ts';
 import type { UpdateSettings } from './settings.ts';
@@ -51,10 +51,12 @@ function followResize(action: InFlight, { byUid, settings, nowMs }: Sighting): F
   return { open: isUnseen && nowMs < deadlineMs(action, settings) ? [action] : [] };
 }
 
-function followReplacing(before: InFlight, sighting: Sighting): Followed {
+function followReplacing(last: InFlight, sighting: Sighting): Followed {
   const { byUid, minReadySeconds, nowMs } = sighting;
-  const old = byUid.get(before.podUid);
-  const hasLeft = !old || isTerminating(old);
+  const hasLeft = isGone(byUid.get(last.podUid));
+  // While the old pod stays, the restart goes on with another new pod, or has been taken back.
+  const startsOver = last.kind === 'surge' && !hasLeft && isGone(byUid.get(last.replacementUid ?? ''));
+  const before = startsOver ? { ...last, replacementUid: undefined, availableAtMs: undefined } : last;
   const newcomer = hasLeft || before.kind === 'surge' ? claimReplacement(before, sighting) : undefined;
   const replacement = newcomer ?? byUid.get(before.replacementUid ?? '');
 
@@ -65,13 +67,12 @@ function followReplacing(before: InFlight, sighting: Sighting): Followed {
   if (minReadySeconds && replacement)
     action.availableAtMs = awaitedAvailabilityMs(replacement, minReadySeconds, nowMs);
 
-  const isAbandoned = !replacement && !hasLeft && neverShowed(action, sighting);
-  const failure =
-    (newcomer && judgeReplacement(action, newcomer)) ??
-    (action.replacementUid || isAbandoned ? judgeLoss(action, replacement, hasLeft) : undefined);
+  const undone = replacement || hasLeft ? undefined : undoneRestart(action, sighting);
+  if (undone) return { open: [], failure: undone };
+  const failure = (newcomer && judgeReplacement(action, newcomer)) ?? judgeRefusal(replacement);
   const isOver = action.replacementUid
     ? !replacement || !isLive(replacement) || (isReady(replacement) && hasLeft && !action.availableAtMs)
-    : isAbandoned || (hasLeft && isNoLongerWanted(action, sighting));
+    : hasLeft && isNoLongerWanted(action, sighting);
   const left: Followed = isOver ? { open: [] } : untilDeadline(action, sighting);
   return { open: left.open, failure: failure ?? left.failure };
 }
@@ -92,9 +93,17 @@ function untilDeadline(action: InFlight, { settings, nowMs }: Sighting): Followe
   return { open: [], failure: { reason: 'ReplacementNotReady', message, livePods: action.livePods } };
 }
 
-/** A restart may be taken back before its pod is seen. */
-function neverShowed({ kind, atMs }: InFlight, { isRollingOut, nowMs }: Sighting): boolean {
-  return kind === 'surge' && isRollingOut === false && nowMs >= atMs + SHOWN_WITHIN_MS;
+function undoneRestart(
+  { kind, atMs, podName }: InFlight,
+  { isRollingOut, nowMs }: Sighting,
+): Failure | undefined {
+  if (kind !== 'surge' || isRollingOut !== false || nowMs < atMs + SHOWN_WITHIN_MS) return undefined;
+  const message = `The rolling restart left pod ${podName} in place, probably since a controller took it back.`;
+  return { reason: 'RestartUndone', message };
+}
+
+function isGone(pod: Pod | undefined): boolean {
+  return !pod || isTerminating(pod);
 }
 
 /** A workload that has been scaled down or deleted owes no replacement, nor does a daemon whose node has gone. */

@@ -40,18 +40,9 @@ export function judgeReplacement({ changes, hasReceipt }: InFlight, pod: Pod): F
   };
 }
 
-/** A replacement that somebody deletes is no failure, unless that leaves the old pod in place. */
-export function judgeLoss(
-  { kind, podName }: InFlight,
-  replacement: Pod | undefined,
-  hasOldPodLeft: boolean,
-): Failure | undefined {
-  if (!replacement || isTerminating(replacement)) {
-    if (kind !== 'surge' || hasOldPodLeft) return undefined;
-    const message = `The rolling restart left pod ${podName} in place, probably since a controller took it back.`;
-    return { reason: 'RestartUndone', message };
-  }
-  if (replacement.status?.phase !== 'Failed') return undefined;
+/** One that somebody deletes is no failure. */
+export function judgeRefusal(replacement: Pod | undefined): Failure | undefined {
+  if (replacement?.status?.phase !== 'Failed' || isTerminating(replacement)) return undefined;
   const message = `The new pod ${replacement.metadata.name} failed (${replacement.status.reason ?? 'no reason given'}).`;
   return { reason: 'ReplacementNotReady', message };
 }

@@ -144,13 +144,25 @@ describe('following an eviction', () => {
     ]);
   });
 
-  it('fails when a new pod that was to start first is taken away, and the old one stays', () => {
-    const restart = { ...action, kind: 'surge', replacementUid: 'new' };
-    const failureWith = (left) =>
-      followActions([restart], { pods: left }, DEFAULT_UPDATE_SETTINGS, NOW).failure;
-    assert.equal(failureWith([before[1]]), undefined);
-    const given = { pods: before, failure: failureWith(before) };
-    assert.equal(outcomes({ pods: before, vpa: backingOff(plan(given).backOff) })[0], 'wait RestartUndone');
+  describe('that is a restart, whose new pod has gone', () => {
+    const restart = { ...action, kind: 'surge', replacementUid: 'gone' };
+    const follow = (population) =>
+      followActions([restart], population, DEFAULT_UPDATE_SETTINGS, NOW + MINUTE);
+
+    it('follows the next pod while the rollout lasts', () => {
+      const { open, failure } = follow({ pods: [before[0], ...fresh({ ready: false })], isRollingOut: true });
+      assert.deepEqual([open[0].replacementUid, failure], ['new', undefined]);
+    });
+
+    it('backs off once it is over, and still cures a pod that is down', () => {
+      const { failure } = follow({ pods: before, isRollingOut: false });
+      const held = backingOff(plan({ pods: before, failure }).backOff);
+      const outcomeOf = (options) => outcomes({ pods: pods(2, options), vpa: held })[0];
+      assert.deepEqual([{}, { ready: false }].map(outcomeOf), [
+        'wait RestartUndone',
+        'evict BelowLowerBound',
+      ]);
+    });
   });
 
   it('goes on when an unanswered cure of its replacement had no effect', () => {
@@ -161,13 +173,17 @@ describe('following an eviction', () => {
   });
 
   it("replaces the unready pod that its own restart is stuck on, and not that of another's rollout", () => {
-    const outcomeWith = (annotations) =>
+    const outcomeWith = (annotations, ageSeconds = 700) =>
       plan({
-        pods: [pod('old', { requests: { cpu: '300m' } }), pod('new', { ready: false, annotations })],
+        pods: [
+          pod('old', { requests: { cpu: '300m' } }),
+          pod('new', { ready: false, annotations, ageSeconds }),
+        ],
         owner: { rollingOut: true },
       }).verdicts[0];
     assert.equal(outcomeWith({ 'snug.vpa/restarted-at': ago(700) }).kind, 'evict');
     assert.equal(outcomeWith({}).reason, 'RolloutInProgress');
+    assert.equal(outcomeWith({ 'snug.vpa/restarted-at': ago(700) }, 2).reason, 'RolloutInProgress');
   });
 
   it("is not assumed of a Job's pod after a restart", () => {

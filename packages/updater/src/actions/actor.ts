@@ -138,7 +138,7 @@ export class Actor {
     const { ledger, events, metrics } = this.parts;
     const isRefusal = wasRefused(error);
     const nowMs = Date.now();
-    const siblings = ledger.setbacksOf(key, nowMs);
+    const siblings = ledger.failedCallsOf(key, nowMs);
     ledger.fail(key, action.pod, isRefusal, (attempts) =>
       setbackOf(action, error, attempts, nowMs, siblings),
     );

@@ -46,6 +46,7 @@ describe('a failed call', () => {
       [0, 99, 5000].map((siblings) => waitMs(askedToWait, siblings)),
       [10_000, 99_000, 300_000],
     );
-    assert.ok(waitMs(answer(503), 99) <= 4000);
+    for (const code of [409, 503]) assert.ok(waitMs(answer(code), 99) <= 4000);
+    assert.equal(setbackOf({ ...eviction, reason: 'OutOfMemory' }, askedToWait, 1, 0, 99).untilMs, 10_000);
   });
 });

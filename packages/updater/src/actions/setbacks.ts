@@ -55,7 +55,10 @@ export function setbackOf(
     );
   }
   // What refuses many pods of a workload is asked about once a second, not that often for each.
-  const politeMs = wasRefused(error) ? Math.max(refusal?.retryAfterMs ?? 0, waitingSiblings * SECOND_MS) : 0;
+  const goesAhead =
+    refusal?.code === 409 || action.reason === 'OutOfMemory' || action.reason === 'Unschedulable';
+  const turnMs = goesAhead ? 0 : waitingSiblings * SECOND_MS;
+  const politeMs = wasRefused(error) ? Math.max(refusal?.retryAfterMs ?? 0, turnMs) : 0;
   const message = `Could not update pod ${pod.metadata.name}: ${answer}.`;
   return setback('UpdateFailed', message, Math.max(waitMs, Math.min(politeMs, LONGEST_REFUSED_MS)));
 }
