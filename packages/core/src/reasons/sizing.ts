@@ -29,7 +29,7 @@ export const SIZING_REASONS = {
   },
   ContainerLimit: {
     meaning: "The request was lowered to the container's limit, which stays as it is.",
-    cure: 'Raise the limit in the template, or use `controlledValues: RequestsAndLimits`.',
+    cure: 'Raise the limit in the template or the LimitRange that it comes from, or use `controlledValues: RequestsAndLimits`.',
   },
   ZeroLimit: {
     meaning:

@@ -111,7 +111,7 @@ const WAIT_REASONS = {
   ReplacementTooSmall: {
     meaning:
       "A quota or the nodes' size would leave the replacement less memory than the pod has and needs, or a LimitRange or the template would give the pod a first limit that is below its target.",
-    cure: "Loosen the rule that the message names. InPlaceOrRecreate avoids all but a LimitRange's limit.",
+    cure: 'Loosen the rule that the message names; `kubectl describe limitrange` shows the default limits. Against a quota or a small node, InPlaceOrRecreate helps too.',
   },
   PatchOverwritten: {
     meaning: "Something changed a container's resources after admission had set them.",
@@ -131,7 +131,7 @@ const WAIT_REASONS = {
   },
   RestartUndone: {
     meaning: 'The rolling restart of `snug.vpa/new-pod-first` was taken back, and the old pod stayed.',
-    cure: "Have the Deployment's operator or GitOps controller ignore `snug.vpa/restarted-at` in the template, or use InPlaceOrRecreate.",
+    cure: "Have the Deployment's operator or GitOps controller ignore `snug.vpa/restarted-at` in the template, or use InPlaceOrRecreate. If you undid it yourself, pause the VPA.",
   },
   AdmissionUnavailable: {
     meaning: 'The API server does not reach the admission webhook, so a replacement would not be sized.',

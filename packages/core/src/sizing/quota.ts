@@ -19,6 +19,12 @@ const QUOTA_KEYS = RESOURCES.flatMap((resource): { key: string; resource: Resour
   { key: `limits.${resource}`, resource, side: 'limits' },
 ]);
 
+const POD_COUNT_KEYS = ['pods', 'count/pods'];
+
+export function limitsPodCount(quota: ResourceQuota): boolean {
+  return POD_COUNT_KEYS.some((key) => quota.status?.hard?.[key] !== undefined);
+}
+
 export function limitsCompute(quota: ResourceQuota): boolean {
   return hardLinesOf(quota).length > 0;
 }
@@ -80,7 +86,7 @@ export function quotaRefusal(
       return refuse(`has ${left} of ${key} left, and the pod needs ${readableAmount(resource, needed)}`);
     }
     const releasedPods = isReleased(quota, present, occasion) ? 1 : 0;
-    const isFull = ['pods', 'count/pods'].some((key) => freeIn(quota, key, 'memory') + releasedPods < 1);
+    const isFull = POD_COUNT_KEYS.some((key) => freeIn(quota, key, 'memory') + releasedPods < 1);
     if (isFull && occasion.kind !== 'resize') return refuse('allows no more pods');
   }
   return undefined;

@@ -83,7 +83,11 @@ function rulesRefusal(plan: Plan): Refusal | undefined {
   for (const resource of RESOURCES) {
     const broken = brokenRule(plan[resource].final, plan[resource].rules);
     if (!broken) continue;
-    const rule = broken.by ?? "the pod's own resources";
+    const own =
+      broken.reason === 'ContainerLimit'
+        ? "its limit, which may be a LimitRange's default"
+        : "the pod's own resources";
+    const rule = broken.by ?? own;
     return { reason: broken.reason, message: `its ${resource} cannot be brought within ${rule}` };
   }
   return undefined;

@@ -1,6 +1,7 @@
 import type { Condition } from '../api/index.ts';
 import { SETTLED_REASONS } from '../reasons/updater.ts';
 import { describeCap, type Cap } from '../sizing/index.ts';
+import { hasCappedRequest, isRemarkable } from './caps.ts';
 import { whyNotCreated } from './creation-failure.ts';
 import { describeChanges } from './changes.ts';
 import type { Plan } from './plan.ts';
@@ -11,13 +12,6 @@ export const UPDATER_CONDITION_TYPES = ['Capped', 'HeldByHpa', 'Settled'] as con
 const LONGEST_MESSAGE = 1024;
 // Reasons that only say that it is another pod's turn.
 const TURN_TAKING: readonly string[] = ['ToleranceReached', 'AwaitingReplacement', 'AwaitingLowerOrdinal'];
-// The status shows the first two already, and a boost is no cap.
-const UNREMARKABLE_CAPS: readonly Cap['reason'][] = [
-  'MinAllowed',
-  'MaxAllowed',
-  'StartupBoost',
-  'MaxAllowedBoost',
-];
 
 export function conditionsOf(plan: Plan): Condition[] {
   const { reason, message } = headlineOf(plan);
@@ -28,7 +22,7 @@ export function conditionsOf(plan: Plan): Condition[] {
   return [
     ...capCondition(
       'Capped',
-      caps.filter((entry) => !isHpa(entry) && !UNREMARKABLE_CAPS.includes(entry.cap.reason)),
+      caps.filter(({ cap }) => isRemarkable(cap)),
     ),
     ...capCondition('HeldByHpa', caps.filter(isHpa)),
     {
@@ -80,7 +74,9 @@ export function headlineOf({
   return (
     verdicts.find(({ reason }) => reason !== 'UpToDate') ?? {
       reason: 'UpToDate',
-      message: 'Every pod is at or near its target.',
+      message: verdicts.some(({ sizing }) => hasCappedRequest(sizing?.containers))
+        ? 'Every pod is as near its target as a cap allows: see the condition Capped.'
+        : 'Every pod is at or near its target.',
     }
   );
 }

@@ -98,7 +98,7 @@ function undoneRestart(
   { isRollingOut, nowMs }: Sighting,
 ): Failure | undefined {
   if (kind !== 'surge' || isRollingOut !== false || nowMs < atMs + SHOWN_WITHIN_MS) return undefined;
-  const message = `The rolling restart left pod ${podName} in place, probably since a controller took it back.`;
+  const message = `The rolling restart left pod ${podName} in place: a controller or a person took it back.`;
   return { reason: 'RestartUndone', message };
 }
 

@@ -10,6 +10,7 @@ import {
 import type { DUE_REASONS } from '../reasons/updater.ts';
 import { lateInjectionIn, type ContainerSizing, type PodSizing } from '../sizing/index.ts';
 import { MINUTE_MS, RESOURCES, SECOND_MS } from '../units/index.ts';
+import { hasCappedRequest } from './caps.ts';
 import { changesOf, describeChanges, lowersRequest, raisesRequest, startingChangesOf } from './changes.ts';
 import { lastOomKill } from './pod-state.ts';
 import type { Situation } from './snapshot.ts';
@@ -36,7 +37,10 @@ export function needOf(pod: Pod, sizing: PodSizing, situation: Situation, ignore
   );
   const changes = changesOf(counted);
   if (changes.length === 0) {
-    return { isDue: false, reason: 'UpToDate', message: 'The requests are at the target.', changes };
+    const message = hasCappedRequest(counted)
+      ? 'The requests are as near the target as a cap allows.'
+      : 'The requests are at the target.';
+    return { isDue: false, reason: 'UpToDate', message, changes };
   }
   const notDue = (reason: Obstacle['reason'], why: string, untilMs?: number): Need => {
     return { isDue: false, reason, message: `${why} (${describeChanges(changes)}).`, untilMs, changes };

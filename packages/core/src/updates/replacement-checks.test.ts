@@ -9,6 +9,7 @@ import {
   pods,
   vpa,
 } from '../../../../test/fixtures/updates-examples.ts';
+import { headlineOf } from './index.ts';
 
 const EVICT = 'evict BelowLowerBound';
 const quotaOf = (key, hard, used) => ({
@@ -94,6 +95,23 @@ describe('a replacement', () => {
       assert.equal(outcome, expected);
     });
   }
+
+  it('is not said to be at its target where a quota holds it below', () => {
+    const quotas = [quotaOf('requests.cpu', '200m', '200m')];
+    const held = plan({ pods: pods(2), sizingContextOf: () => ({ gates: NO_GATES, quotas }) });
+    for (const { reason, message } of [held.verdicts[0], headlineOf(held)])
+      assert.match(`${reason}: ${message}`, /^UpToDate: .* as a cap allows/);
+  });
+
+  it("names a default limit that is below the template's request", () => {
+    const limits = [{ type: 'Container', default: { cpu: '50m' } }];
+    const limitRanges = [{ metadata: { name: 'usual' }, spec: { limits } }];
+    const [{ message }] = plan({
+      pods: pods(2),
+      sizingContextOf: () => ({ gates: NO_GATES, limitRanges }),
+    }).verdicts;
+    assert.match(message, /refused: its cpu .* LimitRange's default/);
+  });
 
   for (const [creationFailure, expected] of [
     ['serviceaccount "web" not found', 'wait ReplacementWouldBeRefused'],

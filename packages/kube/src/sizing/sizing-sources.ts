@@ -7,7 +7,13 @@ import {
   roomOnClosedNode,
   type FitSnapshot,
 } from '@snug/core/fit';
-import { limitsCompute, type LimitRange, type ResourceQuota, type SizingContext } from '@snug/core/sizing';
+import {
+  limitsCompute,
+  limitsPodCount,
+  type LimitRange,
+  type ResourceQuota,
+  type SizingContext,
+} from '@snug/core/sizing';
 import { Cache } from '../cache/cache.ts';
 import type { WatchContext } from '../cache/scope.ts';
 import type { Index } from '../cache/store.ts';
@@ -49,7 +55,8 @@ export class SizingSources {
     this.hpasAimedAt = this.hpas.index(({ targetKey }) => targetKey);
     this.claims = new QuotaClaims(context, options.owners, options.pods);
     this.quotas.onChange((after, before) => {
-      if (!isUsageChange(after, before)) this.claims.noteQuotaChange(changedNamespace(after, before));
+      if ([after, before].some(bearsOnSize) && !isUsageChange(after, before))
+        this.claims.noteQuotaChange(changedNamespace(after, before));
     });
   }
 
@@ -135,9 +142,13 @@ function slimLimitRange(raw: LimitRange): LimitRange {
   return { metadata: identityOf(raw), spec: raw.spec };
 }
 
-/** Keeps a quota that limits CPU or memory, or one that a pod could enter by being given requests. */
+/** It limits CPU or memory, or a pod could enter it by being given requests. */
+function bearsOnSize(quota: ResourceQuota | undefined): boolean {
+  return Boolean(quota && (limitsCompute(quota) || quota.spec?.scopes?.length || quota.spec?.scopeSelector));
+}
+
 function slimQuota(raw: ResourceQuota): ResourceQuota | undefined {
+  if (!bearsOnSize(raw) && !limitsPodCount(raw)) return undefined;
   const { scopes, scopeSelector } = raw.spec ?? {};
-  if (!limitsCompute(raw) && !scopes?.length && !scopeSelector) return undefined;
   return { metadata: identityOf(raw), spec: { scopes, scopeSelector }, status: raw.status };
 }

@@ -74,6 +74,28 @@ export const holdCases = (cluster: TestCluster) => ({
     assert.deepEqual(await scene.disruption(), { replacements: 1, leastReady: 1 });
   },
 
+  async 'starts none that a count of pods would refuse, and still evicts under it'() {
+    const scene = await Scene.open(cluster, {
+      workload: { replicas: 1 },
+      vpa: { annotations: NEW_POD_FIRST },
+    });
+    await scene.ns.create({
+      apiVersion: 'v1',
+      kind: 'ResourceQuota',
+      metadata: { name: 'count' },
+      spec: { hard: { pods: '1' } },
+    });
+    await eventually(async () => (await scene.ns.get('ResourceQuota', 'count')).status?.used?.pods === '1');
+    await scene.recommend();
+    await scene.says('ReplacementWouldBeRefused', /count allows no more pods/);
+    await scene.ns.patch('VPA', 'web', {
+      metadata: { annotations: { 'snug.vpa/new-pod-first': null } },
+      spec: { updatePolicy: { minReplicas: 1 } },
+    });
+    await scene.settlesAt('300m', 1);
+    assert.equal(await scene.replacements(), 1);
+  },
+
   async 'says when the strategy rules that out'() {
     const workload = { replicas: 1, spec: { strategy: { type: 'Recreate' } } };
     const scene = await Scene.open(cluster, { workload, vpa: { annotations: NEW_POD_FIRST } });
