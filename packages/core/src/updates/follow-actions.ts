@@ -94,10 +94,11 @@ function untilDeadline(action: InFlight, { settings, nowMs }: Sighting): Followe
 }
 
 function undoneRestart(
-  { kind, atMs, podName }: InFlight,
+  { kind, atMs, podName, doubtfulSinceMs }: InFlight,
   { isRollingOut, nowMs }: Sighting,
 ): Failure | undefined {
-  if (kind !== 'surge' || isRollingOut !== false || nowMs < atMs + SHOWN_WITHIN_MS) return undefined;
+  if (kind !== 'surge' || doubtfulSinceMs !== undefined) return undefined;
+  if (isRollingOut !== false || nowMs < atMs + SHOWN_WITHIN_MS) return undefined;
   const message = `The rolling restart left pod ${podName} in place: a controller or a person took it back.`;
   return { reason: 'RestartUndone', message };
 }

@@ -75,6 +75,11 @@ describe('following an eviction', () => {
       'RestartUndone',
     ],
     [
+      'unless its call had no answer',
+      { pods: before, kind: 'surge', isRollingOut: false, afterMs: MINUTE, doubtfulSinceMs: NOW },
+      false,
+    ],
+    [
       'fails when no replacement comes',
       { pods: [before[1]], afterMs: 10 * MINUTE },
       false,

@@ -16,7 +16,8 @@ export function replacementObstacle(
 ): Obstacle | undefined {
   const { pod, sizing, need } = candidate;
   // A pod that starts first is charged to the quotas beside the old one.
-  const quotas = kind === 'surge' ? snapshot.sizingContextOf?.(pod).quotas : undefined;
+  const context = kind === 'surge' ? snapshot.sizingContextOf?.(pod) : undefined;
+  const quotas = [...(context?.quotas ?? []), ...(context?.countingQuotas ?? [])];
   const refusal = sizing.refusal ?? quotaRefusal(sizing.spec, pod.spec, quotas, { kind: 'creation' });
   return (
     sizingObstacle(pod, { ...sizing, refusal }, need) ??

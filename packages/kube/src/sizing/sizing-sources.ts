@@ -40,6 +40,7 @@ export class SizingSources {
   private readonly quotas: Cache<ResourceQuota>;
   private readonly hpas: Cache<UtilisationHpa, RawHpa>;
   private readonly limitRangesIn: Index<LimitRange>;
+  private readonly countingQuotasIn: Index<ResourceQuota>;
   private readonly hpasAimedAt: Index<UtilisationHpa>;
   private readonly claims: QuotaClaims;
 
@@ -51,7 +52,10 @@ export class SizingSources {
     this.quotas = new Cache(context, { resource: API.resourceQuotas, slim: slimQuota, optional: true });
     this.hpas = new Cache(context, { resource: API.hpas, slim: slimHpa, optional: true });
     this.limitRangesIn = this.limitRanges.index(namespaceOf);
-    this.quotasIn = this.quotas.index(namespaceOf);
+    this.quotasIn = this.quotas.index((quota) => (bearsOnSize(quota) ? namespaceOf(quota) : undefined));
+    this.countingQuotasIn = this.quotas.index((quota) =>
+      bearsOnSize(quota) ? undefined : namespaceOf(quota),
+    );
     this.hpasAimedAt = this.hpas.index(({ targetKey }) => targetKey);
     this.claims = new QuotaClaims(context, options.owners, options.pods);
     this.quotas.onChange((after, before) => {
@@ -97,6 +101,7 @@ export class SizingSources {
     return {
       ...this.contextForNew(replacementOf(pod, {}, template), chain),
       template: template?.spec,
+      countingQuotas: this.countingQuotasIn(namespaceOf(pod)),
       closedNodeRoom: snapshot && roomOnClosedNode(snapshot, pod),
     };
   }
