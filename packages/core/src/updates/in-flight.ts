@@ -54,8 +54,6 @@ export function beginAction(
   open: readonly InFlight[] = [],
 ): InFlight {
   const { kind, pod, changes } = action;
-  // The pods that open evictions have taken are owed too.
-  const livePods = Math.max(pods.filter(isLive).length, ...open.map((other) => other.livePods ?? 0));
   const knownUids = new Set(kind === 'resize' ? [] : pods.map(uidOf));
   return {
     kind,
@@ -68,9 +66,14 @@ export function beginAction(
     displaced:
       kind === 'evict' ? open.find(({ replacementUid }) => replacementUid === uidOf(pod)) : undefined,
     replicas,
-    livePods: replicas === undefined && kind !== 'resize' ? livePods : undefined,
+    livePods: replicas === undefined && kind !== 'resize' ? podsOwed(pods, open) : undefined,
     planned: action.kind === 'resize' ? undefined : action.replacement,
   };
+}
+
+/** The live pods, and those that open evictions have taken. */
+function podsOwed(pods: readonly Pod[], open: readonly InFlight[]): number {
+  return Math.max(pods.filter(isLive).length, ...open.map(({ livePods = 0 }) => livePods));
 }
 
 /** What a newly started updater assumes: every young, sized pod that is not Ready yet replaces one that was evicted. */

@@ -12,9 +12,10 @@ export function coverageWarnings(samples: readonly TraceSample[], warmUpMs: numb
   if (scoredMs <= 0)
     return [`not scored, as it ends within the warm-up of ${readableDuration(warmUpMs)}; see --warm-up`];
 
-  const steps = minutesRun(samples).map((minutes) => minutes * MINUTE_MS);
+  const steps = stepsMs(samples);
+  const runsMs = minutesRun(samples, steps).map((minutes) => minutes * MINUTE_MS);
   const learntMs = samples.reduce(
-    (sumMs, { timeMs }, index) => sumMs + (timeMs < startMs ? (steps[index] ?? 0) : 0),
+    (sumMs, { timeMs }, index) => sumMs + (timeMs < startMs ? (runsMs[index] ?? 0) : 0),
     0,
   );
   const warnings: string[] = [];
@@ -22,7 +23,7 @@ export function coverageWarnings(samples: readonly TraceSample[], warmUpMs: numb
     warnings.push(
       `samples cover only ${readableDuration(learntMs)} of the warm-up, so the scores include the time of learning`,
     );
-  if (scoredMs + (stepsMs(samples).at(-1) ?? 0) < DAY_MS)
+  if (scoredMs + (steps.at(-1) ?? 0) < DAY_MS)
     warnings.push(`only ${readableDuration(scoredMs)} is scored, which is too little for figures by the day`);
   return warnings;
 }

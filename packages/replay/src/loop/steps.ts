@@ -21,6 +21,6 @@ export function stepsMs(samples: readonly TraceSample[]): number[] {
 }
 
 /** How long the container ran for each sample: its whole step, unless the source knows better. */
-export function minutesRun(samples: readonly TraceSample[]): number[] {
-  return stepsMs(samples).map((stepMs, index) => samples[index]?.minutes ?? stepMs / MINUTE_MS);
+export function minutesRun(samples: readonly TraceSample[], steps = stepsMs(samples)): number[] {
+  return steps.map((stepMs, index) => samples[index]?.minutes ?? stepMs / MINUTE_MS);
 }
