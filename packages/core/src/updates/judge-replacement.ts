@@ -1,13 +1,18 @@
 import { allContainers, isTerminating, type Pod } from '../api/index.ts';
 import type { Failure } from '../holds/index.ts';
 import { boostedContainers, observedContainers } from '../sizing/index.ts';
-import { amountOf } from '../units/index.ts';
+import { amountOf, SECOND_MS } from '../units/index.ts';
 import { overwriteOf } from './back-off.ts';
 import type { InFlight } from './in-flight.ts';
+import { createdMs, uidOf } from './pod-state.ts';
 import type { Change } from './verdict.ts';
 
+// A receipt passes through Redis, and can arrive well after its pod.
+const RECEIPT_LAG_MS = 5 * SECOND_MS;
+
 /** Judged at first sight, because a user may later replace the pod's annotations. */
-export function judgeReplacement({ changes, hasReceipt }: InFlight, pod: Pod): Failure | undefined {
+export function judgeReplacement(action: InFlight, pod: Pod, siblings: readonly Pod[] = []): Failure | undefined {
+  const { changes, hasReceipt } = action;
   const { name } = pod.metadata;
   const actual = ({ container, resource, of }: Change): number | undefined => {
     const resources = allContainers(pod).find((candidate) => candidate.name === container)?.resources;
@@ -31,13 +36,19 @@ export function judgeReplacement({ changes, hasReceipt }: InFlight, pod: Pod): F
     ...new Set(changes.filter((change) => actual(change) !== change.to).map(({ container }) => container)),
   ];
   if (containers.length === 0) return undefined;
-  if (!hasReceipt)
+  if (!hasReceipt || siblings.some((sibling) => explainsReceipt(sibling, action)))
     return { reason: 'WebhookMissed', message: `Pod ${name} was created without passing through admission.` };
   return {
     reason: 'PatchOverwritten',
     message: `Something, probably another webhook, undid admission's patch of container ${containers.join(' and ')} in pod ${name}.`,
     containers,
   };
+}
+
+/** A receipt names the VPA and not the pod, which has no name yet. So it may be that of any pod admitted lately. */
+function explainsReceipt(pod: Pod, { knownUids, atMs }: InFlight): boolean {
+  const isRecent = !knownUids.has(uidOf(pod)) || createdMs(pod) >= atMs - RECEIPT_LAG_MS;
+  return isRecent && observedContainers(pod) !== undefined;
 }
 
 /** One that somebody deletes is no failure. */

@@ -117,6 +117,20 @@ describe('following an eviction', () => {
     });
   }
 
+  for (const [sibling, isKnown, ageSeconds, annotations, reason] of [
+    ['admitted since', false, 60, admitted, 'WebhookMissed'],
+    ['admitted just before', true, 1, admitted, 'WebhookMissed'],
+    ['admitted long before', true, 60, admitted, 'PatchOverwritten'],
+    ['that has lost its marks too', false, 0, undefined, 'PatchOverwritten'],
+  ]) {
+    it(`says ${reason} of an unmarked pod with a receipt, beside a sibling ${sibling}`, () => {
+      const knownUids = new Set([...action.knownUids, ...(isKnown ? ['sibling'] : [])]);
+      const now = [pod('new'), pod('sibling', { ageSeconds, annotations })];
+      const open = [{ ...action, knownUids, hasReceipt: true }];
+      assert.equal(followActions(open, { pods: now }, DEFAULT_UPDATE_SETTINGS, NOW).failure.reason, reason);
+    });
+  }
+
   it('does not take a startup boost for a pod that failed to shrink', () => {
     const large = { pods: pods(2, { requests: { cpu: '600m' } }), replicas: 2 };
     const shrinking = beginAction(plan(large).verdicts[0], large, NOW);
