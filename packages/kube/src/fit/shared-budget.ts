@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { readBudgetShare, writeRecord } from '@snug/core/node-groups';
 import { SECOND_MS } from '@snug/core/units';
 import { repeat } from '@snug/runtime';
@@ -26,6 +27,8 @@ const MOST_CONFLICTS = 3;
  */
 export class SharedBudget {
   private held = 0;
+  /** Evictions that `inUse()` counts and that have no slot yet. */
+  private asking = 0;
   private writtenAtMs = -Infinity;
   private refusedAtMs = -Infinity;
   private turn: Promise<unknown> = Promise.resolve();
@@ -39,17 +42,27 @@ export class SharedBudget {
     );
   }
 
-  /** Whether the share covers `inUse()`. Count the coming eviction in that first. */
+  /** Whether the share covers the coming eviction. Count it in `inUse()` first, and take it out at once if not. */
   async covers(): Promise<boolean> {
     if (!this.options.isShared()) return true;
-    return this.inTurn(async () => {
-      const wanted = this.options.inUse();
-      if (wanted <= this.held && !this.isAging) return true;
-      if (Date.now() - this.refusedAtMs < RETRY_AFTER_MS) return false;
-      const isGranted = await this.hold(wanted, true);
-      if (!isGranted) this.refusedAtMs = Date.now();
-      return isGranted;
-    });
+    this.asking++;
+    const answer = this.inTurn(() => this.grantOne());
+    // Nothing is counted until the caller has heard the answer.
+    void this.inTurn(() => setImmediate().then(() => this.asking--));
+    return answer;
+  }
+
+  private async grantOne(): Promise<boolean> {
+    const wanted = this.granted + 1;
+    if (wanted <= this.held && !this.isAging) return true;
+    if (Date.now() - this.refusedAtMs < RETRY_AFTER_MS) return false;
+    const isGranted = await this.hold(wanted, true);
+    if (!isGranted) this.refusedAtMs = Date.now();
+    return isGranted;
+  }
+
+  private get granted(): number {
+    return Math.max(this.options.inUse() - this.asking, 0);
   }
 
   private get isAging(): boolean {
@@ -59,9 +72,9 @@ export class SharedBudget {
   /** Gives back what is no longer used, renews the rest, and owns up to evictions from before the sharing. */
   private async settle(): Promise<void> {
     if (!this.options.isShared()) return;
-    const inUse = this.options.inUse();
+    const { granted } = this;
     const isFirst = this.writtenAtMs === -Infinity;
-    if (isFirst || inUse !== this.held || (this.held > 0 && this.isAging)) await this.hold(inUse, false);
+    if (isFirst || granted !== this.held || (this.held > 0 && this.isAging)) await this.hold(granted, false);
   }
 
   private async hold(held: number, mustFit: boolean): Promise<boolean> {
