@@ -69,6 +69,8 @@ describe('a change window', () => {
     ['22-6 Mon-Fri, Sat,Sun 0-24', /"Mon-Fri,Sat,Sun" could go with either side/],
     ['Mon-Fri 22-6, UTC, 0-24 Sat-Sun', /either side/],
     ['Mon-Fri 12-13,22-6, 0-24 Sat', /either side/],
+    ['22-6 Mon-Fri, Sat,Sun, 0-24', /either side/],
+    ['Mon-Fri 22-6, 0-24, Sat,Sun', /either side/],
     ['9-9', /closes as it opens/],
     ['9-17 UTC; Sat Asia/Tokyo', /several time zones/],
     ['Mon;'.repeat(200), /longer than 512/],

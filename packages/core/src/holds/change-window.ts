@@ -73,11 +73,14 @@ function pairsIn(words: readonly Word[]): string[][] {
   return pairs;
 }
 
-/** A list that touches both its neighbours might be parted anywhere, and giving it to both could open the window all week. */
+/** A list that touches both its neighbours might be parted anywhere. Nor is one meant for both that would then never close. */
 function requireOneReading([before = [], list = [], after = []]: readonly Word[][]): void {
   const touch = (left: Word[], right: Word[]): boolean =>
     left.at(-1)?.commasBefore === right[0]?.commasBefore;
-  if (list.length > 1 && touch(before, list) && touch(list, after))
+  const neverCloses = spansOf(textsOf([...before, ...list, ...after])).some(
+    ({ days, lengthMinutes }) => new Set(days).size * lengthMinutes === WEEK_MINUTES,
+  );
+  if (list.length > 1 && (neverCloses || (touch(before, list) && touch(list, after))))
     throw new RangeError(`"${textsOf(list).join(',')}" could go with either side: put ; between the spans`);
 }
 
