@@ -11,6 +11,7 @@ import {
   pathOf,
   PodTargets,
   slimMeta,
+  stayLeader,
   Targets,
   writeVpaStatus,
 } from '@snug/kube';
@@ -169,6 +170,28 @@ describe('the Kubernetes layer', () => {
       assert.equal(socket.destroyed, true);
     },
 
+    async 'waits as long as the API server asks before it watches again'() {
+      const watchedAtMs = [];
+      const busy = { kind: 'Status', code: 429, details: { retryAfterSeconds: 2 } };
+      const kube = await throughRelay(
+        (call) => call.includes('watch=true') && watchedAtMs.push(performance.now()) === 1 && busy,
+      );
+      await new Cache({ ...context, kube }, { resource: API.nodes, slim: (raw) => raw }).synced();
+      await eventually(() => watchedAtMs.length > 1);
+      assert.ok(watchedAtMs[1] - watchedAtMs[0] > 1900);
+    },
+
+    async 'warns once of a watch that keeps failing, and keeps saying why'() {
+      let watches = 0;
+      const kube = await throughRelay((call) => call.includes('watch=true') && ++watches > 0 && 500);
+      const log = createLogger('test', 'silent');
+      const warn = mock.method(log, 'warn');
+      const nodes = new Cache({ ...context, kube, log }, { resource: API.nodes, slim: (raw) => raw });
+      await eventually(() => watches > 3);
+      assert.equal(warn.mock.callCount(), 1);
+      assert.match(nodes.problem, /^Cannot watch nodes: .*500/);
+    },
+
     async 'says that a kind does not exist'() {
       const ns = await cluster.namespace();
       await ns.create(vpa('web', { target: { kind: 'Deploymint' } }));
@@ -235,6 +258,17 @@ describe('the Kubernetes layer', () => {
       );
       await second.release();
       assert.ok(await third.tryHold());
+    },
+
+    async 'gives up leading when a renewal never returns'() {
+      const ns = await cluster.namespace();
+      const timing = { durationMs: 3000, renewDeadlineMs: 2000, retryPeriodMs: 100 };
+      const lock = new LeaseLock(context.kube, { namespace: ns.name, name: 'lock' }, timing);
+      await eventually(async () => (await lock.tryHold()) && lock.isHeld);
+      // As when a login plugin hangs, which no call's timeout covers.
+      mock.method(lock, 'tryHold', () => new Promise(() => {}));
+      await stayLeader(lock, context.log, stopped.signal);
+      assert.equal(lock.isHeld, false);
     },
 
     async 'does not wait out a Lease anew when the write that takes it fails'() {

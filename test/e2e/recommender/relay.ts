@@ -17,7 +17,12 @@ export async function startRelay({ kwok }: TestCluster, screen: (call: string) =
     } = incoming;
     const status = await screen(`${method} ${url}`);
     if (typeof status === 'number') return void outgoing.writeHead(status).end();
-    if (status?.kind === 'Status') return void outgoing.writeHead(status.code).end(JSON.stringify(status));
+    if (status?.kind === 'Status') {
+      const wait = status.details?.retryAfterSeconds;
+      return void outgoing
+        .writeHead(status.code, wait && { 'retry-after': wait })
+        .end(JSON.stringify(status));
+    }
     const onward = request(kwok.server + url, { method, headers, agent }, (answer) => {
       outgoing.writeHead(answer.statusCode, answer.headers).flushHeaders();
       answer.on('error', () => outgoing.destroy()).pipe(outgoing);
