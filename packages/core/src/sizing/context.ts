@@ -57,7 +57,7 @@ export interface SizingContext {
   maxBoostMillicores?: number;
   limitRanges?: readonly LimitRange[];
   quotas?: readonly ResourceQuota[];
-  /** Those that only count pods. They refuse every size alike, so they matter only to a pod that comes on top. */
+  /** Those that only count pods or ReplicaSets. They refuse every size alike, so they matter only to a pod that comes on top. */
   countingQuotas?: readonly ResourceQuota[];
   quotaClaim?: QuotaClaim;
   /** The nodes that the pod may run on; the largest are enough. */

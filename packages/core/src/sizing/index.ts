@@ -3,7 +3,15 @@ export { chargeOn, largestChargeOn } from './charge.ts';
 export type * from './context.ts';
 export { describeCap } from './describe.ts';
 export { withDefaults } from './limit-ranges.ts';
-export { contestedQuota, limitsCompute, limitsPodCount, quotaRefusal, shortLinesFor } from './quota.ts';
+export {
+  contestedQuota,
+  limitsCompute,
+  limitsPodCount,
+  limitsReplicaSetCount,
+  quotaRefusal,
+  restartRefusal,
+  shortLinesFor,
+} from './quota.ts';
 export { QuotaTally } from './quota-tally.ts';
 export {
   annotationsAfterResize,

@@ -20,9 +20,14 @@ const QUOTA_KEYS = RESOURCES.flatMap((resource): { key: string; resource: Resour
 ]);
 
 const POD_COUNT_KEYS = ['pods', 'count/pods'];
+const REPLICA_SET_COUNT_KEY = 'count/replicasets.apps';
 
 export function limitsPodCount(quota: ResourceQuota): boolean {
   return POD_COUNT_KEYS.some((key) => quota.status?.hard?.[key] !== undefined);
+}
+
+export function limitsReplicaSetCount(quota: ResourceQuota): boolean {
+  return quota.status?.hard?.[REPLICA_SET_COUNT_KEY] !== undefined;
 }
 
 export function limitsCompute(quota: ResourceQuota): boolean {
@@ -90,6 +95,16 @@ export function quotaRefusal(
     if (isFull && occasion.kind !== 'resize') return refuse('allows no more pods');
   }
   return undefined;
+}
+
+/** Why a quota would stall a rolling restart, which makes a ReplicaSet and starts `next` beside the old pod. */
+export function restartRefusal(next: PodSpec, quotas: readonly ResourceQuota[]): Refusal | undefined {
+  const ofPod = quotaRefusal(next, next, quotas, { kind: 'creation' });
+  if (ofPod) return { ...ofPod, message: `${ofPod.message}, as new-pod-first starts it beside the old one` };
+  const full = quotas.find((quota) => freeIn(quota, REPLICA_SET_COUNT_KEY, 'memory') < 1);
+  if (!full) return undefined;
+  const message = `ResourceQuota ${full.metadata.name} allows no more ReplicaSets, and new-pod-first needs one`;
+  return { reason: 'ResourceQuota', message };
 }
 
 /** The limits on CPU and memory that have no room for one more such pod. */

@@ -11,7 +11,11 @@ import type { Change } from './verdict.ts';
 const RECEIPT_LAG_MS = 5 * SECOND_MS;
 
 /** Judged at first sight, because a user may later replace the pod's annotations. */
-export function judgeReplacement(action: InFlight, pod: Pod, siblings: readonly Pod[] = []): Failure | undefined {
+export function judgeReplacement(
+  action: InFlight,
+  pod: Pod,
+  siblings: readonly Pod[] = [],
+): Failure | undefined {
   const { changes, hasReceipt } = action;
   const { name } = pod.metadata;
   const actual = ({ container, resource, of }: Change): number | undefined => {

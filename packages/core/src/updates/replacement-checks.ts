@@ -1,5 +1,5 @@
 import { isReady, type Pod } from '../api/index.ts';
-import { describeCap, quotaRefusal, type ContainerSizing, type PodSizing } from '../sizing/index.ts';
+import { describeCap, restartRefusal, type ContainerSizing, type PodSizing } from '../sizing/index.ts';
 import { readableAmount } from '../units/index.ts';
 import { isShortOfQuota, whyNotCreated } from './creation-failure.ts';
 import type { Candidate } from './decide-eviction.ts';
@@ -15,10 +15,9 @@ export function replacementObstacle(
   snapshot: UpdateSnapshot,
 ): Obstacle | undefined {
   const { pod, sizing, need } = candidate;
-  // A pod that starts first is charged to the quotas beside the old one.
   const context = kind === 'surge' ? snapshot.sizingContextOf?.(pod) : undefined;
   const quotas = [...(context?.quotas ?? []), ...(context?.countingQuotas ?? [])];
-  const refusal = sizing.refusal ?? quotaRefusal(sizing.spec, pod.spec, quotas, { kind: 'creation' });
+  const refusal = sizing.refusal ?? restartRefusal(sizing.spec, quotas);
   return (
     sizingObstacle(pod, { ...sizing, refusal }, need) ??
     failingControllerObstacle(candidate) ??

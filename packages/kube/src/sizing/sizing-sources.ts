@@ -10,6 +10,7 @@ import {
 import {
   limitsCompute,
   limitsPodCount,
+  limitsReplicaSetCount,
   type LimitRange,
   type ResourceQuota,
   type SizingContext,
@@ -153,7 +154,7 @@ function bearsOnSize(quota: ResourceQuota | undefined): boolean {
 }
 
 function slimQuota(raw: ResourceQuota): ResourceQuota | undefined {
-  if (!bearsOnSize(raw) && !limitsPodCount(raw)) return undefined;
+  if (!bearsOnSize(raw) && !limitsPodCount(raw) && !limitsReplicaSetCount(raw)) return undefined;
   const { scopes, scopeSelector } = raw.spec ?? {};
   return { metadata: identityOf(raw), spec: { scopes, scopeSelector }, status: raw.status };
 }

@@ -96,6 +96,29 @@ export const holdCases = (cluster: TestCluster) => ({
     assert.equal(await scene.replacements(), 1);
   },
 
+  async 'starts none while a quota has no room for its ReplicaSet'() {
+    const scene = await Scene.open(cluster, {
+      workload: { replicas: 1 },
+      vpa: { annotations: NEW_POD_FIRST },
+    });
+    const allowing = (count) => ({ spec: { hard: { 'count/replicasets.apps': count } } });
+    await scene.ns.create({
+      apiVersion: 'v1',
+      kind: 'ResourceQuota',
+      metadata: { name: 'count' },
+      ...allowing('1'),
+    });
+    await eventually(
+      async () =>
+        (await scene.ns.get('ResourceQuota', 'count')).status?.used?.['count/replicasets.apps'] === '1',
+    );
+    await scene.recommend();
+    await scene.says('ReplacementWouldBeRefused', /count allows no more ReplicaSets/);
+    await scene.ns.patch('ResourceQuota', 'count', allowing('2'));
+    await scene.settlesAt('300m', 1);
+    assert.deepEqual(await scene.disruption(), { replacements: 1, leastReady: 1 });
+  },
+
   async 'says when the strategy rules that out'() {
     const workload = { replicas: 1, spec: { strategy: { type: 'Recreate' } } };
     const scene = await Scene.open(cluster, { workload, vpa: { annotations: NEW_POD_FIRST } });
