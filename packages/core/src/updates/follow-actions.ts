@@ -69,8 +69,7 @@ function followReplacing(last: InFlight, sighting: Sighting): Followed {
 
   const undone = replacement || hasLeft ? undefined : undoneRestart(action, sighting);
   if (undone) return { open: [], failure: undone };
-  const failure =
-    (newcomer && judgeReplacement(action, newcomer, sighting.pods)) ?? judgeRefusal(replacement);
+  const failure = (newcomer && judgeReplacement(action, newcomer, sighting)) ?? judgeRefusal(replacement);
   const isOver = action.replacementUid
     ? !replacement || !isLive(replacement) || (isReady(replacement) && hasLeft && !action.availableAtMs)
     : hasLeft && isNoLongerWanted(action, sighting);

@@ -1,9 +1,9 @@
-import { allContainers, isTerminating, type Pod } from '../api/index.ts';
+import { allContainers, isLive, isTerminating, type Pod } from '../api/index.ts';
 import type { Failure } from '../holds/index.ts';
 import { boostedContainers, observedContainers } from '../sizing/index.ts';
 import { amountOf, SECOND_MS } from '../units/index.ts';
 import { overwriteOf } from './back-off.ts';
-import type { InFlight } from './in-flight.ts';
+import type { InFlight, Population } from './in-flight.ts';
 import { createdMs, uidOf } from './pod-state.ts';
 import type { Change } from './verdict.ts';
 
@@ -14,9 +14,9 @@ const RECEIPT_LAG_MS = 5 * SECOND_MS;
 export function judgeReplacement(
   action: InFlight,
   pod: Pod,
-  siblings: readonly Pod[] = [],
+  population: Population = { pods: [] },
 ): Failure | undefined {
-  const { changes, hasReceipt } = action;
+  const { changes } = action;
   const { name } = pod.metadata;
   const actual = ({ container, resource, of }: Change): number | undefined => {
     const resources = allContainers(pod).find((candidate) => candidate.name === container)?.resources;
@@ -40,7 +40,7 @@ export function judgeReplacement(
     ...new Set(changes.filter((change) => actual(change) !== change.to).map(({ container }) => container)),
   ];
   if (containers.length === 0) return undefined;
-  if (!hasReceipt || siblings.some((sibling) => explainsReceipt(sibling, action)))
+  if (!hasOwnReceipt(action, population))
     return { reason: 'WebhookMissed', message: `Pod ${name} was created without passing through admission.` };
   return {
     reason: 'PatchOverwritten',
@@ -49,10 +49,15 @@ export function judgeReplacement(
   };
 }
 
-/** A receipt names the VPA and not the pod, which has no name yet. So it may be that of any pod admitted lately. */
-function explainsReceipt(pod: Pod, { knownUids, atMs }: InFlight): boolean {
-  const isRecent = !knownUids.has(uidOf(pod)) || createdMs(pod) >= atMs - RECEIPT_LAG_MS;
-  return isRecent && observedContainers(pod) !== undefined;
+/** A receipt names the VPA and not the pod, which has no name yet. So it may be for a sibling, even one not seen yet. */
+function hasOwnReceipt(
+  { hasReceipt, knownUids, atMs }: InFlight,
+  { pods, replicas = 0 }: Population,
+): boolean {
+  if (!hasReceipt || pods.filter(isLive).length < replicas) return false;
+  const isRecent = (pod: Pod): boolean =>
+    !knownUids.has(uidOf(pod)) || createdMs(pod) >= atMs - RECEIPT_LAG_MS;
+  return !pods.some((pod) => isRecent(pod) && observedContainers(pod) !== undefined);
 }
 
 /** One that somebody deletes is no failure. */
