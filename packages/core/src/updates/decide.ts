@@ -6,7 +6,7 @@ import { decideEviction } from './decide-eviction.ts';
 import { decideResize, withdrawResize } from './decide-resize.ts';
 import { isCure, needOf, type Due } from './need.ts';
 import { isSurplus } from './ordinals.ts';
-import { holdsUpOwnRestart } from './own-restart.ts';
+import { holdsUpOwnRestartAtMs } from './own-restart.ts';
 import { uidOf } from './pod-state.ts';
 import type { ReplicaGroup } from './replica-group.ts';
 import type { Situation } from './snapshot.ts';
@@ -138,9 +138,12 @@ function rolloutObstacle(
       reason: 'RolloutInProgress',
       message: `${group.name} is scaling down, and will remove pod ${pod.metadata.name}.`,
     };
-  if (!group.isRollingOut || holdsUpOwnRestart(pod, situation)) return undefined;
+  if (!group.isRollingOut) return undefined;
+  const untilMs = holdsUpOwnRestartAtMs(pod, situation);
+  if (situation.nowMs >= (untilMs ?? Infinity)) return undefined;
   return {
     reason: 'RolloutInProgress',
     message: 'Waiting for the rollout to end. Its new pods are sized as they start.',
+    untilMs,
   };
 }

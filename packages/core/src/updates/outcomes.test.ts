@@ -99,6 +99,12 @@ describe('following an eviction', () => {
     ],
     ['fails when admission never saw it', { pods: [before[1], pod('new')] }, false, 'WebhookMissed'],
     [
+      'though its receipt may be for a pod that is still missing',
+      { pods: [before[1], pod('new')], hasReceipt: true, replicas: 3 },
+      false,
+      'WebhookMissed',
+    ],
+    [
       "fails when admission's marks are gone too",
       { pods: [before[1], pod('new')], hasReceipt: true },
       false,
@@ -202,7 +208,8 @@ describe('following an eviction', () => {
       }).verdicts[0];
     assert.equal(outcomeWith({ 'snug.vpa/restarted-at': ago(700) }).kind, 'evict');
     assert.equal(outcomeWith({}).reason, 'RolloutInProgress');
-    assert.equal(outcomeWith({ 'snug.vpa/restarted-at': ago(700) }, 2).reason, 'RolloutInProgress');
+    const { reason, untilMs } = outcomeWith({ 'snug.vpa/restarted-at': ago(700) }, 2);
+    assert.deepEqual([reason, untilMs], ['RolloutInProgress', NOW - 2000 + 10 * MINUTE]);
   });
 
   it("is not assumed of a Job's pod after a restart", () => {
