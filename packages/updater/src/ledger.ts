@@ -33,6 +33,7 @@ interface Page {
   /** By the UID of the evicted pod. */
   bookings: Map<string, Booking>;
   failure?: Failure;
+  failedAtMs?: number;
 }
 
 /** The updater's own recent actions, which count until the caches show their outcome. Idle VPAs take no room. */
@@ -79,12 +80,12 @@ export class Ledger {
     const byUid = podsByUid(snapshot);
     const { open, failure } = followActions(page.inFlight, populationOf(snapshot), this.settings, nowMs);
     page.inFlight = open;
-    page.failure ??= failure;
+    if (failure && !page.failure) Object.assign(page, { failure, failedAtMs: nowMs });
     this.followBookings(page, byUid);
     for (const uid of page.setbacks.keys()) if (!byUid.has(uid)) page.setbacks.delete(uid);
     if (open.length === 0 && page.setbacks.size === 0 && !page.failure) this.pages.delete(key);
     const setbacks = new Map([...page.setbacks].filter(([, { untilMs }]) => nowMs < untilMs));
-    return { inFlight: open, setbacks, failure: page.failure };
+    return { inFlight: open, setbacks, failure: page.failure, failedAtMs: page.failedAtMs };
   }
 
   /** When the VPA's earliest open action times out. */

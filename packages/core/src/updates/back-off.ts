@@ -69,7 +69,10 @@ function afterFailure(stored: BackOff | undefined, failure: Failure, situation: 
     // A webhook that was missed keeps its quick second chance.
     return renew(failure.containers && stored, failure, nowMs, situation);
   }
-  return stored && nowMs < stored.untilMs ? widen(stored, failure) : renew(stored, failure, nowMs, situation);
+  // A failure stays in memory until its write is answered, which can take longer than the back-off.
+  const failedAtMs = situation.snapshot.memory?.failedAtMs ?? Infinity;
+  const isCovered = stored && (nowMs < stored.untilMs || failedAtMs <= stored.sinceMs);
+  return isCovered ? widen(stored, failure) : renew(stored, failure, nowMs, situation);
 }
 
 function afterOverwrite(

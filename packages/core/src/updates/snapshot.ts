@@ -37,6 +37,7 @@ export interface UpdaterMemory {
   setbacks: ReadonlyMap<string, Setback>;
   /** A replacement that has just turned out badly. */
   failure?: Failure;
+  failedAtMs?: number;
 }
 
 /** A call for this pod that the API server turned down, and that is not repeated before `untilMs`. */
