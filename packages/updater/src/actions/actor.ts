@@ -13,7 +13,7 @@ import type { UpdaterMetrics } from '../reporting/metrics.ts';
 import type { Lanes } from '../scheduling/turns.ts';
 import { evict, markResized, resize, surge } from './calls.ts';
 import { setbackOf, wasRefused } from './setbacks.ts';
-import { asksTheSame, sharedBudgetObstacle } from './shared-slot.ts';
+import { asksTheSame, hasLostReadyPod, sharedBudgetObstacle } from './shared-slot.ts';
 import { USAGE_NOTE, usageNoteChange } from './usage-note.ts';
 
 const SHARED_BUDGET_RETRY_MS = 1000;
@@ -79,13 +79,14 @@ export class Actor {
 
   private async carryOut(key: string, { vpa, snapshot }: Review, action: Action): Promise<void> {
     const { config, sources, ledger, lanes, events, metrics } = this.parts;
-    const isCrowded =
-      needsSlot(action, snapshot) && ledger.pendingReplacements >= config.maxPendingReplacements;
+    const pendingBefore = ledger.pendingReplacements;
+    const isCrowded = needsSlot(action, snapshot) && pendingBefore >= config.maxPendingReplacements;
     if (sources.problem || isCrowded) return;
     const atMs = Date.now();
     ledger.begin(key, action, snapshot, atMs);
     lanes.evictions.freeSlotOf(key);
-    if (action.kind !== 'resize' && !(await this.takeSharedSlot(key, vpa, action))) return;
+    const addsPending = ledger.pendingReplacements > pendingBefore;
+    if (addsPending && !(await this.takeSharedSlot(key, snapshot, action))) return;
     const stopTimer = metrics.steps.startTimer({ step: 'EvictPods' });
     try {
       await this.call(vpa, action, snapshot.target, atMs);
@@ -99,11 +100,18 @@ export class Actor {
     }
   }
 
-  /** With `snug nodes`, this takes calls of its own, and the VPA may be paused or switched off meanwhile. */
-  private async takeSharedSlot(key: string, vpa: Vpa, action: Action): Promise<boolean> {
+  /** With `snug nodes`, this takes calls of its own, and meanwhile the VPA may be paused, or a sibling fail. */
+  private async takeSharedSlot(
+    key: string,
+    { vpa, pods }: Review['snapshot'],
+    action: Action,
+  ): Promise<boolean> {
     const { sources, ledger, sharedBudget } = this.parts;
     const obstacle = await sharedBudgetObstacle(sharedBudget);
-    const isStale = sources.problem !== undefined || !asksTheSame(sources.targets.vpas.get(key), vpa);
+    const isStale =
+      sources.problem !== undefined ||
+      !asksTheSame(sources.targets.vpas.get(key), vpa) ||
+      hasLostReadyPod(pods, sources.targets.pods);
     if (isStale) ledger.cancel(key, action.pod);
     else if (obstacle) {
       const setback = { ...obstacle, change: describeChanges(action.changes) };

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { asksTheSame, sharedBudgetObstacle } from './shared-slot.ts';
+import { ago, pod } from '../../../../test/fixtures/updates-examples.ts';
+import { asksTheSame, hasLostReadyPod, sharedBudgetObstacle } from './shared-slot.ts';
 
 describe('a slot of the shared budget', () => {
   it('tells a budget that is used up from one that cannot be read', async () => {
@@ -10,6 +11,17 @@ describe('a slot of the shared budget', () => {
     );
     assert.deepEqual([free, full.reason, failing.reason], [undefined, 'ClusterBusy', 'UpdateFailed']);
     assert.match(failing.message, /forbidden/);
+  });
+
+  it('is given up once a pod that served is unready, leaving or gone, and not for one that was down', () => {
+    const planned = [pod('up'), pod('down', { ready: false })];
+    const leaving = pod('up', { metadata: { deletionTimestamp: ago(0) } });
+    assert.deepEqual(
+      [pod('up', { ready: false }), leaving, undefined, pod('up')].map((now) =>
+        hasLostReadyPod(planned, new Map([['shop/up', now]])),
+      ),
+      [true, true, true, false],
+    );
   });
 
   it('is given up for a VPA that was deleted, edited or paused meanwhile, and not for a new status', () => {

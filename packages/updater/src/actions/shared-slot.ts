@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Vpa } from '@snug/core/api';
+import { isLive, isReady, keyOf, type Pod, type Vpa } from '@snug/core/api';
 import type { Obstacle } from '@snug/core/updates';
 import type { SharedBudget } from '@snug/kube/fit';
 import { describeError } from '@snug/runtime';
@@ -18,6 +18,12 @@ export async function sharedBudgetObstacle(
     const message = `Cannot draw on the disruption budget that is shared with "snug nodes": ${describeError(error)}.`;
     return { reason: 'UpdateFailed', message };
   }
+}
+
+/** Of the pods that a plan was made from, one that served has stopped. */
+export function hasLostReadyPod(planned: readonly Pod[], now: Pick<Map<string, Pod>, 'get'>): boolean {
+  const serves = (pod?: Pod): boolean => pod !== undefined && isLive(pod) && isReady(pod);
+  return planned.some((pod) => serves(pod) && !serves(now.get(keyOf(pod))));
 }
 
 /** Neither its spec nor its annotations have changed. */
