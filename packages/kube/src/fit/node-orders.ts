@@ -9,9 +9,16 @@ const RENEW_AFTER_MS = MINUTE_MS;
 /** Keeps the ConfigMap far below its size limit. Later pods get their turn as these move. */
 const MOST_OPEN_ORDERS = 500;
 
+interface Placed {
+  /** Absent while the last write has had no answer, so that the order may or may not stand. */
+  sizes?: string;
+  atMs: number;
+}
+
 /** The updater's side of ordering a node. An order ends with its pod, or five minutes after its last repeat. */
 export class NodeOrders {
-  private readonly placed = new Map<string, { sizes: string; atMs: number }>();
+  private readonly placed = new Map<string, Placed>();
+  private lastWrite: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly context: LinkContext) {}
 
@@ -32,18 +39,28 @@ export class NodeOrders {
     for (const [other, { atMs }] of this.placed) if (nowMs - atMs > ORDER_LIFE_MS) this.placed.delete(other);
     if (!last && this.placed.size >= MOST_OPEN_ORDERS) return false;
 
+    const order: Placed = { atMs: nowMs };
+    this.placed.set(uid, order);
     await this.write(uid, writeRecord({ untilMs: nowMs + ORDER_LIFE_MS, podKey: keyOf(pod), resources }));
-    this.placed.set(uid, { sizes, atMs: nowMs });
+    order.sizes = sizes;
     return last?.sizes !== sizes;
   }
 
   /** For a pod that no longer needs replacing. Does nothing if it has no order. */
   async withdraw({ metadata: { uid = '' } }: Pod): Promise<void> {
-    if (this.placed.delete(uid)) await this.write(uid, null);
+    const last = this.placed.get(uid);
+    if (!last) return;
+    const order: Placed = { atMs: last.atMs };
+    this.placed.set(uid, order);
+    await this.write(uid, null);
+    if (this.placed.get(uid) === order) this.placed.delete(uid);
   }
 
+  /** One at a time, so that a withdrawal cannot overtake its order. */
   private async write(uid: string, record: string | null): Promise<void> {
     const { kube, ownNamespace: namespace } = this.context;
-    await kube.patch(API.configMaps, { namespace, name: LINK_MAPS.orders }, { data: { [uid]: record } });
+    const send = (): Promise<unknown> =>
+      kube.patch(API.configMaps, { namespace, name: LINK_MAPS.orders }, { data: { [uid]: record } });
+    await (this.lastWrite = this.lastWrite.then(send, send));
   }
 }

@@ -73,8 +73,9 @@ export class SharedBudget {
   private async settle(): Promise<void> {
     if (!this.options.isShared()) return;
     const { granted } = this;
-    const isFirst = this.writtenAtMs === -Infinity;
-    if (isFirst || granted !== this.held || (this.held > 0 && this.isAging)) await this.hold(granted, false);
+    const isUnwritten = this.writtenAtMs === -Infinity;
+    if (isUnwritten || granted !== this.held || (this.held > 0 && this.isAging))
+      await this.hold(granted, false);
   }
 
   private async hold(held: number, mustFit: boolean): Promise<boolean> {
@@ -98,7 +99,11 @@ export class SharedBudget {
         this.writtenAtMs = nowMs;
         return true;
       } catch (error) {
-        if (!hasStatusCode(error, 409)) throw error;
+        if (hasStatusCode(error, 409)) continue;
+        // The write may have landed, so only the lesser share is sure, and the next turn writes again.
+        this.held = Math.min(this.held, held);
+        this.writtenAtMs = -Infinity;
+        throw error;
       }
     }
     return false;

@@ -1,6 +1,6 @@
-import { controllerOf, type Pod } from '@snug/core/api';
+import { controllerOf, isTerminating, type Pod } from '@snug/core/api';
 import { MINUTE_MS } from '@snug/core/units';
-import { API, hasStatusCode } from '@snug/kube';
+import { API, ApiError, hasStatusCode } from '@snug/kube';
 import { SharedBudget, type LinkContext } from '@snug/kube/fit';
 import { describeError } from '@snug/runtime';
 import type { ClusterView } from '../cluster-view.ts';
@@ -58,10 +58,19 @@ export class Evictor {
     try {
       await this.context.kube.post(API.pods, pod.metadata, eviction, { subresource: 'eviction' });
     } catch (error) {
-      if (!hasStatusCode(error, 404)) return describeError(error);
+      if (!(await this.hasLeftDespite(error, pod))) return describeError(error);
     }
     this.view.health.noteEvicted(pod);
     return undefined;
+  }
+
+  /** A call that got no answer, or a gateway's, may have taken effect all the same. */
+  private async hasLeftDespite(error: unknown, { metadata }: Pod): Promise<boolean> {
+    if (error instanceof ApiError && error.code < 500) return hasStatusCode(error, 404);
+    return this.context.kube.find<Pod>(API.pods, metadata).then(
+      (now) => !now || now.metadata.uid !== metadata.uid || isTerminating(now),
+      () => false,
+    );
   }
 
   private countUnreplaced(): number {
