@@ -71,6 +71,8 @@ export class Scaler {
     this.hasOrders = orders.length > 0;
     reporter.groups(groups, problems);
 
+    // A watch may have broken during the reads above.
+    if (view.problem) throw new Error(view.problem);
     const stopTimer = reporter.metrics.decisionSeconds.startTimer();
     const decision = decideScaling({
       ...view.drainContext(),
@@ -113,7 +115,9 @@ export class Scaler {
     const { groups, losses, forgotten } = this.book.review(survey.groups, unsettled);
     for (const id of forgotten) this.reporter.metrics.forgetGroup(id);
     for (const { group, cause } of losses) this.reporter.growthFailed(group.id, cause);
-    if (!this.config.dryRun) for (const group of groups) await this.takeBackMissing(group, problems);
+    // A smaller group would pass for the confirmation of a removal that is in doubt.
+    const settled = groups.filter(({ id }) => !unsettled.has(id));
+    if (!this.config.dryRun) for (const group of settled) await this.takeBackMissing(group, problems);
     for (const { id, template, description } of groups) {
       if (!template && description.kind === 'missing')
         problems.push(`Group ${id} cannot grow: ${description.why}`);

@@ -1,5 +1,7 @@
+import { NODES_ANNOTATIONS } from '@snug/core/annotations';
 import { formatTime, isTerminating, keyOf, type Node, type Pod } from '@snug/core/api';
 import {
+  annotationSays,
   nextDrainStep,
   type DrainPlan,
   type NodeVerdict,
@@ -45,14 +47,22 @@ export class Drain implements DrainPlan {
     return metadata.uid === this.nodeUid;
   }
 
+  /** Why the removal must end at once. It is asked before each step, since a user may step in at any moment. */
+  get veto(): string | undefined {
+    const node = this.parts.view.feed.nodes.get(this.nodeName);
+    const isProtected = node && annotationSays(node, NODES_ANNOTATIONS.scaleDownDisabled.key);
+    return isProtected ? 'it has been annotated scale-down-disabled' : undefined;
+  }
+
   /** Evictions start a little later, since the scheduler may not have seen the taint yet. */
   noteTainted(): void {
     this.startMs = this.lastProgressMs = Date.now() + this.parts.settings.taintDelayMs;
   }
 
   async advance(): Promise<DrainState> {
-    if (Date.now() < this.startMs) return { kind: 'draining' };
     for (;;) {
+      if (this.veto) return { kind: 'failed', why: this.veto };
+      if (Date.now() < this.startMs || this.parts.view.problem) return { kind: 'draining' };
       const step = nextDrainStep(this, this.cachedPods(), this.parts.view.drainContext());
       if (step.kind === 'abort') return { kind: 'failed', why: step.why };
       if (step.kind === 'drained') return { kind: 'drained' };

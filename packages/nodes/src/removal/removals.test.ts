@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { mock } from 'node:test';
 import { GroupHistory, readRemovalNote, REMOVAL_TAINT, writeRecord } from '@snug/core/node-groups';
 import { node, snapshotOf } from '../../../../test/fixtures/fit-examples.ts';
 import { group, SETTINGS } from '../../../../test/fixtures/node-groups-examples.ts';
@@ -39,20 +40,24 @@ function world({ refuses = (name, _patch) => name === 'locked', shape = {}, sett
   };
   const pool = group('pool', { nodes: NAMES });
   const marks = new NodeMarks(kube, cache, reporter);
+  const provider = { survey: async () => ({ groups: [pool] }), remove: mock.fn(async () => {}) };
+  const view = { nodes: [], feed: { nodes: cache }, podsOn: () => [], drainContext: () => ({}) };
   const removals = new Removals({
     kube,
     marks,
     reporter,
     settings: { ...SETTINGS, taintDelayMs: 0, ...settings },
-    provider: { survey: async () => ({ groups: [pool] }), remove: async () => {} },
+    provider,
     book: { historyOf: () => new GroupHistory(SETTINGS) },
-    view: { nodes: [], feed: { nodes: cache }, podsOn: () => [], drainContext: () => ({}) },
+    view,
   });
   const { hosts } = snapshotOf([...nodes.values()]);
   return {
     removals,
     candidates: new Candidates(cache, marks, removals),
     pool,
+    provider,
+    view,
     troubles,
     replace: (name) => nodes.set(name, { ...node(name), metadata: { name, uid: 'successor' } }),
     verdicts: NAMES.map((name) => ({ host: hosts.get(name), group: pool, reason: 'NodeUnneeded' })),
@@ -70,6 +75,32 @@ describe('the removal taint', () => {
     await removals.start(verdicts);
     await removals.advance();
     assert.deepEqual([taintsOf('open'), stageOf('open')], [[], undefined]);
+  });
+
+  it('and off one that is protected while the provider is being read', async () => {
+    const { removals, verdicts, provider, view, pool, taintsOf, stageOf } = world({ refuses: () => false });
+    await removals.start(verdicts.slice(1));
+    provider.survey = async () => {
+      const { annotations } = view.feed.nodes.get('open').metadata;
+      annotations['cluster-autoscaler.kubernetes.io/scale-down-disabled'] = 'true';
+      return { groups: [pool] };
+    };
+    await removals.advance();
+    assert.deepEqual(
+      [taintsOf('open'), stageOf('open'), provider.remove.mock.callCount()],
+      [[], undefined, 0],
+    );
+  });
+
+  it('stays, and nothing else happens, while a watch is broken', async () => {
+    const { removals, verdicts, view, taintsOf, stageOf } = world({ refuses: () => false });
+    await removals.start(verdicts.slice(1));
+    view.problem = 'Cannot watch pods';
+    await removals.advance();
+    assert.deepEqual([taintsOf('open'), stageOf('open')], [[REMOVAL_TAINT], undefined]);
+    view.problem = undefined;
+    await removals.advance();
+    assert.equal(stageOf('open'), 'accepted');
   });
 
   for (const [whose, annotations, expected] of [

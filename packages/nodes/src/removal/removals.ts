@@ -1,12 +1,6 @@
 import { NODES_ANNOTATIONS } from '@snug/core/annotations';
 import type { Node } from '@snug/core/api';
-import {
-  annotationSays,
-  isInService,
-  readRemovalNote,
-  REMOVAL_TAINT,
-  writeRecord,
-} from '@snug/core/node-groups';
+import { isInService, readRemovalNote, REMOVAL_TAINT, writeRecord } from '@snug/core/node-groups';
 import type { NodeGroup, NodeVerdict, RemovalNote, Situation } from '@snug/core/node-groups';
 import { MINUTE_MS } from '@snug/core/units';
 import { describeError } from '@snug/runtime';
@@ -118,15 +112,11 @@ export class Removals {
         this.drains.delete(name);
         continue;
       }
-      if (annotationSays(node, NODES_ANNOTATIONS.scaleDownDisabled.key)) {
-        await this.fail(node, groupId, 'it has been annotated scale-down-disabled');
-        continue;
-      }
-      if (Date.now() < removal.retryAtMs) continue;
+      if (Date.now() < removal.retryAtMs && !drain.veto) continue;
       let state = await drain.advance();
       if (state.kind === 'drained') {
         const obstacle = await this.handOver(node, drain, groupId).catch(describeError);
-        if (obstacle) state = drain.stuck(obstacle);
+        if (obstacle) state = drain.veto ? { kind: 'failed', why: drain.veto } : drain.stuck(obstacle);
         removal.retryAtMs = Date.now() + this.parts.retryMs;
       }
       if (state.kind === 'failed') await this.fail(node, groupId, state.why);
@@ -147,6 +137,8 @@ export class Removals {
 
     const note: RemovalNote = { stage: 'asked', toSize: group.targetSize - 1, atMs: Date.now() };
     await marks.set(name, { annotations: { [NOTE_KEY]: writeRecord(note) } });
+    // That write has brought back the node as it is now.
+    if (drain.veto) return drain.veto;
     try {
       await provider.remove(group, node);
     } catch (error) {
