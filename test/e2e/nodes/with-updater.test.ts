@@ -1,7 +1,19 @@
 import assert from 'node:assert/strict';
 import { stringify } from 'yaml';
-import { concurrently, deployment, eventually, pod, quota, useCluster, vpa } from '../../support/index.ts';
+import {
+  concurrently,
+  deployment,
+  eventually,
+  PATIENT_WEBHOOK,
+  pod,
+  quota,
+  useCluster,
+  vpa,
+} from '../../support/index.ts';
 import { eventAbout, kwokMaps, moreScans, nodeNames, poolNode, QUICK_REMOVALS } from './fixtures.ts';
+
+// A node that was ordered stands empty between the eviction and the replacement's scheduling.
+const TIME_TO_SCHEDULE = '--scale-down-unneeded-time=8s';
 
 function nodeOf(name: string, pool: string, cpu: string, sizes: { min?: number; max?: number }) {
   const made = poolNode(name, pool, sizes);
@@ -24,8 +36,8 @@ describe('snug nodes beside the updater and admission', function () {
   before(async () => {
     await cluster.api.create(...maps);
     [scaler] = await Promise.all([
-      cluster.start('nodes', ['--cloud-provider=kwok', ...QUICK_REMOVALS], { env }),
-      cluster.start('admission'),
+      cluster.start('nodes', ['--cloud-provider=kwok', ...QUICK_REMOVALS, TIME_TO_SCHEDULE], { env }),
+      cluster.start('admission', [PATIENT_WEBHOOK]),
       cluster.start('updater'),
     ]);
   });

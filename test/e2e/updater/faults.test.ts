@@ -3,6 +3,7 @@ import {
   deployment,
   eventually,
   freePort,
+  PATIENT_WEBHOOK,
   pod,
   useCluster,
   vpa,
@@ -26,7 +27,7 @@ describe('the updater, when things go wrong', function () {
   }
 
   async function needAdmission(): Promise<SnugProcess> {
-    if (!admission?.running) admission = await cluster.start('admission');
+    if (!admission?.running) admission = await cluster.start('admission', [PATIENT_WEBHOOK]);
     return admission;
   }
 
@@ -134,7 +135,7 @@ describe('the updater, when things go wrong', function () {
   it('loses one pod to a policy that refuses the size, and quotes it', async () => {
     const [scene] = await Promise.all([
       Scene.open(cluster, { workload: { replicas: 6 } }),
-      startUpdater('--replacement-timeout=2s', '--failure-back-off=1s'),
+      startUpdater('--replacement-timeout=10s', '--failure-back-off=1s'),
       needAdmission(),
     ]);
     const rule = { operations: ['CREATE'], apiGroups: [''], resources: ['pods'] };
@@ -160,6 +161,7 @@ describe('the updater, when things go wrong', function () {
     await strandIn(cluster, scene.ns, '300m');
     await scene.recommend();
     await scene.says('ReplacementNotReady');
+    await eventually(async () => assert.deepEqual(await scene.cpus(), ['100m', '300m']));
     await scene.recommend({ cpu: '600m' });
     await scene.settlesAt('600m', 1);
     assert.deepEqual(await scene.disruption(), { replacements: 2, leastReady: 1 });

@@ -11,8 +11,9 @@ import {
   pod,
   PATIENT_WEBHOOK,
   useCluster,
+  type SnugProcess,
 } from '../../support/index.ts';
-import type { SnugProcess } from '../../support/index.ts';
+import { untilSeen } from '../admission/probes.ts';
 import { denyIn, denyResizesIn, mutateIn } from './rival-policies.ts';
 import { budget, on, pool, Scene, type SceneOptions } from './scene.ts';
 
@@ -293,6 +294,7 @@ describe('the updater, resizing in place', function () {
       const startupBoost = { cpu: { type: 'Factor', factor: 5, durationSeconds: 3600 } };
       const scene = await open('Off', { workload: { replicas: 1 }, vpa: { spec: { startupBoost } } });
       await scene.says('ModeOff');
+      await untilSeen(cluster, scene.ns, 'web');
       await scene.ns.delete('Pod', (await scene.ns.pods('web'))[0].metadata.name);
       await runsAt(scene, ['500m']);
       const [{ status }] = await scene.ns.readyPods('web', 1);
@@ -311,6 +313,7 @@ describe('the updater, resizing in place', function () {
       const startupBoost = { cpu: { type: 'Factor', factor: 5, durationSeconds: 3600 } };
       const scene = await open('Off', { workload: { replicas: 1 }, vpa: { spec: { startupBoost } } });
       await scene.says('ModeOff');
+      await untilSeen(cluster, scene.ns, 'web');
       await scene.ns.delete('Pod', (await scene.ns.pods('web'))[0].metadata.name);
       await runsAt(scene, ['500m']);
       const [{ metadata }] = await scene.ns.readyPods('web', 1);

@@ -13,6 +13,7 @@ import {
   type Namespace,
   type TestCluster,
 } from '../../../support/index.ts';
+import { untilSeen } from '../../admission/probes.ts';
 import { on, pool, Scene } from '../scene.ts';
 
 function createOwner(ns: Namespace, group: string, kind: string, spec: object = {}): Promise<any> {
@@ -113,6 +114,7 @@ export function ownerCases(cluster: TestCluster) {
       await scene.ns.create(vpa('web', { target }));
       await scene.recommend();
       await scene.says('NoPods');
+      await untilSeen(cluster, scene.ns, 'web');
       await scene.ns.create(
         ownedBy(cronJob, { apiVersion: 'batch/v1', kind: 'Job', metadata: { name: 'run' }, ...jobTemplate }),
       );
@@ -129,6 +131,7 @@ export function ownerCases(cluster: TestCluster) {
       await scene.ns.create(vpa('web', { target: { apiVersion: 'batch/v1', kind: 'Job' } }));
       await scene.recommend();
       await scene.says('RunsToCompletion');
+      await untilSeen(cluster, scene.ns, 'web');
       await scene.ns.patch('Job', 'web', { spec: { parallelism: 3 } });
       await eventually(async () => assert.deepEqual(await scene.cpus(), ['100m', '100m', '300m']));
     },

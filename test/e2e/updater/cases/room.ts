@@ -10,6 +10,7 @@ import {
   vpa,
   workload,
 } from '../../../support/index.ts';
+import { untilSeen } from '../../admission/probes.ts';
 import { on, pool, Scene } from '../scene.ts';
 import { watchObjects } from '../watch.ts';
 
@@ -157,6 +158,7 @@ export const roomCases = (cluster: TestCluster) => ({
     await scene.ns.readyPods('neighbour', 1);
     await scene.recommend({ cpu: '1500m' });
     await scene.says('BelowMinReplicas');
+    await untilSeen(cluster, scene.ns, 'web');
     await scene.ns.delete('Pod', (await scene.ns.pods('web'))[0].metadata.name);
     await eventually(async () => assert.deepEqual(await scene.cpus(), ['1500m']));
     await scene.ns.recommend('web', { target: { cpu: '300m' }, upperBound: { cpu: '2' } });
