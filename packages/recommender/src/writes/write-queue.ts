@@ -55,6 +55,11 @@ export class WriteQueue<Job> {
     this.paced.delete(job);
   }
 
+  /** The job's write, if it is under way. */
+  runOf(job: Job): Promise<void> | undefined {
+    return this.running.get(job);
+  }
+
   /** Resolves once the writes that are under way have ended. */
   async settled(): Promise<void> {
     await Promise.all(this.running.values());

@@ -91,12 +91,17 @@ export class Writer {
   /** Saves at once whatever is unsaved. A stop or a handover has no later chance, so its failures get more rounds. */
   async flush(subjects: Iterable<Subject>): Promise<void> {
     await this.queue.settled();
-    let unsaved = [...subjects].filter(({ hasUnsavedHistory }) => hasUnsavedHistory);
+    // The queue may have begun another save meanwhile, whose subject already counts as saved.
+    const saving = ({ key }: Subject): Promise<void> | undefined => this.queue.runOf(`history ${key}`);
+    let unsaved = [...subjects].filter(
+      (subject) => subject.hasUnsavedHistory || saving(subject) !== undefined,
+    );
     for (let round = 1; unsaved.length > 0; round++) {
       if (round > 1) await pause(SECOND_MS);
       const failed: Subject[] = [];
-      await forEachAtOnce(unsaved, this.options.writerCount, (subject) =>
-        this.saveNow(subject).catch((err: unknown) => {
+      await forEachAtOnce(unsaved, this.options.writerCount, async (subject) => {
+        await saving(subject);
+        await this.saveNow(subject).catch((err: unknown) => {
           const isServed = this.parts.subjects.has(subject);
           // A VPA that goes with its namespace leaves nowhere to save to.
           const isGone = !isServed && hasStatusCode(err, 403, 404);
@@ -106,8 +111,8 @@ export class Writer {
               { err, vpa: subject.key },
               'Could not save a checkpoint',
             );
-        }),
-      );
+        });
+      });
       unsaved = failed;
     }
   }
