@@ -73,14 +73,17 @@ function pairsIn(words: readonly Word[]): string[][] {
   return pairs;
 }
 
-/** A list that touches both its neighbours might be parted anywhere. Nor is one meant for both that would then never close. */
+/**
+ * A list that touches both its neighbours might be parted anywhere, and giving it to both could open the window in working hours.
+ * Two spans are likelier too where it lists hours, or where `0-24` would swallow the hours on its other side.
+ */
 function requireOneReading([before = [], list = [], after = []]: readonly Word[][]): void {
   const touch = (left: Word[], right: Word[]): boolean =>
     left.at(-1)?.commasBefore === right[0]?.commasBefore;
-  const neverCloses = spansOf(textsOf([...before, ...list, ...after])).some(
-    ({ days, lengthMinutes }) => new Set(days).size * lengthMinutes === WEEK_MINUTES,
-  );
-  if (list.length > 1 && (neverCloses || (touch(before, list) && touch(list, after))))
+  const isHours = ({ text }: Word): boolean => HOURS.test(text);
+  const isAllDay = (word: Word): boolean => isHours(word) && hoursOf(word.text).lengthMinutes === DAY_MINUTES;
+  const isSuspect = list.some(isHours) || [...before, ...after].some(isAllDay);
+  if (list.length > 1 && (isSuspect || (touch(before, list) && touch(list, after))))
     throw new RangeError(`"${textsOf(list).join(',')}" could go with either side: put ; between the spans`);
 }
 
