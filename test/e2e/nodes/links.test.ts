@@ -101,6 +101,16 @@ describe('what the updater and snug nodes share', () => {
       assert.deepEqual([health.noteEvicted.mock.callCount(), await share()], [1, 1]);
     },
 
+    async 'writes an order and its withdrawal once, however many looks ask meanwhile'() {
+      const { ns, context } = await link();
+      const waiting = await ns.create(pod('web'));
+      const book = new NodeOrders(context);
+      const patch = mock.method(context.kube, 'patch');
+      assert.deepEqual(await Promise.all([1, 2].map(() => book.place(waiting, waiting))), [true, false]);
+      await Promise.all([1, 2].map(() => book.withdraw(waiting)));
+      assert.equal(patch.mock.callCount(), 2);
+    },
+
     async 'withdraws an order that is still being placed, or had no answer'() {
       const { ns, context, orders } = await link();
       const waiting = await ns.create(pod('web'));

@@ -10,7 +10,7 @@ const RENEW_AFTER_MS = MINUTE_MS;
 const MOST_OPEN_ORDERS = 500;
 
 interface Placed {
-  /** Absent while the last write has had no answer, so that the order may or may not stand. */
+  /** Absent after a write that failed, so that the order may or may not stand. */
   sizes?: string;
   atMs: number;
 }
@@ -39,10 +39,14 @@ export class NodeOrders {
     for (const [other, { atMs }] of this.placed) if (nowMs - atMs > ORDER_LIFE_MS) this.placed.delete(other);
     if (!last && this.placed.size >= MOST_OPEN_ORDERS) return false;
 
-    const order: Placed = { atMs: nowMs };
+    const order: Placed = { sizes, atMs: nowMs };
     this.placed.set(uid, order);
-    await this.write(uid, writeRecord({ untilMs: nowMs + ORDER_LIFE_MS, podKey: keyOf(pod), resources }));
-    order.sizes = sizes;
+    try {
+      await this.write(uid, writeRecord({ untilMs: nowMs + ORDER_LIFE_MS, podKey: keyOf(pod), resources }));
+    } catch (error) {
+      order.sizes = undefined;
+      throw error;
+    }
     return last?.sizes !== sizes;
   }
 
@@ -50,10 +54,13 @@ export class NodeOrders {
   async withdraw({ metadata: { uid = '' } }: Pod): Promise<void> {
     const last = this.placed.get(uid);
     if (!last) return;
-    const order: Placed = { atMs: last.atMs };
-    this.placed.set(uid, order);
-    await this.write(uid, null);
-    if (this.placed.get(uid) === order) this.placed.delete(uid);
+    this.placed.delete(uid);
+    try {
+      await this.write(uid, null);
+    } catch (error) {
+      if (!this.placed.has(uid)) this.placed.set(uid, { atMs: last.atMs });
+      throw error;
+    }
   }
 
   /** One at a time, so that a withdrawal cannot overtake its order. */

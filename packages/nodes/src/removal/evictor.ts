@@ -67,8 +67,10 @@ export class Evictor {
   /** A call that got no answer, or a gateway's, may have taken effect all the same. */
   private async hasLeftDespite(error: unknown, { metadata }: Pod): Promise<boolean> {
     if (error instanceof ApiError && error.code < 500) return hasStatusCode(error, 404);
-    return this.context.kube.find<Pod>(API.pods, metadata).then(
-      (now) => !now || now.metadata.uid !== metadata.uid || isTerminating(now),
+    // Its role may list pods, but not get one.
+    const query = { fieldSelector: `metadata.name=${metadata.name}` };
+    return this.context.kube.list<Pod>(API.pods, metadata.namespace, { query }).then(
+      ([now]) => !now || now.metadata.uid !== metadata.uid || isTerminating(now),
       () => false,
     );
   }
