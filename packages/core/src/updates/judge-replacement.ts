@@ -40,8 +40,11 @@ export function judgeReplacement(
     ...new Set(changes.filter((change) => actual(change) !== change.to).map(({ container }) => container)),
   ];
   if (containers.length === 0) return undefined;
-  if (!hasOwnReceipt(action, population))
-    return { reason: 'WebhookMissed', message: `Pod ${name} was created without passing through admission.` };
+  if (!hasOwnReceipt(action, population)) {
+    const otherwise = action.hasReceipt ? ', unless another webhook undid the whole patch' : '';
+    const message = `Pod ${name} was created without passing through admission${otherwise}.`;
+    return { reason: 'WebhookMissed', message };
+  }
   return {
     reason: 'PatchOverwritten',
     message: `Something, probably another webhook, undid admission's patch of container ${containers.join(' and ')} in pod ${name}.`,
