@@ -105,9 +105,11 @@ export class Planner {
     const { sources, ledger } = this.parts;
     const namespace = namespaceOf(action.pod);
     const quotas = sources.sizing.quotasIn(namespace);
+    const countingQuotas = action.kind === 'surge' ? sources.sizing.countingQuotasIn(namespace) : [];
     const obstacle = rivalryObstacle(action, {
       quotas,
-      awaited: quotas.length > 0 ? ledger.awaitedIn(namespace) : [],
+      countingQuotas,
+      awaited: quotas.length + countingQuotas.length > 0 ? ledger.awaitedIn(namespace) : [],
       fit: sources.fit.snapshot,
       booked: action.kind === 'resize' ? ledger.bookedOn(action.pod.spec.nodeName) : [],
     });

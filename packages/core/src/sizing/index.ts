@@ -4,6 +4,7 @@ export type * from './context.ts';
 export { describeCap } from './describe.ts';
 export { withDefaults } from './limit-ranges.ts';
 export {
+  contestedCount,
   contestedQuota,
   limitsCompute,
   limitsPodCount,

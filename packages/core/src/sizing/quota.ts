@@ -134,6 +134,12 @@ export function contestedQuota(
   });
 }
 
+/** A quota that has room for a restart's pod and ReplicaSet, but not if the pods that it does not count yet take one each. */
+export function contestedCount(others: number, quotas: readonly ResourceQuota[]): ResourceQuota | undefined {
+  const keys = [...POD_COUNT_KEYS, REPLICA_SET_COUNT_KEY];
+  return quotas.find((quota) => others > 0 && keys.some((key) => freeIn(quota, key, 'memory') <= others));
+}
+
 export interface HardLine {
   key: string;
   resource: Resource;

@@ -27,6 +27,24 @@ describe('a change beside a replacement of 1Gi that a quota does not count yet',
   }
 });
 
+describe('a change beside a replacement that a counting quota does not know of yet', () => {
+  for (const [kind, hard, waits] of [
+    ['surge', { pods: '1' }, true],
+    ['surge', { 'count/replicasets.apps': '1' }, true],
+    ['surge', { pods: '2', 'count/replicasets.apps': '2' }, false],
+    ['evict', { pods: '1' }, false],
+  ]) {
+    it(`${waits ? 'waits' : 'goes ahead'} to ${kind} with ${JSON.stringify(hard)} free`, () => {
+      const countingQuotas = [{ metadata: { name: 'count' }, status: { hard } }];
+      const obstacle = rivalryObstacle(
+        { ...evict('1Gi'), kind },
+        { ...none, countingQuotas, awaited: [sized('1Gi')] },
+      );
+      assert.equal(obstacle?.reason, waits ? 'AwaitingReplacement' : undefined);
+    });
+  }
+});
+
 describe('a pod of 1Gi on a node of 8Gi, whose neighbour of 4Gi is being replaced with one of 6Gi', () => {
   for (const [name, memory, isBooked, waits] of [
     ['grows into what is left', '2Gi', true, false],

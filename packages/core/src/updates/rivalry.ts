@@ -1,12 +1,14 @@
 import { isReady, keyOf, type Pod } from '../api/index.ts';
 import { effectiveRequests, type FitSnapshot } from '../fit/index.ts';
-import { contestedQuota, type ResourceQuota } from '../sizing/index.ts';
+import { contestedCount, contestedQuota, type ResourceQuota } from '../sizing/index.ts';
 import { RESOURCES } from '../units/index.ts';
 import type { Action, Obstacle } from './verdict.ts';
 
 /** Replacements that are on their way, and count on room that neither a quota nor a kubelet keeps for them. */
 export interface Rivals {
   quotas: readonly ResourceQuota[];
+  /** Those that only count, which matter to a restart alone. */
+  countingQuotas?: readonly ResourceQuota[];
   /** Those of the action's namespace that have not appeared yet. */
   awaited: readonly Pod[];
   fit: FitSnapshot;
@@ -27,7 +29,10 @@ function contestedPlace(action: Action, rivals: Rivals): string | undefined {
   const { pod, sizing } = action;
   const isResize = action.kind === 'resize';
   const next = isResize ? { metadata: pod.metadata, spec: sizing?.spec ?? pod.spec } : action.replacement;
-  const quota = contestedQuota(next, rivals.awaited, rivals.quotas, isResize ? pod : undefined);
+  const { awaited, quotas, countingQuotas = [] } = rivals;
+  const quota =
+    contestedQuota(next, awaited, quotas, isResize ? pod : undefined) ??
+    (action.kind === 'surge' ? contestedCount(awaited.length, [...quotas, ...countingQuotas]) : undefined);
   if (quota) return `ResourceQuota ${quota.metadata.name}`;
   return isResize && takesBookedRoom(pod, next, rivals) ? `Node ${pod.spec.nodeName}` : undefined;
 }

@@ -37,11 +37,11 @@ export interface SizingSourcesOptions {
 /** Supplies `sizePod` with everything around a pod, from caches. Quotas and HPAs that may not be read bound nothing. */
 export class SizingSources {
   readonly quotasIn: Index<ResourceQuota>;
+  readonly countingQuotasIn: Index<ResourceQuota>;
   private readonly limitRanges: Cache<LimitRange>;
   private readonly quotas: Cache<ResourceQuota>;
   private readonly hpas: Cache<UtilisationHpa, RawHpa>;
   private readonly limitRangesIn: Index<LimitRange>;
-  private readonly countingQuotasIn: Index<ResourceQuota>;
   private readonly hpasAimedAt: Index<UtilisationHpa>;
   private readonly claims: QuotaClaims;
 
