@@ -102,11 +102,13 @@ export class MagnumProvider implements Provider {
     const request = { node_count: count, nodegroup: uuid, nodes_to_remove: servers };
     await this.openStack.call('container-infra', 'POST', `${this.clusterPath}/actions/resize`, request);
     const deadlineMs = Date.now() + this.options.confirmTimeoutMs;
-    while ((await this.read(uuid)).node_count !== count) {
-      if (Date.now() > deadlineMs) return false;
+    for (;;) {
+      // A slow answer may be older than the deadline.
+      const isLastLook = Date.now() > deadlineMs;
+      if ((await this.read(uuid)).node_count === count) return true;
+      if (isLastLook) return false;
       await pause(CONFIRM_POLL_MS);
     }
-    return true;
   }
 
   private read(uuid: string): Promise<MagnumGroup> {
