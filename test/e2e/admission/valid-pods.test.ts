@@ -101,8 +101,11 @@ describe('pods that the API server accepts before the patch', () => {
       const owner = await ownerWith(ns, 'web', { recommendations });
       const resources = { requests: { cpu: '0', memory: '100Mi' }, limits: { cpu: '0' } };
       const containers = [{ name: 'app', image: 'app', resources }];
-      const pod = await eventually(() => dryRunPod(ns, owner, { containers }));
-      assert.deepEqual(pod.spec.containers[0].resources.requests, { cpu: '0', memory: '500Mi' });
+      const pod = await eventually(async () => {
+        const admitted = await dryRunPod(ns, owner, { containers });
+        assert.deepEqual(admitted.spec.containers[0].resources.requests, { cpu: '0', memory: '500Mi' });
+        return admitted;
+      });
       const context = { gates: {}, limitRanges: await ns.list('LimitRange') };
       assert.equal(
         sizePod(pod, await ns.get('VPA', 'web'), context, { kind: 'replacement' }).refusal,
@@ -128,8 +131,10 @@ describe('pods that the API server accepts before the patch', () => {
             target: each,
           }));
           const owner = await ownerWith(ns, 'web', { containerPolicies: policies, recommendations });
-          const pod = await eventually(() => dryRunPod(ns, owner, { containers }));
-          assert.match(pod.metadata.annotations.vpaUpdates, /LimitRange/);
+          await eventually(async () => {
+            const { metadata } = await dryRunPod(ns, owner, { containers });
+            assert.match(metadata.annotations.vpaUpdates, /LimitRange/);
+          });
         },
       ]),
     ),

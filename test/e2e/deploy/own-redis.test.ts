@@ -37,7 +37,7 @@ describe("the queues on a user's own Redis", function () {
         assert.equal(await producer.queue('drift').add(key), true, producer.problem ?? 'the add failed');
         assert.ok(received.has(key), `${key} has not arrived`);
       });
-      await producer.queue('drift').addLater(`${key}-timer`, 50);
+      await eventually(() => producer.queue('drift').addLater(`${key}-timer`, 50));
       await eventually(() => received.has(`${key}-timer`));
     };
   }

@@ -113,7 +113,9 @@ describe('snug nodes with Cluster API', function () {
 
     concurrently({
       async 'treats the replacement of a pod refused with OutOfpods as ordinary demand'() {
-        const { ns, web, standIn } = await workers('refused', { replicas: 1, min: 1, slots: 3 });
+        // Between its steps, the pods would fit on fewer nodes.
+        const annotations = { 'cluster.x-k8s.io/autoscaling-options-scaledownunneededtime': '1h' };
+        const { ns, web, standIn } = await workers('refused', { replicas: 1, min: 1, slots: 3, annotations });
         await ns.readyPods('static-refused-1', 1);
         standIn.makesMirrorPods = false;
         await ns.create(web(3));
