@@ -43,6 +43,13 @@ describe('whether a workload is rolling out', () => {
       { currentNumberScheduled: 2 },
       false,
     ],
+    [
+      'such a StatefulSet whose change is not yet seen',
+      API.statefulSets,
+      { updateStrategy: { type: 'OnDelete' } },
+      { observedGeneration: 1 },
+      true,
+    ],
   ]) {
     it(`${name}: ${expected}`, () => {
       const raw = {

@@ -82,8 +82,10 @@ function selectorOf(selector: LabelSelector | StringMap | undefined): LabelSelec
 
 /** Missing pods alone are no rollout: an eviction looks the same. Pods of an older template are. */
 function isRollingOut(kind: string, { metadata, spec = {}, status = {} }: RawWorkload): boolean {
-  if (kind === 'ReplicaSet' || spec.paused || spec.updateStrategy?.type === 'OnDelete') return false;
+  if (kind === 'ReplicaSet' || spec.paused) return false;
+  // Under `OnDelete` too: the status does not tell of a new template yet, but a replacement would get it.
   if ((status.observedGeneration ?? 0) < (metadata.generation ?? 0)) return true;
+  if (spec.updateStrategy?.type === 'OnDelete') return false;
   const {
     replicas = 0,
     updatedReplicas = 0,
