@@ -76,6 +76,16 @@ describe('the updater, resizing in place', function () {
     return ns.connection.send('PATCH', path, patch, { 'content-type': 'application/json-patch+json' });
   }
 
+  async function boostedInModeOff(): Promise<Scene> {
+    const startupBoost = { cpu: { type: 'Factor', factor: 5, durationSeconds: 3600 } };
+    const scene = await open('Off', { workload: { replicas: 1 }, vpa: { spec: { startupBoost } } });
+    await scene.says('ModeOff');
+    await untilSeen(cluster, scene.ns, 'web');
+    await scene.ns.delete('Pod', (await scene.ns.pods('web'))[0].metadata.name);
+    await runsAt(scene, ['500m']);
+    return scene;
+  }
+
   concurrently({
     async 'resizes requests and limits, and replaces no pod'() {
       const scene = await open('InPlaceOrRecreate', { workload: { limits: { cpu: '150m' } } });
@@ -291,12 +301,7 @@ describe('the updater, resizing in place', function () {
     },
 
     async 'takes a startup boost off, even in mode Off'() {
-      const startupBoost = { cpu: { type: 'Factor', factor: 5, durationSeconds: 3600 } };
-      const scene = await open('Off', { workload: { replicas: 1 }, vpa: { spec: { startupBoost } } });
-      await scene.says('ModeOff');
-      await untilSeen(cluster, scene.ns, 'web');
-      await scene.ns.delete('Pod', (await scene.ns.pods('web'))[0].metadata.name);
-      await runsAt(scene, ['500m']);
+      const scene = await boostedInModeOff();
       const [{ status }] = await scene.ns.readyPods('web', 1);
       const readySeconds = (Date.now() - Date.parse(status.startTime)) / 1000;
       await scene.ns.patch('VPA', 'web', {
@@ -310,12 +315,7 @@ describe('the updater, resizing in place', function () {
     },
 
     async 'says so when a policy keeps the mark of a boost on the pod'() {
-      const startupBoost = { cpu: { type: 'Factor', factor: 5, durationSeconds: 3600 } };
-      const scene = await open('Off', { workload: { replicas: 1 }, vpa: { spec: { startupBoost } } });
-      await scene.says('ModeOff');
-      await untilSeen(cluster, scene.ns, 'web');
-      await scene.ns.delete('Pod', (await scene.ns.pods('web'))[0].metadata.name);
-      await runsAt(scene, ['500m']);
+      const scene = await boostedInModeOff();
       const [{ metadata }] = await scene.ns.readyPods('web', 1);
       const rule = { operations: ['UPDATE'], apiGroups: [''], resources: ['pods'] };
       const isUnchanged = 'object.metadata.annotations == oldObject.metadata.annotations';

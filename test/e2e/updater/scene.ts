@@ -33,8 +33,11 @@ export class Scene {
 
   async record(cluster: TestCluster): Promise<void> {
     const path = `${await this.ns.path('Pod')}?labelSelector=app%3Dweb`;
-    this.watch = await watchObjects(cluster, path, (pods, type) => {
-      if (type === 'ADDED') this.seen.replacements++;
+    // A busy kwok deletes a pod twice, by name, and so can hit a StatefulSet's replacement. That is not Snug's doing.
+    const goneUnevicted = new Set<string>();
+    this.watch = await watchObjects(cluster, path, (pods, type, changed) => {
+      if (type === 'DELETED' && !wasEvicted(changed)) goneUnevicted.add(changed.metadata.name);
+      if (type === 'ADDED' && !goneUnevicted.delete(changed.metadata.name)) this.seen.replacements++;
       const ready = pods.filter((pod) => isReady(pod) && !isTerminating(pod));
       this.seen.leastReady = Math.min(this.seen.leastReady, ready.length);
     });
@@ -89,6 +92,10 @@ export class Scene {
     await this.ns.readyPods('web', count);
     await this.says('UpToDate');
   }
+}
+
+function wasEvicted({ status }: any): boolean {
+  return status.conditions?.some(({ type }: any) => type === 'DisruptionTarget') ?? false;
 }
 
 export function budget(name: string, spec: object): object {

@@ -12,7 +12,7 @@ export interface Watch {
 export async function watchObjects(
   cluster: TestCluster,
   listPath: string,
-  onChange: (objects: any[], type: string) => void,
+  onChange: (objects: any[], type: string, changed?: any) => void,
 ): Promise<Watch> {
   const list = () => cluster.api.connection.send('GET', listPath);
   const { items, metadata } = await list();
@@ -27,7 +27,7 @@ export async function watchObjects(
         const { type, object } = JSON.parse(line);
         if (type === 'DELETED') objects.delete(object.metadata.uid);
         else objects.set(object.metadata.uid, object);
-        onChange([...objects.values()], type);
+        onChange([...objects.values()], type, object);
       });
   }).on('error', () => {});
   return {

@@ -1,12 +1,19 @@
 import assert from 'node:assert/strict';
-import { eventually, node, workload, type TestCluster } from '../../../support/index.ts';
+import { node, workload, type TestCluster } from '../../../support/index.ts';
 import { Scene } from '../scene.ts';
 
 const ON_DELETE = { spec: { updateStrategy: { type: 'OnDelete' } } };
 
-async function stageTemplate(scene: Scene, kind: string): Promise<void> {
+/** Returns once the updater knows of the new template, with the pods up to date at `cpu`. Until then, it may evict none. */
+async function stageTemplate(scene: Scene, kind: string, cpu: string): Promise<void> {
+  const keep = (minReplicas) => scene.ns.patch('VPA', 'web', { spec: { updatePolicy: { minReplicas } } });
+  await keep(3);
   await scene.ns.patch(kind, 'web', { spec: { template: { metadata: { labels: { release: 'next' } } } } });
-  await eventually(async () => (await scene.ns.get(kind, 'web')).status.observedGeneration === 2);
+  await scene.recommend({ cpu: '900m' });
+  await scene.says('TemplateChanged');
+  await scene.recommend({ cpu });
+  await scene.says('UpToDate');
+  await keep(null);
 }
 
 export const controllerCases = (cluster: TestCluster) => ({
@@ -42,7 +49,7 @@ export const controllerCases = (cluster: TestCluster) => ({
     const scene = await Scene.open(cluster, { objects, vpa: { target: { kind: 'StatefulSet' } } });
     await scene.recommend();
     await scene.settlesAt('300m');
-    await stageTemplate(scene, 'StatefulSet');
+    await stageTemplate(scene, 'StatefulSet', '300m');
     await scene.recommend({ cpu: '500m' });
     await scene.says('TemplateChanged');
     assert.equal(await scene.replacements(), 2);
@@ -54,7 +61,7 @@ export const controllerCases = (cluster: TestCluster) => ({
     const podSpec = { nodeSelector: pair.labels, tolerations: [{ key: 'pair', operator: 'Exists' }] };
     const objects = [workload('DaemonSet', 'web', { ...ON_DELETE, podSpec })];
     const scene = await Scene.open(cluster, { objects, vpa: { target: { kind: 'DaemonSet' } } });
-    await stageTemplate(scene, 'DaemonSet');
+    await stageTemplate(scene, 'DaemonSet', '100m');
     await scene.recommend();
     await scene.says('TemplateChanged');
     assert.equal(await scene.replacements(), 0);
