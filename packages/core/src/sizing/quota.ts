@@ -21,13 +21,10 @@ const QUOTA_KEYS = RESOURCES.flatMap((resource): { key: string; resource: Resour
 
 const POD_COUNT_KEYS = ['pods', 'count/pods'];
 const REPLICA_SET_COUNT_KEY = 'count/replicasets.apps';
+const COUNT_KEYS = [...POD_COUNT_KEYS, REPLICA_SET_COUNT_KEY];
 
-export function limitsPodCount(quota: ResourceQuota): boolean {
-  return POD_COUNT_KEYS.some((key) => quota.status?.hard?.[key] !== undefined);
-}
-
-export function limitsReplicaSetCount(quota: ResourceQuota): boolean {
-  return quota.status?.hard?.[REPLICA_SET_COUNT_KEY] !== undefined;
+export function limitsCount(quota: ResourceQuota): boolean {
+  return COUNT_KEYS.some((key) => quota.status?.hard?.[key] !== undefined);
 }
 
 export function limitsCompute(quota: ResourceQuota): boolean {
@@ -136,8 +133,9 @@ export function contestedQuota(
 
 /** A quota that has room for a restart's pod and ReplicaSet, but not if the pods that it does not count yet take one each. */
 export function contestedCount(others: number, quotas: readonly ResourceQuota[]): ResourceQuota | undefined {
-  const keys = [...POD_COUNT_KEYS, REPLICA_SET_COUNT_KEY];
-  return quotas.find((quota) => others > 0 && keys.some((key) => freeIn(quota, key, 'memory') <= others));
+  return quotas.find(
+    (quota) => others > 0 && COUNT_KEYS.some((key) => freeIn(quota, key, 'memory') <= others),
+  );
 }
 
 export interface HardLine {

@@ -11,11 +11,7 @@ import type { Change } from './verdict.ts';
 const RECEIPT_LAG_MS = 5 * SECOND_MS;
 
 /** Judged at first sight, because a user may later replace the pod's annotations. */
-export function judgeReplacement(
-  action: InFlight,
-  pod: Pod,
-  population: Population = { pods: [] },
-): Failure | undefined {
+export function judgeReplacement(action: InFlight, pod: Pod, population: Population): Failure | undefined {
   const { changes } = action;
   const { name } = pod.metadata;
   const actual = ({ container, resource, of }: Change): number | undefined => {

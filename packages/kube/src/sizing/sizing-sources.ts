@@ -9,8 +9,7 @@ import {
 } from '@snug/core/fit';
 import {
   limitsCompute,
-  limitsPodCount,
-  limitsReplicaSetCount,
+  limitsCount,
   type LimitRange,
   type ResourceQuota,
   type SizingContext,
@@ -154,7 +153,7 @@ function bearsOnSize(quota: ResourceQuota | undefined): boolean {
 }
 
 function slimQuota(raw: ResourceQuota): ResourceQuota | undefined {
-  if (!bearsOnSize(raw) && !limitsPodCount(raw) && !limitsReplicaSetCount(raw)) return undefined;
+  if (!bearsOnSize(raw) && !limitsCount(raw)) return undefined;
   const { scopes, scopeSelector } = raw.spec ?? {};
   return { metadata: identityOf(raw), spec: { scopes, scopeSelector }, status: raw.status };
 }

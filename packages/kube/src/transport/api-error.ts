@@ -51,3 +51,8 @@ function cureFor(action: string, code: number, status: Status): string {
   }
   return code === 401 ? '. The credentials are wrong or have expired: check the kubeconfig' : '';
 }
+
+/** The API server turned the call down, so it has had no effect. After any other failure it may have had. */
+export function wasTurnedDown(error: unknown): error is ApiError {
+  return error instanceof ApiError && error.code < 500;
+}

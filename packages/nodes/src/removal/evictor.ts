@@ -1,6 +1,6 @@
 import { controllerOf, isTerminating, type Pod } from '@snug/core/api';
 import { MINUTE_MS } from '@snug/core/units';
-import { API, ApiError, hasStatusCode } from '@snug/kube';
+import { API, hasStatusCode, wasTurnedDown } from '@snug/kube';
 import { SharedBudget, type LinkContext } from '@snug/kube/fit';
 import { describeError } from '@snug/runtime';
 import type { ClusterView } from '../cluster-view.ts';
@@ -66,7 +66,7 @@ export class Evictor {
 
   /** A call that got no answer, or a gateway's, may have taken effect all the same. */
   private async hasLeftDespite(error: unknown, { metadata }: Pod): Promise<boolean> {
-    if (error instanceof ApiError && error.code < 500) return hasStatusCode(error, 404);
+    if (wasTurnedDown(error)) return hasStatusCode(error, 404);
     // Its role may list pods, but not get one.
     const query = { fieldSelector: `metadata.name=${metadata.name}` };
     return this.context.kube.list<Pod>(API.pods, metadata.namespace, { query }).then(

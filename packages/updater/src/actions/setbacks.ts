@@ -1,6 +1,6 @@
 import { MINUTE_MS, SECOND_MS } from '@snug/core/units';
 import { describeChanges, type Action, type Setback } from '@snug/core/updates';
-import { ApiError } from '@snug/kube';
+import { ApiError, wasTurnedDown } from '@snug/kube';
 import { backoffMs, describeError } from '@snug/runtime';
 import { CannotSurge, SizeDenied } from './calls.ts';
 
@@ -12,11 +12,7 @@ const PASSING_CODES = [401, 408, 409, 429];
 
 /** False when the call may have taken effect all the same. */
 export function wasRefused(error: unknown): boolean {
-  return (
-    error instanceof CannotSurge ||
-    error instanceof SizeDenied ||
-    (error instanceof ApiError && error.code < 500)
-  );
+  return error instanceof CannotSurge || error instanceof SizeDenied || wasTurnedDown(error);
 }
 
 /** Sorts a failed call: wait for a budget, try again, or give up on this way of making the change. */
@@ -42,7 +38,7 @@ export function setbackOf(
   const refusal = error instanceof ApiError ? error : undefined;
   const answer = refusal?.status.message ?? describeError(error);
   const budget = refusal?.status.details?.causes?.find(({ reason }) => reason === 'DisruptionBudget');
-  const isLasting = refusal !== undefined && refusal.code < 500 && !PASSING_CODES.includes(refusal.code);
+  const isLasting = wasTurnedDown(error) && !PASSING_CODES.includes(error.code);
   const waitMs = backoffMs(attempts, SECOND_MS / 2, isLasting ? MINUTE_MS : LONGEST_PASSING_MS);
   if (budget) return setback('DisruptionBudget', `${budget.message ?? answer}.`, waitMs);
   // A missing permission says nothing against the resize itself, so it is no ground for an eviction.
