@@ -91,6 +91,12 @@ describe('the response to an OOM kill', () => {
     assert.equal(workload.run(8.1).memory.target, CALM_TARGET);
   });
 
+  it('keeps only what a pod needs once the steps of repeated kills have run out', () => {
+    const workload = new Workload().kill(600, 600).kill(720, 720);
+    assert.equal(Math.round(workload.run(7.9, 800).lowerMib), 1244);
+    assert.equal(workload.run(30, 800).lowerMib, 960);
+  });
+
   it('is off with a ratio of 1 and no minimum', () => {
     assert.equal(
       new Workload({ oomBumpRatio: 1, oomMinBumpBytes: 0 }).kill(600, 1000).memory.target,
