@@ -23,8 +23,8 @@ const restarting = (resourceName) => ({
 const done = pod('z', { requests: { cpu: '300m' } });
 
 /** A pod that runs at 100m and has asked for `cpu`. */
-function resizing(type, reason, { secondsAgo = 10, cpu = '300m' } = {}) {
-  return pod('a', {
+function resizing(type, reason, { secondsAgo = 10, cpu = '300m', name = 'a' } = {}) {
+  return pod(name, {
     requests: { cpu },
     annotations: { 'snug.vpa/resized-at': ago(secondsAgo) },
     containerStatus: { resources: { requests: { cpu: '100m' } } },
@@ -284,6 +284,15 @@ describe('the tolerance for a resize', () => {
       assert.equal(outcomes({ vpa: vpa({ mode }), pods: [deferred, pod('b')] })[1], expected);
     });
   }
+
+  it('lets one of two stuck resizes that would restart become an eviction', () => {
+    const stuck = ['a', 'b'].map((name) => {
+      const deferred = resizing('PodResizePending', 'Deferred', { secondsAgo: 300, name });
+      Object.assign(deferred.spec.containers[0], restarting('cpu').container);
+      return deferred;
+    });
+    assert.deepEqual(outcomes({ vpa: vpa({ mode }), pods: [...stuck, done] }), [EVICT, WAIT, FINE]);
+  });
 
   const large = { requests: { cpu: '4' } };
   const pending = pendingPod('z', { cpu: '300m' });

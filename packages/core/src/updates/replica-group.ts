@@ -41,6 +41,8 @@ export class ReplicaGroup {
   private readonly undisturbed: Set<Pod>;
   /** The same, and those whose resize is left to the kubelet. */
   private readonly steady: Set<Pod>;
+  /** Ready, and disturbed only by a deferred resize that may restart a container. */
+  private readonly deferred: Set<Pod>;
   private readonly budgetsByLabels = new Map<string, PodDisruptionBudget[]>();
   private available: number;
   private planned = 0;
@@ -75,6 +77,9 @@ export class ReplicaGroup {
     this.replicas = (runsToCompletion(first) ? undefined : owners[0]?.replicas) ?? seen;
     this.steady = new Set(this.live.filter((pod) => !touched.has(uidOf(pod))));
     this.undisturbed = new Set([...this.steady].filter((pod) => !isResizing(pod, nowMs)));
+    this.deferred = new Set(
+      [...this.steady].filter((pod) => isReady(pod) && awaitsDeferredRestart(pod, nowMs)),
+    );
     this.available = [...this.undisturbed].filter(isReady).length;
   }
 
@@ -134,8 +139,10 @@ export class ReplicaGroup {
   toleranceObstacle(pod: Pod): Obstacle | undefined {
     if (!this.undisturbed.has(pod) && !isReady(pod)) return undefined;
     const allowed = allowedDisruptions(this.replicas, this.situation.settings.evictionTolerance);
-    const up = isReady(pod) ? this.available : this.undisturbed.size;
-    const upAfterwards = up - (this.undisturbed.has(pod) ? 1 : 0);
+    // Deferred resizes may all restart at once as it is. Counted against one another, none would ever be mended.
+    const peers = this.deferred.has(pod) ? this.deferred.size : 0;
+    const up = isReady(pod) ? this.available + peers : this.undisturbed.size;
+    const upAfterwards = up - (this.undisturbed.has(pod) || peers > 0 ? 1 : 0);
     if (upAfterwards >= this.replicas - allowed) return undefined;
     return {
       reason: 'ToleranceReached',
@@ -158,6 +165,7 @@ export class ReplicaGroup {
     this.planned++;
     this.ordinalGap = undefined;
     this.steady.delete(pod);
+    this.deferred.delete(pod);
     if (this.undisturbed.delete(pod) && isReady(pod)) this.available--;
   }
 }
@@ -171,6 +179,9 @@ function hasOtherArgoRevision(pod: Pod, all: readonly Pod[]): boolean {
 
 /** A resize that only waits disturbs nothing, unless it may restart a container at any moment. */
 function isResizing(pod: Pod, nowMs: number): boolean {
-  const reason = resizeStateOf(pod, nowMs)?.reason;
-  return reason === 'ResizeInProgress' || (reason === 'ResizeDeferred' && awaitsRestart(pod));
+  return resizeStateOf(pod, nowMs)?.reason === 'ResizeInProgress' || awaitsDeferredRestart(pod, nowMs);
+}
+
+function awaitsDeferredRestart(pod: Pod, nowMs: number): boolean {
+  return resizeStateOf(pod, nowMs)?.reason === 'ResizeDeferred' && awaitsRestart(pod);
 }
