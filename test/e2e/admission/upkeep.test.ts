@@ -1,6 +1,9 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { mock } from 'node:test';
+import { createLogger } from '@snug/runtime';
+import { RegistrationKeeper } from '../../../packages/admission/src/registration/keeper.ts';
 import { canaryCheck } from '../../../packages/updater/src/canaries.ts';
 import {
   Api,
@@ -304,6 +307,49 @@ describe("the webhook's upkeep", () => {
       await admission.waitForLine(/are not a certificate and its key/);
       await eventually(() => isInUse(second));
       await untilReachable(cluster);
+    });
+
+    it('drops an old authority once, and not again when a peer that still needs it puts it back at once', async () => {
+      const [own, peers] = await Promise.all([1, 2].map(() => issueAuthority(Date.now(), DAY_MS)));
+      const both = base64(`${own.cert.trim()}\n${peers.cert.trim()}\n`);
+      const edit = (caBundle) =>
+        cluster.api.patch(...REGISTRATION, [
+          { op: 'replace', path: '/webhooks/0/clientConfig/caBundle', value: caBundle },
+          { op: 'replace', path: '/webhooks/0/timeoutSeconds', value: 9 },
+        ]);
+      const repaired = () =>
+        eventually(async () => {
+          const { timeoutSeconds, clientConfig } = await registeredWebhook(cluster);
+          return timeoutSeconds === 3 && clientConfig.caBundle;
+        });
+      const [kube, stopped] = [clientOf(cluster), new AbortController()];
+      const keeper = new RegistrationKeeper(
+        { kube, log: createLogger('test', 'silent'), signal: stopped.signal },
+        { labels: {}, scope: {}, timeoutSeconds: 3, failsClosed: false, writes: { inc() {} } },
+      );
+      try {
+        keeper.trust(own.cert);
+        await keeper.register({ url: 'https://127.0.0.1:1' });
+        await edit(both);
+        assert.equal(await repaired(), both);
+
+        const [now, patch] = [Date.now, kube.patch.bind(kube)];
+        const dropped = new Promise((resolve) => {
+          const patchAndUndo = async (...given) => {
+            await patch(...given);
+            await edit(both);
+            resolve(given[2].webhooks[0].clientConfig.caBundle);
+          };
+          mock.method(kube, 'patch', patchAndUndo, { times: 1 });
+        });
+        mock.method(Date, 'now', () => now() + 11 * 60_000);
+        await edit(both);
+        assert.equal(await dropped, base64(own.cert));
+        assert.equal(await repaired(), both);
+      } finally {
+        stopped.abort();
+        mock.reset();
+      }
     });
 
     it('leaves the registration to others when told to, and is healthy only once it serves', async () => {

@@ -1,5 +1,13 @@
 import assert from 'node:assert/strict';
-import { deployment, FETCH_TOOLS_TIMEOUT_MS, freePort, useCluster } from '../../support/index.ts';
+import {
+  deployment,
+  eventually,
+  FETCH_TOOLS_TIMEOUT_MS,
+  freePort,
+  useCluster,
+  workload,
+} from '../../support/index.ts';
+import { looseCrd, ownedBy } from '../../support/custom-kinds.ts';
 import { startPrometheus } from '../recommender/stand-ins.ts';
 
 const MIB = 2 ** 20;
@@ -21,7 +29,7 @@ function history(namespace, containers) {
 
 describe('a report from Prometheus, with nothing installed in the cluster', () => {
   const cluster = useCluster({ install: false });
-  let ns, prometheus, address;
+  let ns, custom, prometheus, address;
 
   before(async function () {
     this.timeout(FETCH_TOOLS_TIMEOUT_MS);
@@ -35,10 +43,24 @@ describe('a report from Prometheus, with nothing installed in the cluster', () =
       { pod: 'web-5d8f7c9b6d-x2x4z', name: 'since-removed', cores: 3, bytes: MIB },
       { pod: 'web-ui-5d8f7c9b6d-x2x4z', cores: 30, bytes: MIB },
     ]);
+    custom = await cluster.namespace();
+    await cluster.api.create(looseCrd('example.com', 'v1', 'Rollout'));
+    const rollout = await eventually(() =>
+      custom.create({ apiVersion: 'example.com/v1', kind: 'Rollout', metadata: { name: 'shop' } }),
+    );
+    await custom.create(ownedBy(rollout, workload('ReplicaSet', 'blue', { replicas: 1, requests })));
+    await custom.readyPods('blue', 1);
+    lines.push(
+      ...history(custom.name, [
+        { pod: 'blue-x2x4z', cores: 0.8, bytes: MIB },
+        { pod: 'shop-5d8f7c9b6d-x2x4z', cores: 0.1, bytes: 380 * MIB },
+        { pod: 'shop-ui-5d8f7c9b6d-x2x4z', cores: 30, bytes: 9000 * MIB },
+      ]),
+    );
     const port = await freePort();
     address = `127.0.0.1:${port}`;
     prometheus = await startPrometheus(cluster.kwok.folder, port, lines.join(''));
-    await prometheus.untilScraped(4);
+    await prometheus.untilScraped(7);
   });
   after(() => prometheus?.close());
 
@@ -54,6 +76,15 @@ describe('a report from Prometheus, with nothing installed in the cluster', () =
     );
     assert.deepEqual([web.name, web.vpa, web.wasted.cpu, web.confidence], ['web', null, 2160, 'low']);
     assert.deepEqual([api.name, api.confidence, api.wasted.cpu], ['web-api', 'none', 0]);
+  });
+
+  it("knows a custom owner's pods by its own name, and by its present ReplicaSet's", async () => {
+    const flags = ['--prometheus-address', address, '--json'];
+    const { stdout } = await cluster.snug(['report', '-n', custom.name, ...flags]);
+    assert.deepEqual(
+      JSON.parse(stdout).workloads.map(({ name, containers }) => [name, containers[0].target]),
+      [['shop', { cpu: 920, memory: 476450463 }]],
+    );
   });
 
   it("writes patches, with the recommender's flags", async () => {

@@ -4,7 +4,8 @@ import { API, KubeClient } from '@snug/kube';
 import { LINK_MAPS, NodeOrders, SharedBudget } from '@snug/kube/fit';
 import { createLogger } from '@snug/runtime';
 import { Evictor } from '../../../packages/nodes/src/removal/evictor.ts';
-import { concurrently, pod, useCluster } from '../../support/index.ts';
+import { UpdaterLink } from '../../../packages/nodes/src/updater-link.ts';
+import { concurrently, eventually, pod, useCluster } from '../../support/index.ts';
 
 describe('what the updater and snug nodes share', () => {
   const cluster = useCluster({ nodes: [] });
@@ -109,6 +110,24 @@ describe('what the updater and snug nodes share', () => {
       assert.deepEqual(await Promise.all([1, 2].map(() => book.place(waiting, waiting))), [true, false]);
       await Promise.all([1, 2].map(() => book.withdraw(waiting)));
       assert.equal(patch.mock.callCount(), 2);
+    },
+
+    async 'dates an order from its first reading, until it is withdrawn'() {
+      const { ns, context } = await link();
+      const waiting = await ns.create(pod('web', { podSpec: { nodeName: 'absent' } }));
+      const [book, reader] = [
+        new NodeOrders(context),
+        new UpdaterLink(context, { get: () => waiting }, 1000),
+      ];
+      const dates = async () => (await reader.readOrders()).map(({ sinceMs }) => sinceMs);
+      await book.place(waiting, waiting);
+      const [firstMs] = await dates();
+      await eventually(() => Date.now() > firstMs);
+      assert.deepEqual(await dates(), [firstMs]);
+      await book.withdraw(waiting);
+      assert.deepEqual(await dates(), []);
+      await book.place(waiting, waiting);
+      assert.ok((await dates())[0] > firstMs);
     },
 
     async 'withdraws an order that is still being placed, or had no answer'() {

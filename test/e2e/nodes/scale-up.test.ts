@@ -127,6 +127,20 @@ describe('snug nodes grows kwok groups', function () {
         await scaler.stop();
       },
 
+      async 'counts a DaemonSet without its startup boost'() {
+        const ns = await cluster.namespace();
+        const agent = workload('DaemonSet', 'agent', { podSpec: { nodeSelector: { pool: 'boosted' } } });
+        const spec = { startupBoost: { cpu: { type: 'Factor', factor: 3 } } };
+        await ns.create(agent, vpa('agent', { target: { kind: 'DaemonSet' }, spec }));
+        await ns.recommend('agent', { target: { cpu: '1' } });
+        const flags = [...QUICK_SCANS, '--feature-gates=CPUStartupBoost=true'];
+        const scaler = await startWith('boosted', stringify(poolNode('b', 'boosted')), {}, flags);
+        await moreScans(scaler);
+        await ns.create(inPool('boosted', 1, '2500m'));
+        await eventAbout(ns, 'web', 'TriggeredScaleUp', /from 0 to 1 node/);
+        await scaler.stop();
+      },
+
       async 'only says what it would do in a dry run'() {
         const ns = await cluster.namespace();
         await ns.create(inPool('dry', 1, '1'), poolNode('dry-idle', 'idle'));

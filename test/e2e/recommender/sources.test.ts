@@ -184,6 +184,13 @@ describe('sources of usage', function () {
           const target = await createRollout(cluster, ns, 'canary', 'example.com/app=canary');
           await ns.create(vpa('canary', { target, ...addressedTo('past') }));
           await targetsBecome(ns, { app: BUSY }, 'canary');
+
+          // So its history waits until it is there.
+          await ns.create(vpa('late', { target: { ...target, name: 'late' }, ...addressedTo('past') }));
+          await eventually(() => ns.condition('late', 'ConfigUnsupported'));
+          await ns.delete('VerticalPodAutoscaler', 'canary');
+          await createRollout(cluster, ns, 'late', 'example.com/app=canary');
+          await targetsBecome(ns, { app: BUSY }, 'late');
           assert.ok(
             (await past.metric('vpa_recommender_prometheus_client_api_requests_count', { code: '200' })) >= 2,
           );

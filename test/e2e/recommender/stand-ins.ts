@@ -68,7 +68,8 @@ export async function startPrometheus(folder: string, port: number, exposition: 
 /** An object of a custom kind whose `scale` gives this selector. Gives the reference to it. */
 export async function createRollout(cluster: TestCluster, ns: Namespace, name: string, selector: string) {
   const scale = { ...SCALE, labelSelectorPath: '.status.selector' };
-  await cluster.api.create(looseCrd('example.com', 'v1', 'Rollout', { scale }));
+  const crd = looseCrd('example.com', 'v1', 'Rollout', { scale });
+  await cluster.api.get(crd.kind, crd.metadata.name).catch(() => cluster.api.create(crd));
   const type = { apiVersion: 'example.com/v1', kind: 'Rollout' };
   await eventually(() =>
     ns.create({ ...type, metadata: { name }, spec: { replicas: 0 }, status: { replicas: 0, selector } }),
