@@ -6,7 +6,7 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: []
 
-# For the recommender, the updater and admission alike, such as {InPlace: true}.
+# For every process alike, such as {InPlace: true}.
 featureGates: {}
 
 # Settings for every pod. A process's own section overrides them.
@@ -16,13 +16,18 @@ podDefaults:
   tolerations: []
   podAnnotations: {}
   podLabels: {}
-  # Where kwok's fake nodes are mixed with real ones, this keeps Snug where it can run.
+  # Laid over the pod's own: user and group 65534, runAsNonRoot and the default seccomp profile.
+  securityContext: {}
+  # Leaves out the user and the group, for OpenShift, which assigns them.
+  platformPicksUser: false
+  # Keeps Snug where it can run: off Windows nodes, and off kwok's fake ones.
   affinity:
     nodeAffinity:
       requiredDuringSchedulingIgnoredDuringExecution:
         nodeSelectorTerms:
           - matchExpressions:
               - {key: type, operator: NotIn, values: [kwok]}
+              - {key: kubernetes.io/os, operator: NotIn, values: [windows]}
 
 # Each process also takes podDefaults' keys, and env, volumes and volumeMounts. Flags go in args.
 # There are no CPU limits: a throttled webhook slows down every pod's creation.

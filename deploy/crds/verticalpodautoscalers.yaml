@@ -5,6 +5,9 @@ metadata:
   annotations:
     # The API server asks for this on every group under k8s.io.
     api-approved.kubernetes.io: https://github.com/kubernetes/kubernetes/pull/63797
+    # Deleting a CRD deletes every object of its kind, so GitOps tools must leave it.
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 spec:
   group: autoscaling.k8s.io
   scope: Namespaced

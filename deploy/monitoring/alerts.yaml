@@ -123,6 +123,14 @@ spec:
             description: Stop the other autoscaler, or run admission with --register-webhook=false if GitOps owns it.
     - name: snug-nodes
       rules:
+        # Quiet where it has not run lately, as it is optional.
+        - alert: SnugNodesDown
+          expr: count(max_over_time(up{job="snug-nodes"}[1d])) unless sum(rate(snug_nodes_scans_total[10m])) > 0
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: The node autoscaler ends no scan, so Pending pods get no nodes.
+            description: Check that snug-nodes runs. Its log names the cause.
         - alert: SnugNodesPaused
           expr: max by (reason) (snug_nodes_paused) == 1
           for: 15m
@@ -130,8 +138,11 @@ spec:
           annotations:
             summary: "Node groups neither grow nor shrink: {{ $labels.reason }}."
             description: The log of snug-nodes has the details.
+        # A group whose nodes never arrive fails only once in 45 minutes: 30 of back-off, and 15 of waiting.
         - alert: SnugNodesFailing
-          expr: sum(snug_nodes_provider_problems) > 0 or sum(increase(snug_nodes_failures_total[30m])) > 0
+          expr: >-
+            sum(snug_nodes_provider_problems) > 0
+            or (sum(increase(snug_nodes_failures_total[1h])) > 0 and sum(increase(snug_nodes_failures_total[2h])) > 1.5)
           for: 45m
           labels: {severity: warning}
           annotations:

@@ -28,11 +28,15 @@ annotations:
 
 {{/* Takes the root and pod settings. */}}
 {{- define "snug.podSpec" -}}
+{{- $security := dict "runAsNonRoot" true "runAsUser" 65534 "runAsGroup" 65534 "seccompProfile" (dict "type" "RuntimeDefault") }}
+{{- range $key, $value := .settings.securityContext }}
+{{- $_ := set $security $key $value }}
+{{- end }}
+{{- if include "snug.isOn" .settings.platformPicksUser }}
+{{- $security = omit $security "runAsUser" "runAsGroup" }}
+{{- end -}}
 securityContext:
-  runAsNonRoot: true
-  runAsUser: 65534
-  runAsGroup: 65534
-  seccompProfile: {type: RuntimeDefault}
+  {{- toYaml $security | nindent 2 }}
 enableServiceLinks: false
 {{- with .root.Values.image.pullSecrets }}
 imagePullSecrets:
@@ -50,6 +54,11 @@ imagePullSecrets:
 {{/* Helm reads numbers from files and from earlier releases as floats, and would print 20261230 as 2.026123e+07. */}}
 {{- define "snug.text" -}}
 {{ kindIs "string" . | ternary . (toJson .) }}
+{{- end }}
+
+{{/* Empty for a switch that is off. To Helm itself, every word is true. */}}
+{{- define "snug.isOn" -}}
+{{ if and . (not (has (lower (toString .)) (list "false" "no" "off" "0"))) }}true{{ end }}
 {{- end }}
 
 {{- define "snug.containerSecurity" -}}

@@ -28,7 +28,7 @@
 - --leader-elect
 - --leader-elect-resource-namespace=$(NAMESPACE)
 {{- end }}
-{{- if and (eq .command "recommender") $values.recommender.sharding }}
+{{- if and (eq .command "recommender") (include "snug.isOn" $values.recommender.sharding) }}
 - --sharding
 {{- end }}
 {{- if eq .command "nodes" }}
@@ -36,10 +36,9 @@
 - --cloud-config=/etc/snug/cloud/config
 {{- end }}
 - --cloud-provider={{ required "nodes.cloudProvider must be kwok, clusterapi or magnum" $values.nodes.cloudProvider }}
-{{- else }}
+{{- end }}
 {{- range $gate, $isOn := $values.featureGates }}
 - --feature-gates={{ $gate }}={{ $isOn }}
-{{- end }}
 {{- end }}
 {{- range (index $values .command).args }}
 - {{ quote . }}

@@ -13,12 +13,12 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: {{ $process.name }}
-  namespace: {{ $.Release.Namespace }}
+  namespace: {{ quote $.Release.Namespace }}
   labels:
     {{- include "snug.labels" $process.name | nindent 4 }}
 spec:
   replicas: {{ $settings.replicas }}
-  {{- if and $settings.hostNetwork (gt (int $settings.replicas) 1) }}
+  {{- if and (include "snug.isOn" $settings.hostNetwork) (gt (int $settings.replicas) 1) }}
   # A node has room for one such pod, so an old one may have to go before a new one fits.
   strategy:
     rollingUpdate: {maxUnavailable: 1}
@@ -31,7 +31,7 @@ spec:
     spec:
       serviceAccountName: {{ $process.name }}
       {{- include "snug.podSpec" (dict "root" $ "settings" $settings) | nindent 6 }}
-      {{- if $settings.hostNetwork }}
+      {{- if (include "snug.isOn" $settings.hostNetwork) }}
       hostNetwork: true
       dnsPolicy: ClusterFirstWithHostNet
       {{- end }}

@@ -1,9 +1,9 @@
 {{- $metadata := dict "metadata" (dict "namespace" .Release.Namespace "labels" .Values.monitoring.labels) }}
-{{- if .Values.monitoring.serviceMonitor }}
+{{- if (include "snug.isOn" .Values.monitoring.serviceMonitor) }}
 ---
 {{ merge (.Files.Get "monitoring/service-monitor.yaml" | fromYaml) $metadata | toYaml }}
 {{- end }}
-{{- if .Values.monitoring.alerts }}
+{{- if (include "snug.isOn" .Values.monitoring.alerts) }}
 {{- $rule := merge (.Files.Get "monitoring/alerts.yaml" | fromYaml) $metadata }}
 {{- $groups := list }}
 {{- range $rule.spec.groups }}
@@ -15,13 +15,13 @@
 ---
 {{ toYaml $rule }}
 {{- end }}
-{{- if .Values.monitoring.dashboard }}
+{{- if (include "snug.isOn" .Values.monitoring.dashboard) }}
 ---
 apiVersion: v1
 kind: ConfigMap
 metadata:
   name: snug-dashboard
-  namespace: {{ .Release.Namespace }}
+  namespace: {{ quote .Release.Namespace }}
   labels:
     {{- merge (dict) .Values.monitoring.labels (dict "grafana_dashboard" "1") | toYaml | nindent 4 }}
 data:

@@ -1,6 +1,6 @@
 {{- /* The files under rbac/ are plain manifests for kube-system. */}}
 {{- $files := include "snug.processes" . | fromYaml | keys | sortAlpha }}
-{{- if and .Values.recommender.enabled .Values.recommender.sharding }}
+{{- if and .Values.recommender.enabled (include "snug.isOn" .Values.recommender.sharding) }}
 {{- $files = append $files "sharding" }}
 {{- end }}
 {{- range $file := $files }}

@@ -4,7 +4,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: snug-redis
-  namespace: {{ .Release.Namespace }}
+  namespace: {{ quote .Release.Namespace }}
   labels:
     {{- include "snug.labels" "snug-redis" | nindent 4 }}
 spec:
@@ -50,15 +50,15 @@ apiVersion: v1
 kind: Service
 metadata:
   name: snug-redis
-  namespace: {{ .Release.Namespace }}
+  namespace: {{ quote .Release.Namespace }}
   labels:
     {{- include "snug.labels" "snug-redis" | nindent 4 }}
 spec:
   selector: {app: snug-redis}
   ports:
     - {name: redis, port: 6379, targetPort: redis}
-{{- if $settings.networkPolicy }}
-{{- if and .Values.admission.enabled .Values.admission.hostNetwork }}
+{{- if (include "snug.isOn" $settings.networkPolicy) }}
+{{- if and .Values.admission.enabled (include "snug.isOn" .Values.admission.hostNetwork) }}
 {{- fail "admission.hostNetwork needs redis.networkPolicy=false: a policy cannot select a pod on the host's network" }}
 {{- end }}
 ---
@@ -66,7 +66,7 @@ apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
   name: snug-redis
-  namespace: {{ .Release.Namespace }}
+  namespace: {{ quote .Release.Namespace }}
   labels:
     {{- include "snug.labels" "snug-redis" | nindent 4 }}
 spec:
@@ -95,7 +95,7 @@ apiVersion: v1
 kind: Secret
 metadata:
   name: snug-redis
-  namespace: {{ .Release.Namespace }}
+  namespace: {{ quote .Release.Namespace }}
   labels:
     {{- include "snug.labels" "snug-redis" | nindent 4 }}
 data:

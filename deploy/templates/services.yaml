@@ -4,7 +4,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: {{ $process.name }}-metrics
-  namespace: {{ $.Release.Namespace }}
+  namespace: {{ quote $.Release.Namespace }}
   labels:
     {{- include "snug.labels" $process.name | nindent 4 }}
 spec:

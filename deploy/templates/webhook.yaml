@@ -3,7 +3,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: vpa-webhook
-  namespace: {{ .Release.Namespace }}
+  namespace: {{ quote .Release.Namespace }}
   labels:
     {{- include "snug.labels" "vpa-admission-controller" | nindent 4 }}
 spec:
@@ -15,7 +15,7 @@ apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
   name: vpa-admission-controller
-  namespace: {{ .Release.Namespace }}
+  namespace: {{ quote .Release.Namespace }}
   labels:
     {{- include "snug.labels" "vpa-admission-controller" | nindent 4 }}
 spec:

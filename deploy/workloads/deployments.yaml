@@ -4,7 +4,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: vpa-admission-controller
-  namespace: kube-system
+  namespace: "kube-system"
   labels:
     app: vpa-admission-controller
     app.kubernetes.io/name: vpa-admission-controller
@@ -26,10 +26,11 @@ spec:
     spec:
       serviceAccountName: vpa-admission-controller
       securityContext:
+        runAsGroup: 65534
         runAsNonRoot: true
         runAsUser: 65534
-        runAsGroup: 65534
-        seccompProfile: {type: RuntimeDefault}
+        seccompProfile:
+          type: RuntimeDefault
       enableServiceLinks: false
       affinity:
         nodeAffinity:
@@ -40,6 +41,10 @@ spec:
                 operator: NotIn
                 values:
                 - kwok
+              - key: kubernetes.io/os
+                operator: NotIn
+                values:
+                - windows
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
           maxSkew: 1
@@ -94,7 +99,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: vpa-recommender
-  namespace: kube-system
+  namespace: "kube-system"
   labels:
     app: vpa-recommender
     app.kubernetes.io/name: vpa-recommender
@@ -116,10 +121,11 @@ spec:
     spec:
       serviceAccountName: vpa-recommender
       securityContext:
+        runAsGroup: 65534
         runAsNonRoot: true
         runAsUser: 65534
-        runAsGroup: 65534
-        seccompProfile: {type: RuntimeDefault}
+        seccompProfile:
+          type: RuntimeDefault
       enableServiceLinks: false
       affinity:
         nodeAffinity:
@@ -130,6 +136,10 @@ spec:
                 operator: NotIn
                 values:
                 - kwok
+              - key: kubernetes.io/os
+                operator: NotIn
+                values:
+                - windows
       containers:
         - name: recommender
           image: snug-vpa:0.1.0
@@ -178,7 +188,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: vpa-updater
-  namespace: kube-system
+  namespace: "kube-system"
   labels:
     app: vpa-updater
     app.kubernetes.io/name: vpa-updater
@@ -200,10 +210,11 @@ spec:
     spec:
       serviceAccountName: vpa-updater
       securityContext:
+        runAsGroup: 65534
         runAsNonRoot: true
         runAsUser: 65534
-        runAsGroup: 65534
-        seccompProfile: {type: RuntimeDefault}
+        seccompProfile:
+          type: RuntimeDefault
       enableServiceLinks: false
       affinity:
         nodeAffinity:
@@ -214,6 +225,10 @@ spec:
                 operator: NotIn
                 values:
                 - kwok
+              - key: kubernetes.io/os
+                operator: NotIn
+                values:
+                - windows
       containers:
         - name: updater
           image: snug-vpa:0.1.0

@@ -4,7 +4,7 @@ apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
   name: snug-redis
-  namespace: kube-system
+  namespace: "kube-system"
   labels:
     app: snug-redis
     app.kubernetes.io/name: snug-redis
@@ -24,7 +24,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: snug-redis
-  namespace: kube-system
+  namespace: "kube-system"
   labels:
     app: snug-redis
     app.kubernetes.io/name: snug-redis
@@ -38,7 +38,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: snug-redis
-  namespace: kube-system
+  namespace: "kube-system"
   labels:
     app: snug-redis
     app.kubernetes.io/name: snug-redis
@@ -62,10 +62,11 @@ spec:
     spec:
       automountServiceAccountToken: false
       securityContext:
+        runAsGroup: 65534
         runAsNonRoot: true
         runAsUser: 65534
-        runAsGroup: 65534
-        seccompProfile: {type: RuntimeDefault}
+        seccompProfile:
+          type: RuntimeDefault
       enableServiceLinks: false
       affinity:
         nodeAffinity:
@@ -76,6 +77,10 @@ spec:
                 operator: NotIn
                 values:
                 - kwok
+              - key: kubernetes.io/os
+                operator: NotIn
+                values:
+                - windows
       containers:
         - name: redis
           image: redis:8-alpine

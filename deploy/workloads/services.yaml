@@ -4,7 +4,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: vpa-admission-controller-metrics
-  namespace: kube-system
+  namespace: "kube-system"
   labels:
     app: vpa-admission-controller
     app.kubernetes.io/name: vpa-admission-controller
@@ -21,7 +21,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: vpa-recommender-metrics
-  namespace: kube-system
+  namespace: "kube-system"
   labels:
     app: vpa-recommender
     app.kubernetes.io/name: vpa-recommender
@@ -38,7 +38,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: vpa-updater-metrics
-  namespace: kube-system
+  namespace: "kube-system"
   labels:
     app: vpa-updater
     app.kubernetes.io/name: vpa-updater

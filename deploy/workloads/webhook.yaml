@@ -4,7 +4,7 @@ apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
   name: vpa-admission-controller
-  namespace: kube-system
+  namespace: "kube-system"
   labels:
     app: vpa-admission-controller
     app.kubernetes.io/name: vpa-admission-controller
@@ -19,7 +19,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: vpa-webhook
-  namespace: kube-system
+  namespace: "kube-system"
   labels:
     app: vpa-admission-controller
     app.kubernetes.io/name: vpa-admission-controller

@@ -6,8 +6,8 @@ import { eventually, FETCH_TOOLS_TIMEOUT_MS, freePort } from '../../support/inde
 import { startPrometheus } from '../recommender/stand-ins.ts';
 import { ALERTS } from './monitoring.ts';
 
-/** Longer than any rule's range and wait together. */
-const MINUTES_EACH = 90;
+/** Longer than any rule's range and wait together, but for `SnugNodesDown`, whose situations come last. */
+const MINUTES_EACH = 180;
 const DAY_SECONDS = 86_400;
 
 const rising = (perMinute) => (minute) => perMinute * minute;
@@ -19,6 +19,8 @@ const EXPIRY = 'snug_admission_certificate_expiry_timestamp_seconds';
 const METRICS_ANSWERED = 'vpa_recommender_metric_server_responses{is_error="false"}';
 const METRICS_FAILED = 'vpa_recommender_metric_server_responses{is_error="true"}';
 const CALLS_FAILED = 'snug_updater_calls_total{kind="evict",outcome="failed"}';
+
+const NODES_UP = 'up{job="snug-nodes"}';
 
 const ALL_WELL = {
   'snug_redis_up{job="vpa-updater"}': 1,
@@ -47,7 +49,11 @@ const SITUATIONS = [
   ['Redis is lost', { 'snug_redis_up{job="vpa-updater"}': 0 }, ['SnugRedisUnavailable']],
   ['no recommender leads', { 'snug_active{job="vpa-recommender"}': 0 }, ['SnugRecommenderDown']],
   ['the updater leads but is not ready', { 'snug_ready{job="vpa-updater"}': 0 }, ['SnugUpdaterDown']],
-  ['the updater left a moment ago', { 'snug_active{job="vpa-updater"}': untilMinute(80, 1) }, []],
+  [
+    'the updater left a moment ago',
+    { 'snug_active{job="vpa-updater"}': untilMinute(MINUTES_EACH - 10, 1) },
+    [],
+  ],
   ['the webhook is gone', { 'up{job="vpa-admission-controller"}': 0 }, ['SnugAdmissionDown']],
   ['metrics fail now and then', { [METRICS_FAILED]: rising(1) }, []],
   ['metrics only fail', { [METRICS_FAILED]: rising(1), [METRICS_ANSWERED]: 0 }, ['SnugUsageUnavailable']],
@@ -59,7 +65,7 @@ const SITUATIONS = [
   ['a VPA has no room', { 'snug_updater_vpas{reason="NoRoom"}': 1 }, ['SnugUpdatesBlocked']],
   ['a VPA waits its turn', { 'snug_updater_vpas{reason="ToleranceReached"}': 1 }, []],
   ['evictions keep failing', { [CALLS_FAILED]: rising(1) }, ['SnugUpdatesFailing']],
-  ['one eviction failed', { [CALLS_FAILED]: (minute) => Number(minute > 60) }, []],
+  ['one eviction failed', { [CALLS_FAILED]: (minute) => Number(minute > MINUTES_EACH - 30) }, []],
   ['no self-test gets through', { ...UNREACHED, [SELF_TEST_OK]: undefined }, ['SnugWebhookUnreachable']],
   ["another replica's self-test gets through", UNREACHED, []],
   [
@@ -93,6 +99,15 @@ const SITUATIONS = [
     { snug_nodes_provider_problems: 0, snug_nodes_failures_total: rising(1) },
     ['SnugNodesFailing'],
   ],
+  [
+    'ordered nodes never arrive',
+    { snug_nodes_failures_total: (minute) => Math.floor(minute / 45) },
+    ['SnugNodesFailing'],
+  ],
+  ['one node failed to arrive', { snug_nodes_failures_total: (minute) => Number(minute > 130) }, []],
+  ['nodes are scanned', { [NODES_UP]: 1, snug_nodes_scans_total: rising(6) }, []],
+  ['every scan of nodes fails', { [NODES_UP]: 1, snug_nodes_scans_total: 0 }, ['SnugNodesDown']],
+  ['the node autoscaler is gone', {}, ['SnugNodesDown']],
 ];
 
 const firstSeconds = Math.floor(Date.now() / 1000) - SITUATIONS.length * (MINUTES_EACH + 1) * 60;

@@ -111,6 +111,44 @@ describe('the chart and the kustomize base', () => {
     assert.equal(objects['Deployment/vpa-admission-controller'].spec.strategy, undefined);
   });
 
+  it("leave the user to the platform, or take the site's own", async () => {
+    const objects = await render({
+      podDefaults: { platformPicksUser: true },
+      redis: { platformPicksUser: false, securityContext: { runAsUser: 1_000_650_000 } },
+    });
+    const common = { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } };
+    assert.deepEqual(
+      ['vpa-updater', 'snug-redis'].map((name) => podOf(objects, name).securityContext),
+      [common, { ...common, runAsUser: 1_000_650_000, runAsGroup: 65_534 }],
+    );
+  });
+
+  it("give the node autoscaler admission's gates, by which it foresees sizes", async () => {
+    const nodes = { enabled: true, cloudProvider: 'kwok' };
+    const { containers } = podOf(
+      await render({ nodes, featureGates: { NativeSidecar: true } }),
+      'snug-nodes',
+    );
+    assert.ok(containers[0].args.includes('--feature-gates=NativeSidecar=true'));
+  });
+
+  it('take the words for off as off', async () => {
+    const switches = (off) =>
+      render({
+        recommender: { sharding: off },
+        admission: { hostNetwork: off },
+        redis: { networkPolicy: off, passwordSecret: 'a' },
+        monitoring: { serviceMonitor: off, alerts: off, dashboard: off },
+      });
+    for (const word of ['false', 'No', 'off']) assert.deepEqual(await switches(word), await switches(false));
+  });
+
+  it('keep a namespace of digits a text', async () => {
+    const objects = await render({ monitoring: { dashboard: true } }, '--namespace=2024');
+    const namespaces = Object.values(objects).flatMap(({ metadata }) => metadata.namespace ?? []);
+    assert.deepEqual(new Set(namespaces), new Set(['2024']));
+  });
+
   it('write long numbers in full', async () => {
     const objects = await render({ image: { tag: 20_261_230 }, redis: { maxMemory: 200_000_000 } });
     assert.equal(podOf(objects, 'vpa-updater').containers[0].image, 'snug-vpa:20261230');
