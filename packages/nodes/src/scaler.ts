@@ -81,6 +81,7 @@ export class Scaler {
       priorities,
       random: Math.random,
       pending: view.pending,
+      settledSuccessorOf: (pod) => view.settledSuccessorOf(pod),
       removals: removals.underWay,
       failedRemovals: removals.failedLately,
       unneededSinceMs: this.candidates.unneededSinceMs,

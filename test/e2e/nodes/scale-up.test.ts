@@ -132,11 +132,11 @@ describe('snug nodes grows kwok groups', function () {
         const agent = workload('DaemonSet', 'agent', { podSpec: { nodeSelector: { pool: 'boosted' } } });
         const spec = { startupBoost: { cpu: { type: 'Factor', factor: 3 } } };
         await ns.create(agent, vpa('agent', { target: { kind: 'DaemonSet' }, spec }));
-        await ns.recommend('agent', { target: { cpu: '1' } });
+        await ns.recommend('agent', { target: { cpu: '500m' } });
         const flags = [...QUICK_SCANS, '--feature-gates=CPUStartupBoost=true'];
         const scaler = await startWith('boosted', stringify(poolNode('b', 'boosted')), {}, flags);
         await moreScans(scaler);
-        await ns.create(inPool('boosted', 1, '2500m'));
+        await ns.create(inPool('boosted', 1, '3'));
         await eventAbout(ns, 'web', 'TriggeredScaleUp', /from 0 to 1 node/);
         await scaler.stop();
       },

@@ -65,7 +65,7 @@ export const NODES_ANNOTATIONS = {
     key: 'snug.vpa/removal',
     on: 'Node',
     writtenBy: 'Snug',
-    example: '{"v":1,"stage":"accepted","toSize":2,"atMs":1767225600000}',
+    example: '{"v":1,"stage":"accepted","toSize":2,"atMs":1767225600000,"wasDrained":true}',
     meaning:
       'Set on a drained node before the provider is asked to remove it, so that a restart can carry on.',
   },

@@ -1,5 +1,6 @@
 import { isTerminating, keyOf, type Pod } from '../api/index.ts';
 import { isDaemonPod, type Host, type NodeTemplate } from '../fit/index.ts';
+import { endDaemonBoosts } from './boosted-daemons.ts';
 import { clusterTotals, headroomOf } from './cluster-limits.ts';
 import { batchOf, isExpendable, type Batch } from './demand.ts';
 import { dueRemovals } from './due-removals.ts';
@@ -51,6 +52,7 @@ function plan(situation: Situation, comingGroups: Set<GroupState>): Plan {
     .filter((group) => comingGroups.has(group) || headroomOf(group, totals, settings).nodes > 0)
     .flatMap(({ template }) => template ?? []);
 
+  if (situation.pending.length + situation.orders.length > 0) endDaemonBoosts(situation);
   const hosts = [...snapshot.hosts.values()].filter(({ name }) => !removals.has(name));
   const waiting = packPending(situation, hosts);
   const orders = (areEvicted: boolean): Batch[] =>

@@ -1,4 +1,4 @@
-import { keyOf, parseTime } from '../api/index.ts';
+import { keyOf, parseTime, type Pod } from '../api/index.ts';
 import type { Host } from '../fit/index.ts';
 import { SECOND_MS } from '../units/index.ts';
 import { isExpendable, type Batch } from './demand.ts';
@@ -13,17 +13,21 @@ export function packOrders(situation: Situation, batches: readonly Batch[], host
   if (unplaced.length === 0) return { placements, leftOver };
   // Creation times are in whole seconds.
   const createdByMs = hosts.map(({ node }) => (parseTime(node.metadata.creationTimestamp) ?? 0) + SECOND_MS);
+  const fillersByHost = new Map<Host, Pod[]>();
   for (const batch of unplaced) {
     const { sinceMs = Infinity } = orders.find(({ pod }) => pod === batch.replaces) ?? {};
     const later = hosts.filter((_, index) => (createdByMs[index] ?? 0) > sinceMs);
-    const fillers = later
-      .flatMap(({ load }) => [...load.tenants])
-      .filter(({ pod, isDaemon }) => !isDaemon && isExpendable(pod, settings));
-    for (const { pod } of fillers) snapshot.removePod(keyOf(pod));
+    for (const host of later.filter((each) => !fillersByHost.has(each))) {
+      const fillers = [...host.load.tenants]
+        .filter(({ pod, isDaemon }) => !isDaemon && isExpendable(pod, settings))
+        .map(({ pod }) => pod);
+      for (const pod of fillers) snapshot.removePod(keyOf(pod));
+      fillersByHost.set(host, fillers);
+    }
     const second = pack(snapshot, [batch], later);
-    for (const { pod } of fillers) snapshot.setPod(pod);
     placements.push(...second.placements);
     leftOver.push(...second.leftOver);
   }
+  for (const pod of [...fillersByHost.values()].flat()) snapshot.setPod(pod);
   return { placements, leftOver };
 }

@@ -30,13 +30,15 @@ export interface RemovalNote {
   stage: 'asked' | 'accepted';
   toSize: number;
   atMs: number;
+  /** Pods were moved for it. */
+  wasDrained?: boolean;
 }
 
 export function writeRecord(record: Offers | Order | BudgetShare | RemovalNote): string {
   return JSON.stringify({ v: VERSION, ...record });
 }
 
-type FieldTypes<T> = Record<keyof T, 'number' | 'string' | 'object'>;
+type FieldTypes<T> = { [Name in keyof T]: 'number' | 'string' | 'object' };
 
 /** Undefined for text that is absent, damaged or of another version. */
 function readRecord<T>(text: string | undefined, fields: FieldTypes<T>): T | undefined {

@@ -10,6 +10,7 @@ import {
   times,
 } from '../../../../test/fixtures/fit-examples.ts';
 import { replacementOf } from '../fit/index.ts';
+import { BOOST_ANNOTATION_PREFIX } from '../sizing/index.ts';
 import { decide, group } from '../../../../test/fixtures/node-groups-examples.ts';
 
 const sizes = ({ growths }) => Object.fromEntries(growths.map(({ group, toSize }) => [group.id, toSize]));
@@ -251,6 +252,23 @@ describe("the updater's order for a replacement", () => {
         }),
       );
     assert.deepEqual([growthAt(60), growthAt(300)], [{}, { a: 2 }]);
+  });
+
+  it("adds no further one while a new node's daemon has its startup boost", () => {
+    const pods = [daemon('agent', { cpu: '2', on: 'new' }), pod('large', { cpu: '3' })];
+    pods[0].metadata.annotations = { [`${BOOST_ANNOTATION_PREFIX}app`]: '{}' };
+    const settledSuccessorOf = (old) => replacementOf(old, { app: { requests: { cpu: '500m' } } });
+    const groups = [group('a', { nodes: ['new'] })];
+    const growthAt = (ageSeconds) =>
+      sizes(
+        decide({
+          nodes: [node('new', { ageSeconds })],
+          pods,
+          groups,
+          settledSuccessorOf,
+        }),
+      );
+    assert.deepEqual([growthAt(60), growthAt(3600)], [{}, { a: 2 }]);
   });
 
   it('keeps that node, empty as it is', () => {

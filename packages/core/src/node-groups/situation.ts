@@ -55,6 +55,8 @@ export interface Situation extends DrainContext, ExpanderContext {
   pending: readonly Pod[];
   /** Replacements that the updater wants room for, each with the time when this process first read it. */
   orders: readonly { pod: Pod; replacement: Pod; sinceMs?: number }[];
+  /** A pod's successor once any startup boost has ended. */
+  settledSuccessorOf?: (pod: Pod) => Pod;
   /** Nodes whose removal is under way. */
   removals: ReadonlyMap<string, { needsDrain: boolean }>;
   unneededSinceMs: ReadonlyMap<string, number>;

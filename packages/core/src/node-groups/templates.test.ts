@@ -118,6 +118,17 @@ describe("a group's template", () => {
     ]);
   });
 
+  it("has a remembered daemon at its DaemonSet's present size", () => {
+    const old = { ...remembered, residents: [daemon('agent', { cpu: '2' }), mirror('static', { cpu: '1' })] };
+    const containers = [{ name: 'app', resources: { requests: { cpu: '200m' } } }];
+    assert.deepEqual(
+      template({ remembered: old, daemonSets: [daemonSet('agent', { containers })] }).residents.map(
+        ({ metadata, spec }) => `${metadata.name} ${spec.containers[0].resources.requests.cpu}`,
+      ),
+      ['static 1', 'agent 200m'],
+    );
+  });
+
   it('assumes kube-proxy on an estimate, and not on kwok', () => {
     assert.deepEqual(residents({ daemonSets }), ['kube-proxy', 'agent', 'absent', 'critical']);
     assert.deepEqual(residents({ daemonSets, description: { ...estimate, kind: 'exact' } }), [

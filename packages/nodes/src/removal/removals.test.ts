@@ -164,11 +164,13 @@ describe('a removal that the provider did not carry out', () => {
   async function historyAfter(error, needsDrain, evictionTimeoutMs = 60_000) {
     const { removals, verdicts, provider, pool, history } = world({
       refuses: () => false,
-      settings: { evictionTimeoutMs, confirmTimeoutMs: 0 },
+      settings: { evictionTimeoutMs, confirmTimeoutMs: 0, recheckMs: -1 },
     });
     provider.remove = () => Promise.reject(error);
     await removals.start([{ ...verdicts[1], needsDrain }]);
     await removals.advance();
+    // Each scan reads these, which drops the old ones.
+    assert.ok(removals.failedLately.size <= 1);
     await removals.settle([pool]);
     return history;
   }

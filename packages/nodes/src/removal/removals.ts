@@ -26,7 +26,7 @@ const DEPARTURE_TIMEOUT_MS = 15 * MINUTE_MS;
  */
 export class Removals {
   private readonly drains = new Map<string, { drain: Drain; groupId: string; retryAtMs: number }>();
-  private readonly failures = new Map<string, { why: string; atMs: number; wasDrained?: boolean }>();
+  private readonly failures = new Map<string, { why: string; atMs: number }>();
 
   constructor(private readonly parts: RemovalParts) {}
 
@@ -39,9 +39,12 @@ export class Removals {
   }
 
   get failedLately(): Situation['failedRemovals'] {
-    const { recheckMs } = this.parts.settings;
-    for (const [name, { atMs }] of this.failures)
-      if (Date.now() - atMs > recheckMs) this.failures.delete(name);
+    const { settings, view } = this.parts;
+    for (const [name, { atMs }] of this.failures) {
+      const node = view.feed.nodes.get(name);
+      // The provider's words are still needed while its answer is in doubt.
+      if (Date.now() - atMs > settings.recheckMs && !(node && noteOn(node))) this.failures.delete(name);
+    }
     return new Map([...this.failures].map(([name, { why }]) => [name, why]));
   }
 
@@ -135,7 +138,12 @@ export class Removals {
       obstacleTo(name, group) ?? ((await drain.isReallyDrained()) ? undefined : 'a pod is still on it');
     if (obstacle) return obstacle;
 
-    const note: RemovalNote = { stage: 'asked', toSize: group.targetSize - 1, atMs: Date.now() };
+    const note: RemovalNote = {
+      stage: 'asked',
+      toSize: group.targetSize - 1,
+      atMs: Date.now(),
+      wasDrained: drain.needsDrain,
+    };
     await marks.set(name, { annotations: { [NOTE_KEY]: writeRecord(note) } });
     // That write has brought back the node as it is now.
     if (drain.veto) return drain.veto;
@@ -153,7 +161,7 @@ export class Removals {
       }
       // The provider may have acted all the same, so the node stays drained until `settle` knows.
       this.drains.delete(name);
-      this.failures.set(name, { why, atMs: Date.now(), wasDrained: drain.needsDrain });
+      this.failures.set(name, { why, atMs: Date.now() });
       return undefined;
     }
     this.drains.delete(name);
@@ -177,9 +185,8 @@ export class Removals {
       return false;
     } else {
       await provider.forgetRemoval?.(node);
-      const { why = 'the provider did not remove it', wasDrained } =
-        this.failures.get(node.metadata.name) ?? {};
-      if (wasDrained) book.historyOf(group.id).noteRefusedRemoval(why, Date.now());
+      const why = this.failures.get(node.metadata.name)?.why ?? 'the provider did not remove it';
+      if (note.wasDrained) book.historyOf(group.id).noteRefusedRemoval(why, Date.now());
       await this.fail(node, group.id, why);
     }
     return true;
