@@ -16,4 +16,14 @@ describe("admission's health on the dashboard", () => {
       assert.equal(parts.find((part) => part.name === 'admission')?.isUp, isUp);
     });
   }
+
+  it('is not put down to a missing Lease where Leases may not be listed', () => {
+    assert.equal(roleHealth([], 0, true)[2].detail, 'You may not list Leases');
+  });
+
+  it("is followed by the node autoscaler's, where that has run", () => {
+    const lease = { metadata: { name: 'snug-nodes' }, spec: { renewTime: new Date(0).toISOString() } };
+    const states = (leases) => roleHealth(leases, 60_000).map(({ name, isUp }) => `${name} ${isUp}`);
+    assert.deepEqual([states([]).slice(3), states([lease]).slice(3)], [[], ['nodes false']]);
+  });
 });

@@ -4,18 +4,25 @@ import { isLeaseHeld, leaseSilenceMs, type Lease } from '@snug/kube';
 import type { HealthView } from '../views.ts';
 
 const ROLES = ['recommender', 'updater', 'admission'];
+const OPTIONAL_ROLES = ['nodes'];
 
 // Admission's Lease lasts just until its next renewal is due, and this machine's clock may be a little off.
 const LEEWAY_MS = 15 * SECOND_MS;
 
 /** A role's Lease is named after it and the autoscaler. One that runs without a Lease leaves no sign. */
-export function roleHealth(leases: readonly Lease[], nowMs: number): HealthView['parts'] {
+export function roleHealth(
+  leases: readonly Lease[],
+  nowMs: number,
+  areForbidden = false,
+): HealthView['parts'] {
   const isHeld = (lease: Lease): boolean => isLeaseHeld(lease, nowMs, LEEWAY_MS);
   const ours = leases.filter(({ metadata, spec }) => /vpa|snug/.test(metadata.name) && spec?.renewTime);
-  return ROLES.map((name) => {
+  const whyNone = areForbidden
+    ? 'You may not list Leases'
+    : 'It has no Lease: it has not run, or runs without --leader-elect';
+  return [...ROLES, ...OPTIONAL_ROLES].flatMap((name): HealthView['parts'][number] | [] => {
     const own = ours.filter(({ metadata }) => metadata.name.includes(name));
-    if (own.length === 0)
-      return { name, isUp: null, detail: 'It has no Lease: it has not run, or runs without --leader-elect' };
+    if (own.length === 0) return OPTIONAL_ROLES.includes(name) ? [] : { name, isUp: null, detail: whyNone };
     const ageMs = Math.max(0, Math.min(...own.map((lease) => leaseSilenceMs(lease, nowMs))));
     return { name, isUp: own.some(isHeld), detail: `Its Lease was renewed ${readableDuration(ageMs)} ago` };
   });

@@ -78,7 +78,7 @@ export class LiveCluster implements DashboardSource {
       cluster: kube.contextName,
       parts: [
         part('cluster', this.sources.problem ?? this.silence),
-        ...roleHealth([...this.leases.values()], Date.now()),
+        ...roleHealth([...this.leases.values()], Date.now(), this.leases.forbiddenKind !== undefined),
         part('Redis', bus.problem),
       ],
       queues: await queueDepths(bus),
