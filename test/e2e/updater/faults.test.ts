@@ -257,7 +257,14 @@ describe('the updater, when things go wrong', function () {
     ];
     const [scene, leader] = await Promise.all([Scene.open(cluster), startUpdater(...flags), needAdmission()]);
     await leader.waitForLine(/Running/);
+    const env = { REDIS_URL: `redis://127.0.0.1:${await freePort()}` };
+    const useless = await cluster.start('updater', flags, { env, healthy: false });
+    await eventually(async () =>
+      assert.match(await (await useless.get('/readyz')).text(), /^[^\n]*Redis[^\n]*\n?$/),
+    );
+    await useless.stop();
     const standby = await startUpdater(...flags);
+    await eventually(async () => assert.equal((await standby.get('/readyz')).status, 200));
     await scene.recommend();
     await scene.settlesAt('300m');
     assert.equal(await standby.metric('vpa_updater_evicted_pods_total'), 0);

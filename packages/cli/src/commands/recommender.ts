@@ -8,7 +8,7 @@ export default defineCommand({
   ignoresArguments: true,
   async run(invocation) {
     const { runRole } = await import('../wiring/run-role.ts');
-    const { recommenderOptionsFrom } = await import('../wiring/recommender-options.ts');
+    const { recommenderOptionsFrom, storageDoubt } = await import('../wiring/recommender-options.ts');
     const { startRecommender } = await import('@snug/recommender');
     const options = recommenderOptionsFrom(invocation.flags);
     // The shards' Leases take the place of the leader's.
@@ -16,8 +16,10 @@ export default defineCommand({
       ...invocation.flags,
       'leader-elect': invocation.flags['leader-elect'] && !options.sharding,
     };
-    return runRole('recommender', RECOMMENDER_FLAGS, { ...invocation, flags }, (context) =>
-      startRecommender(context, options),
-    );
+    return runRole('recommender', RECOMMENDER_FLAGS, { ...invocation, flags }, (context) => {
+      const doubt = storageDoubt(flags.storage);
+      if (doubt) context.log.warn(doubt);
+      return startRecommender(context, options);
+    });
   },
 });

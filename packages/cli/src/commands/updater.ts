@@ -2,6 +2,7 @@ import type { UpdaterConfig } from '@snug/updater';
 import { ROLE_ENVIRONMENT } from '../flags/role.ts';
 import { UPDATER_FLAGS } from '../flags/updater.ts';
 import { defineCommand, type FlagValues } from '../syntax/index.ts';
+import type { StartRole } from '../wiring/run-role.ts';
 
 export default defineCommand({
   flags: UPDATER_FLAGS,
@@ -11,10 +12,11 @@ export default defineCommand({
     const { runRole } = await import('../wiring/run-role.ts');
     // A dry run must not take the Lease from the updater that it is watched beside.
     const flags = { ...invocation.flags, ...(invocation.flags['dry-run'] && { 'leader-elect': false }) };
-    return runRole('updater', UPDATER_FLAGS, { ...invocation, flags }, async (context) => {
+    const start: StartRole = async (context) => {
       const { startUpdater } = await import('@snug/updater');
       return startUpdater(context, configOf(flags, context.ownNamespace));
-    });
+    };
+    return runRole('updater', UPDATER_FLAGS, { ...invocation, flags }, start, { redis: true });
   },
 });
 

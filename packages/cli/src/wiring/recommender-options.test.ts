@@ -3,13 +3,17 @@ import { DEFAULT_SETTINGS } from '@snug/core/estimation';
 import { DAY_MS, HOUR_MS, MIB } from '@snug/core/units';
 import { RECOMMENDER_FLAGS } from '../flags/recommender.ts';
 import { parseArguments } from '../syntax/index.ts';
-import { recommenderOptionsFrom } from './recommender-options.ts';
+import { recommenderOptionsFrom, storageDoubt } from './recommender-options.ts';
 
 const optionsOf = (line = '') =>
   recommenderOptionsFrom(parseArguments(RECOMMENDER_FLAGS, line.split(/\s+/).filter(Boolean)).flags);
 
 describe("the recommender's flags", () => {
   it("default to the model's own settings", () => assert.deepEqual(optionsOf().settings, DEFAULT_SETTINGS));
+
+  it('get a warning for a storage that is mistyped', () => {
+    assert.deepEqual(['', 'checkpoint', ' Prometheus', 'promethus'].filter(storageDoubt), ['promethus']);
+  });
 
   it('each reach their own setting', () => {
     const { settings } = optionsOf(`

@@ -47,6 +47,13 @@ export function recommenderOptionsFrom(flags: Flags): RecommenderOptions {
   };
 }
 
+/** Upstream takes any other word for checkpoints, so it cannot be refused. */
+export function storageDoubt(storage: string): string | undefined {
+  return /^(|checkpoints?|prometheus)$/i.test(storage.trim())
+    ? undefined
+    : `--storage is ${JSON.stringify(storage)}, so checkpoints are used: write checkpoint or prometheus`;
+}
+
 function prometheusHistoryFrom(flags: Flags): PrometheusHistoryOptions {
   return {
     server: prometheusOptionsFrom(flags['prometheus-address'], flags),

@@ -46,19 +46,25 @@ export interface RunningRole {
 
 export type StartRole = (context: RoleContext) => Promise<RunningRole>;
 
+export interface RoleNeeds {
+  /** It does nothing without Redis. */
+  redis?: boolean;
+}
+
 /** Runs one long-lived process, from its flags to a clean stop. With `--leader-elect`, `start` waits for the Lease. */
 export async function runRole(
   name: string,
   table: FlagTable,
   invocation: RoleInvocation,
   start: StartRole,
+  needs: RoleNeeds = {},
 ): Promise<ExitCode> {
   const { flags } = invocation;
   const log = createLogger(name, flags.v >= 5 ? 'debug' : 'info');
   logInvocation(log, table, invocation);
   process.on('unhandledRejection', (err) => log.error({ err }, 'A background task failed'));
   try {
-    await serve(log, invocation, start);
+    await serve(log, invocation, start, needs);
     log.info('Stopped');
     return 0;
   } catch (err) {
@@ -68,7 +74,12 @@ export async function runRole(
   }
 }
 
-async function serve(log: Logger, { flags }: RoleInvocation, start: StartRole): Promise<void> {
+async function serve(
+  log: Logger,
+  { flags }: RoleInvocation,
+  start: StartRole,
+  needs: RoleNeeds,
+): Promise<void> {
   const stopping = stopSignal();
   const stopped = new AbortController();
   const { signal } = stopped;
@@ -101,6 +112,8 @@ async function serve(log: Logger, { flags }: RoleInvocation, start: StartRole): 
   let role: RunningRole | undefined;
   // A standby is ready: a rolling update would otherwise wait for it for ever.
   context.health.addReadinessCheck(() => (role || (lock?.holder && !lock.isHeld) ? undefined : 'Starting'));
+  // But not one that could not take over: it would replace a working leader.
+  if (needs.redis) context.health.addReadinessCheck(() => (role ? undefined : context.bus.problem));
   exposeState(context, lock);
   const port = await listen(createStatusServer(context.registry, context.health), flags.address, '--address');
   log.info({ port }, 'Serving metrics and health');
