@@ -327,8 +327,8 @@ describe('the Kubernetes layer', () => {
       const shelf = await ns.create(custom('Shelf', 'shelf', { replicas: 2 }));
       const ref = { apiVersion: shelf.apiVersion, kind: 'Shelf', name: 'shelf' };
       await ns.create(vpa('shelf', { target: ref }));
-      let isDown = false;
-      const kube = await throughRelay((call) => isDown && call.includes('/shelf') && 500);
+      let failure: number | false = false;
+      const kube = await throughRelay((call) => call.includes('/shelf') && failure);
       const own = new PodTargets({ ...context, kube, scope: { namespace: ns.name } });
       await own.synced();
       const snapshot = () => workloadSnapshotOf(own, own.vpas.get(`${ns.name}/shelf`));
@@ -342,10 +342,43 @@ describe('the Kubernetes layer', () => {
       await ns.patch('Shelf', 'shelf', { spec: { replicas: 10 } });
       own.owners.expectChange(ns.name, ref);
       await shows([10, false]);
-      for (isDown of [true, false]) {
+      for (failure of [500, false, 403, false]) {
         own.owners.expectChange(ns.name, ref);
-        await shows([10, isDown]);
+        await shows([10, Boolean(failure)]);
       }
+      failure = 403;
+      await eventually(() => {
+        own.owners.expectChange(ns.name, ref);
+        assert.deepEqual([snapshot().target, snapshot().isTargetUnread], [undefined, undefined]);
+      });
+    },
+
+    async 'asks only for /scale once the object has been refused'() {
+      const ns = await cluster.namespace();
+      const { apiVersion } = await ns.create(custom('Shelf', 'shelf', { replicas: 2 }));
+      const ref = { apiVersion, kind: 'Shelf', name: 'shelf' };
+      await ns.create(vpa('shelf', { target: ref }));
+      let refused = 0;
+      const kube = await throughRelay((call) => /\/shelfs\/shelf(\?|$)/.test(call) && ++refused && 403);
+      const own = new PodTargets({ ...context, kube, scope: { namespace: ns.name } });
+      await own.synced();
+      await ns.patch('Shelf', 'shelf', { spec: { replicas: 3 } });
+      own.owners.expectChange(ns.name, ref);
+      await eventually(() => own.owners.resolve(ns.name, ref).replicas === 3);
+      assert.equal(refused, 1);
+    },
+
+    async 'knows a long chain of custom owners by the time that it has synced'() {
+      const ns = await cluster.namespace();
+      let owner = await ns.create(custom('Shop', 'top'));
+      for (const name of ['upper', 'middle', 'lower'])
+        owner = await ns.create(ownedBy(owner, custom('Shop', name)));
+      const target = { apiVersion: owner.apiVersion, kind: 'Shop', name: 'top' };
+      await ns.create(ownedBy(owner, pod('item')));
+      const made = await ns.create(vpa('top', { target }));
+      const own = new PodTargets({ ...context, scope: { namespace: ns.name } });
+      await own.synced();
+      assert.deepEqual(names(own.podsOf(made)), ['item']);
     },
 
     async 'sends a repeated event once'() {

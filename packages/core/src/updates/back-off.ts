@@ -55,7 +55,8 @@ function evidenceIn({ pods, target, isTargetUnread }: UpdateSnapshot, podsBefore
   const live = pods.filter(isLive);
   const newestMs = live.reduce((latestMs, pod) => Math.max(latestMs, createdMs(pod)), 0);
   const newest = live.filter((pod) => createdMs(pod) === newestMs);
-  const replicas = target?.replicas ?? (target || isTargetUnread ? (podsBefore ?? 1) : 0);
+  // Pods without a known target are those of a kind that Snug may not read.
+  const replicas = target?.replicas ?? (target || isTargetUnread || live.length > 0 ? (podsBefore ?? 1) : 0);
   const isAllReady = live.length >= replicas && live.every(isReady) && !target?.rollingOut;
   return { newest, newestMs, isAllReady, overwritten: newest.map(overwriteAtCreation).find(Boolean) };
 }

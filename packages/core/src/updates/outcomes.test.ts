@@ -461,6 +461,11 @@ describe('backing off', () => {
         { pods: [atTarget({ ready: false }), pod('old')], nowMs: NOW + 2 * MINUTE },
         'ReplacementNotReady',
       ],
+      [
+        'while a pod is missing of a target that may not be read',
+        { pods: [atTarget()], target: undefined, vpa: backingOff({ ...notReady, livePods: 2 }) },
+        'ReplacementNotReady',
+      ],
       ['until the workload is deleted', { pods: [], target: undefined }, 'NoPods'],
       ['until every replica is Ready', { pods: [atTarget()] }, 'UpToDate'],
     ]) {

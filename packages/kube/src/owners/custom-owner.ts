@@ -10,12 +10,19 @@ interface Scale extends KubeObject {
   status?: { selector?: string };
 }
 
+export interface OwnerAnswer {
+  workload: Workload;
+  /** From the object itself. Its `/scale` tells nothing of its own owner or its template. */
+  isWhole: boolean;
+}
+
 /** Reads a custom controller from the object, its `/scale`, or both: whichever exists and may be read. */
 export async function readCustomOwner(
   kube: KubeClient,
   resource: DiscoveredResource,
   where: Locator,
-): Promise<Workload | 'missing' | 'forbidden'> {
+  isScaleEnough: boolean,
+): Promise<OwnerAnswer | 'missing' | 'forbidden'> {
   const read = <T>(subresource?: string): Promise<T | undefined | 'forbidden'> =>
     kube.find<T>(resource, where, { subresource }).catch((error: unknown) => {
       // The `/scale` of an object that states no replicas answers 500 for good.
@@ -24,7 +31,7 @@ export async function readCustomOwner(
       throw error;
     });
   const [object, scale] = await Promise.all([
-    read<RawWorkload>(),
+    isScaleEnough ? ('forbidden' as const) : read<RawWorkload>(),
     resource.hasScale ? read<Scale>('scale') : ('forbidden' as const),
   ]);
 
@@ -33,13 +40,13 @@ export async function readCustomOwner(
       resource,
       typeof object === 'object' ? object : { metadata: scale.metadata },
     );
+    const selector = equalitySelector(scale) ?? workload.selector;
     return {
-      ...workload,
-      replicas: scale.spec?.replicas ?? 0,
-      selector: equalitySelector(scale) ?? workload.selector,
+      workload: { ...workload, replicas: scale.spec?.replicas ?? 0, selector },
+      isWhole: typeof object === 'object',
     };
   }
-  if (typeof object === 'object') return slimWorkload(resource, object);
+  if (typeof object === 'object') return { workload: slimWorkload(resource, object), isWhole: true };
   return object === undefined || scale === undefined ? 'missing' : 'forbidden';
 }
 

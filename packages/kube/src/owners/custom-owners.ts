@@ -8,12 +8,16 @@ import { nextTurns } from './bystander-turns.ts';
 import { readCustomOwner } from './custom-owner.ts';
 import { discover, type DiscoveredResource } from './discovery.ts';
 import { ownerKey } from './owner-key.ts';
+import { readInTurn } from './read-in-turn.ts';
 
 const REFRESH_MS = 30_000;
 const SOONEST_REREAD_MS = 1000;
 const PASSING_CODES = [401, 408, 429, 500, 502, 503, 504];
 const UNASKED_LIFETIME_MS = 60 * 60_000;
 const MOST_EARLY_TURNS = 20;
+// An API server that is starting refuses for a moment too.
+const LASTING_REFUSALS = 3;
+const RECHECK_GRANT_MS = 5 * 60_000;
 
 export interface OwnerProblem {
   kind: 'pending' | 'missing' | 'unknown-kind' | 'unreadable';
@@ -28,6 +32,12 @@ interface Entry {
   problem?: OwnerProblem;
   reading?: Promise<void>;
   isRereadDue?: boolean;
+  /** The stored answer is from the object itself. */
+  isWhole?: boolean;
+  /** Reads in a row that were refused what the stored answer has. */
+  refusals?: number;
+  /** Until then, only its `/scale` is asked for, as the object was refused. */
+  scaleOnlyUntilMs?: number;
   readAtMs: number;
   askedAtMs: number;
 }
@@ -95,12 +105,15 @@ export class CustomOwners {
     return this.entries.get(key)?.problem?.kind === 'unreadable';
   }
 
-  /** Resolves once no read is under way, those that the answers set off included. */
-  async settled(): Promise<void> {
-    const underWay = [...this.entries.values()].flatMap(({ reading }) => reading ?? []);
-    if (underWay.length === 0) return;
+  /** Resolves once no first read is under way, those that the answers set off included. False if none was. */
+  async settled(): Promise<boolean> {
+    const underWay = [...this.entries.values()].flatMap(({ reading, readAtMs }) =>
+      reading && readAtMs === -Infinity ? [reading] : [],
+    );
+    if (underWay.length === 0) return false;
     await Promise.all(underWay);
     await this.settled();
+    return true;
   }
 
   private entryFor(namespace: string, ref: TargetRef): Entry | undefined {
@@ -136,7 +149,8 @@ export class CustomOwners {
         store.delete(key);
       }
     }
-    for (const { namespace, ref } of [...targeted, ...nextTurns(bystanders)]) await this.read(namespace, ref);
+    for (const owners of [targeted, nextTurns(bystanders)])
+      await readInTurn(owners, ({ namespace, ref }) => this.read(namespace, ref));
   }
 
   /** Reads at once share one discovery. Only a kind that was found is remembered. */
@@ -152,7 +166,7 @@ export class CustomOwners {
     const { store, onProblemChange } = this.options;
     const before = entry.problem?.message;
     try {
-      const answer = await this.fetch(entry);
+      const answer = await this.fetch(entry, store.get(key) !== undefined);
       // Dropped meanwhile, so nothing would refresh or remove what is stored now.
       if (this.entries.get(key) !== entry) return;
       entry.problem = 'metadata' in answer ? undefined : answer;
@@ -169,7 +183,8 @@ export class CustomOwners {
     if (entry.problem?.message !== before) onProblemChange(key);
   }
 
-  private async fetch({ namespace, ref }: Entry): Promise<Workload | OwnerProblem> {
+  private async fetch(entry: Entry, isKnown: boolean): Promise<Workload | OwnerProblem> {
+    const { namespace, ref } = entry;
     const group = groupOf(ref.apiVersion);
     const resource = await this.resourceOf(ref);
     if (!resource) {
@@ -178,16 +193,21 @@ export class CustomOwners {
         message: `The cluster has no kind ${ref.kind} in ${group || 'the core API group'}: check apiVersion and kind`,
       };
     }
-    const answer = await readCustomOwner(this.context.kube, resource, { namespace, name: ref.name });
+    const isScaleEnough = performance.now() < (entry.scaleOnlyUntilMs ?? 0);
+    const where = { namespace, name: ref.name };
+    const answer = await readCustomOwner(this.context.kube, resource, where, isScaleEnough);
     if (answer === 'missing') return missingOwner(ref);
-    if (answer === 'forbidden') {
-      return {
-        kind: 'unreadable',
-        message: `Snug may not read ${resource.plural}.${group}: grant its service accounts "get" on them`,
-      };
-    }
+    const refusal = `Snug may not read ${resource.plural}.${group}: grant its service accounts "get" on them`;
+    const tellsLess = answer === 'forbidden' || (entry.isWhole && !answer.isWhole);
+    entry.refusals = isKnown && tellsLess ? (entry.refusals ?? 0) + 1 : 0;
+    if (answer === 'forbidden') entry.scaleOnlyUntilMs = undefined;
+    if (entry.refusals > 0 && entry.refusals < LASTING_REFUSALS) throw new Error(refusal);
+    if (answer === 'forbidden') return { kind: 'unreadable', message: refusal };
+    const { workload, isWhole } = answer;
+    entry.isWhole = isWhole;
+    if (!isWhole && !isScaleEnough) entry.scaleOnlyUntilMs = performance.now() + RECHECK_GRANT_MS;
     // A cluster-scoped owner is filed under the namespace of what it owns.
-    return { ...answer, metadata: { ...answer.metadata, namespace } };
+    return { ...workload, metadata: { ...workload.metadata, namespace } };
   }
 }
 

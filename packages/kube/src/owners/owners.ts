@@ -68,8 +68,8 @@ export class Owners {
     await Promise.all(this.caches.map((cache) => cache.synced()));
   }
 
-  /** Resolves once the custom owners asked for so far have been read. */
-  settled(): Promise<void> {
+  /** Resolves once the custom owners asked for so far have been read. False if none had to be waited for. */
+  settled(): Promise<boolean> {
     return this.custom.settled();
   }
 

@@ -50,8 +50,9 @@ export class PodTargets extends Targets {
   override async synced(): Promise<void> {
     await Promise.all([super.synced(), this.pods.synced()]);
     const namespaces = new Set([...this.vpas.values()].filter(hasCustomTarget).map(namespaceOf));
-    for (const namespace of namespaces) this.followOwnersIn(namespace);
-    await this.owners.settled();
+    // Each answer may name another owner further up.
+    do for (const namespace of namespaces) this.followOwnersIn(namespace);
+    while (await this.owners.settled());
   }
 
   /** The target's pods in every phase, whichever VPA wins them. */
