@@ -51,7 +51,9 @@ describe("a trace from Prometheus's history", () => {
 
   it('says when the replicas are too uneven for the busiest to stand for them', () => {
     const pods = [1000, 100, 100].map((cpu) => pod([0, cpu, 1], [1, cpu, 1]));
-    assert.match(traceOf(pods, 1).warnings.join(), /^the busiest replica.* 2.5 times the mean CPU/);
+    assert.match(traceOf(pods, 1).warnings.join(), /^the busiest replica.* 2.5 times the mean CPU\./);
+    const hungry = [4000, 1000, 1000].map((memory) => pod([0, 100, memory], [1, 100, memory]));
+    assert.match(traceOf(hungry, 1).warnings.join(), /uses 2.0 times the mean memory\./);
   });
 
   it("replays a CronJob's CPU as classic sizes it, as a cluster would", () => {

@@ -7,6 +7,7 @@ interface Step {
   cpu?: number;
   meanCpu: number;
   memory?: number;
+  meanMemory: number;
   minutes?: number;
 }
 
@@ -56,11 +57,13 @@ function stepOf(replicas: readonly UsageSample[], stepMs: number): Step {
   const longest = highestOf(runs) ?? 0;
   const shareOf = ({ minutes = stepMinutes }: UsageSample): number => (longest > 0 ? minutes / longest : 1);
   const spread = rated.map((replica) => (replica.cpu ?? 0) * shareOf(replica));
+  const peaks = replicas.flatMap(({ memory }) => memory ?? []);
   const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
   return {
     cpu: highestOf(spread),
     meanCpu: sum(spread) / sum(rated.map(shareOf)),
-    memory: highestOf(replicas.map(({ memory }) => memory)),
+    memory: highestOf(peaks),
+    meanMemory: sum(peaks) / peaks.length,
     // Short runs, as of a CronJob, are taken to follow one another.
     minutes: Math.min(stepMinutes, sum(runs)),
   };
@@ -72,14 +75,16 @@ function runsBeside(other: ReadonlyMap<number, unknown>, samples: readonly Trace
 }
 
 function unevenReplicas(steps: readonly Step[]): string[] {
-  let [highest, mean] = [0, 0];
-  for (const { cpu = 0, meanCpu } of steps) {
-    highest += cpu;
-    mean += meanCpu;
-  }
-  if (highest <= UNEVEN_FROM * mean) return [];
+  const total = (field: keyof Step): number => steps.reduce((sum, step) => sum + (step[field] ?? 0), 0);
+  const excesses = Object.entries({
+    CPU: total('cpu') / total('meanCpu'),
+    memory: total('memory') / total('meanMemory'),
+  })
+    .filter(([, ratio]) => ratio > UNEVEN_FROM)
+    .map(([resource, ratio]) => `${ratio.toFixed(1)} times the mean ${resource}`);
+  if (excesses.length === 0) return [];
   return [
-    `the busiest replica, which is replayed, uses ${(highest / mean).toFixed(1)} times the mean CPU. A cluster sizes for all replicas, so classic would reserve less than shown, and may beat adaptive`,
+    `the busiest replica, which is replayed, uses ${excesses.join(' and ')}. A cluster sizes for all replicas, so classic would reserve less than shown, and may beat adaptive`,
   ];
 }
 

@@ -78,4 +78,9 @@ describe('the adaptive strategy in the live loop', function () {
     );
     assert.ok(after.twin.ensemble.slotsSeen > 0);
   });
+
+  it("has report warn that a patch holds this hour's CPU, however the strategy was chosen", async () => {
+    const { stderr } = await cluster.snug(['report', '-n', ns.name, '-o', 'yaml']);
+    assert.deepEqual(stderr.match(/\w+(?= in \S+ gets the CPU of this hour)/g), ['twin', 'web']);
+  });
 });

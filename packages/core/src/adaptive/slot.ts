@@ -69,15 +69,15 @@ export function isFull(slot: OpenSlot, nextSampleMs = Infinity): boolean {
   return slot.latestMs - slot.startMs >= SLOT_MS - JITTER_MS && isLater;
 }
 
-export function readingOf(slot: OpenSlot): Reading {
+export function readingOf(slot: OpenSlot, mostCpu: number): Reading {
   const coveredMs = Math.min(slot.latestMs - slot.startMs, slot.longestSampleMs);
   const mean = slot.cpuSum / slot.cpuCount;
   const deviation = Math.sqrt(Math.max(0, slot.cpuSquares / slot.cpuCount - mean * mean));
   return {
     timeMs: slot.latestMs,
     slots: Math.min(MOST_SLOTS_PER_SAMPLE, Math.max(1, Math.round(coveredMs / SLOT_MS))),
-    // The busiest of a few replicas, but not the one outlier among hundreds.
-    cpu: slot.cpuCount > 0 ? Math.min(slot.cpuPeak, mean + 2 * deviation) : undefined,
+    // The busiest of a few samples, but not the one outlier among hundreds.
+    cpu: slot.cpuCount > 0 ? Math.min(slot.cpuPeak, mean + 2 * deviation, mostCpu) : undefined,
     memory: slot.memoryCount > 0 ? slot.memoryPeak : undefined,
   };
 }

@@ -384,6 +384,27 @@ describe('the adaptive strategy', () => {
     assertBetween(last.memory / GIB, 2.1, 2.3);
   });
 
+  it('gives twenty replicas no CPU for one that is busy', () => {
+    const usageAt = (_, replica) => ({ cpu: replica === 2 ? 2000 : 100, memory: GIB });
+    assertBetween(feed(newModel(), usageAt, { days: 2, replicas: 20 }).at(-1).cpu, 100, 120);
+  });
+
+  it('climbs out from under a limit that equals the request', () => {
+    const model = newModel();
+    let [cpuLimit, wanted, throttled] = [1000, 0, 0];
+    for (let minute = 0; minute < 6 * 1440; minute++) {
+      const [timeMs, hour] = [START_MS + minute * MINUTE_MS, (minute % 1440) / 60];
+      const demand = 100 + 900 * Math.max(0, Math.min(1, (hour - 7) / 2, (20 - hour) / 2));
+      const cpu = Math.ceil(Math.min(demand, cpuLimit));
+      model.addSample('app', { timeMs, pod: 'p0', cpu, cpuLimit, memory: GIB });
+      if (minute < 1440) continue;
+      cpuLimit = model.recommend(timeMs)[0].cpu.target;
+      wanted += demand;
+      throttled += Math.max(0, demand - cpu);
+    }
+    assert.ok(throttled / wanted < 0.03, `${throttled / wanted} of the demand was throttled`);
+  });
+
   it('answers an OOM kill at once, and holds the answer', () => {
     const model = newModel();
     feed(model, flat, { days: 3 });

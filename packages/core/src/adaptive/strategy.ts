@@ -3,6 +3,7 @@ import type { Band, Strategy, StrategyContext, StrategyState, UsageSample } from
 import { DAY_MS, type Resource } from '../units/index.ts';
 import { newChangeBudget } from './change-budget.ts';
 import { leanOf, strategyNameOf, type StrategyName } from './choice.ts';
+import { withoutOutliers, withUnseenDemand } from './cpu/demand.ts';
 import { learn, newEnsemble } from './cpu/ensemble.ts';
 import { SMALLEST_CHANGE } from './cpu/follower.ts';
 import { reconsiderCpu, reconsiderMemory, resizesInPlace } from './decide.ts';
@@ -19,16 +20,21 @@ const EXCESS_WORTH_AN_EVICTION = 0.15;
 
 class AdaptiveState implements StrategyState {
   private readonly state: State;
+  /** Of the open slot. It is not saved, so that the state keeps its size. */
+  private readonly cpuPeaksByPod = new Map<string, number>();
 
   constructor(saved: unknown) {
     this.state = restoredState(saved);
   }
 
-  addSample(sample: UsageSample): void {
-    const { state } = this;
+  addSample(measured: UsageSample): void {
+    const { state, cpuPeaksByPod } = this;
+    const sample = withUnseenDemand(measured);
     if (sample.timeMs < state.slot.startMs - DAY_MS) return;
     if (isFull(state.slot, sample.timeMs)) this.closeSlot();
     addToSlot(state.slot, sample);
+    if (sample.cpu !== undefined && !sample.isStartingUp)
+      cpuPeaksByPod.set(sample.pod, Math.max(sample.cpu, cpuPeaksByPod.get(sample.pod) ?? 0));
     if (sample.memory !== undefined) notePeak(state.memoryHistory, sample.memory);
   }
 
@@ -80,7 +86,8 @@ class AdaptiveState implements StrategyState {
 
   private closeSlot(): void {
     const { state } = this;
-    const reading = readingOf(state.slot);
+    const reading = readingOf(state.slot, withoutOutliers(this.cpuPeaksByPod));
+    this.cpuPeaksByPod.clear();
     const { timeMs, slots, cpu, memory } = reading;
     state.slot = openSlot(timeMs);
     if (memory !== undefined) learnLevel(state.memoryHistory, memory, slots);

@@ -16,6 +16,8 @@ export interface UsageSample {
   minutes?: number;
   /** The container has only just started, so its CPU says little about the load. */
   isStartingUp?: boolean;
+  /** Millicores. The limit under which `cpu` was measured. */
+  cpuLimit?: number;
 }
 
 export interface StrategyContext {

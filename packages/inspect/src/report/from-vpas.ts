@@ -1,4 +1,6 @@
-import { keyOf, namespaceOf, type Node, type Vpa, type VpaCheckpoint } from '@snug/core/api';
+import { strategyNameOf } from '@snug/core/adaptive';
+import { keyOf, modeOf, namespaceOf, type Node, type Vpa, type VpaCheckpoint } from '@snug/core/api';
+import { parseCheckpoint } from '@snug/core/estimation';
 import {
   API,
   Cache,
@@ -25,16 +27,19 @@ export interface Survey {
 /** Reads only what any recommender writes, so it works on upstream's VPAs too. */
 export async function surveyVpas(context: WatchContext, nowMs: number): Promise<Survey> {
   const targets = await loaded(new PodTargets(context));
-  const histories = await readHistories(context, nowMs);
+  const { histories, adaptive } = await readCheckpoints(context, nowMs);
   const isByNode = [...targets.vpas.values()].some(({ status }) => status?.nodeGroups);
   const nodes = isByNode
     ? await loaded(new Cache(context, { resource: API.nodes, slim: slimNode }))
     : undefined;
   const subjects = [...targets.vpas.values()]
     .filter((vpa) => !isOverruled(vpa, targets))
-    .map((vpa) =>
-      subjectOf(vpa, { targets, nodes }, (container) => histories.get(`${keyOf(vpa)}/${container}`)),
-    );
+    .map((vpa) => ({
+      ...subjectOf(vpa, { targets, nodes }, (container) => histories.get(`${keyOf(vpa)}/${container}`)),
+      followsLoad:
+        modeOf(vpa).startsWith('InPlace') &&
+        strategyNameOf(vpa, adaptive.has(keyOf(vpa)) ? 'adaptive' : 'classic') === 'adaptive',
+    }));
   const missing = [...targets.owners.workloads.values()].flatMap((each) => missingVpaOf(each, targets) ?? []);
   const advice = `Run \`snug enroll ${missing[0] && namespaceOf(missing[0])}\`, or give --prometheus-address.`;
   const count = new Set(missing.map(keyOf)).size;
@@ -61,21 +66,34 @@ export function subjectOf(
   };
 }
 
-/** By `namespace/vpa/container`. Someone who may not read checkpoints still gets a report. */
-async function readHistories(
-  { kube, scope }: WatchContext,
-  nowMs: number,
-): Promise<Map<string, number | undefined>> {
-  const histories = new Map<string, number | undefined>();
+interface Checkpoints {
+  /** By `namespace/vpa/container`. */
+  histories: Map<string, number | undefined>;
+  /** The keys of VPAs with that strategy, which a flag may have chosen. */
+  adaptive: Set<string>;
+}
+
+/** Someone who may not read checkpoints still gets a report. */
+async function readCheckpoints({ kube, scope }: WatchContext, nowMs: number): Promise<Checkpoints> {
+  const [histories, adaptive] = [new Map<string, number | undefined>(), new Set<string>()];
   try {
     for await (const { items } of kube.pages<VpaCheckpoint>(API.checkpoints, scope?.namespace)) {
       for (const checkpoint of items) {
-        const key = `${namespaceOf(checkpoint)}/${checkpoint.spec?.vpaObjectName}/${checkpoint.spec?.containerName}`;
-        histories.set(key, historyIn(checkpoint, nowMs));
+        const vpaKey = `${namespaceOf(checkpoint)}/${checkpoint.spec?.vpaObjectName}`;
+        histories.set(`${vpaKey}/${checkpoint.spec?.containerName}`, historyIn(checkpoint, nowMs));
+        if (strategyIn(checkpoint) === 'adaptive') adaptive.add(vpaKey);
       }
     }
   } catch (error) {
     if (!hasStatusCode(error, 403, 404)) throw error;
   }
-  return histories;
+  return { histories, adaptive };
+}
+
+function strategyIn(checkpoint: VpaCheckpoint): string | undefined {
+  try {
+    return parseCheckpoint(checkpoint).state?.strategy?.name;
+  } catch {
+    return undefined;
+  }
 }

@@ -36,7 +36,7 @@ export async function asPatches(
   );
   const documents: string[] = [];
   const warnings: string[] = [];
-  for (const [{ vpa, confidence }, size] of sizes) {
+  for (const [{ vpa, confidence, followsLoad }, size] of sizes) {
     const subject = `${targetOf(vpa)} in ${namespaceOf(vpa)}`;
     if (typeof size === 'string') {
       warnings.push(`No patch for ${subject}: ${size}.`);
@@ -45,6 +45,8 @@ export async function asPatches(
     documents.push(...patchOf(size, vpa, confidence));
     const caveat = caveatOf(size, vpa);
     if (caveat) warnings.push(`${subject} ${caveat}.`);
+    if (followsLoad && !size.sizing.refusal)
+      warnings.push(`${subject} gets the CPU of this hour, since the adaptive strategy follows its load.`);
   }
   return { text: documents.join('---\n'), warnings: warnings.map((each) => printable(each)) };
 }

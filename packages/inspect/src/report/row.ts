@@ -25,6 +25,8 @@ export interface Subject {
   workload?: Workload;
   pods: readonly Pod[];
   confidence: Confidence;
+  /** Its CPU target follows the load through the day. */
+  followsLoad?: boolean;
   /** Needed for a DaemonSet that is sized by node group. */
   nodeLabelsOf?: (pod: Pod) => StringMap | undefined;
 }

@@ -1,6 +1,14 @@
 import { USAGE_ANNOTATIONS } from '@snug/core/annotations';
-import { isKwokNode, keyOf, managedContainers, parseTime, type FeatureGates, type Pod } from '@snug/core/api';
-import { RESOURCES, SECOND_MS, type Amounts } from '@snug/core/units';
+import {
+  isKwokNode,
+  keyOf,
+  managedContainers,
+  parseTime,
+  resourcesIn,
+  type FeatureGates,
+  type Pod,
+} from '@snug/core/api';
+import { amountOf, RESOURCES, SECOND_MS, type Amounts } from '@snug/core/units';
 import { API, type EventRecorder } from '@snug/kube';
 import type { RecommenderOptions } from '../options.ts';
 import type { ClusterView } from '../tracking/cluster-view.ts';
@@ -97,7 +105,8 @@ export class Sampler {
         cpu: annotated.cpu === undefined ? cpu : undefined,
         memory: annotated.memory === undefined ? memory : undefined,
         minutes: minutesCovered(timeMs - (measuredAtMs ?? timeMs), this.measurementGapMs, this.timeScale),
-        isStartingUp: isStartingUp(tracked, nowMs, this.timeScale),
+        isStartingUp: isStartingUp(tracked, nowMs, this.timeScale, container),
+        cpuLimit: subject.model.strategy && amountOf('cpu', resourcesIn(pod, container)?.limits?.cpu),
       });
     }
   }
