@@ -33,6 +33,8 @@ export class LocalOpenStack {
   /** Answers so many resizes with 202, and then forgets them. */
   resizesToDrop = 0;
   isNovaDown = false;
+  /** The group's status after a resize. */
+  statusAfterResize = 'UPDATE_COMPLETE';
   logins = 0;
   readonly resizes: any[] = [];
   private readonly tokens = new Set<string>();
@@ -130,7 +132,7 @@ export class LocalOpenStack {
     if (this.resizesToDrop > 0) this.resizesToDrop--;
     else if (this.status !== 'CREATE_IN_PROGRESS') {
       this.status = 'UPDATE_IN_PROGRESS';
-      setTimeout(() => (group.node_count = count), 100);
+      setTimeout(() => Object.assign(group, { node_count: count, status: this.statusAfterResize }), 100);
     }
     return [202];
   }

@@ -90,11 +90,14 @@ describe('snug nodes with OpenStack Magnum', function () {
       await scaler.stop();
     },
 
-    async 'removes two idle nodes by name while an update is in progress, and asks no more after a crash'() {
+    async "removes two idle nodes by name, each after the group's last update, and asks no more after a crash"() {
       const { cloud, ns, start, addServer } = await cloudWith('idle', { node_count: 2 });
-      cloud.status = 'UPDATE_IN_PROGRESS';
+      cloud.status = cloud.statusAfterResize = 'UPDATE_IN_PROGRESS';
       for (const index of [0, 1]) await addServer(index);
       const first = await start('--nodes=0:5:idle');
+      await first.waitForLine(/idle-\w+ is still UPDATE_IN_PROGRESS/);
+      assert.equal(cloud.resizes.length, 1);
+      cloud.groups.at(-1).status = 'UPDATE_COMPLETE';
       await eventually(() => cloud.resizes.length === 2);
       await first.kill();
 
@@ -110,6 +113,32 @@ describe('snug nodes with OpenStack Magnum', function () {
       );
       for (const name of ['idle-0', 'idle-1'])
         assert.deepEqual(taintKeys(await ns.get('Node', name)), [REMOVAL_TAINT]);
+    },
+
+    async 'asks again for the servers that failed, and not for more'() {
+      const failed = { node_count: 1, status: 'UPDATE_FAILED', status_reason: 'Quota exceeded' };
+      const { cloud, start, addPendingPods } = await cloudWith('short', failed);
+      cloud.statusAfterResize = 'UPDATE_FAILED';
+      await addPendingPods('job', 1, '3');
+      const scaler = await start('--nodes=0:5:short', '--initial-node-group-backoff-duration=1s');
+      await eventually(() => cloud.resizes.length >= 2);
+      await scaler.stop();
+      assert.deepEqual(new Set(cloud.resizes.map((resize) => resize.node_count)), new Set([1]));
+    },
+
+    async 'backs off when Magnum takes a growth back'() {
+      const { cloud, ns, start, addPendingPods } = await cloudWith('undone');
+      await addPendingPods('job', 1, '3');
+      const scaler = await start('--nodes=0:5:undone');
+      await scaler.waitForLine(/Grew a node group/);
+      Object.assign(cloud.groups.at(-1), {
+        node_count: 0,
+        status: 'UPDATE_FAILED',
+        status_reason: 'Bad flavor',
+      });
+      await eventAbout(ns, 'job', 'NotTriggerScaleUp', /backing off.*took the last resize back: Bad flavor/);
+      assert.equal(cloud.resizes.length, 1);
+      await scaler.stop();
     },
 
     async 'puts a node back to work when its removal was dropped'() {

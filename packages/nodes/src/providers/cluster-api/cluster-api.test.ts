@@ -179,6 +179,52 @@ describe("Cluster API's nodes", () => {
     assert.equal(readsWith(50), readsWith(1));
   });
 
+  const nodeWith = (providerID) => ({ metadata: { name: providerID }, spec: { providerID } });
+
+  it('are told apart where their IDs end alike', () => {
+    const twins = ['east', 'west'].map((name) =>
+      object('Machine', name, { owner: set, spec: { providerID: `proxmox://${name}/101` } }),
+    );
+    const inventory = new Inventory(GROUP, [deployment, set], twins);
+    assert.deepEqual(
+      ['east', 'west', 'north'].map((name) => inventory.machineOf(nodeWith(`proxmox://${name}/101`))),
+      [...twins, undefined],
+    );
+  });
+
+  it('are kept in a pool of AWS, which picks the machine itself', () => {
+    const spec = { template: { spec: { infrastructureRef: { kind: 'AWSMachinePool' } } } };
+    const owner = object('MachinePool', 'aws', { spec });
+    const inventory = new Inventory(
+      GROUP,
+      [owner],
+      [object('Machine', 'a', { owner, spec: { providerID: 'a' } })],
+    );
+    assert.match(inventory.membersByGroup([nodeWith('a')]).get(owner)[0].keptBecause, /AWS would choose/);
+  });
+
+  it("tell this cluster's groups from those of another that has nodes", () => {
+    const groups = ['ours', 'theirs', 'empty'].map((name) =>
+      object('MachineSet', name, { spec: { clusterName: name } }),
+    );
+    const running = groups.slice(0, 2).map((owner) => ({
+      ...object('Machine', `${owner.spec.clusterName}-0`, {
+        owner,
+        spec: { ...owner.spec, providerID: owner.spec.clusterName },
+      }),
+      status: { nodeRef: { name: 'a' } },
+    }));
+    const namesFor = (present) =>
+      new Inventory(GROUP, groups, running).groupsFor(present).map(({ metadata }) => metadata.name);
+    assert.deepEqual(
+      [namesFor([nodeWith('ours')]), namesFor([])],
+      [
+        ['ours', 'empty'],
+        ['ours', 'theirs', 'empty'],
+      ],
+    );
+  });
+
   it('are kept during a rollout', () => {
     const old = object('MachineSet', 'workers-1', {
       owner: deployment,

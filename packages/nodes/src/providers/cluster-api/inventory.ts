@@ -1,6 +1,7 @@
 import { keyOf, namespaceOf, type KubeObject, type Node } from '@snug/core/api';
 import type { Member } from '@snug/core/node-groups';
 import type { Machine, Scalable } from './objects.ts';
+import { ByProviderId } from './provider-ids.ts';
 
 const REVISION_ANNOTATION = 'machinedeployment.clusters.x-k8s.io/revision';
 
@@ -8,14 +9,19 @@ export function idOf(scalable: Scalable): string {
   return `${scalable.kind}/${keyOf(scalable)}`;
 }
 
-/** Providers spell the front of an ID differently on machines and nodes, but Azure's scale sets repeat its end. */
-function comparable(providerId = ''): string {
-  const isScaleSet = /^azure:.*virtualMachineScaleSets/i.test(providerId);
-  return isScaleSet ? providerId.toLowerCase() : providerId.slice(providerId.lastIndexOf('/') + 1);
+function clusterOf(object: Scalable | Machine): string {
+  return `${namespaceOf(object)}/${object.spec?.clusterName}`;
 }
 
 function append<T>(lists: Map<Scalable, T[]>, group: Scalable | undefined, item: T): void {
   if (group && !lists.get(group)?.push(item)) lists.set(group, [item]);
+}
+
+/** Its controller only lowers the desired capacity. */
+function whyMarkIsIgnored(group: Scalable | undefined): string | undefined {
+  return group?.spec?.template?.spec?.infrastructureRef?.kind === 'AWSMachinePool'
+    ? 'in an AWSMachinePool, AWS would choose which machine goes'
+    : undefined;
 }
 
 /** One reading of Cluster API's objects, linked up: node to machine to group. */
@@ -23,8 +29,9 @@ export class Inventory {
   /** Those that nothing scalable owns. */
   readonly groups: Scalable[];
   private readonly byUid: Map<string | undefined, Scalable>;
-  private readonly machinesByHandle = new Map<string, Machine>();
-  private readonly poolsByProviderId = new Map<string, Scalable>();
+  private readonly machinesByName = new Map<string, Machine>();
+  private readonly machinesById = new ByProviderId<Machine>();
+  private readonly poolsById = new ByProviderId<Scalable>();
   private readonly machinesByGroup = new Map<Scalable, Machine[]>();
   private readonly setsByGroup = new Map<Scalable, Scalable[]>();
 
@@ -41,21 +48,33 @@ export class Inventory {
     for (const machine of machines) {
       if (!machine.metadata.deletionTimestamp)
         append(this.machinesByGroup, this.topOwnerOf(machine), machine);
-      this.machinesByHandle.set(`name:${keyOf(machine)}`, machine);
-      if (machine.spec?.providerID)
-        this.machinesByHandle.set(`id:${comparable(machine.spec.providerID)}`, machine);
+      this.machinesByName.set(keyOf(machine), machine);
+      if (machine.spec?.providerID) this.machinesById.set(machine.spec.providerID, machine);
     }
     for (const pool of scalables) {
-      for (const providerId of pool.spec?.providerIDList ?? [])
-        this.poolsByProviderId.set(comparable(providerId), pool);
+      for (const providerId of pool.spec?.providerIDList ?? []) this.poolsById.set(providerId, pool);
     }
   }
 
   machineOf({ metadata: { annotations = {} }, spec }: Node): Machine | undefined {
     const name = `${annotations[`${this.apiGroup}/cluster-namespace`]}/${annotations[`${this.apiGroup}/machine`]}`;
     return (
-      this.machinesByHandle.get(`id:${comparable(spec?.providerID)}`) ??
-      this.machinesByHandle.get(`name:${name}`)
+      this.machinesById.exactly(spec?.providerID) ??
+      this.machinesByName.get(name) ??
+      this.machinesById.byEnd(spec?.providerID)
+    );
+  }
+
+  /** Without those of other clusters: whose machines have nodes, and none of these, while some cluster's do. */
+  groupsFor(nodes: readonly Node[]): Scalable[] {
+    const ours = new Set(
+      nodes.flatMap((node) => this.machineOf(node) ?? this.groupOf(node) ?? []).map(clusterOf),
+    );
+    const running = new Set(
+      [...this.machinesByName.values()].filter(({ status }) => status?.nodeRef).map(clusterOf),
+    );
+    return this.groups.filter(
+      (group) => ours.size === 0 || ours.has(clusterOf(group)) || !running.has(clusterOf(group)),
     );
   }
 
@@ -69,13 +88,14 @@ export class Inventory {
     const members = new Map<Scalable, Member[]>();
     for (const node of nodes) {
       const machine = this.machineOf(node);
-      const pool = this.poolsByProviderId.get(comparable(node.spec?.providerID));
-      const group = pool ?? (machine && this.topOwnerOf(machine));
+      const group = this.groupOf(node);
       const rollout = group && rollingOut.has(group) ? 'its MachineDeployment is rolling out' : undefined;
       append(members, group, {
         nodeName: node.metadata.name,
         isLeaving: machine?.metadata.deletionTimestamp !== undefined,
-        keptBecause: machine ? rollout : 'its MachinePool has no Machine by which to name it',
+        keptBecause: machine
+          ? (rollout ?? whyMarkIsIgnored(group))
+          : 'its MachinePool has no Machine by which to name it',
       });
     }
     return members;
@@ -87,6 +107,15 @@ export class Inventory {
       Number(metadata.annotations?.[REVISION_ANNOTATION] ?? 0);
     const latest = Math.max(...sets.map(revisionOf));
     return sets.some((set) => revisionOf(set) < latest && (set.spec?.replicas || set.status?.replicas));
+  }
+
+  private groupOf(node: Node): Scalable | undefined {
+    const [machine, providerId] = [this.machineOf(node), node.spec?.providerID];
+    return (
+      this.poolsById.exactly(providerId) ??
+      (machine && this.topOwnerOf(machine)) ??
+      this.poolsById.byEnd(providerId)
+    );
   }
 
   private topOwnerOf(object: KubeObject): Scalable | undefined {

@@ -25,7 +25,7 @@ export interface Scalable extends KubeObject {
 }
 
 export interface Machine extends KubeObject {
-  spec?: { providerID?: string };
+  spec?: { clusterName?: string; providerID?: string };
   status?: {
     nodeRef?: { name: string };
     failureMessage?: string;

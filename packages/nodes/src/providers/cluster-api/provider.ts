@@ -25,7 +25,9 @@ export class ClusterApiProvider implements Provider {
     const inventory = await this.cluster.inventory();
     const members = inventory.membersByGroup(nodes);
     const survey: Survey = { groups: [], problems: [] };
-    for (const scalable of inventory.groups.filter((each) => isSelected(each, selections, apiGroup))) {
+    for (const scalable of inventory
+      .groupsFor(nodes)
+      .filter((each) => isSelected(each, selections, apiGroup))) {
       try {
         const sizes = sizesOf(scalable, apiGroup);
         if (sizes.maxSize === 0 || scalable.metadata.deletionTimestamp) continue;

@@ -12,6 +12,9 @@ export interface CloudConfig {
   isInsecure: boolean;
 }
 
+// The parser would take the comment for part of the value.
+const COMMENT_AFTER_QUOTES = /^([^=]*=\s*"(?:[^"\\]|\\.)*")\s*[;#].*$/;
+
 /** Editors on Windows may save UTF-16. */
 function decode(bytes: Uint8Array): string {
   const encoding = { 0xff: 'utf-16le', 0xfe: 'utf-16be' }[bytes[0] ?? 0] ?? 'utf-8';
@@ -23,7 +26,7 @@ export function readCloudConfig(bytes: Uint8Array, path: string): CloudConfig {
   const problem = (what: string): Error => new Error(`The cloud config ${path} ${what}`);
   const lines = decode(bytes)
     .split(/\r\n?|\n/)
-    .map((line) => line.trim());
+    .map((line) => line.trim().replace(COMMENT_AFTER_QUOTES, '$1'));
   const section = entriesOf(fieldAt(parse(lines.join('\n')), 'Global'));
   if (section.length === 0) throw problem('has no settings under [Global]');
   const values = new Map(

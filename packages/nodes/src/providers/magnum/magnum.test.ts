@@ -28,6 +28,7 @@ describe("Magnum's cloud config", () => {
       'in other letter case and with underscores',
       TRUST.replace('Global', 'global').replace('auth-url', 'Auth_URL'),
     ],
+    ['with a comment after a quoted value', TRUST.replace('x"', 'x" ; the "old" one')],
     ['in UTF-16', `\uFEFF${TRUST}`, 'utf16le'],
     ['without the version in its URL', TRUST.replace('/v3', '/')],
   ]) {

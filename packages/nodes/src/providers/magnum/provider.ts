@@ -1,5 +1,5 @@
 import type { Node } from '@snug/core/api';
-import type { Description, Member, NodeGroup } from '@snug/core/node-groups';
+import { stayingMembers, type Description, type Member, type NodeGroup } from '@snug/core/node-groups';
 import { describeError, pause } from '@snug/runtime';
 import { expectSize, ProviderBusy, type Provider, type Survey } from '../provider.ts';
 import { checkedSizes } from '../setting-values.ts';
@@ -38,6 +38,8 @@ export class MagnumProvider implements Provider {
   private readonly flavors: Flavors;
   private readonly clusterPath: string;
   private readonly uuids = new Map<string, string>();
+  /** By group, the count of its last growth. */
+  private readonly grownTo = new Map<string, number>();
 
   constructor(
     private readonly openStack: OpenStack,
@@ -77,12 +79,25 @@ export class MagnumProvider implements Provider {
   }
 
   async grow(group: NodeGroup, toSize: number): Promise<void> {
-    if (!(await this.resize(group, toSize))) throw new ProviderBusy(dropped(group));
+    const { id, failure, targetSize } = group;
+    // Magnum shows the new count, and puts the old one back if Heat refuses it.
+    const wasUndone = (this.grownTo.get(id) ?? 0) > targetSize;
+    this.grownTo.delete(id);
+    if (failure && wasUndone) throw new Error(`Magnum took the last resize back: ${failure}`);
+    // Heat builds every missing server at its next update, so a higher count would order the same nodes twice.
+    if (failure && stayingMembers(group).length < targetSize) {
+      await this.resize(group, targetSize);
+      throw new Error(`Its missing servers were asked for again, after: ${failure}`);
+    }
+    const isConfirmed = await this.resize(group, toSize);
+    this.grownTo.set(id, toSize);
+    if (!isConfirmed) throw new ProviderBusy(dropped(group));
   }
 
   async remove(group: NodeGroup, node: Node): Promise<void> {
     const server = serverOf(node);
     if (!server) throw new Error(`Node ${node.metadata.name} does not name its server`);
+    this.grownTo.delete(group.id);
     // Not `ProviderBusy`: the removal may still take effect, so the node must stay drained for now.
     if (!(await this.resize(group, group.targetSize - 1, [server]))) throw new Error(dropped(group));
   }
@@ -97,7 +112,11 @@ export class MagnumProvider implements Provider {
     );
     if (!RESIZABLE.test(status))
       throw new ProviderBusy(`Magnum takes no resize while the cluster is ${status}`);
-    expectSize(group, (await this.read(uuid)).node_count);
+    const present = await this.read(uuid);
+    expectSize(group, present.node_count);
+    // Heat drops an update that another overtakes. Its server's name would be lost, and a busy one deleted instead.
+    if (servers && present.status?.endsWith('_IN_PROGRESS'))
+      throw new ProviderBusy(`Group ${group.id} is still ${present.status}`);
 
     const request = { node_count: count, nodegroup: uuid, nodes_to_remove: servers };
     await this.openStack.call('container-infra', 'POST', `${this.clusterPath}/actions/resize`, request);
