@@ -21,8 +21,8 @@ describe('connections to an API server', () => {
   const tunnel = (socket) => pipeline(socket, connect(serverPort, '127.0.0.1'), socket, () => {});
   const stalled = [];
   const proxies = {
-    http: createHttpServer().on('connect', (_, socket) => {
-      socket.write('HTTP/1.1 200 OK\r\n\r\n');
+    http: createHttpServer().on('connect', ({ url }, socket) => {
+      socket.write(`HTTP/1.1 ${URL.canParse(`https://${url}`) ? '200 OK' : '400 Bad Request'}\r\n\r\n`);
       tunnel(socket);
     }),
     mute: createTcpServer((socket) => stalled.push(socket)),
@@ -86,6 +86,12 @@ describe('connections to an API server', () => {
   it('trust a certificate that is no root, as an intermediate authority is', async () => {
     const identity = await renewClientCertificate();
     open(undefined, { trusted: serving });
+    assert.deepEqual(await kube.request('GET', '/'), identity);
+  });
+
+  it('go through a proxy that is named by an IPv6 address', async () => {
+    const identity = await renewClientCertificate();
+    open(undefined, { 'proxy-url': `http://[::ffff:127.0.0.1]:${proxies.http.address().port}` });
     assert.deepEqual(await kube.request('GET', '/'), identity);
   });
 

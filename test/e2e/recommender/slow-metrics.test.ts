@@ -1,10 +1,22 @@
 import { formatTime } from '@snug/core/api';
 import { deployment, node, serveApiGroup, useCluster, vpa } from '../../support/index.ts';
+import { startRelay } from './relay.ts';
 import { BUSY, BUSY_USAGE, targetsBecome } from './status.ts';
 
-describe('a slow metrics API', function () {
+describe('a slow or failing API', function () {
   this.timeout(120_000);
   const cluster = useCluster({ nodes: [node('real', { real: true })] });
+
+  it('does not hold up the start when it is that of Events', async () => {
+    const relay = await startRelay(cluster, (call) => call.includes('/events?') && 500);
+    const recommender = await cluster.start('recommender', [], { env: relay.env, healthy: false });
+    try {
+      await recommender.waitForLine(/"msg":"Running"/);
+    } finally {
+      await recommender.stop();
+      relay.close();
+    }
+  });
 
   it("is asked for every namespace at once, so that one's wait is not added to the next", async () => {
     const namespaces = [await cluster.namespace(), await cluster.namespace()];

@@ -29,6 +29,8 @@ export interface CacheOptions<T, Raw> {
   scope?: Scope;
   /** Counts as synced and empty while the kind is not served or may not be read; `problem` says which. */
   optional?: boolean;
+  /** For a page of a list, in place of the client's own deadline. */
+  pageTimeoutMs?: number;
 }
 
 /** A live copy of one kind of object. It starts at once, and outlasts any failure of the API server. */
@@ -128,7 +130,7 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
 
   private async list(): Promise<void> {
     const { kube, signal, relistPageSize, paceRelist, parse } = this.context;
-    const { resource, query } = this.options;
+    const { resource, query, pageTimeoutMs: timeoutMs } = this.options;
     const [startedMs, isRelist] = [performance.now(), this.isSynced];
     const ageMs = (): number => performance.now() - startedMs;
     const isPaced = (): boolean => isRelist && ageMs() < LONGEST_PACING_MS;
@@ -136,7 +138,7 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
       paceRelist && isPaced() ? paceRelist(fetchPage, ageMs() >= HURRY_AFTER_MS) : fetchPage();
     const wishedSize = typeof relistPageSize === 'function' ? relistPageSize : () => relistPageSize;
     const pageSize = (): number | undefined => (isPaced() && wishedSize()) || undefined;
-    const options = { query, signal, pace, pageSize, parse };
+    const options = { query, signal, pace, pageSize, parse, timeoutMs };
     const vanished = new Set(this.keys());
     let listVersion = '';
     for await (const page of kube.pages<Raw>(resource, this.scope.namespace, options)) {

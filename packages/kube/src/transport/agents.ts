@@ -27,12 +27,28 @@ export function tlsAgent(keys: TlsKeys, serverName: string, proxy: string | unde
     checkServerIdentity: (_: string, certificate: PeerCertificate) => identityFault(serverName, certificate),
   };
   if (!proxy) return new https.Agent(options);
-  if (!proxy.startsWith('socks')) return new HttpsProxyAgent({ ...options, proxy });
+  if (!proxy.startsWith('socks')) return new TunnelAgent({ ...options, proxy: withBareHost(proxy) });
   // Under kubectl the proxy resolves the name, which may exist only behind it.
   const agent = new SocksProxyAgent(proxy.replace(/^socks5:/, 'socks5h:'), options as http.AgentOptions);
   // It would also apply the timeout to sockets in use, and so cut a quiet watch.
   agent.timeout = null;
   return agent;
+}
+
+/** The library puts no brackets round an IPv6 address in its `CONNECT`. */
+class TunnelAgent extends HttpsProxyAgent {
+  override createConnection(
+    ...[options, callback]: Parameters<https.Agent['createConnection']>
+  ): ReturnType<https.Agent['createConnection']> {
+    const host = isIPv6(options.host ?? '') ? `[${options.host}]` : options.host;
+    return super.createConnection({ ...options, host }, callback);
+  }
+}
+
+/** It would also look up the proxy's own IPv6 address by name, brackets and all. */
+function withBareHost(proxy: string): URL {
+  const url = new URL(proxy);
+  return Object.defineProperty(url, 'hostname', { value: url.hostname.replace(/^\[|\]$/g, '') });
 }
 
 /** Left to itself, the SOCKS agent looks for "localhost" where a server is named by its address. */

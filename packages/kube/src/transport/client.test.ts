@@ -15,6 +15,10 @@ describe('a call to a server in trouble', () => {
     if (request.url.endsWith('/overloaded')) response.writeHead(503, { 'retry-after': '120' }).end('{}');
     if (request.url.endsWith('/starting'))
       response.writeHead(count === 1 ? 503 : 200, { 'retry-after': '5' }).end('{}');
+    if (request.url.includes('/nodes?'))
+      response
+        .writeHead(count === 2 ? 429 : 200, { 'retry-after': '10' })
+        .end(JSON.stringify({ metadata: { continue: count === 1 ? 'next' : '' }, items: [count] }));
     if (request.url.includes('/throttled'))
       response
         .writeHead(count === 1 ? 429 : 200, { 'retry-after': '1' })
@@ -31,6 +35,9 @@ describe('a call to a server in trouble', () => {
     get = (name, timeoutMs) => kube.get(API.nodes, { name }, { timeoutMs });
   });
   after(() => server.close().closeAllConnections());
+
+  it('keeps its place in a list through a long wait', async () =>
+    assert.deepEqual(await kube.list(API.nodes), [1, 3]));
 
   it('gives up when no answer comes', () =>
     assert.rejects(get('mute', 50), (error) => /no answer within/.test(error.cause.message)));

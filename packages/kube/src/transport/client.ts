@@ -12,6 +12,8 @@ import { API, pathOf, type ApiResource, type Locator } from './resources.ts';
 
 const DEFAULT_TIMEOUT_MS = 15_000;
 const LONGEST_THROTTLING_MS = 10_000;
+// An overloaded server asks for up to 32 s.
+const LONGEST_THROTTLING_IN_A_LIST_MS = 70_000;
 // What an API server advises while it starts, though it is usually up sooner.
 const STARTING_ADVICE_MS = 5000;
 const STARTING_RETRY_MS = 500;
@@ -229,7 +231,8 @@ export class KubeClient {
   ): Promise<IncomingMessage> {
     // A pod is evicted, deleted or resized on a fresh decision only.
     const isAction = /\/pods\//.test(path) && (method === 'DELETE' || /\/(eviction|resize)$/.test(path));
-    const deadlineMs = performance.now() + Math.min(options.timeoutMs ?? Infinity, LONGEST_THROTTLING_MS);
+    const patienceMs = options.query?.['continue'] ? LONGEST_THROTTLING_IN_A_LIST_MS : LONGEST_THROTTLING_MS;
+    const deadlineMs = performance.now() + Math.min(options.timeoutMs ?? Infinity, patienceMs);
     for (;;) {
       try {
         return await this.open(method, path, options);

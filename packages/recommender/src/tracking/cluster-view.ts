@@ -1,11 +1,14 @@
 import { keyOf, type Node, type Pod } from '@snug/core/api';
 import { API, Cache, PodTargets, type Index, type WatchContext } from '@snug/kube';
+import { within } from '@snug/runtime';
 import { readMemoryEviction, type MemoryEviction, type RawEvent } from '../oom/evictions.ts';
 import { slimNode, slimPod } from './slim.ts';
 
 const MOST_DEPARTED_PODS = 200;
 // No safety check rests on these caches.
 const GATHER_EVENTS_MS = 100;
+// One page of Events walks them all in etcd, for up to the API server's 60 s. Late ones still count.
+const EVICTIONS = { pageTimeoutMs: 65_000, awaitedMs: 5000 };
 
 /** What the recommender watches, checkpoints aside. */
 export class ClusterView {
@@ -25,6 +28,7 @@ export class ClusterView {
       resource: API.events,
       query: { fieldSelector: 'reason=Evicted' },
       slim: readMemoryEviction,
+      pageTimeoutMs: EVICTIONS.pageTimeoutMs,
       optional: true,
     });
     this.evictionsOf = this.evictions.index(({ podKey }) => podKey);
@@ -34,7 +38,11 @@ export class ClusterView {
   }
 
   async synced(): Promise<void> {
-    await Promise.all([this.targets.synced(), this.nodes.synced(), this.evictions.synced()]);
+    await Promise.all([
+      this.targets.synced(),
+      this.nodes.synced(),
+      within(EVICTIONS.awaitedMs, this.evictions.synced()),
+    ]);
   }
 
   nodeOf(pod: Pod): Node | undefined {
