@@ -142,7 +142,8 @@ spec:
         - alert: SnugNodesFailing
           expr: >-
             sum(snug_nodes_provider_problems) > 0
-            or (sum(increase(snug_nodes_failures_total[1h])) > 0 and sum(increase(snug_nodes_failures_total[2h])) > 1.5)
+            or sum(increase(snug_nodes_failures_total[30m])) > 0
+            or (sum(increase(snug_nodes_failures_total[1h])) > 0 and sum(increase(snug_nodes_failures_total[1h] offset 1h)) > 0)
           for: 45m
           labels: {severity: warning}
           annotations:

@@ -104,7 +104,11 @@ const SITUATIONS = [
     { snug_nodes_failures_total: (minute) => Math.floor(minute / 45) },
     ['SnugNodesFailing'],
   ],
-  ['one node failed to arrive', { snug_nodes_failures_total: (minute) => Number(minute > 130) }, []],
+  [
+    'two nodes failed to arrive, once',
+    { snug_nodes_failures_total: (minute) => 2 * Number(minute > 130) },
+    [],
+  ],
   ['nodes are scanned', { [NODES_UP]: 1, snug_nodes_scans_total: rising(6) }, []],
   ['every scan of nodes fails', { [NODES_UP]: 1, snug_nodes_scans_total: 0 }, ['SnugNodesDown']],
   ['the node autoscaler is gone', {}, ['SnugNodesDown']],

@@ -389,6 +389,17 @@ describe('the adaptive strategy', () => {
     assertBetween(feed(newModel(), usageAt, { days: 2, replicas: 20 }).at(-1).cpu, 100, 120);
   });
 
+  it('holds still just under a limit that equals the request', () => {
+    const model = newModel();
+    const targets = [2000];
+    for (let minute = 0; minute < 4 * 1440; minute += 5) {
+      const timeMs = START_MS + minute * MINUTE_MS;
+      model.addSample('app', { timeMs, pod: 'p0', minutes: 5, cpu: 1000, cpuLimit: targets.at(-1) });
+      targets.push(model.recommend(timeMs)[0].cpu.target);
+    }
+    assert.equal(new Set(targets.slice(2 * 288)).size, 1);
+  });
+
   it('climbs out from under a limit that equals the request', () => {
     const model = newModel();
     let [cpuLimit, wanted, throttled] = [1000, 0, 0];

@@ -91,10 +91,8 @@ describe('the response to an OOM kill', () => {
     assert.equal(workload.run(8.1).memory.target, CALM_TARGET);
   });
 
-  it('keeps only what a pod needs once the steps of repeated kills have run out', () => {
-    const workload = new Workload().kill(600, 600).kill(720, 720);
-    assert.equal(Math.round(workload.run(7.9, 800).lowerMib), 1244);
-    assert.equal(workload.run(30, 800).lowerMib, 960);
+  it('keeps all that repeated kills have called for, since the spikes that kill fall between samples', () => {
+    assert.equal(Math.round(new Workload().kill(600, 600).kill(720, 720).run(40, 800).lowerMib), 1244);
   });
 
   it('is off with a ratio of 1 and no minimum', () => {

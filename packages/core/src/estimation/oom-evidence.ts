@@ -175,9 +175,9 @@ export function afterUsage(
   if (!needed) return { ...evidence, floors };
   const untilMs = timeMs + historyWindowMs(settings);
   const enoughBytes = bumped(bytes, settings);
-  // A floor from before a shrink, from repeated kills or from another ratio may be many times the need. Only the need is to outlast it.
+  // The size from before a shrink may be many times the need, and only the need is to outlast it.
   const renewed: MemoryFloor =
-    bytes < (needed.renewedFromBytes ?? Infinity) && enoughBytes < needed.bytes
+    (needed.cause === 'shrink' || bytes < (needed.renewedFromBytes ?? 0)) && enoughBytes < needed.bytes
       ? {
           ...needed,
           cause: 'kill',

@@ -52,7 +52,7 @@ function plan(situation: Situation, comingGroups: Set<GroupState>): Plan {
     .filter((group) => comingGroups.has(group) || headroomOf(group, totals, settings).nodes > 0)
     .flatMap(({ template }) => template ?? []);
 
-  if (situation.pending.length + situation.orders.length > 0) endDaemonBoosts(situation);
+  const boosted = situation.pending.length + situation.orders.length > 0 ? endDaemonBoosts(situation) : [];
   const hosts = [...snapshot.hosts.values()].filter(({ name }) => !removals.has(name));
   const waiting = packPending(situation, hosts);
   const orders = (areEvicted: boolean): Batch[] =>
@@ -80,6 +80,8 @@ function plan(situation: Situation, comingGroups: Set<GroupState>): Plan {
   const reservations = new Map(keptFor([...evicted.placements, ...ordered.placements]));
   const reserved = new Map([...keptFor([...waiting.placements, ...placedAfterAll]), ...reservations]);
   const growing = new Set([...comingGroups, ...growths.map(({ group }) => group)]);
+  // A drain moves pods now, so it cannot count on that room.
+  for (const pod of boosted) snapshot.setPod(pod);
   const verdicts = new ScaleDownPlanner(situation, reserved, growing).plan();
   const due = dueRemovals(verdicts, situation, growths.length > 0);
   return { kind: 'plan', growths, unplaced, offers, reservations, verdicts, removals: due };

@@ -271,6 +271,22 @@ describe("the updater's order for a replacement", () => {
     assert.deepEqual([growthAt(60), growthAt(3600)], [{}, { a: 2 }]);
   });
 
+  it('drains no node into the room that such a boost still holds', () => {
+    const pods = [
+      daemon('agent', { cpu: '2', on: 'new' }),
+      ...['old', 'new'].map((on) => pod(`on-${on}`, { cpu: '1500m', on })),
+      pod('huge', { cpu: '64' }),
+    ];
+    pods[0].metadata.annotations = { [`${BOOST_ANNOTATION_PREFIX}app`]: '{}' };
+    const { verdicts } = decide({
+      nodes: [node('old'), node('new', { ageSeconds: 720 })],
+      pods,
+      groups: [group('a', { nodes: ['old'] })],
+      settledSuccessorOf: (old) => replacementOf(old, { app: { requests: { cpu: '500m' } } }),
+    });
+    assert.equal(verdicts[0].reason, 'NodeNeeded');
+  });
+
   it('keeps that node, empty as it is', () => {
     const decision = decide({
       nodes: [small, node('new')],

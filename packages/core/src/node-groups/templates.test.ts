@@ -118,14 +118,14 @@ describe("a group's template", () => {
     ]);
   });
 
-  it("has a remembered daemon at its DaemonSet's present size", () => {
+  it('has a remembered daemon at the size that admission gives today', () => {
     const old = { ...remembered, residents: [daemon('agent', { cpu: '2' }), mirror('static', { cpu: '1' })] };
-    const containers = [{ name: 'app', resources: { requests: { cpu: '200m' } } }];
+    const successorOf = (each) => replacementOf(each, { app: { requests: { cpu: '200m' } } });
     assert.deepEqual(
-      template({ remembered: old, daemonSets: [daemonSet('agent', { containers })] }).residents.map(
+      template({ remembered: old, daemonSets: [daemonSet('agent')], successorOf }).residents.map(
         ({ metadata, spec }) => `${metadata.name} ${spec.containers[0].resources.requests.cpu}`,
       ),
-      ['static 1', 'agent 200m'],
+      ['agent 200m', 'static 1'],
     );
   });
 

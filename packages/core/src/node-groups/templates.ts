@@ -81,7 +81,7 @@ export function templateOf(
   // Even a young node beats an estimate: where the two differ, more such nodes would be added in vain.
   if (live)
     return build(live.node, residentsOf(live, sources), nowMs - readySinceMs(live.node) >= SETTLING_MS);
-  if (remembered) return build(remembered.node, withoutKnownDaemons(remembered.residents, sources));
+  if (remembered) return build(remembered.node, atTodaysSize(remembered.residents, sources));
   if (description.kind === 'estimate') return build(description.node, [ASSUMED_KUBE_PROXY]);
   return hosts[0] && build(hosts[0].node, residentsOf(hosts[0], sources));
 }
@@ -98,17 +98,16 @@ function cleaned(node: Node, settings: ScalingSettings, isReal: boolean): Node {
   };
 }
 
-function residentsOf(host: Host, { snapshot, successorOf }: TemplateSources): Pod[] {
-  return [...host.load.daemons, ...snapshot.lateMirrors(host)]
-    .map(({ pod }) => pod)
-    .filter((pod) => !isTerminating(pod))
-    .map((pod) => (isDaemonPod(pod) && successorOf?.(pod)) || pod);
+function residentsOf(host: Host, sources: TemplateSources): Pod[] {
+  const pods = [...host.load.daemons, ...sources.snapshot.lateMirrors(host)].map(({ pod }) => pod);
+  return atTodaysSize(
+    pods.filter((pod) => !isTerminating(pod)),
+    sources,
+  );
 }
 
-/** Their DaemonSets give them anew, at today's size. */
-function withoutKnownDaemons(residents: Pod[], { daemonSets }: TemplateSources): Pod[] {
-  const known = new Set(daemonSets.map(({ metadata }) => metadata.uid));
-  return residents.filter((pod) => !known.has(controllerOf(pod)?.uid ?? ''));
+function atTodaysSize(residents: Pod[], { successorOf }: TemplateSources): Pod[] {
+  return residents.map((pod) => (isDaemonPod(pod) && successorOf?.(pod)) || pod);
 }
 
 function preloaded(

@@ -150,7 +150,18 @@ export class CustomOwners {
       }
     }
     for (const owners of [targeted, nextTurns(bystanders)])
-      await readInTurn(owners, ({ namespace, ref }) => this.read(namespace, ref));
+      await readInTurn(
+        owners,
+        ({ namespace, ref }) => this.read(namespace, ref),
+        (entry) => this.doubt(entry),
+      );
+  }
+
+  /** For an owner that was left out of a pass, whose last answer must not pass for fresh. */
+  private doubt(entry: Entry): void {
+    if (entry.problem) return;
+    entry.problem = { kind: 'unreadable', message: `Reads of ${entry.ref.kind} time out`, isPassing: true };
+    this.options.onProblemChange(ownerKey(entry.namespace, entry.ref));
   }
 
   /** Reads at once share one discovery. Only a kind that was found is remembered. */

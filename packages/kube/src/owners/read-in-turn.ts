@@ -1,6 +1,7 @@
 import type { TargetRef } from '@snug/core/api';
 
-const MOST_FAILURES_IN_A_ROW = 2;
+const MOST_HANGS_IN_A_ROW = 2;
+const HANG_MS = 5000;
 
 interface Owner {
   ref: TargetRef;
@@ -8,17 +9,23 @@ interface Owner {
   readAtMs: number;
 }
 
-/** One at a time, the stalest first. A kind that keeps failing, as behind a webhook that hangs, must not hold up the others. */
+/** One at a time, the stalest first. A kind whose reads hang, as behind a webhook, must not hold up the others. */
 export async function readInTurn<T extends Owner>(
   owners: readonly T[],
   read: (owner: T) => Promise<void>,
+  skip: (owner: T) => void,
 ): Promise<void> {
-  const failuresByKind = new Map<string, number>();
+  const hangsByKind = new Map<string, number>();
   for (const owner of owners.toSorted((a, b) => a.readAtMs - b.readAtMs)) {
     const kind = `${owner.ref.apiVersion}/${owner.ref.kind}`;
-    const failures = failuresByKind.get(kind) ?? 0;
-    if (failures >= MOST_FAILURES_IN_A_ROW) continue;
+    const hangs = hangsByKind.get(kind) ?? 0;
+    if (hangs >= MOST_HANGS_IN_A_ROW) {
+      skip(owner);
+      continue;
+    }
+    const startedMs = performance.now();
     await read(owner);
-    failuresByKind.set(kind, owner.problem?.isPassing ? failures + 1 : 0);
+    const hasHung = owner.problem?.isPassing && performance.now() - startedMs > HANG_MS;
+    hangsByKind.set(kind, hasHung ? hangs + 1 : 0);
   }
 }

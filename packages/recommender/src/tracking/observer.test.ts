@@ -5,7 +5,6 @@ import { DEFAULT_SETTINGS, floorAt } from '@snug/core/estimation';
 import { HOUR_MS, MIB } from '@snug/core/units';
 import { adopt, contentOf } from '../history/checkpoint-content.ts';
 import { RESIZED_ANNOTATION } from '../oom/kills.ts';
-import { isStartingUp } from '../usage/start-up.ts';
 import { Observer } from './observer.ts';
 import { Subject } from './subject.ts';
 
@@ -192,17 +191,5 @@ describe("observing a DaemonSet's pods", () => {
     subject.configure(vpa(adaptive, 'InPlace'), subject.model.strategy);
     observer.noteResizeTrouble(subject);
     assert.equal(subject.model.container('app').restartsOnResize, false);
-  });
-});
-
-describe('a container that has restarted in an old pod', () => {
-  it('is starting up for three minutes, and its neighbours are not', () => {
-    const [subject, pod] = [subjectOf(vpa({})), podOn('a', 100)];
-    const startsUp = (container, afterMs = 0) =>
-      isStartingUp(subject.pods.get(pod.metadata.name), Date.now() + afterMs, 1, container);
-    observer.observePods(subject, [pod]);
-    assert.equal(startsUp('app'), false);
-    observer.observePods(subject, [killed(pod)]);
-    assert.deepEqual([startsUp('app'), startsUp('proxy'), startsUp('app', 180_000)], [true, false, false]);
   });
 });

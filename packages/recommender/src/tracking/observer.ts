@@ -1,5 +1,4 @@
 import {
-  containerStatus,
   currentResources,
   isFinished,
   isLive,
@@ -136,8 +135,6 @@ export class Observer {
     for (const container of managedContainers(pod.spec, subject.vpa, this.parts.gates)) {
       const { name } = container;
       this.parts.metrics.countResourceRead(pod, container);
-      if (before && restartsOf(pod, name) > restartsOf(before, name))
-        (tracked.restartedAtMs ??= new Map()).set(name, nowMs);
       noteResizeCost(subject, subject.model.container(name));
       const request = currentResources(pod, container).requests?.memory;
       const requestBytes = amountOf('memory', request);
@@ -237,10 +234,6 @@ function addGroupSample(group: VpaModel, pod: Pod, container: string, sample: Us
   if (group.container(container).oom.requestBytes !== undefined) return;
   const requestBytes = memoryRequestOf(pod, container);
   if (requestBytes) group.noteMemoryRequest(container, requestBytes, Date.now());
-}
-
-function restartsOf(pod: Pod, container: string): number {
-  return containerStatus(pod, container)?.restartCount ?? 0;
 }
 
 function memoryRequestOf(pod: Pod, container: string): number | undefined {

@@ -23,8 +23,6 @@ export interface TrackedPod {
   pod: Pod;
   /** When it was first seen running. */
   runningSinceMs: number | undefined;
-  /** By container, when it was last seen to restart. */
-  restartedAtMs?: Map<string, number>;
   /** The times of its last sample from annotations, and from the metrics API. */
   simulatedAtMs: number | undefined;
   measuredAtMs: number | undefined;

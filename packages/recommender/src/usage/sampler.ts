@@ -105,7 +105,7 @@ export class Sampler {
         cpu: annotated.cpu === undefined ? cpu : undefined,
         memory: annotated.memory === undefined ? memory : undefined,
         minutes: minutesCovered(timeMs - (measuredAtMs ?? timeMs), this.measurementGapMs, this.timeScale),
-        isStartingUp: isStartingUp(tracked, nowMs, this.timeScale, container),
+        isStartingUp: isStartingUp(tracked, nowMs, this.timeScale),
         cpuLimit: subject.model.strategy && amountOf('cpu', resourcesIn(pod, container)?.limits?.cpu),
       });
     }

@@ -7,15 +7,11 @@ const LONGEST_PENDING_MS = HOUR_MS;
 
 /** Never for a Job's pod, whose first minutes are its work, nor for an old pod that is only new to this process. */
 export function isStartingUp(
-  { pod, runningSinceMs = 0, restartedAtMs }: TrackedPod,
+  { pod, runningSinceMs = 0 }: TrackedPod,
   nowMs: number,
   timeScale: number,
-  container = '',
 ): boolean {
-  const isRecent = (sinceMs = 0): boolean => (nowMs - sinceMs) * timeScale < START_UP_MS;
-  if ((pod.spec.restartPolicy ?? 'Always') !== 'Always') return false;
-  if (isRecent(restartedAtMs?.get(container))) return true;
-  return (
-    isRecent(runningSinceMs) && nowMs - (parseTime(pod.metadata.creationTimestamp) ?? 0) < LONGEST_PENDING_MS
-  );
+  if ((nowMs - runningSinceMs) * timeScale >= START_UP_MS) return false;
+  const ageMs = nowMs - (parseTime(pod.metadata.creationTimestamp) ?? 0);
+  return (pod.spec.restartPolicy ?? 'Always') === 'Always' && ageMs < LONGEST_PENDING_MS;
 }

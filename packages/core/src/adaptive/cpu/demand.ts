@@ -1,7 +1,7 @@
 import type { UsageSample } from '../../estimation/index.ts';
 
-/** A mean over a minute stays a little under the limit that holds it down. Well above, the limit was not in force. */
-const AT_LIMIT = { from: 0.95, to: 1.1 };
+/** Steady usage has a margin of 2%, and must not count as held down. Well above, the limit was not in force. */
+const AT_LIMIT = { from: 0.99, to: 1.1 };
 const UNSEEN_DEMAND = 1.5;
 /** As `classic`, which sizes for nine samples in ten. */
 const OUTLIER_SHARE = 0.1;
