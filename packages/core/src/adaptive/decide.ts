@@ -1,4 +1,4 @@
-import type { StrategyContext } from '../estimation/index.ts';
+import type { Band, StrategyContext } from '../estimation/index.ts';
 import { changesLeft, holdingTimeMs, MOST_CHANGES_SAVED, OVERDRAFT, spendChange } from './change-budget.ts';
 import { leanOf } from './choice.ts';
 import { usualClimb, usualPeak } from './cpu/daily-profile.ts';
@@ -69,6 +69,20 @@ export function reconsiderCpu(state: State, context: StrategyContext): void {
   }
   change(cpu, request);
   spendChange(changes, context.nowMs);
+}
+
+/**
+ * Leaves CPU to `classic`, once that covers the usage. A resize is deferred just when the load has surged,
+ * which `classic` takes hours to see, and it would shrink the pods that did get their CPU.
+ */
+export function handOverCpu({ cpu, ensemble }: State, { classic }: StrategyContext): Band | undefined {
+  const { latest, recent } = ensemble.signals;
+  if (Math.min(cpu.request, Math.max(latest, recent.mean)) <= classic.target) {
+    cpu.request = 0;
+    return undefined;
+  }
+  const target = cpu.request;
+  return { lower: target * (1 - SMALLEST_CHANGE), target, upper: Math.max(target, classic.upper) };
 }
 
 /** Memory grows as soon as it needs to, and shrinks once that is worth a change. */

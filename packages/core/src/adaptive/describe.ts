@@ -1,3 +1,4 @@
+import { modeOf } from '../api/index.ts';
 import type { StrategyContext } from '../estimation/index.ts';
 import { readableAmount, readableDuration } from '../units/index.ts';
 import { changesLeft, MOST_CHANGES_SAVED } from './change-budget.ts';
@@ -18,7 +19,14 @@ export function describeLearning(slotsSeen: number, slotsNeeded: number): string
 
 export function describeCpu(state: State, context: StrategyContext): string {
   if (!resizesInPlace(context)) {
-    return 'model classic leads, as following the load pays only where long-lived pods are resized in place, without a restart or an eviction.';
+    const cause = modeOf(context.vpa).startsWith('InPlace')
+      ? ' Here a resize restarts a container, its node cannot do it, one was deferred in the last three days, or the target is a CronJob.'
+      : '';
+    const lead =
+      state.cpu.request > 0
+        ? `holding ${readableAmount('cpu', state.cpu.request)} until classic covers the usage. Then classic leads`
+        : 'model classic leads';
+    return `${lead}, as following the load pays only where long-lived pods are resized in place, without a restart or an eviction.${cause}`;
   }
   const { ensemble, cpu } = state;
   const show = (amount: number): string => readableAmount('cpu', amount);

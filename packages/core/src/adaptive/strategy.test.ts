@@ -389,6 +389,18 @@ describe('the adaptive strategy', () => {
     assertBetween(feed(newModel(), usageAt, { days: 2, replicas: 20 }).at(-1).cpu, 100, 120);
   });
 
+  it('keeps the CPU of a surge when resizes start to cost, until classic covers the usage', () => {
+    const model = newModel();
+    const at = (cpu) => () => ({ cpu, memory: GIB });
+    feed(model, at(300), { days: 3 });
+    const surged = feed(model, at(4000), { fromDay: 3, days: 1 / 48 }).at(-1).cpu;
+    model.container('app').restartsOnResize = true;
+    assert.ok(surged >= 4000);
+    const held = feed(model, at(4000), { fromDay: 3 + 1 / 48, days: 1 / 48 });
+    assert.deepEqual(new Set(held.map(({ cpu }) => cpu)), new Set([surged]));
+    assert.equal(feed(model, at(300), { fromDay: 3 + 1 / 24, days: 1 / 4 }).at(-1).cpu, 350);
+  });
+
   it('holds still just under a limit that equals the request', () => {
     const model = newModel();
     const targets = [2000];

@@ -6,7 +6,7 @@ import { leanOf, strategyNameOf, type StrategyName } from './choice.ts';
 import { withoutOutliers, withUnseenDemand } from './cpu/demand.ts';
 import { learn, newEnsemble } from './cpu/ensemble.ts';
 import { SMALLEST_CHANGE } from './cpu/follower.ts';
-import { reconsiderCpu, reconsiderMemory, resizesInPlace } from './decide.ts';
+import { handOverCpu, reconsiderCpu, reconsiderMemory, resizesInPlace } from './decide.ts';
 import { describeCpu, describeLearning, describeMemory } from './describe.ts';
 import { REPEAT_DAYS } from './memory-returns.ts';
 import { learnLevel, notePeak } from './memory.ts';
@@ -49,10 +49,7 @@ class AdaptiveState implements StrategyState {
       Object.assign(state, { slot: openSlot(), changes: newChangeBudget() });
     if (isFull(state.slot)) this.closeSlot();
     if (this.slotsSeen(resource) < this.slotsToLearn(resource, context)) return undefined;
-    if (resource === 'cpu' && !resizesInPlace(context)) {
-      state.cpu.request = 0;
-      return undefined;
-    }
+    if (resource === 'cpu' && !resizesInPlace(context)) return handOverCpu(state, context);
 
     (resource === 'cpu' ? reconsiderCpu : reconsiderMemory)(state, context);
     const target = resource === 'cpu' ? state.cpu.request : state.memoryRequest;

@@ -3,7 +3,6 @@ import type { ReasonTable } from './reason-info.ts';
 export const RECOMMENDER_REASONS = {
   NoPodsMatched: {
     meaning: 'The target has no pods, or only Pending ones. Any history and recommendation are kept.',
-    cure: 'If it has pods through another custom kind, grant Snug `get` on that kind.',
   },
   NoUsageYet: {
     meaning: 'No usage has been seen for the pods, so there is nothing to recommend from.',

@@ -74,7 +74,7 @@ const WAIT_REASONS = {
   },
   BelowMinReplicas: {
     meaning: 'The workload has too few replicas to lose one.',
-    cure: 'Use InPlaceOrRecreate, add a replica, set `updatePolicy.minReplicas: 1`, or set `snug.vpa/new-pod-first`.',
+    cure: 'Use InPlaceOrRecreate, or set `updatePolicy.minReplicas: 1`. For a Deployment, you can also add a replica or set `snug.vpa/new-pod-first`.',
   },
   ToleranceReached: {
     meaning: 'As many replicas are missing, unready or being updated as `--eviction-tolerance` allows.',
@@ -113,7 +113,7 @@ const WAIT_REASONS = {
   },
   ReplacementTooSmall: {
     meaning:
-      "A quota or the nodes' size would leave the replacement less memory than the pod has and needs, or a LimitRange or the template would give the pod a first or lower limit that is below its target.",
+      "A quota, the nodes' size or `maxAllowed` would leave the replacement less memory than the pod has and needs, or a LimitRange or the template would give the pod a first or lower limit that is below its target.",
     cure: 'Loosen the rule that the message names; `kubectl describe limitrange` shows the default limits. Against a quota or a small node, InPlaceOrRecreate helps too.',
   },
   PatchOverwritten: {

@@ -1,4 +1,4 @@
-import { formatTime, modeOf, type Pod, type Vpa } from '../api/index.ts';
+import { formatTime, modeOf, vpaCondition, type Pod, type Vpa } from '../api/index.ts';
 import { hasOptedOut, type UserHold } from '../holds/index.ts';
 import { boostedContainers, boostEndMs, sizePod, type Occasion, type PodSizing } from '../sizing/index.ts';
 import { changesOf } from './changes.ts';
@@ -27,9 +27,11 @@ export function modeObstacle(vpa: Vpa, { gates }: UpdateSettings): Obstacle | un
   }
   if (vpa.status?.recommendation?.containerRecommendations?.length) return undefined;
   const recommender = vpa.spec.recommenders?.[0]?.name ?? 'default';
+  const unsupported = vpaCondition(vpa, 'ConfigUnsupported');
+  const cause = unsupported?.status === 'True' && unsupported.message ? ` ${unsupported.message}` : '';
   return {
     reason: 'AwaitingRecommendation',
-    message: `Recommender "${recommender}" has given no recommendation.`,
+    message: `Recommender "${recommender}" has given no recommendation.${cause}`,
   };
 }
 

@@ -191,6 +191,36 @@ describe('resizing in place', () => {
     assert.deepEqual(outcomes({ vpa: inPlace, settings: { inPlaceSkipsTolerance: true } }), [RESIZE, RESIZE]);
   });
 
+  for (const [uncapped, expected] of [
+    ['230Mi', 'wait ReplacementTooSmall'],
+    ['150Mi', 'evict AboveUpperBound'],
+  ]) {
+    it(`gives ${expected} where the kubelet refuses a limit of 150Mi, and ${uncapped} is the uncapped target`, () => {
+      const sized = (memory) => ({ requests: { memory }, limits: { memory } });
+      const failed = pod('a', {
+        containers: [{ name: 'app', resources: sized('150Mi') }],
+        annotations: { 'snug.vpa/resized-at': ago(10) },
+        containerStatus: { resources: sized('256Mi') },
+        conditions: [
+          { type: 'PodResizeInProgress', status: 'True', reason: 'Error', lastTransitionTime: ago(10) },
+        ],
+      });
+      const target = { memory: '150Mi' };
+      const recommendations = [
+        {
+          containerName: 'app',
+          target,
+          lowerBound: target,
+          upperBound: target,
+          uncappedTarget: { memory: uncapped },
+        },
+      ];
+      const sibling = pod('z', { containers: failed.spec.containers });
+      const given = { vpa: vpa({ mode: 'InPlaceOrRecreate', recommendations }), pods: [failed, sibling] };
+      assert.equal(outcomes(given)[0], expected);
+    });
+  }
+
   it('takes deferred CPU back to cure an OOM kill, once', () => {
     const size = (cpu, memory) => ({ requests: { cpu, memory }, limits: { cpu, memory } });
     const verdictAt = (asked) => {

@@ -1,4 +1,11 @@
-import { containerStatus, formatTime, isReady, parseTime, type Pod } from '../api/index.ts';
+import {
+  containerStatus,
+  formatTime,
+  isReady,
+  parseTime,
+  recommendationFor,
+  type Pod,
+} from '../api/index.ts';
 import { wantsNewPodFirst } from '../holds/index.ts';
 import type { ContainerSizing, PodSizing } from '../sizing/index.ts';
 import { amountsOf, RESOURCES, SECOND_MS } from '../units/index.ts';
@@ -105,6 +112,11 @@ export function openResizeObstacle(
   if (!state) return undefined;
   const { kind, ...obstacle } = awaitResize(pod, state, nowMs);
   if (kind === 'wait' && state.reason === 'ResizeInProgress') return obstacle;
+  const overused = state.hasFailed && sizing.containers.find((each) => isCappedBelowNeed(each, situation));
+  if (overused) {
+    const message = `Container ${overused.name} uses more memory than maxAllowed leaves as its limit, so a replacement would be OOM-killed.`;
+    return { reason: 'ReplacementTooSmall', message };
+  }
   const containers = sizing.containers.map(withoutCutAfterBoost);
   const hasSuchCut = containers.some((container, index) => container !== sizing.containers[index]);
   if (!hasSuchCut || needOf(pod, { ...sizing, containers }, situation).isDue) return undefined;
@@ -112,6 +124,14 @@ export function openResizeObstacle(
     ...obstacle,
     message: `Pod ${pod.metadata.name} cannot give back its CPU, and a replacement would start with a boost again.`,
   };
+}
+
+/** With the kubelet's refusal of that limit, both the history and the present say that it is too low. */
+function isCappedBelowNeed({ name, current, next }: ContainerSizing, { snapshot }: Situation): boolean {
+  const { target, uncappedTarget } = recommendationFor(snapshot.vpa, name) ?? {};
+  const [capped = 0, needed = 0] = [target, uncappedTarget].map((each) => amountsOf(each).memory);
+  const limit = next.limits.memory ?? Infinity;
+  return capped < needed && limit < Math.min(needed, current.limits.memory ?? Infinity);
 }
 
 /** As if its CPU were right, where a replacement would get less only by a resize of its own. */

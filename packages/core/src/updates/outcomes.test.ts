@@ -505,3 +505,13 @@ describe('backing off', () => {
     }
   });
 });
+
+describe('a VPA without a recommendation', () => {
+  it('passes on why the recommender cannot work on it', () => {
+    const conditions = [
+      { type: 'ConfigUnsupported', status: 'True', message: 'There is no Deployment wbe.' },
+    ];
+    const { message } = headlineOf(plan({ vpa: { ...vpa(), status: { conditions } }, pods: [] }));
+    assert.match(message, /no recommendation\. There is no Deployment wbe\.$/);
+  });
+});

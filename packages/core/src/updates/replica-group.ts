@@ -131,7 +131,7 @@ export class ReplicaGroup {
     if (!isReady(pod) || this.live.length - this.planned >= least) return undefined;
     return {
       reason: 'ToleranceReached',
-      message: `The pod waits its turn: ${this.name} needs ${least} live pods, by minReplicas, before one goes.`,
+      message: `The pod waits its turn: ${this.name} needs ${least} live pods, by minReplicas, before one goes, and a sibling is missing or goes first.`,
     };
   }
 

@@ -1,5 +1,5 @@
 import type { ContainerPolicy } from '../api/index.ts';
-import { amountOf, parseQuantity, RESOURCES } from '../units/index.ts';
+import { amountOf, amountsOf, parseQuantity, RESOURCES, unitDoubts } from '../units/index.ts';
 import { checkAmount, checkBoost, checkResourceNames } from './fields.ts';
 import { shown, type Findings } from './findings.ts';
 
@@ -43,6 +43,9 @@ function checkBounds(findings: Findings, path: string, policy: ContainerPolicy):
     for (const [resource, text] of Object.entries(policy[bound] ?? {})) {
       const field = `${path}.${bound}[${resource}]`;
       checkAmount(findings, field, resource, text);
+      // A maximum of 100 cores is a way to say "any".
+      if (bound === 'minAllowed' || resource === 'memory')
+        for (const doubt of unitDoubts(amountsOf({ [resource]: text }))) findings.warn(field, doubt);
       if (!RESOURCES.some((known) => known === resource)) {
         findings.warn(field, 'has no effect; only cpu and memory, in lower case, are sized');
       }

@@ -67,6 +67,8 @@ describe('validating a VPA', () => {
     ['a repeated policy', vpa(policies({}, {})), /repeated; only the last/],
     ['a container that the template lacks', vpa(policies({ containerName: 'ap' })), /no "ap", only app, log/],
     ['a bound on another resource', vpa(policies({ maxAllowed: { CPU: '1' } })), /has no effect/],
+    ['memory without its unit', vpa(policies({ maxAllowed: { cpu: '100', memory: '512' } })), /write 512Mi/],
+    ['CPU without its unit', vpa(policies({ minAllowed: { cpu: '100' } })), /write 100m/],
     ['an empty boost', vpa({ startupBoost: {} }), /boosts nothing/],
     [
       'a misspelt annotation',

@@ -1,4 +1,4 @@
 export * from './frames.ts';
 export * from './play.ts';
 export * from './set-usage.ts';
-export * from './unit-doubts.ts';
+export { unitDoubts } from '@snug/core/units';

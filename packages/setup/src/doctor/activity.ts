@@ -45,10 +45,26 @@ export function judgeRecommender(traces: Traces): Finding[] {
     );
   }
   const provided = vpas.filter((vpa) => isTrue(vpa, 'RecommendationProvided'));
-  return orElse(
-    [...judgeLease('recommender', traces), ...findings],
-    `VPAs with a recommendation: ${provided.length} of ${vpas.length}.`,
-  );
+  const summary = `VPAs with a recommendation: ${provided.length} of ${vpas.length}.`;
+  return [...orElse([...judgeLease('recommender', traces), ...findings], summary), ...misconfigured(vpas)];
+}
+
+/** Notes only: the fault is in the VPA. */
+function misconfigured(vpas: Vpa[]): Finding[] {
+  const keepsKills = (vpa: Vpa): boolean =>
+    isTrue(vpa, 'OutOfMemory') &&
+    ['MaxAllowedCausesOOM', 'OOMLimitNotManaged'].includes(vpaCondition(vpa, 'OutOfMemory')?.reason ?? '');
+  const noteOf = (what: string, found: Vpa[]): Finding[] =>
+    found.length > 0
+      ? [note(`${what} ${someOf(found.map(keyOf))}.`, '`snug explain` gives the cause for each.')]
+      : [];
+  return [
+    ...noteOf('A policy keeps OOM kills from being cured in', vpas.filter(keepsKills)),
+    ...noteOf(
+      'A setting is ignored in',
+      vpas.filter((vpa) => isTrue(vpa, 'ConfigIgnored')),
+    ),
+  ];
 }
 
 export function judgeUpdater(traces: Traces): Finding[] {

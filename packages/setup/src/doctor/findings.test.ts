@@ -130,6 +130,27 @@ describe('the doctor, on what the processes leave behind', () => {
     );
   });
 
+  it('notes a policy that keeps OOM kills going, and a setting that is ignored', () => {
+    const vpas = [
+      ['cured', 'OutOfMemory', 'RaisedAfterOOM'],
+      ['capped', 'OutOfMemory', 'MaxAllowedCausesOOM'],
+      ['mistyped', 'ConfigIgnored', 'SettingIgnored'],
+    ].map(([name, type, reason]) => ({
+      metadata: { namespace: 'shop', name },
+      spec: {},
+      status: {
+        conditions: [
+          { type: 'RecommendationProvided', status: 'True' },
+          { type, status: 'True', reason },
+        ],
+      },
+    }));
+    assert.match(
+      text(judgeRecommender({ vpas, lease: undefined, nowMs: after(3) })),
+      /^ok.*\nnote: .*cured in shop\/capped\..*\nnote: .*ignored in shop\/mistyped\./,
+    );
+  });
+
   it('misses the updater only where the mode needs one', () => {
     const inMode = (updateMode: string) => ({
       vpas: untouched({ updatePolicy: { updateMode } }),

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { amountsOf } from '@snug/core/units';
+import { amountsOf } from './amount.ts';
 import { unitDoubts } from './unit-doubts.ts';
 
 describe('a usage without its unit', () => {

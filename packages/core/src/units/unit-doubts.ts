@@ -1,4 +1,4 @@
-import { MIB, type Amounts } from '@snug/core/units';
+import { MIB, type Amounts } from './amount.ts';
 
 const FEWEST_DOUBTFUL_MILLICORES = 100_000;
 
