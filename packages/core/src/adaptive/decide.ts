@@ -76,8 +76,8 @@ export function reconsiderCpu(state: State, context: StrategyContext): void {
  * which `classic` takes hours to see, and it would shrink the pods that did get their CPU.
  */
 export function handOverCpu({ cpu, ensemble }: State, { classic }: StrategyContext): Band | undefined {
-  const { latest, recent } = ensemble.signals;
-  if (Math.min(cpu.request, Math.max(latest, recent.mean)) <= classic.target) {
+  // Not an average: `classic` never covers that of short spikes.
+  if (Math.min(cpu.request, ensemble.signals.latest) <= classic.target) {
     cpu.request = 0;
     return undefined;
   }

@@ -401,6 +401,14 @@ describe('the adaptive strategy', () => {
     assert.equal(feed(model, at(300), { fromDay: 3 + 1 / 24, days: 1 / 4 }).at(-1).cpu, 350);
   });
 
+  it('keeps none for short spikes, which classic passes over', () => {
+    const model = newModel();
+    const spiky = (hour) => ({ cpu: Math.round(hour * 60) % 15 === 0 ? 2000 : 300, memory: GIB });
+    assert.ok(feed(model, spiky, { days: 2, minutes: 1 }).at(-1).cpu > 2000);
+    model.container('app').restartsOnResize = true;
+    assert.equal(feed(model, spiky, { fromDay: 2, days: 1 / 48, minutes: 1 }).at(-1).cpu, 350);
+  });
+
   it('holds still just under a limit that equals the request', () => {
     const model = newModel();
     const targets = [2000];

@@ -29,6 +29,11 @@ export class GroupHistory {
     if (event === 'delete') this.lastRefusal = undefined;
   }
 
+  /** A provider may take removals one at a time, each about as slow as an addition. */
+  isRemoving(nowMs: number): boolean {
+    return nowMs - (this.lastMs.delete ?? -Infinity) < this.settings.provisionMs;
+  }
+
   /** A drain has been in vain, as the provider did not remove its node. */
   noteRefusedRemoval(cause: string, nowMs: number): void {
     this.lastRefusal = { atMs: nowMs, cause };

@@ -129,6 +129,16 @@ describe("a group's template", () => {
     );
   });
 
+  it("has one at its DaemonSet's present requests, with those that creation added", () => {
+    const old = { ...remembered, residents: [daemon('agent', { cpu: '2', memory: '1Gi' })] };
+    const containers = [{ name: 'app', resources: { requests: { cpu: '200m' } } }];
+    const [{ spec }] = template({
+      remembered: old,
+      daemonSets: [daemonSet('agent', { containers })],
+    }).residents;
+    assert.deepEqual(spec.containers[0].resources.requests, { cpu: '200m', memory: '1Gi' });
+  });
+
   it('assumes kube-proxy on an estimate, and not on kwok', () => {
     assert.deepEqual(residents({ daemonSets }), ['kube-proxy', 'agent', 'absent', 'critical']);
     assert.deepEqual(residents({ daemonSets, description: { ...estimate, kind: 'exact' } }), [

@@ -1,6 +1,12 @@
 import { controllerOf, isTerminating } from '../api/index.ts';
 import type { Node, Pod, Workload } from '../api/index.ts';
-import { HOSTNAME_LABEL, isDaemonPod, MIRROR_POD_ANNOTATION, nodeRefusal } from '../fit/index.ts';
+import {
+  HOSTNAME_LABEL,
+  isDaemonPod,
+  MIRROR_POD_ANNOTATION,
+  nodeRefusal,
+  replacementOf,
+} from '../fit/index.ts';
 import type { FitSnapshot, Host, NodeTemplate } from '../fit/index.ts';
 import { MINUTE_MS } from '../units/index.ts';
 import { stayingMembers, type NodeGroup } from './group.ts';
@@ -81,7 +87,7 @@ export function templateOf(
   // Even a young node beats an estimate: where the two differ, more such nodes would be added in vain.
   if (live)
     return build(live.node, residentsOf(live, sources), nowMs - readySinceMs(live.node) >= SETTLING_MS);
-  if (remembered) return build(remembered.node, atTodaysSize(remembered.residents, sources));
+  if (remembered) return build(remembered.node, asDefinedToday(remembered.residents, sources));
   if (description.kind === 'estimate') return build(description.node, [ASSUMED_KUBE_PROXY]);
   return hosts[0] && build(hosts[0].node, residentsOf(hosts[0], sources));
 }
@@ -108,6 +114,16 @@ function residentsOf(host: Host, sources: TemplateSources): Pod[] {
 
 function atTodaysSize(residents: Pod[], { successorOf }: TemplateSources): Pod[] {
   return residents.map((pod) => (isDaemonPod(pod) && successorOf?.(pod)) || pod);
+}
+
+/** A DaemonSet may have been edited since. Its template lacks what creation adds, so only its requests are taken. */
+function asDefinedToday(residents: Pod[], sources: TemplateSources): Pod[] {
+  return atTodaysSize(residents, sources).map((pod) => {
+    const { template } =
+      sources.daemonSets.find(({ metadata }) => metadata.uid === controllerOf(pod)?.uid) ?? {};
+    const stated = template?.spec.containers.map(({ name, resources }) => [name, resources] as const);
+    return stated ? replacementOf(pod, Object.fromEntries(stated)) : pod;
+  });
 }
 
 function preloaded(

@@ -191,18 +191,25 @@ describe('resizing in place', () => {
     assert.deepEqual(outcomes({ vpa: inPlace, settings: { inPlaceSkipsTolerance: true } }), [RESIZE, RESIZE]);
   });
 
-  for (const [uncapped, expected] of [
-    ['230Mi', 'wait ReplacementTooSmall'],
-    ['150Mi', 'evict AboveUpperBound'],
+  for (const [uncapped, message, expected] of [
+    ['230Mi', 'memory limit below usage', 'wait ReplacementTooSmall'],
+    ['230Mi', 'runtime is down', 'evict AboveUpperBound'],
+    ['170Mi', 'memory limit below usage', 'evict AboveUpperBound'],
   ]) {
-    it(`gives ${expected} where the kubelet refuses a limit of 150Mi, and ${uncapped} is the uncapped target`, () => {
+    it(`gives ${expected} where the kubelet says "${message}" of 150Mi, and ${uncapped} is the uncapped target`, () => {
       const sized = (memory) => ({ requests: { memory }, limits: { memory } });
       const failed = pod('a', {
         containers: [{ name: 'app', resources: sized('150Mi') }],
         annotations: { 'snug.vpa/resized-at': ago(10) },
         containerStatus: { resources: sized('256Mi') },
         conditions: [
-          { type: 'PodResizeInProgress', status: 'True', reason: 'Error', lastTransitionTime: ago(10) },
+          {
+            type: 'PodResizeInProgress',
+            status: 'True',
+            reason: 'Error',
+            message,
+            lastTransitionTime: ago(10),
+          },
         ],
       });
       const target = { memory: '150Mi' };

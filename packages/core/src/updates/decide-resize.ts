@@ -24,6 +24,8 @@ import type { Decision, Obstacle } from './verdict.ts';
 
 // A pod's first status may lack its resources for a moment.
 const FIRST_STATUS_MS = 5 * SECOND_MS;
+// The kubelet counts the page cache too, so a limit that only takes a target's margin may well do.
+const USUAL_MARGIN = 1.15;
 
 /** Waiting will not help: only a new pod can have this size. */
 export type CannotResize = Obstacle & { kind: 'cannot' };
@@ -112,9 +114,10 @@ export function openResizeObstacle(
   if (!state) return undefined;
   const { kind, ...obstacle } = awaitResize(pod, state, nowMs);
   if (kind === 'wait' && state.reason === 'ResizeInProgress') return obstacle;
-  const overused = state.hasFailed && sizing.containers.find((each) => isCappedBelowNeed(each, situation));
+  const refusesMemory = state.hasFailed && /memory/i.test(state.detail ?? '');
+  const overused = refusesMemory && sizing.containers.find((each) => isCappedBelowNeed(each, situation));
   if (overused) {
-    const message = `Container ${overused.name} uses more memory than maxAllowed leaves as its limit, so a replacement would be OOM-killed.`;
+    const message = `Container ${overused.name} uses more memory than maxAllowed leaves as its limit, so a replacement would probably be OOM-killed. Raise maxAllowed, or delete the pod.`;
     return { reason: 'ReplacementTooSmall', message };
   }
   const containers = sizing.containers.map(withoutCutAfterBoost);
@@ -131,7 +134,7 @@ function isCappedBelowNeed({ name, current, next }: ContainerSizing, { snapshot 
   const { target, uncappedTarget } = recommendationFor(snapshot.vpa, name) ?? {};
   const [capped = 0, needed = 0] = [target, uncappedTarget].map((each) => amountsOf(each).memory);
   const limit = next.limits.memory ?? Infinity;
-  return capped < needed && limit < Math.min(needed, current.limits.memory ?? Infinity);
+  return capped < needed && limit < Math.min(needed / USUAL_MARGIN, current.limits.memory ?? Infinity);
 }
 
 /** As if its CPU were right, where a replacement would get less only by a resize of its own. */

@@ -44,7 +44,7 @@ function checkBounds(findings: Findings, path: string, policy: ContainerPolicy):
       const field = `${path}.${bound}[${resource}]`;
       checkAmount(findings, field, resource, text);
       // A maximum of 100 cores is a way to say "any".
-      if (bound === 'minAllowed' || resource === 'memory')
+      if (/^\d+$/.test(String(text)) && (bound === 'minAllowed' || resource === 'memory'))
         for (const doubt of unitDoubts(amountsOf({ [resource]: text }))) findings.warn(field, doubt);
       if (!RESOURCES.some((known) => known === resource)) {
         findings.warn(field, 'has no effect; only cpu and memory, in lower case, are sized');

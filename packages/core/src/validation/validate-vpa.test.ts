@@ -98,6 +98,11 @@ describe('validating a VPA', () => {
     });
   }
 
+  it('gives no advice on a unit to an amount that has one', () => {
+    const { warnings } = validateVpa(vpa(policies({ minAllowed: { memory: '50Ki' } })), { gates: NO_GATES });
+    assert.deepEqual(warnings, []);
+  });
+
   it('accepts an update policy without a mode', () => {
     assert.deepEqual(validateVpa(vpa({ updatePolicy: { minReplicas: 1 } }), { gates: NO_GATES }), {
       causes: [],

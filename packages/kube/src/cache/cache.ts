@@ -123,6 +123,7 @@ export class Cache<T extends KubeObject, Raw extends KubeObject = T> extends Sto
     const path = pathOf(this.options.resource, { namespace: this.scope.namespace });
     const { metadata } = await kube.request<Page<Raw>>('GET', path, {
       query: { ...this.options.query, limit: 1 },
+      timeoutMs: this.options.pageTimeoutMs,
       signal,
     });
     return !isAtLeastVersion(metadata.resourceVersion, this.resourceVersion);

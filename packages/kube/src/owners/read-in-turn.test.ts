@@ -8,6 +8,7 @@ describe('passes over custom owners', () => {
   for (const [title, failing, takesMs, expected] of [
     ['read every owner, however slow', '', 9000, [ALL, ALL]],
     ['go on through quick failures', 'a1 a2 a3 a4', 10, [ALL, ALL]],
+    ['add up slow failures', 'a1 a2 a3 a4', 7000, ['a1 a2 a3 (a4) b1', 'a4 a1 a2 (a3) b1']],
     ['go on past one that hangs', 'a1 a3', 15_000, [ALL, ALL]],
     [
       'leave a kind after two hangs, and try its others next',

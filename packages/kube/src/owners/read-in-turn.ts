@@ -1,7 +1,7 @@
 import type { TargetRef } from '@snug/core/api';
 
-const MOST_HANGS_IN_A_ROW = 2;
-const HANG_MS = 5000;
+// More than one read's deadline, so that one broken owner does not stop its kind.
+const MOST_FAILING_MS = 20_000;
 
 interface Owner {
   ref: TargetRef;
@@ -15,17 +15,16 @@ export async function readInTurn<T extends Owner>(
   read: (owner: T) => Promise<void>,
   skip: (owner: T) => void,
 ): Promise<void> {
-  const hangsByKind = new Map<string, number>();
+  const failingMsByKind = new Map<string, number>();
   for (const owner of owners.toSorted((a, b) => a.readAtMs - b.readAtMs)) {
     const kind = `${owner.ref.apiVersion}/${owner.ref.kind}`;
-    const hangs = hangsByKind.get(kind) ?? 0;
-    if (hangs >= MOST_HANGS_IN_A_ROW) {
+    const failingMs = failingMsByKind.get(kind) ?? 0;
+    if (failingMs >= MOST_FAILING_MS) {
       skip(owner);
       continue;
     }
     const startedMs = performance.now();
     await read(owner);
-    const hasHung = owner.problem?.isPassing && performance.now() - startedMs > HANG_MS;
-    hangsByKind.set(kind, hasHung ? hangs + 1 : 0);
+    failingMsByKind.set(kind, owner.problem?.isPassing ? failingMs + performance.now() - startedMs : 0);
   }
 }

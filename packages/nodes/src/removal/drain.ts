@@ -88,7 +88,7 @@ export class Drain implements DrainPlan {
     return isLate ? { kind: 'failed', why } : { kind: 'draining' };
   }
 
-  private progressing(): DrainState {
+  progressing(): DrainState {
     this.lastProgressMs = Date.now();
     return { kind: 'draining' };
   }

@@ -183,6 +183,23 @@ describe('a removal that the provider did not carry out', () => {
     assert.equal(history.drainHold(Date.now()), undefined);
   });
 
+  it('waits its turn behind the one before it, for as long as a node may take', async () => {
+    const { removals, verdicts, provider, history, taintsOf } = world({
+      refuses: () => false,
+      settings: { evictionTimeoutMs: 120_000 },
+    });
+    provider.remove = () => Promise.reject(new ProviderBusy('updating'));
+    const startMs = Date.now();
+    history.note('delete', startMs);
+    await removals.start([verdicts[1]]);
+    const taintsAfter = async (minutes) => {
+      const clock = mock.method(Date, 'now', () => startMs + minutes * 60_000);
+      await removals.advance().finally(() => clock.mock.restore());
+      return taintsOf('open').length;
+    };
+    assert.deepEqual([await taintsAfter(14), await taintsAfter(18)], [1, 0]);
+  });
+
   it('holds none if it moved no pod', async () => {
     assert.equal((await historyAfter(new Error('denied'), false)).drainHold(Date.now()), undefined);
   });

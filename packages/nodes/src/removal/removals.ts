@@ -153,7 +153,8 @@ export class Removals {
       const why = describeError(error);
       if (error instanceof ProviderBusy) {
         reporter.providerBusy(groupId, why);
-        // A provider is often busy for a moment, with the removal before this one.
+        // A provider is often busy with the removal before this one.
+        if (book.historyOf(groupId).isRemoving(Date.now())) drain.progressing();
         if (drain.needsDrain && drain.stuck(why).kind === 'failed')
           book.historyOf(groupId).noteRefusedRemoval(why, Date.now());
         await marks.set(name, { annotations: { [NOTE_KEY]: null } });

@@ -18,7 +18,7 @@ function append<T>(lists: Map<Scalable, T[]>, group: Scalable | undefined, item:
 }
 
 /** Its controller only lowers the desired capacity. */
-function whyMarkIsIgnored(group: Scalable | undefined): string | undefined {
+export function whyMarkIsIgnored(group: Scalable | undefined): string | undefined {
   return group?.spec?.template?.spec?.infrastructureRef?.kind === 'AWSMachinePool'
     ? 'in an AWSMachinePool, AWS would choose which machine goes'
     : undefined;

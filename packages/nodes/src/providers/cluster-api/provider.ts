@@ -4,7 +4,7 @@ import { hasStatusCode, type KubeClient } from '@snug/kube';
 import { describeError } from '@snug/runtime';
 import { expectSize, ProviderBusy, type Provider, type Survey } from '../provider.ts';
 import { describeNode, optionsOf, sizesOf } from './annotations.ts';
-import { idOf, type Inventory } from './inventory.ts';
+import { idOf, whyMarkIsIgnored, type Inventory } from './inventory.ts';
 import { ManagementCluster, type ClusterApiOptions } from './management-cluster.ts';
 import { failureOf, type Machine, type Scalable } from './objects.ts';
 import { isSelected } from './selection.ts';
@@ -71,6 +71,7 @@ export class ClusterApiProvider implements Provider {
 
   async cancelMissing(group: NodeGroup, nodes: readonly Node[], lateBeforeMs: number): Promise<void> {
     const { inventory, scalable } = await this.reread(group);
+    if (whyMarkIsIgnored(scalable)) return;
     // A node may run pods before its machine names it.
     const joined = new Set(nodes.map((node) => inventory.machineOf(node)));
     const isLate = ({ metadata }: Machine): boolean =>
