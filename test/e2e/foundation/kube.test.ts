@@ -181,6 +181,21 @@ describe('the Kubernetes layer', () => {
       assert.ok(watchedAtMs[1] - watchedAtMs[0] > 1900);
     },
 
+    async 'gives its own deadline to the list, and to the look after a broken watch'() {
+      let watches = 0;
+      const kube = await throughRelay((call) => call.includes('watch=true') && ++watches === 1 && 500);
+      const { mock: requests } = mock.method(kube, 'request');
+      await new Cache(
+        { ...context, kube },
+        { resource: API.nodes, slim: (raw) => raw, pageTimeoutMs: 65_000 },
+      ).synced();
+      await eventually(() => watches > 1);
+      assert.deepEqual(
+        requests.calls.map((call) => call.arguments[2].timeoutMs),
+        [65_000, 65_000],
+      );
+    },
+
     async 'warns once of a watch that keeps failing, and keeps saying why'() {
       let watches = 0;
       const kube = await throughRelay((call) => call.includes('watch=true') && ++watches > 0 && 500);

@@ -92,6 +92,7 @@ describe('snug nodes with Cluster API', function () {
         'interrupted',
         'paused',
         'halted',
+        'chosen',
         'staggered',
         'late',
       ];
@@ -159,6 +160,17 @@ describe('snug nodes with Cluster API', function () {
           /failing\/workers: backing off for 5m: quota exceeded/,
         );
         await eventually(() => assert.deepEqual(standIn.sizes, [0, 1, 0]));
+      },
+
+      async 'takes none back where AWS would choose the machine'() {
+        const { ns, web, standIn } = await workers('chosen', { replicas: 0, min: 0, annotations: SIZED });
+        const template = { spec: { infrastructureRef: { kind: 'AWSMachinePool' } } };
+        await ns.patch('MachineDeployment', 'workers', { spec: { template } });
+        standIn.boots = 'fail';
+        await ns.create(web(1, { cpu: '1' }));
+        await eventAbout(ns, 'web', 'NotTriggerScaleUp', /chosen\/workers: backing off/);
+        await moreScans(scaler);
+        assert.deepEqual(standIn.sizes, [0, 1]);
       },
 
       async 'takes back a machine that fails after its group has backed off'() {

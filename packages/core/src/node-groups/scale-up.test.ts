@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { mock } from 'node:test';
 import {
   ago,
   apartFrom,
@@ -11,7 +12,8 @@ import {
 } from '../../../../test/fixtures/fit-examples.ts';
 import { replacementOf } from '../fit/index.ts';
 import { BOOST_ANNOTATION_PREFIX } from '../sizing/index.ts';
-import { decide, group } from '../../../../test/fixtures/node-groups-examples.ts';
+import { decideScaling } from './decide.ts';
+import { decide, group, situation } from '../../../../test/fixtures/node-groups-examples.ts';
 
 const sizes = ({ growths }) => Object.fromEntries(growths.map(({ group, toSize }) => [group.id, toSize]));
 const pending = (count, options) => times(count, (index) => pod(`web-${index}`, options));
@@ -252,6 +254,22 @@ describe("the updater's order for a replacement", () => {
         }),
       );
     assert.deepEqual([growthAt(60), growthAt(300)], [{}, { a: 2 }]);
+  });
+
+  it('sets each such pod aside once, however many orders wait', () => {
+    const olds = times(20, (index) => pod(`old-${index}`, { cpu: '1', on: 'small' }));
+    const fillers = times(20, (index) =>
+      pod(`filler-${index}`, { cpu: '4', on: `new-${index}`, priority: -100 }),
+    );
+    const given = situation({
+      nodes: [small, ...times(20, (index) => node(`new-${index}`, { ageSeconds: 60 }))],
+      pods: [...olds, ...fillers],
+      orders: olds.map((old) => ({ ...orderFor(old)[0], sinceMs: Date.parse(ago(100)) })),
+      groups: [group('a')],
+    });
+    const { mock: removals } = mock.method(given.snapshot, 'removePod');
+    assert.deepEqual(sizes(decideScaling(given)), {});
+    assert.equal(removals.calls.filter(({ arguments: [key] }) => key.includes('filler')).length, 20);
   });
 
   it("adds no further one while a new node's daemon has its startup boost", () => {
