@@ -96,6 +96,10 @@ export class ClusterView {
     return this.successorOf(pod, this.sizingOf(pod, withoutBoost(context)));
   }
 
+  isSizedByNode(pod: Pod): boolean {
+    return this.targets.winnerFor(pod)?.status?.nodeGroups !== undefined;
+  }
+
   private sizingOf(pod: Pod, context?: SizingContext): PodSizing | undefined {
     const wasSized = pod.metadata.annotations?.['vpaUpdates'] ?? readSizingRecord(pod);
     const vpa = this.targets.winnerFor(pod) ?? (wasSized ? NO_VPA : undefined);

@@ -40,6 +40,7 @@ export class GroupBook {
       settings,
       nowMs,
       successorOf: (pod: Pod): Pod => view.settledSuccessorOf(pod),
+      isSizedByNode: (pod: Pod): boolean => view.isSizedByNode(pod),
     };
     const clusterHold = [...this.histories.values()]
       .map((history) => history.removalHold(nowMs))

@@ -1,4 +1,5 @@
 import type { Band, StrategyContext } from '../estimation/index.ts';
+import { HOUR_MS } from '../units/index.ts';
 import { changesLeft, holdingTimeMs, MOST_CHANGES_SAVED, OVERDRAFT, spendChange } from './change-budget.ts';
 import { leanOf } from './choice.ts';
 import { usualClimb, usualPeak } from './cpu/daily-profile.ts';
@@ -13,6 +14,8 @@ const KEPT_FOR_GROWTH = { cpu: 2, memory: MOST_CHANGES_SAVED / 2 };
 /** How steeply a change grows dearer as the budget empties: with a quarter left, eight times. */
 const SCARCITY_POWER = 1.5;
 const SETTLED_LEVEL = 0.9;
+/** `classic` sees a lasting surge within hours, and short spikes never. */
+const LONGEST_HAND_OVER_MS = 12 * HOUR_MS;
 /** `spare` comes on top of a new memory request, to put off the next change. */
 const MEMORY_STEPS = {
   inPlace: { spare: 0.005, leastShrink: 0.08 },
@@ -75,9 +78,12 @@ export function reconsiderCpu(state: State, context: StrategyContext): void {
  * Leaves CPU to `classic`, once that covers the usage. A resize is deferred just when the load has surged,
  * which `classic` takes hours to see, and it would shrink the pods that did get their CPU.
  */
-export function handOverCpu({ cpu, ensemble }: State, { classic }: StrategyContext): Band | undefined {
-  // Not an average: `classic` never covers that of short spikes.
-  if (Math.min(cpu.request, ensemble.signals.latest) <= classic.target) {
+export function handOverCpu(
+  { cpu, ensemble, changes }: State,
+  { classic, nowMs }: StrategyContext,
+): Band | undefined {
+  const isCovered = Math.min(cpu.request, ensemble.signals.latest) <= classic.target;
+  if (isCovered || nowMs - changes.changedAtMs > LONGEST_HAND_OVER_MS) {
     cpu.request = 0;
     return undefined;
   }

@@ -409,6 +409,20 @@ describe('the adaptive strategy', () => {
     assert.equal(feed(model, spiky, { fromDay: 2, days: 1 / 48, minutes: 1 }).at(-1).cpu, 350);
   });
 
+  it('keeps it for half a day at most, where some replica spikes in every slot', () => {
+    const model = newModel();
+    const inTurn = (hour, replica) => ({
+      cpu: Math.round(hour * 60) % 15 === 5 * replica ? 700 : 300,
+      memory: GIB,
+    });
+    const each = { minutes: 1, replicas: 3 };
+    feed(model, inTurn, { ...each, days: 3 });
+    feed(model, () => ({ cpu: 4000, memory: GIB }), { ...each, fromDay: 3, days: 1 / 48 });
+    model.container('app').restartsOnResize = true;
+    const after = feed(model, inTurn, { ...each, fromDay: 3 + 1 / 48, days: 1 / 2 });
+    assert.deepEqual([after[60].cpu > 4000, after.at(-1).cpu], [true, 350]);
+  });
+
   it('holds still just under a limit that equals the request', () => {
     const model = newModel();
     const targets = [2000];

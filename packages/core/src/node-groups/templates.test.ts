@@ -139,6 +139,13 @@ describe("a group's template", () => {
     assert.deepEqual(spec.containers[0].resources.requests, { cpu: '200m', memory: '1Gi' });
   });
 
+  it('keeps the size of one that is sized by node group', () => {
+    const successorOf = (each) => replacementOf(each, { app: { requests: { cpu: '1500m' } } });
+    const old = { ...remembered, residents: [daemon('agent', { cpu: '100m' })] };
+    const [{ spec }] = template({ remembered: old, successorOf, isSizedByNode: () => true }).residents;
+    assert.equal(spec.containers[0].resources.requests.cpu, '100m');
+  });
+
   it('assumes kube-proxy on an estimate, and not on kwok', () => {
     assert.deepEqual(residents({ daemonSets }), ['kube-proxy', 'agent', 'absent', 'critical']);
     assert.deepEqual(residents({ daemonSets, description: { ...estimate, kind: 'exact' } }), [

@@ -28,6 +28,8 @@ export interface TemplateSources {
   nowMs: number;
   /** A daemon on a new node gets the size that admission gives today, not its model's. */
   successorOf?: (pod: Pod) => Pod;
+  /** Away from its node, such a daemon would get the size of the largest group. */
+  isSizedByNode?: (pod: Pod) => boolean;
 }
 
 export interface FoundTemplate {
@@ -118,7 +120,9 @@ function atTodaysSize(residents: Pod[], { successorOf }: TemplateSources): Pod[]
 
 /** A DaemonSet may have been edited since. Its template lacks what creation adds, so only its requests are taken. */
 function asDefinedToday(residents: Pod[], sources: TemplateSources): Pod[] {
-  return atTodaysSize(residents, sources).map((pod) => {
+  return residents.map((old) => {
+    if (sources.isSizedByNode?.(old)) return old;
+    const [pod = old] = atTodaysSize([old], sources);
     const { template } =
       sources.daemonSets.find(({ metadata }) => metadata.uid === controllerOf(pod)?.uid) ?? {};
     const stated = template?.spec.containers.map(({ name, resources }) => [name, resources] as const);

@@ -1,5 +1,13 @@
 import { NODES_ANNOTATIONS } from '@snug/core/annotations';
-import { formatTime, isTerminating, keyOf, type Node, type Pod } from '@snug/core/api';
+import {
+  formatTime,
+  isTerminating,
+  isUnschedulable,
+  keyOf,
+  parseTime,
+  type Node,
+  type Pod,
+} from '@snug/core/api';
 import {
   annotationSays,
   nextDrainStep,
@@ -88,7 +96,13 @@ export class Drain implements DrainPlan {
     return isLate ? { kind: 'failed', why } : { kind: 'draining' };
   }
 
-  progressing(): DrainState {
+  /** Waiting behind another removal is no fault, until a pod comes that may need the node. */
+  awaitTurn(): void {
+    const isNew = ({ metadata }: Pod): boolean => (parseTime(metadata.creationTimestamp) ?? 0) > this.startMs;
+    if (!this.parts.view.pending.some((pod) => isUnschedulable(pod) && isNew(pod))) this.progressing();
+  }
+
+  private progressing(): DrainState {
     this.lastProgressMs = Date.now();
     return { kind: 'draining' };
   }

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { mock } from 'node:test';
 import { GroupHistory, readRemovalNote, REMOVAL_TAINT, writeRecord } from '@snug/core/node-groups';
-import { node, snapshotOf } from '../../../../test/fixtures/fit-examples.ts';
+import { node, pod, snapshotOf } from '../../../../test/fixtures/fit-examples.ts';
 import { group, SETTINGS } from '../../../../test/fixtures/node-groups-examples.ts';
 import { NodeMarks } from '../node-marks.ts';
 import { ProviderBusy } from '../providers/provider.ts';
@@ -43,7 +43,7 @@ function world({ refuses = (name, _patch) => name === 'locked', shape = {}, sett
   const pool = group('pool', { nodes: NAMES });
   const marks = new NodeMarks(kube, cache, reporter);
   const provider = { survey: async () => ({ groups: [pool] }), remove: mock.fn(async () => {}) };
-  const view = { nodes: [], feed: { nodes: cache }, podsOn: () => [], drainContext: () => ({}) };
+  const view = { nodes: [], pending: [], feed: { nodes: cache }, podsOn: () => [], drainContext: () => ({}) };
   const history = new GroupHistory(SETTINGS);
   const removals = new Removals({
     kube,
@@ -183,22 +183,30 @@ describe('a removal that the provider did not carry out', () => {
     assert.equal(history.drainHold(Date.now()), undefined);
   });
 
-  it('waits its turn behind the one before it, for as long as a node may take', async () => {
-    const { removals, verdicts, provider, history, taintsOf } = world({
-      refuses: () => false,
-      settings: { evictionTimeoutMs: 120_000 },
+  for (const [title, pendingAfterMs, expected] of [
+    ['for as long as a node may take, though a pod was Pending before', -60_000, [1, 0]],
+    ['until a pod comes that may need it', 60_000, [0, 0]],
+  ]) {
+    it(`waits its turn behind the one before it, ${title}`, async () => {
+      const { removals, verdicts, provider, history, view, taintsOf } = world({
+        refuses: () => false,
+        settings: { evictionTimeoutMs: 120_000 },
+      });
+      provider.remove = () => Promise.reject(new ProviderBusy('updating'));
+      const startMs = Date.now();
+      history.note('delete', startMs);
+      view.pending.push(
+        pod('web', { metadata: { creationTimestamp: new Date(startMs + pendingAfterMs).toISOString() } }),
+      );
+      await removals.start([verdicts[1]]);
+      const taintsAfter = async (minutes) => {
+        const clock = mock.method(Date, 'now', () => startMs + minutes * 60_000);
+        await removals.advance().finally(() => clock.mock.restore());
+        return taintsOf('open').length;
+      };
+      assert.deepEqual([await taintsAfter(14), await taintsAfter(18)], expected);
     });
-    provider.remove = () => Promise.reject(new ProviderBusy('updating'));
-    const startMs = Date.now();
-    history.note('delete', startMs);
-    await removals.start([verdicts[1]]);
-    const taintsAfter = async (minutes) => {
-      const clock = mock.method(Date, 'now', () => startMs + minutes * 60_000);
-      await removals.advance().finally(() => clock.mock.restore());
-      return taintsOf('open').length;
-    };
-    assert.deepEqual([await taintsAfter(14), await taintsAfter(18)], [1, 0]);
-  });
+  }
 
   it('holds none if it moved no pod', async () => {
     assert.equal((await historyAfter(new Error('denied'), false)).drainHold(Date.now()), undefined);
