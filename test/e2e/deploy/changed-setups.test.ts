@@ -117,14 +117,16 @@ describe('snug doctor and uninstall, away from the default setup', function () {
   it("keeps a running upstream's registration, though a last pod of Snug's has edited it", async () => {
     const registration = ['MutatingWebhookConfiguration', 'vpa-webhook-config'] as const;
     await cluster.api.patch(...registration, { metadata: { labels: { by: 'upstream' } } });
-    await (await cluster.start('admission')).stop();
+    const home = new Api(cluster.api.connection, 'kube-system');
+    const admission = await cluster.start('admission');
+    // It is healthy a moment before its first heartbeat.
+    await eventually(() => home.get('Lease', 'vpa-admission-controller'));
+    await admission.stop();
     const renewTime = () => new Date().toISOString().replace('Z', '000Z');
     // The times of writes are in whole seconds.
     await eventually(async () => {
       const spec = { holderIdentity: 'upstream', renewTime: renewTime() };
-      await new Api(cluster.api.connection, 'kube-system').patch('Lease', 'vpa-admission-controller', {
-        spec,
-      });
+      await home.patch('Lease', 'vpa-admission-controller', { spec });
       assert.match((await cluster.snug(['uninstall', '--dry-run'])).stdout, /vpa-webhook-config stays/);
     });
   });
