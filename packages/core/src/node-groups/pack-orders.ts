@@ -1,4 +1,4 @@
-import { keyOf, parseTime, type Pod } from '../api/index.ts';
+import { keyOf, type Pod } from '../api/index.ts';
 import type { Host } from '../fit/index.ts';
 import { SECOND_MS } from '../units/index.ts';
 import { isExpendable, type Batch } from './demand.ts';
@@ -10,13 +10,11 @@ export function packOrders(situation: Situation, batches: readonly Batch[], host
   const { snapshot, settings, orders } = situation;
   const { placements, leftOver: unplaced } = pack(snapshot, batches, hosts);
   const leftOver: Batch[] = [];
-  if (unplaced.length === 0) return { placements, leftOver };
-  // Creation times are in whole seconds.
-  const createdByMs = hosts.map(({ node }) => (parseTime(node.metadata.creationTimestamp) ?? 0) + SECOND_MS);
   const fillersByHost = new Map<Host, Pod[]>();
   for (const batch of unplaced) {
     const { sinceMs = Infinity } = orders.find(({ pod }) => pod === batch.replaces) ?? {};
-    const later = hosts.filter((_, index) => (createdByMs[index] ?? 0) > sinceMs);
+    // Creation times are in whole seconds.
+    const later = hosts.filter(({ createdMs }) => createdMs + SECOND_MS > sinceMs);
     for (const host of later.filter((each) => !fillersByHost.has(each))) {
       const fillers = [...host.load.tenants]
         .filter(({ pod, isDaemon }) => !isDaemon && isExpendable(pod, settings))

@@ -107,22 +107,20 @@ function cleaned(node: Node, settings: ScalingSettings, isReal: boolean): Node {
 }
 
 function residentsOf(host: Host, sources: TemplateSources): Pod[] {
-  const pods = [...host.load.daemons, ...sources.snapshot.lateMirrors(host)].map(({ pod }) => pod);
-  return atTodaysSize(
-    pods.filter((pod) => !isTerminating(pod)),
-    sources,
-  );
+  return [...host.load.daemons, ...sources.snapshot.lateMirrors(host)]
+    .filter(({ pod }) => !isTerminating(pod))
+    .map(({ pod }) => atTodaysSize(pod, sources));
 }
 
-function atTodaysSize(residents: Pod[], { successorOf }: TemplateSources): Pod[] {
-  return residents.map((pod) => (isDaemonPod(pod) && successorOf?.(pod)) || pod);
+function atTodaysSize(pod: Pod, { successorOf }: TemplateSources): Pod {
+  return (isDaemonPod(pod) && successorOf?.(pod)) || pod;
 }
 
 /** A DaemonSet may have been edited since. Its template lacks what creation adds, so only its requests are taken. */
 function asDefinedToday(residents: Pod[], sources: TemplateSources): Pod[] {
   return residents.map((old) => {
     if (sources.isSizedByNode?.(old)) return old;
-    const [pod = old] = atTodaysSize([old], sources);
+    const pod = atTodaysSize(old, sources);
     const { template } =
       sources.daemonSets.find(({ metadata }) => metadata.uid === controllerOf(pod)?.uid) ?? {};
     const stated = template?.spec.containers.map(({ name, resources }) => [name, resources] as const);

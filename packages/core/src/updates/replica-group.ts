@@ -78,7 +78,12 @@ export class ReplicaGroup {
     this.steady = new Set(this.live.filter((pod) => !touched.has(uidOf(pod))));
     this.undisturbed = new Set([...this.steady].filter((pod) => !isResizing(pod, nowMs)));
     this.deferred = new Set(
-      [...this.steady].filter((pod) => isReady(pod) && awaitsDeferredRestart(pod, nowMs)),
+      [...this.steady].filter(
+        (pod) =>
+          !this.undisturbed.has(pod) &&
+          isReady(pod) &&
+          resizeStateOf(pod, nowMs)?.reason === 'ResizeDeferred',
+      ),
     );
     this.available = [...this.undisturbed].filter(isReady).length;
   }
@@ -179,9 +184,6 @@ function hasOtherArgoRevision(pod: Pod, all: readonly Pod[]): boolean {
 
 /** A resize that only waits disturbs nothing, unless it may restart a container at any moment. */
 function isResizing(pod: Pod, nowMs: number): boolean {
-  return resizeStateOf(pod, nowMs)?.reason === 'ResizeInProgress' || awaitsDeferredRestart(pod, nowMs);
-}
-
-function awaitsDeferredRestart(pod: Pod, nowMs: number): boolean {
-  return resizeStateOf(pod, nowMs)?.reason === 'ResizeDeferred' && awaitsRestart(pod);
+  const reason = resizeStateOf(pod, nowMs)?.reason;
+  return reason === 'ResizeInProgress' || (reason === 'ResizeDeferred' && awaitsRestart(pod));
 }

@@ -170,7 +170,7 @@ describe('a removal that the provider did not carry out', () => {
     await removals.start([{ ...verdicts[1], needsDrain }]);
     await removals.advance();
     // Each scan reads these, which drops the old ones.
-    assert.ok(removals.failedLately.size <= 1);
+    assert.equal(removals.failedLately.size, error instanceof ProviderBusy ? 0 : 1);
     await removals.settle([pool]);
     return history;
   }
