@@ -7,6 +7,7 @@ export * from './concurrently.ts';
 export * from './connection.ts';
 export * from './custom-kinds.ts';
 export * from './eventually.ts';
+export * from './in-order.ts';
 export * from './namespace.ts';
 export * from './own-network.ts';
 export * from './programs.ts';

@@ -5,6 +5,7 @@ import {
   freePort,
   repositoryPath,
   snug,
+  stopAtFirstFailure,
   useCluster,
   vpa,
 } from '../../support/index.ts';
@@ -16,7 +17,7 @@ const SPEC_SCHEMA = '/spec/versions/0/schema/openAPIV3Schema/properties/spec/pro
 // One installation's life, in order, with the processes beside the cluster.
 describe('snug install, doctor and uninstall', function () {
   this.timeout(120_000);
-  this.bail(true);
+  stopAtFirstFailure();
   const cluster = useCluster({ install: false });
   let shop: Namespace;
   let roles: Record<string, SnugProcess>;

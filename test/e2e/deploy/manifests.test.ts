@@ -9,7 +9,7 @@ import {
   node,
   repositoryPath,
 } from '../../support/index.ts';
-import { run, tool, useCluster, vpa, type Namespace } from '../../support/index.ts';
+import { run, stopAtFirstFailure, tool, useCluster, vpa, type Namespace } from '../../support/index.ts';
 import { ALERTS, DASHBOARD_QUERIES, metricsDeclaredIn, metricsIn, startPrometheus } from './monitoring.ts';
 import { StandInNode, type RunningContainer } from './stand-in-node.ts';
 
@@ -31,7 +31,7 @@ const KWOK_PROVIDER_MAPS = Object.entries({
 // One installation's life, in order. The API server dials the webhook's Service, hence the own network.
 describeInOwnNetwork('installing into a cluster', import.meta.url, function () {
   this.timeout(150_000);
-  this.bail(true);
+  stopAtFirstFailure();
   const cluster = useCluster({ install: false });
   const running: Record<string, RunningContainer> = {};
   let standIn: StandInNode | undefined;
