@@ -25,6 +25,7 @@ import type { QualityMetrics } from '../monitoring/quality.ts';
 import type { MemoryEviction } from '../oom/evictions.ts';
 import { recentGrowths } from '../oom/growths.ts';
 import { newKills, type KnownSize } from '../oom/kills.ts';
+import { noteRestarts } from '../usage/start-up.ts';
 import type { ClusterView } from './cluster-view.ts';
 import { expectsEvictions, resizeTroubleOf, restartingResourcesOf } from './resize-trouble.ts';
 import type { Subject, TrackedPod } from './subject.ts';
@@ -129,6 +130,7 @@ export class Observer {
     tracked.pod = pod;
     tracked.growths = recentGrowths(pod, before, tracked.growths, nowMs);
     if (pod.status?.phase === 'Running') tracked.runningSinceMs ??= nowMs;
+    if (before) noteRestarts(tracked, before, nowMs);
     subject.pods.set(pod.metadata.name, tracked);
 
     if (isLive(pod)) this.noteResizePolicies(subject, [pod], subject.restartingResources);

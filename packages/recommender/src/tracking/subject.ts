@@ -31,6 +31,8 @@ export interface TrackedPod {
   /** Annotations gave only one resource, while metrics might still have come for the other. */
   isHalfSimulated: boolean;
   growths: Growth[] | undefined;
+  /** By container, when it was last seen to restart. */
+  restartedAtMs?: Map<string, number>;
 }
 
 export interface NodeGroups {

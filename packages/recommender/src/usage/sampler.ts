@@ -17,7 +17,7 @@ import type { Subject, TrackedPod } from '../tracking/subject.ts';
 import type { Meter } from './meter.ts';
 import { minutesCovered, simulatedUsage } from './simulation.ts';
 import type { Readings } from './source.ts';
-import { isStartingUp } from './start-up.ts';
+import { isRestarting, isStartingUp } from './start-up.ts';
 
 // metrics-server has new figures every 15 s at best, so a time scale gains nothing from asking much more often.
 const SHORTEST_SCALED_POLL_MS = 10 * SECOND_MS;
@@ -105,7 +105,8 @@ export class Sampler {
         cpu: annotated.cpu === undefined ? cpu : undefined,
         memory: annotated.memory === undefined ? memory : undefined,
         minutes: minutesCovered(timeMs - (measuredAtMs ?? timeMs), this.measurementGapMs, this.timeScale),
-        isStartingUp: isStartingUp(tracked, nowMs, this.timeScale),
+        isStartingUp:
+          isStartingUp(tracked, nowMs, this.timeScale) || isRestarting(tracked, container, subject, nowMs),
         cpuLimit: subject.model.strategy && amountOf('cpu', resourcesIn(pod, container)?.limits?.cpu),
       });
     }
