@@ -153,8 +153,10 @@ export function describeFloor({
   failedBytes,
   killedAtBytes = failedBytes,
 }: MemoryFloor): string {
-  const [kept, failed] = [readableAmount('memory', bytes), readableAmount('memory', killedAtBytes)];
+  const kept = readableAmount('memory', bytes);
+  const kill =
+    killedAtBytes > 0 ? `an OOM kill at ${readableAmount('memory', killedAtBytes)}` : 'an OOM kill';
   return cause === 'shrink'
-    ? `kept at ${kept} or more, since shrinking ended in an OOM kill at ${failed}`
-    : `kept at ${kept} or more after an OOM kill at ${failed}`;
+    ? `kept at ${kept} or more, since shrinking ended in ${kill}`
+    : `kept at ${kept} or more after ${kill}`;
 }

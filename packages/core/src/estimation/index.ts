@@ -8,7 +8,7 @@ export * from './container-rules.ts';
 export * from './derive.ts';
 export * from './explain.ts';
 export * from './histogram.ts';
-export { floorAt, type MemoryFloor, type OomKill } from './oom-evidence.ts';
+export { floorAt, type MemoryFloor, type OomEvidence, type OomKill } from './oom-evidence.ts';
 export * from './settings.ts';
 export * from './status-form.ts';
 export type * from './strategy.ts';

@@ -53,6 +53,16 @@ class Workload {
 }
 
 describe('the response to an OOM kill', () => {
+  it('lets the floor of a kill at no known size run out, whatever the usage', () => {
+    const workload = new Workload();
+    workload.model = new VpaModel(workload.model.vpa, DEFAULT_SETTINGS);
+    const floors = () => workload.model.container('app').oom.floors.map(describeFloor);
+    workload.kill(0);
+    assert.deepEqual(floors(), ['kept at 100Mi or more after an OOM kill']);
+    workload.run(9);
+    assert.deepEqual(floors(), []);
+  });
+
   it('lifts target and lower bound at once, from the limit, against a calm week of twenty pods', () => {
     const { lower, target } = new Workload().kill(600, 1000).memory;
     assert.deepEqual([lower, target], [1200 * MIB, 1200 * MIB]);

@@ -170,7 +170,8 @@ export function afterUsage(
   if (evidence.floors.length === 0) return evidence;
   if (isTurnedOff(settings)) return { ...evidence, floors: [] };
   const floors = strongestFloors(evidence.floors, timeMs);
-  const reached = floors.filter((floor) => bytes >= floor.failedBytes);
+  // A kill with no request, limit or sample names no size, so no usage can confirm it.
+  const reached = floors.filter(({ failedBytes }) => failedBytes > 0 && bytes >= failedBytes);
   const needed = reached.findLast((floor) => bytes <= floor.bytes) ?? reached[0];
   if (!needed) return { ...evidence, floors };
   const untilMs = timeMs + historyWindowMs(settings);

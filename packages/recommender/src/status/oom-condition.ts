@@ -1,7 +1,8 @@
-import { resourcesIn } from '@snug/core/api';
-import type { Condition } from '@snug/core/api';
-import { describeFloor, floorAt, maxAllowedOf, type ContainerModel } from '@snug/core/estimation';
-import { readableAmount } from '@snug/core/units';
+import { newestOf, resourcesIn } from '@snug/core/api';
+import type { Condition, Pod } from '@snug/core/api';
+import { describeFloor, floorAt, maxAllowedOf } from '@snug/core/estimation';
+import type { ContainerModel, MemoryFloor, OomEvidence } from '@snug/core/estimation';
+import { amountOf, readableAmount } from '@snug/core/units';
 import type { Subject } from '../tracking/subject.ts';
 import { condition } from './condition.ts';
 
@@ -35,16 +36,19 @@ function findingFor(
   const show = (bytes: number): string => readableAmount('memory', bytes);
   const killed = `${name} was OOM-killed at ${show(floor.killedAtBytes ?? floor.failedBytes)}`;
 
-  const hasLimit = [...subject.pods.values()].some(({ pod }) => resourcesIn(pod, name)?.limits?.memory);
+  const pods = [...subject.pods.values()].map(({ pod }) => pod);
+  const needsPerson = !hasMoreRoom(pods, name, oom, floor);
+  const hasLimit = pods.some((pod) => resourcesIn(pod, name)?.limits?.memory);
   const isLimitFixed = hasLimit && rules.policy?.controlledValues === 'RequestsOnly';
-  if (!rules.resources.includes('memory') || isLimitFixed) {
+  if (!rules.resources.includes('memory') && !needsPerson) return undefined;
+  if (needsPerson && (!rules.resources.includes('memory') || isLimitFixed)) {
     const field = isLimitFixed ? 'controlledValues' : 'controlledResources';
     const message = `${killed}, and ${field} keeps Snug from raising its limit. Raise it in the workload.`;
     return { reason: 'OOMLimitNotManaged', message };
   }
   const most = maxAllowedOf(rules, 'memory');
   const lastRequest = oom.lastKill?.requestBytes ?? 0;
-  if (most !== undefined && most <= lastRequest) {
+  if (needsPerson && most !== undefined && most <= lastRequest) {
     const message = `${killed}, and maxAllowed holds its memory request at ${show(most)}. Raise that to ${show(floor.bytes)} or more.`;
     return { reason: 'MaxAllowedCausesOOM', message };
   }
@@ -52,4 +56,16 @@ function findingFor(
     most !== undefined && most < floor.bytes ? `, as far as maxAllowed (${show(most)}) lets it be` : '';
   const message = `The memory of ${name} is ${describeFloor(floor)}${capped}.`;
   return { reason: floor.cause === 'shrink' ? 'ShrinkUndone' : 'RaisedAfterOOM', message };
+}
+
+/** Whether the newest pod is past the size that was killed. Usage can keep a floor alive long after somebody has seen to that. */
+function hasMoreRoom(pods: Pod[], name: string, { killedSize }: OomEvidence, floor: MemoryFloor): boolean {
+  const resources = resourcesIn(newestOf(pods), name);
+  if (!resources) return false;
+  const killedBytes = floor.killedAtBytes ?? floor.failedBytes;
+  // Without a limit it was the node that ran short, and only a request protects from that.
+  return killedSize
+    ? (amountOf('memory', resources.limits?.memory) ?? Infinity) >
+        Math.max(killedSize.limitBytes, killedBytes)
+    : (amountOf('memory', resources.requests?.memory) ?? 0) > killedBytes;
 }
