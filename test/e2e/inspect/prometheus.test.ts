@@ -116,4 +116,17 @@ describe('a report from Prometheus, with nothing installed in the cluster', () =
     assert.match(mislabelled.stderr, /has no usage for any of these workloads/);
     assert.match((await report()).stderr, /run `snug install`/);
   });
+
+  it('reports the others when one workload is too large for a query, and fails', async () => {
+    await prometheus.stop();
+    prometheus.restart('--query.max-samples=5');
+    const { code, stdout, stderr } = await eventually(async () => {
+      const outcome = await report('--prometheus-address', address, '--json');
+      assert.match(outcome.stderr, /too many samples/);
+      return outcome;
+    });
+    assert.match(stderr, /^No figures for Deployment \S+\/web: [^\n]*\n$/);
+    const names = JSON.parse(stdout).workloads.map(({ name }) => name);
+    assert.deepEqual([code, names], [1, ['web', 'web-api']]);
+  });
 });

@@ -227,6 +227,42 @@ describe('sources of usage', function () {
         }
       },
 
+      async 'Prometheus: a history that is too large is set aside, and holds up no other'() {
+        const ns = await cluster.namespace();
+        const requests = { cpu: '3', memory: '3Gi' };
+        const usage = { cpu: '1m', memory: '1Mi' };
+        for (const name of ['web', 'small'])
+          await ns.create(
+            deployment(name, { requests, usage, podSpec: on('fake') }),
+            vpa(name, addressedTo('large')),
+          );
+        const port = await freePort();
+        const prometheus = await startPrometheus(
+          mkdtempSync(join(cluster.kwok.folder, 'large-')),
+          port,
+          cadvisorLines(ns.name, 'web-5d8f7c9b6d-x2x4z', 0.78, () => 380 * MIB),
+        );
+        try {
+          await prometheus.stop();
+          prometheus.restart('--query.max-samples=5');
+          await eventually(async () => {
+            const answer = await fetch(
+              `http://127.0.0.1:${port}/api/v1/query?query=container_memory_working_set_bytes[1h]`,
+            );
+            assert.match(await answer.text(), /too many samples/);
+          });
+          const flags = ['--storage=prometheus', `--prometheus-address=http://127.0.0.1:${port}`];
+          const large = await cluster.start('recommender', ['--recommender-name=large', ...flags]);
+          await large.waitForLine(/\/web.*too large to load/);
+          await conditionBecomes(ns, 'FetchingHistory', 'HistoryNotLoaded');
+          await targetsBecome(ns, { app: requests });
+          await targetsBecome(ns, { app: { cpu: '25m', memory: '250Mi' } }, 'small');
+          await large.stop();
+        } finally {
+          await prometheus.close();
+        }
+      },
+
       async 'Prometheus: a partial answer is no history, unless the flag accepts it'() {
         const ns = await cluster.namespace();
         const requests = { cpu: '3', memory: '3Gi' };

@@ -60,7 +60,7 @@ export async function startPrometheus(folder: string, port: number, exposition: 
         assert.equal((await answer.json()).data.result.length, seriesCount);
       }),
     stop: () => child.stop(),
-    restart: () => (child = new Child(program, flags)),
+    restart: (...moreFlags: string[]) => (child = new Child(program, [...flags, ...moreFlags])),
     close: () => child.kill().then(() => exporter.close()),
   };
 }

@@ -57,7 +57,7 @@ export async function runReport({ flags, given }: Invocation<typeof REPORT_FLAGS
 
   const breach = limit && breachOf(report, limit);
   for (const line of breach ? [...warnings, breach] : warnings) console.error(line);
-  return breach ? 1 : 0;
+  return breach || survey.hasGaps ? 1 : 0;
 }
 
 async function whyEmpty(kube: KubeClient, namespace: string | undefined): Promise<string> {

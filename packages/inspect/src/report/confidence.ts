@@ -29,6 +29,14 @@ export function confidenceOfVpa(vpa: Vpa, historyOf: (container: string) => numb
 
 /** In confidence intervals; undefined for a checkpoint that cannot be used. */
 export function historyIn(checkpoint: VpaCheckpoint, nowMs: number): number | undefined {
+  return summaryOf(checkpoint, nowMs)?.history;
+}
+
+/** Undefined for a checkpoint that cannot be used. */
+export function summaryOf(
+  checkpoint: VpaCheckpoint,
+  nowMs: number,
+): { history: number; strategy?: string } | undefined {
   try {
     const stored = parseCheckpoint(checkpoint);
     const model = new VpaModel(
@@ -36,7 +44,8 @@ export function historyIn(checkpoint: VpaCheckpoint, nowMs: number): number | un
       stored.state?.settings ?? DEFAULT_SETTINGS,
     );
     restoreCheckpoint(model, '', stored, nowMs);
-    return model.container('').usage.confidence('cpu', model.settings);
+    const history = model.container('').usage.confidence('cpu', model.settings);
+    return { history, strategy: stored.state?.strategy?.name };
   } catch {
     return undefined;
   }

@@ -4,9 +4,10 @@ import type { OwnerReference, Pod, Vpa, Workload } from '@snug/core/api';
 import { toRecommendation, VpaModel, type EstimationSettings } from '@snug/core/estimation';
 import { API, builtInController, Cache, ownerKey, Owners, slimPod, type WatchContext } from '@snug/kube';
 import { lastingOwnerOf } from '@snug/kube/enrolment';
-import { podNamePattern, readUsageHistory } from '@snug/kube/prometheus';
-import type { HistoryQuery, PrometheusClient } from '@snug/kube/prometheus';
+import { podNamePattern, readUsageHistory, TooLargeError } from '@snug/kube/prometheus';
+import type { ContainerUsageHistory, HistoryQuery, PrometheusClient } from '@snug/kube/prometheus';
 import { describeError, forEachAtOnce } from '@snug/runtime';
+import { printable } from '@snug/runtime/terminal';
 import { loaded } from '../cluster/index.ts';
 import { confidenceOf } from './confidence.ts';
 import type { Survey } from './from-vpas.ts';
@@ -33,14 +34,20 @@ export async function surveyPrometheus(context: WatchContext, source: HistorySou
   const owners = new Owners(context, { matterIn: () => false, onProblemChange: () => {} });
   const candidates = (await readCandidates(context, owners)).values();
   const subjects: Subject[] = [];
+  const gaps: string[] = [];
   // One workload at a time bounds the answers' size.
   await forEachAtOnce(candidates, QUERIES_AT_ONCE, async (candidate) => {
     const { owner, namespace } = candidate;
-    const subject = await subjectFromHistory(candidate, source).catch((cause: unknown) => {
-      throw new Error(`${describeError(cause)} (while reading ${owner.kind} ${namespace}/${owner.name})`);
+    const name = `${owner.kind} ${namespace}/${owner.name}`;
+    const histories = await historiesOf(candidate, source).catch((cause: unknown) => {
+      if (!(cause instanceof TooLargeError))
+        throw new Error(`${describeError(cause)} (while reading ${name})`);
+      gaps.push(printable(`No figures for ${name}: ${cause.message}`));
+      return [];
     });
-    subjects.push(subject);
+    subjects.push(subjectFrom(histories, candidate, source));
   });
+  if (gaps.length > 0) return { subjects, owners, warnings: gaps.toSorted(), hasGaps: true };
   if (subjects.length > 0 && subjects.every(({ confidence }) => confidence === 'none')) {
     throw new Error(
       `Prometheus at ${source.client.name} has no usage for any of these workloads. ` +
@@ -77,16 +84,24 @@ function customPodPattern(name: string, pods: readonly Pod[]): string {
   return [...new Set([podNamePattern('Deployment', name), ...ofRevisions])].filter(Boolean).join('|');
 }
 
-async function subjectFromHistory(
-  candidate: Candidate,
-  { client, query, settings }: HistorySource,
-): Promise<Subject> {
-  const { namespace, owner, workload, pods } = candidate;
+function historiesOf(
+  { namespace, owner, pods }: Candidate,
+  { client, query }: HistorySource,
+): Promise<ContainerUsageHistory[]> {
+  const { kind, name } = owner;
+  const podPattern = builtInController(owner) ? podNamePattern(kind, name) : customPodPattern(name, pods);
+  return readUsageHistory(client, { ...query, namespace, podPattern });
+}
+
+function subjectFrom(
+  histories: ContainerUsageHistory[],
+  { namespace, owner, workload, pods }: Candidate,
+  { query, settings }: HistorySource,
+): Subject {
   const { apiVersion, kind, name } = owner;
   const vpa: Vpa = { metadata: { name, namespace }, spec: { targetRef: { apiVersion, kind, name } } };
-  const podPattern = builtInController(owner) ? podNamePattern(kind, name) : customPodPattern(name, pods);
   const model = new VpaModel(vpa, settings);
-  for (const { container, samples } of await readUsageHistory(client, { ...query, namespace, podPattern })) {
+  for (const { container, samples } of histories) {
     for (const sample of samples) model.addSample(container, sample);
   }
   // A spike that kills falls between two scrapes. A kill alone is no history, though.

@@ -1,6 +1,5 @@
 import { strategyNameOf } from '@snug/core/adaptive';
 import { keyOf, modeOf, namespaceOf, type Node, type Vpa, type VpaCheckpoint } from '@snug/core/api';
-import { parseCheckpoint } from '@snug/core/estimation';
 import {
   API,
   Cache,
@@ -14,7 +13,7 @@ import {
 import { missingVpaOf } from '@snug/kube/enrolment';
 import { isOverruled, loaded } from '../cluster/index.ts';
 import { counted } from '@snug/runtime/terminal';
-import { confidenceOfVpa, historyIn } from './confidence.ts';
+import { confidenceOfVpa, summaryOf } from './confidence.ts';
 import type { Subject } from './row.ts';
 
 export interface Survey {
@@ -22,6 +21,8 @@ export interface Survey {
   owners: Owners;
   /** What the report leaves out, and what to do about it. */
   warnings: string[];
+  /** Some workload's history could not be read. */
+  hasGaps?: boolean;
 }
 
 /** Reads only what any recommender writes, so it works on upstream's VPAs too. */
@@ -80,20 +81,13 @@ async function readCheckpoints({ kube, scope }: WatchContext, nowMs: number): Pr
     for await (const { items } of kube.pages<VpaCheckpoint>(API.checkpoints, scope?.namespace)) {
       for (const checkpoint of items) {
         const vpaKey = `${namespaceOf(checkpoint)}/${checkpoint.spec?.vpaObjectName}`;
-        histories.set(`${vpaKey}/${checkpoint.spec?.containerName}`, historyIn(checkpoint, nowMs));
-        if (strategyIn(checkpoint) === 'adaptive') adaptive.add(vpaKey);
+        const { history, strategy } = summaryOf(checkpoint, nowMs) ?? {};
+        histories.set(`${vpaKey}/${checkpoint.spec?.containerName}`, history);
+        if (strategy === 'adaptive') adaptive.add(vpaKey);
       }
     }
   } catch (error) {
     if (!hasStatusCode(error, 403, 404)) throw error;
   }
   return { histories, adaptive };
-}
-
-function strategyIn(checkpoint: VpaCheckpoint): string | undefined {
-  try {
-    return parseCheckpoint(checkpoint).state?.strategy?.name;
-  } catch {
-    return undefined;
-  }
 }

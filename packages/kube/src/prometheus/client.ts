@@ -10,6 +10,12 @@ const REMARK_ON_THE_QUERY = /^PromQL (?:info|warning)/;
 // Thanos says this of a time before its oldest data, and also when all of its stores are down.
 const NO_STORE = /^No StoreAPIs matched/;
 
+// As Prometheus, VictoriaMetrics and Mimir word it.
+const OVER_A_QUERY_LIMIT = /too many samples|maxSamplesPer|err-mimir-max-[\w-]+-per-query/;
+
+/** The server works, and the same query would fail again. */
+export class TooLargeError extends Error {}
+
 export interface PrometheusOptions {
   /** The base URL, with any path prefix. */
   address: string;
@@ -115,7 +121,8 @@ export class PrometheusClient {
       return seriesOf(data);
     } catch (cause) {
       const why = deadline.aborted ? `no answer within ${readableDuration(timeoutMs)}` : explain(cause);
-      throw new Error(`cannot query Prometheus at ${this.name}: ${why}`, { cause });
+      const Failure = cause instanceof TooLargeError ? TooLargeError : Error;
+      throw new Failure(`cannot query Prometheus at ${this.name}: ${why}`, { cause });
     }
   }
 
@@ -164,7 +171,9 @@ async function readBody(response: IncomingMessage): Promise<string> {
     bytes += chunk.length;
     if (bytes > LARGEST_ANSWER_BYTES) {
       const limit = readableAmount('memory', LARGEST_ANSWER_BYTES);
-      throw new Error(`the answer is over ${limit}: ask for a shorter history or a coarser resolution`);
+      throw new TooLargeError(
+        `the answer is over ${limit}: ask for a shorter history or a coarser resolution`,
+      );
     }
     chunks.push(chunk);
   }
@@ -174,7 +183,10 @@ async function readBody(response: IncomingMessage): Promise<string> {
 function answerOf(text: string, statusCode: number): Answer {
   if (statusCode === 401 || statusCode === 403) throw new Error(`HTTP ${statusCode}: check the credentials`);
   const answer = parseJson(text) as Answer | null | undefined;
-  if (answer?.status === 'error') throw new Error(String(answer.error).slice(0, 500));
+  if (answer?.status === 'error') {
+    const message = String(answer.error).slice(0, 500);
+    throw OVER_A_QUERY_LIMIT.test(message) ? new TooLargeError(message) : new Error(message);
+  }
   if (!Array.isArray(answer?.data?.result))
     throw new Error(`HTTP ${statusCode}, and not from Prometheus's API: check the address`);
   return answer;

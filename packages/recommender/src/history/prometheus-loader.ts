@@ -1,8 +1,9 @@
 import type { FeatureGates, StringMap } from '@snug/core/api';
 import { parseCheckpoint, restoreCheckpoint, saveCheckpoint, VpaModel } from '@snug/core/estimation';
-import { SECOND_MS } from '@snug/core/units';
+import { HOUR_MS, SECOND_MS } from '@snug/core/units';
 import type { WatchContext } from '@snug/kube';
-import { PrometheusClient, readUsageHistory, type ContainerUsageHistory } from '@snug/kube/prometheus';
+import { PrometheusClient, readUsageHistory, TooLargeError } from '@snug/kube/prometheus';
+import type { ContainerUsageHistory } from '@snug/kube/prometheus';
 import { backoffMs, pause } from '@snug/runtime';
 import type { PrometheusHistoryOptions } from '../options.ts';
 import { refreshContainerNames } from '../tracking/container-names.ts';
@@ -69,6 +70,11 @@ export class PrometheusLoader {
         if (batch.length > 0) await this.loadBatch(batch);
         failures = 0;
       } catch (err) {
+        const [alone, another] = batch;
+        if (err instanceof TooLargeError && alone && !another) {
+          this.setAside(alone, err);
+          continue;
+        }
         if (++failures % 10 === 1)
           log.warn({ err }, 'Could not load history; nothing shrinks until it is in');
         // They go to the back, so that one namespace's failure does not hold up the others.
@@ -80,6 +86,17 @@ export class PrometheusLoader {
       }
     }
     this.isRunning = false;
+  }
+
+  /** Only a change to the server can help, and each try is as heavy for it as a query can be. */
+  private setAside(subject: Subject, err: TooLargeError): void {
+    this.parts.context.log.warn(
+      { err, vpa: subject.key },
+      'The history is too large to load, so nothing of this VPA shrinks; trying again in an hour',
+    );
+    this.largestBatches.set(subject, 1);
+    this.goAheadWithout(subject);
+    setTimeout(() => this.enqueue(subject), HOUR_MS).unref();
   }
 
   private takeBatch(): Subject[] {
