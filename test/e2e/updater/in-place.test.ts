@@ -9,8 +9,10 @@ import {
   eventually,
   node,
   pod,
+  quota,
   PATIENT_WEBHOOK,
   useCluster,
+  workload,
   type SnugProcess,
 } from '../../support/index.ts';
 import { untilSeen } from '../admission/probes.ts';
@@ -146,6 +148,28 @@ describe('the updater, resizing in place', function () {
         assert.deepEqual(
           pods.map(({ spec }) => spec.initContainers[0].resources.requests.cpu),
           ['70m', '70m'],
+        );
+      });
+    },
+
+    async 'moves CPU from one container to another in a quota that has no room for both at once'() {
+      const containers = [container('app', { cpu: '200m' }), container('proxy', { cpu: '800m' })];
+      const web = workload('StatefulSet', 'web', { replicas: 1, containers });
+      const scene = await open('InPlace', {
+        objects: [quota({ 'requests.cpu': '1200m' }), web],
+        workload: { replicas: 1 },
+        vpa: { target: { kind: 'StatefulSet' } },
+      });
+      await scene.ns.recommend(
+        'web',
+        { target: { cpu: '900m' } },
+        { containerName: 'proxy', target: { cpu: '100m' } },
+      );
+      await eventually(async () => {
+        const [{ status }] = await scene.ns.pods('web');
+        assert.deepEqual(
+          status.containerStatuses.map(({ resources }) => resources.requests.cpu),
+          ['900m', '100m'],
         );
       });
     },

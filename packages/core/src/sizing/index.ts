@@ -10,6 +10,7 @@ export {
   limitsCount,
   quotaRefusal,
   restartRefusal,
+  linesShortOfGrowth,
   shortLinesFor,
 } from './quota.ts';
 export { QuotaTally } from './quota-tally.ts';

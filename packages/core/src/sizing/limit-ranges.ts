@@ -35,9 +35,9 @@ export function rangeOf(
   return range;
 }
 
-/** In floating point, as the API server has it: it finds 110 / 100 to be above a ratio of 1.1. */
+/** In floating point, as the API server has it: it finds 110 / 100 to be above a ratio of 1.1. A ratio demands a limit. */
 export function exceedsRatio({ mostRatioMillis }: Range, request: number, limit: number): boolean {
-  return mostRatioMillis !== undefined && !((limit / request) * 1000 <= mostRatioMillis);
+  return mostRatioMillis !== undefined && !(limit > 0 && (limit / request) * 1000 <= mostRatioMillis);
 }
 
 /** What the API server fills in before any webhook: requests from limits, then LimitRange defaults. */

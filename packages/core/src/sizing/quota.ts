@@ -5,7 +5,7 @@ import type { Allocation, Occasion, QuotaClaim, ResourceQuota, SizingContext } f
 import type { Ceiling } from './pod-caps.ts';
 import { qosClassOf } from './qos.ts';
 import { isInScope } from './quota-scopes.ts';
-import type { Refusal } from './result.ts';
+import type { ContainerSizing, Refusal } from './result.ts';
 import { readCeiling } from './value.ts';
 
 type Side = keyof Allocation;
@@ -111,6 +111,24 @@ export function shortLinesFor(spec: PodSpec, quotas: readonly ResourceQuota[] = 
     .filter((quota) => isInScope(quota, spec, qosClassOf(spec) === 'BestEffort'))
     .flatMap((quota) => linesOf(quota, spec, { kind: 'creation' }))
     .filter(({ side, resource, free }) => (charge[side][resource] ?? 0) > free);
+}
+
+/** The limits that have no room for what these containers of a running pod gain, if no loss counts. */
+export function linesShortOfGrowth(
+  spec: PodSpec,
+  containers: readonly ContainerSizing[],
+  quotas: readonly ResourceQuota[] = [],
+): HardLine[] {
+  const gainOn = ({ side, resource }: HardLine): number =>
+    containers.reduce(
+      (sum, { current, next }) =>
+        sum + Math.max(0, (next[side][resource] ?? 0) - (current[side][resource] ?? 0)),
+      0,
+    );
+  return quotas
+    .filter((quota) => isInScope(quota, spec, false))
+    .flatMap((quota) => linesOf(quota, spec, { kind: 'creation' }))
+    .filter((line) => gainOn(line) > Math.max(0, line.free));
 }
 
 /** A quota whose free room cannot hold this pod, or its growth from `present`, beside others that it does not count yet. */

@@ -15,12 +15,17 @@ import { allocationOf, overlay, sameAllocation } from './value.ts';
 
 /** The one answer to "what size should this pod be?", for admission, the updater and every explanation. */
 export function sizePod(pod: Pod, vpa: Vpa, context: SizingContext, occasion: Occasion): PodSizing {
-  if (occasion.kind === 'replacement' && context.quotaClaim?.overlaps && pod.spec.nodeName) {
+  if (occasion.kind === 'replacement' && mayOverlap(context) && pod.spec.nodeName) {
     // Only a successor that the quota refuses at first is made again once the old pod has gone. One without a node goes at once.
     const early = sizeAsIs(pod, vpa, context, { ...occasion, isStillCharged: true });
     if (!early.refusal) return early;
   }
   return sizeAsIs(pod, vpa, context, occasion);
+}
+
+/** An owner that states no replicas has no claim, and nothing says that it waits for the old pod to go. */
+function mayOverlap({ quotaClaim, quotas = [] }: SizingContext): boolean {
+  return quotaClaim ? quotaClaim.overlaps === true : quotas.length > 0;
 }
 
 function sizeAsIs(pod: Pod, vpa: Vpa, context: SizingContext, occasion: Occasion): PodSizing {

@@ -89,6 +89,20 @@ describe('evicting', () => {
       [TOLERANCE, TOLERANCE],
     ],
     [
+      'one there, once the sibling that hangs has been replaced',
+      {
+        pods: [
+          ...pods(2),
+          pod('stuck', {
+            ageSeconds: 900,
+            metadata: { deletionTimestamp: ago(31), deletionGracePeriodSeconds: 30 },
+          }),
+        ],
+        owner: { replicas: undefined },
+      },
+      [EVICT, TOLERANCE],
+    ],
+    [
       'crash-looping pods one at a time',
       { pods: crashing, vpa: vpa(moreMemory) },
       ['evict OutOfMemory', TOLERANCE],

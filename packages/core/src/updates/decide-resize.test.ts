@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { NO_GATES } from '../api/index.ts';
 import { annotationsAfterResize } from '../sizing/index.ts';
-import { app, range } from '../../../../test/fixtures/sizing-examples.ts';
+import { app, quota, range } from '../../../../test/fixtures/sizing-examples.ts';
 import {
   ago,
   NOW,
@@ -87,13 +87,18 @@ describe('resizing in place', () => {
     ],
     [
       'one that failed',
-      { pods: [resizing('PodResizeInProgress', 'Error'), done] },
+      { pods: [resizing('PodResizeInProgress', 'Error', { secondsAgo: 120 }), done] },
       EVICT,
       'wait ResizeInfeasible',
     ],
     [
+      'one whose failure may pass',
+      { pods: [resizing('PodResizeInProgress', 'Error', { secondsAgo: 119 }), done] },
+      'wait ResizeInProgress',
+    ],
+    [
       'one that failed, once the target is higher',
-      { pods: [resizing('PodResizeInProgress', 'Error', { cpu: '50m' }), done] },
+      { pods: [resizing('PodResizeInProgress', 'Error', { cpu: '50m', secondsAgo: 120 }), done] },
       RESIZE,
     ],
     [
@@ -191,16 +196,17 @@ describe('resizing in place', () => {
     assert.deepEqual(outcomes({ vpa: inPlace, settings: { inPlaceSkipsTolerance: true } }), [RESIZE, RESIZE]);
   });
 
-  for (const [uncapped, message, expected] of [
-    ['230Mi', 'memory limit below usage', 'wait ReplacementTooSmall'],
-    ['230Mi', 'runtime is down', 'evict AboveUpperBound'],
-    ['170Mi', 'memory limit below usage', 'evict AboveUpperBound'],
+  for (const [uncapped, message, expected, secondsAgo = 10] of [
+    ['230Mi', 'memory limit below current usage', 'wait ReplacementTooSmall'],
+    ['170Mi', 'missing pod memory usage', 'wait ResizeInProgress'],
+    ['230Mi', 'runtime is down', 'evict AboveUpperBound', 120],
+    ['170Mi', 'memory limit below current usage', 'evict AboveUpperBound'],
   ]) {
     it(`gives ${expected} where the kubelet says "${message}" of 150Mi, and ${uncapped} is the uncapped target`, () => {
       const sized = (memory) => ({ requests: { memory }, limits: { memory } });
       const failed = pod('a', {
         containers: [{ name: 'app', resources: sized('150Mi') }],
-        annotations: { 'snug.vpa/resized-at': ago(10) },
+        annotations: { 'snug.vpa/resized-at': ago(secondsAgo) },
         containerStatus: { resources: sized('256Mi') },
         conditions: [
           {
@@ -208,7 +214,7 @@ describe('resizing in place', () => {
             status: 'True',
             reason: 'Error',
             message,
-            lastTransitionTime: ago(10),
+            lastTransitionTime: ago(secondsAgo),
           },
         ],
       });
@@ -225,6 +231,33 @@ describe('resizing in place', () => {
       const sibling = pod('z', { containers: failed.spec.containers });
       const given = { vpa: vpa({ mode: 'InPlaceOrRecreate', recommendations }), pods: [failed, sibling] };
       assert.equal(outcomes(given)[0], expected);
+    });
+  }
+
+  for (const [hard, expected] of [
+    ['1699m', 'app: memory 100Mi to 200Mi; proxy: cpu 800m to 100m'],
+    ['1700m', 'app: cpu 200m to 900m, memory 100Mi to 200Mi; proxy: cpu 800m to 100m'],
+  ]) {
+    it(`moves CPU between containers under a quota of ${hard} by ${expected}`, () => {
+      const containers = [
+        { name: 'app', resources: { requests: { cpu: '200m', memory: '100Mi' } } },
+        { name: 'proxy', resources: { requests: { cpu: '800m' } } },
+      ];
+      const recommendations = Object.entries({
+        app: { cpu: '900m', memory: '200Mi' },
+        proxy: { cpu: '100m' },
+      }).map(([containerName, target]) => ({
+        containerName,
+        target,
+        lowerBound: target,
+        upperBound: target,
+      }));
+      const [{ kind, message }] = plan({
+        vpa: vpa({ mode: 'InPlaceOrRecreate', recommendations }),
+        pods: [pod('a', { containers })],
+        sizingContextOf: () => ({ gates, ...quota({ 'requests.cpu': hard }, { 'requests.cpu': '1' }) }),
+      }).verdicts;
+      assert.deepEqual([kind, message], ['resize', expected]);
     });
   }
 

@@ -409,6 +409,7 @@ describe('backing off', () => {
         const sizingContextOf = () => ({
           gates: NO_GATES,
           quotas: [{ metadata: { name: 'compute' }, status }],
+          quotaClaim: { mostPods: 1, takenByOthers: new Map() },
         });
         return outcomes({ ...given, pods: pods(5, { requests: { cpu } }), sizingContextOf })[0];
       };

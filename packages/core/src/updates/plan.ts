@@ -2,6 +2,7 @@ import { isLive, isReady, type Pod, type Workload } from '../api/index.ts';
 import { userHoldOf, type BackOff } from '../holds/index.ts';
 import { assess, modeObstacle, type Assessment } from './assess.ts';
 import { currentBackOff, restingBackOff } from './back-off.ts';
+import { cutsFirst } from './cuts-first.ts';
 import { decide } from './decide.ts';
 import { uidOf } from './pod-state.ts';
 import { groupKeyOf, ReplicaGroup } from './replica-group.ts';
@@ -58,7 +59,7 @@ export function planUpdates(snapshot: UpdateSnapshot, settings: UpdateSettings, 
 
   const verdictOf = (whole: Assessment, group: ReplicaGroup): Verdict => {
     const { lesserResize } = whole;
-    const assessment = lesserResize ? whole : sparingCpu(sparingRestart(whole, group, situation), situation);
+    const assessment = lesserResize ? whole : narrowed(whole, group, situation);
     const { pod, sizing, need } = assessment;
     const decision = decide(assessment, { group, hold, isProven }, situation);
     const verdict = { ...decision, pod, sizing, changes: need.changes, urgency: urgencyOf(assessment) };
@@ -114,6 +115,11 @@ export function nextChangeMs({ verdicts, standing }: Plan, nowMs: number): numbe
     if (untilMs > nowMs) soonestMs = Math.min(soonestMs, untilMs);
   }
   return Number.isFinite(soonestMs) ? soonestMs : undefined;
+}
+
+/** The part of a resize that can be had now. */
+function narrowed(whole: Assessment, group: ReplicaGroup, situation: Situation): Assessment {
+  return cutsFirst(sparingCpu(sparingRestart(whole, group, situation), situation), situation);
 }
 
 function urgencyOf({ need }: Assessment): number {

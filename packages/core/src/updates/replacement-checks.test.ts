@@ -18,6 +18,43 @@ const quotaOf = (key, hard, used) => ({
 });
 
 describe('a replacement', () => {
+  const ranged = (item) => ({
+    limitRanges: [{ metadata: { name: 'usual' }, spec: { limits: [{ type: 'Container', ...item }] } }],
+  });
+  for (const mode of ['Recreate', 'InPlaceOrRecreate']) {
+    for (const [name, context, annotations] of [
+      ["a later LimitRange's maximum", ranged({ max: { memory: '1Gi' } }), undefined],
+      ['max-limits', {}, { 'snug.vpa/max-limits': 'memory=1Gi' }],
+    ]) {
+      it(`gets no less memory than it needs from ${name}, in ${mode}`, () => {
+        const verdictAt = (memory) =>
+          plan({
+            vpa: vpa({ mode, target: { memory }, annotations }),
+            pods: pods(2, { requests: { memory: '4Gi' }, limits: { memory: '4Gi' } }),
+            sizingContextOf: () => ({ gates: NO_GATES, ...context }),
+          }).verdicts[0];
+        assert.equal(verdictAt('1Gi').reason, 'AboveUpperBound');
+        assert.equal(verdictAt('3Gi').reason, 'ReplacementTooSmall');
+        assert.match(verdictAt('3Gi').message, /limit of 4Gi, and would get one of 1Gi where it needs 3Gi: /);
+      });
+    }
+  }
+
+  it('is known to be refused without a limit, under a later ratio', () => {
+    const sizingContextOf = () => ({ gates: NO_GATES, ...ranged({ maxLimitRequestRatio: { cpu: '4' } }) });
+    assert.equal(outcomes({ sizingContextOf })[0], 'wait ReplacementWouldBeRefused');
+  });
+
+  it("does not count on the old pod's quota, where the owner states no replicas", () => {
+    const quotas = [quotaOf('requests.cpu', '4800m', '3500m')];
+    const [{ message }] = plan({
+      vpa: vpa({ target: { cpu: '3' } }),
+      pods: pods(2, { requests: { cpu: '500m' } }),
+      sizingContextOf: () => ({ gates: NO_GATES, quotas }),
+    }).verdicts;
+    assert.equal(message, 'app: cpu 500m to 1.3');
+  });
+
   it("may not be cut to a LimitRange's default limit, which came after the pod", () => {
     const limitRanges = [
       {

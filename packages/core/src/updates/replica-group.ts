@@ -5,13 +5,15 @@ import {
   isReady,
   isTerminating,
   isUnschedulable,
+  parseTime,
   type Pod,
   type PodDisruptionBudget,
   type Workload,
 } from '../api/index.ts';
 import { belongsToNode, ROLLOUT_POD_LABEL } from '../fit/index.ts';
+import { SECOND_MS } from '../units/index.ts';
 import { firstGap, isSurplus, ordinalObstacle, ordinalOf } from './ordinals.ts';
-import { runsToCompletion, uidOf } from './pod-state.ts';
+import { createdMs, runsToCompletion, uidOf } from './pod-state.ts';
 import { awaitsRestart, resizeStateOf } from './resize-state.ts';
 import type { Situation } from './snapshot.ts';
 import type { Obstacle } from './verdict.ts';
@@ -73,7 +75,8 @@ export class ReplicaGroup {
       .find((name) => name && snapshot.isDraining?.(name));
     // A controller that states no replica count is taken to want back every pod that is leaving.
     const unreplaced = evictions.filter(({ replacementUid }) => !replacementUid).length;
-    const seen = this.live.length + Math.max(unreplaced, pods.filter(isTerminating).length);
+    const seen =
+      this.live.length + Math.max(unreplaced, withoutSuccessor(pods.filter(isTerminating), this.live));
     this.replicas = (runsToCompletion(first) ? undefined : owners[0]?.replicas) ?? seen;
     this.steady = new Set(this.live.filter((pod) => !touched.has(uidOf(pod))));
     this.undisturbed = new Set([...this.steady].filter((pod) => !isResizing(pod, nowMs)));
@@ -136,7 +139,7 @@ export class ReplicaGroup {
     if (!isReady(pod) || this.live.length - this.planned >= least) return undefined;
     return {
       reason: 'ToleranceReached',
-      message: `The pod waits its turn: ${this.name} needs ${least} live pods, by minReplicas, before one goes, and a sibling is missing or goes first.`,
+      message: `The pod waits its turn: another pod of ${this.name} is missing or goes first, and minReplicas is ${least}.`,
     };
   }
 
@@ -173,6 +176,15 @@ export class ReplicaGroup {
     this.deferred.delete(pod);
     if (this.undisturbed.delete(pod) && isReady(pod)) this.available--;
   }
+}
+
+/** A pod that hangs in its termination is no longer missed once another has come since. */
+function withoutSuccessor(leaving: readonly Pod[], live: readonly Pod[]): number {
+  const deletedMs = ({ metadata }: Pod): number =>
+    (parseTime(metadata.deletionTimestamp) ?? 0) - (metadata.deletionGracePeriodSeconds ?? 0) * SECOND_MS;
+  if (leaving.length === 0) return 0;
+  const latestMs = Math.max(...leaving.map(deletedMs));
+  return leaving.length - live.filter((pod) => createdMs(pod) >= latestMs).length;
 }
 
 /** Of a custom kind, only the scale is read. An Argo Rollout shows its rollout by its pods. */

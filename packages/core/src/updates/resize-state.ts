@@ -25,6 +25,9 @@ const DEFERRED_TIMEOUT_MS = 5 * MINUTE_MS;
 const IN_PROGRESS_TIMEOUT_MS = HOUR_MS;
 // For this long after a resize, an older condition still speaks of the one before.
 const KUBELET_REACTION_MS = 5 * SECOND_MS;
+// A kubelet tries a failed resize again at each sync, which comes about every minute.
+const KUBELET_RETRIES_MS = 2 * MINUTE_MS;
+const LASTING_FAILURE = /below current usage/;
 // A kubelet reads CPU requests back from cgroup shares, which cannot go below two.
 const LEAST_CPU_SHARES = 2;
 
@@ -71,12 +74,12 @@ export function resizeStateOf(pod: Pod, nowMs: number): ResizeState | undefined 
   if (condition.type === 'PodResizeInProgress' && !condition.reason) {
     return { reason: 'ResizeInProgress', detail, stuckAtMs: after(sinceMs, IN_PROGRESS_TIMEOUT_MS) };
   }
-  return {
-    reason: 'ResizeInfeasible',
-    detail,
-    hasFailed: condition.type === 'PodResizeInProgress',
-    stuckAtMs: 0,
-  };
+  const hasFailed = condition.type === 'PodResizeInProgress';
+  const mayPassUntilMs =
+    hasFailed && !LASTING_FAILURE.test(detail ?? '') && after(sinceMs, KUBELET_RETRIES_MS);
+  if (mayPassUntilMs && nowMs < mayPassUntilMs)
+    return { reason: 'ResizeInProgress', detail, recheckAtMs: mayPassUntilMs };
+  return { reason: 'ResizeInfeasible', detail, hasFailed, stuckAtMs: 0 };
 }
 
 /** The API server's own test: a kubelet that can resize reports a running container's resources. */

@@ -1,6 +1,7 @@
 import type { Pod } from '../api/index.ts';
-import { readSizingRecord, type ContainerSizing, type PodSizing } from '../sizing/index.ts';
+import { describeCap, readSizingRecord, type ContainerSizing, type PodSizing } from '../sizing/index.ts';
 import { amountOf, readableAmount, type Resource } from '../units/index.ts';
+import { isRemarkable } from './caps.ts';
 import { raisesRequest } from './changes.ts';
 import { isCure, type Due } from './need.ts';
 import { isAsCreated } from './pod-state.ts';
@@ -11,7 +12,7 @@ const SHARE_WITHIN_MARGIN = 0.9;
 // After an OOM kill, the default bump and margin put the target at 1.38 times the memory that was too little.
 const SHARE_THAT_CURES = 0.75;
 
-/** A LimitRange that came after the pod adds its default limits, to a resize as to a replacement. One that changed since may lower them. */
+/** A LimitRange that came after the pod adds its default limits, to a resize as to a replacement. One that changed since may lower them, as may a cap. */
 export function tightLimitObstacle(pod: Pod, { containers }: PodSizing, need?: Due): Obstacle | undefined {
   if (!pod.spec.nodeName) return undefined;
   const isDown = need !== undefined && isCure(pod, need);
@@ -46,7 +47,8 @@ function tightLimitOf(
 ): string | undefined {
   const [limit = Infinity, needed = 0] = [next.limits[resource], recommended[resource]];
   if (limit >= needed * leastShare) return undefined;
-  const outcome = `a LimitRange or its template would give it one of ${readableAmount(resource, limit)} where it needs ${readableAmount(resource, needed)}`;
+  const tooLittle = `one of ${readableAmount(resource, limit)} where it needs ${readableAmount(resource, needed)}`;
+  const outcome = `a LimitRange or its template would give it ${tooLittle}`;
   if (current.limits[resource] === undefined)
     return `Container ${name} has no ${resource} limit, and ${outcome}.`;
 
@@ -58,6 +60,11 @@ function tightLimitOf(
   // An HPA that holds CPU answers throttling with more pods.
   const isLeftToHpa =
     resource === 'cpu' && caps.some((cap) => cap.resource === 'cpu' && cap.reason === 'HeldForHpa');
-  if (write.limits?.[resource] !== undefined || isLeftToHpa || limit >= present) return undefined;
-  return `Container ${name} has a ${resource} limit of ${readableAmount(resource, present)}, and ${outcome}.`;
+  if (isLeftToHpa || limit >= present) return undefined;
+  const has = `Container ${name} has a ${resource} limit of ${readableAmount(resource, present)}`;
+  if (write.limits?.[resource] === undefined) return `${has}, and ${outcome}.`;
+  const cap = caps.findLast((each) => each.resource === 'memory' && isRemarkable(each));
+  return cap && resource === 'memory'
+    ? `${has}, and would get ${tooLittle}: ${describeCap(cap)}.`
+    : undefined;
 }

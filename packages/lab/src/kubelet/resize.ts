@@ -62,7 +62,7 @@ function limitBelowUsage(container: LiveContainer, { usedMemoryBytes }: Draft): 
   if (!isLowered || limitBytes >= usedMemoryBytes || !status.state?.running || needsRestart(container))
     return undefined;
   const [used, limit] = [usedMemoryBytes, limitBytes].map((bytes) => readableAmount('memory', bytes));
-  return `Container ${spec.name} uses ${used} of memory, which is over its new limit of ${limit}`;
+  return `The new memory limit of container ${spec.name}, ${limit}, is below current usage, ${used}`;
 }
 
 function needsRestart(container: LiveContainer): boolean {
