@@ -236,6 +236,22 @@ describe('the commands that inspect a cluster', function () {
         assert.match(empty.stderr, whenEmpty);
         assert.match(mistyped.stderr, /^There is no namespace shpo/);
       }
+      assert.equal((await cluster.snug(['report', '-oyaml', '-n', 'shpo'])).code, 1);
+    },
+
+    async 'the commands say what was probably meant'() {
+      const ns = await cluster.namespace();
+      await ns.create(deployment('web', { replicas: 0 }), vpa('other'));
+      for (const [args, expected] of [
+        [['explain', 'web'], /To give that workload one, run `snug enroll /],
+        [['explain', 'shop/other'], /If shop is a namespace, write other -n shop\n$/],
+        [['explain', 'sts/web'], /It has other\n$/],
+        [['usage', 'web', '--cpu=800M'], /write thousandths of a core like 800m/],
+        [['report', '--history-length=30d'], /--history-length has no effect without --prometheus-address/],
+        [['report', '--context=kwk'], /has no context named kwk\./],
+      ]) {
+        assert.match((await cluster.snug([...args, '-n', ns.name])).stderr, expected);
+      }
     },
 
     async 'explain works for someone confined to a namespace, and a refusal names its cause'() {

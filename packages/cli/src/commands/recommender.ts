@@ -1,3 +1,4 @@
+import { estimationDoubts } from '../flags/doubts.ts';
 import { RECOMMENDER_FLAGS } from '../flags/recommender.ts';
 import { ROLE_ENVIRONMENT } from '../flags/role.ts';
 import { defineCommand } from '../syntax/index.ts';
@@ -17,8 +18,8 @@ export default defineCommand({
       'leader-elect': invocation.flags['leader-elect'] && !options.sharding,
     };
     return runRole('recommender', RECOMMENDER_FLAGS, { ...invocation, flags }, (context) => {
-      const doubt = storageDoubt(flags.storage);
-      if (doubt) context.log.warn(doubt);
+      for (const doubt of [storageDoubt(flags.storage), ...estimationDoubts(flags)])
+        if (doubt) context.log.warn(doubt);
       return startRecommender(context, options);
     });
   },

@@ -2,6 +2,7 @@ import { amountsOf, readableAmount, readableDuration, RESOURCES, type Amounts } 
 import { stopSignal, UsageError } from '@snug/runtime';
 import { counted } from '@snug/runtime/terminal';
 import { CLUSTER_FLAGS, NAMESPACE_FLAGS } from '../flags/cluster.ts';
+import { idleFlagDoubts } from '../flags/doubts.ts';
 import { formatOf, outputFlags } from '../flags/output.ts';
 import { defineCommand, flag } from '../syntax/index.ts';
 
@@ -23,9 +24,11 @@ export default defineCommand({
     ),
     ...outputFlags('text'),
   },
-  async run({ flags, positionals }) {
+  async run({ flags, given, positionals }) {
     if (flags.memory?.endsWith('m'))
       throw new UsageError(`--memory=${flags.memory} means thousandths of a byte: write Mi or M`);
+    if (/[kKMG]i?$/.test(flags.cpu ?? ''))
+      throw new UsageError(`--cpu=${flags.cpu} has a unit of memory: write thousandths of a core like 800m`);
     const fixed = amountsOf({ cpu: flags.cpu ?? '', memory: flags.memory ?? '' });
     if (Object.keys(fixed).length > 0 === Boolean(flags.trace)) {
       throw new UsageError('Give --cpu, --memory or both; or else --trace');
@@ -48,7 +51,8 @@ export default defineCommand({
     await requireNamespace(kube, namespace);
     const cluster = await openSimulation(commandContext(kube, namespace));
     const target = findWorkload(cluster.targets, namespace, wanted);
-    for (const doubt of unitDoubts(fixed)) console.error(doubt);
+    const idle = idleFlagDoubts(given, trace ? [] : ['time-scale'], 'without --trace');
+    for (const doubt of [...unitDoubts(fixed), ...idle]) console.error(doubt);
     if (trace) {
       const length = readableDuration(frames.at(-1)?.atMs ?? 0);
       for (const line of [...trace.warnings, `Playing ${trace.name} for ${length}. Ctrl-C stops it.`])

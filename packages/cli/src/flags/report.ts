@@ -6,6 +6,16 @@ import { outputFlags } from './output.ts';
 import { PRICE_FLAGS } from './prices.ts';
 import { PROMETHEUS_ACCESS_FLAGS, usageSchemaFlags } from './prometheus.ts';
 
+export const REPORT_HISTORY_FLAGS = {
+  ...PROMETHEUS_ACCESS_FLAGS,
+  'history-length': flag.duration('8d', 'How much history to read', { min: 60_000 }),
+  'history-resolution': flag.duration('5m', 'The step of that history, at least twice the scrape interval', {
+    min: 1000,
+  }),
+  ...usageSchemaFlags(CADVISOR_SCHEMA),
+  ...ESTIMATION_FLAGS,
+};
+
 export const REPORT_FLAGS = {
   ...CLUSTER_FLAGS,
   ...NAMESPACE_FLAGS,
@@ -17,11 +27,5 @@ export const REPORT_FLAGS = {
     "Recommend from this Prometheus's history, in place of reading VPAs. The flags below apply to it alone",
     { secret: true },
   ),
-  ...PROMETHEUS_ACCESS_FLAGS,
-  'history-length': flag.duration('8d', 'How much history to read', { min: 60_000 }),
-  'history-resolution': flag.duration('5m', 'The step of that history, at least twice the scrape interval', {
-    min: 1000,
-  }),
-  ...usageSchemaFlags(CADVISOR_SCHEMA),
-  ...ESTIMATION_FLAGS,
+  ...REPORT_HISTORY_FLAGS,
 };

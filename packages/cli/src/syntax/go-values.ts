@@ -20,7 +20,7 @@ export function parseIntegerLiteral(text: string): number {
 
 export function parseFloatLiteral(text: string): number {
   const value = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(text.trim()) ? Number(text) : Number.NaN;
-  if (!Number.isFinite(value)) throw new RangeError('write a number, such as 0.15');
+  if (!Number.isFinite(value)) throw new RangeError('write a number without a unit, such as 250 or 0.15');
   return value;
 }
 

@@ -4,13 +4,18 @@ import { STRATEGY_NAMES } from '@snug/core/adaptive';
 import { PrometheusClient } from '@snug/kube/prometheus';
 import { fileInput, prometheusInput, runReplay, type Input } from '@snug/replay';
 import { UsageError } from '@snug/runtime';
+import { estimationDoubts, idleFlagDoubts } from '../flags/doubts.ts';
 import { settingsFrom } from '../flags/estimation.ts';
 import { formatOf } from '../flags/output.ts';
 import { prometheusOptionsFrom, usageSchemaFrom } from '../flags/prometheus.ts';
-import type { REPLAY_FLAGS } from '../flags/replay.ts';
+import { REPLAY_HISTORY_FLAGS, REPLAY_FLAGS } from '../flags/replay.ts';
 import type { ExitCode, Invocation } from '../syntax/index.ts';
 
 type ReplayInvocation = Invocation<typeof REPLAY_FLAGS>;
+
+const INERT_FLAGS = Object.entries(REPLAY_FLAGS)
+  .filter(([name, { inert }]) => inert && name !== 'kubeconfig')
+  .map(([name]) => name);
 
 export async function replayCommand(invocation: ReplayInvocation): Promise<ExitCode> {
   const { flags } = invocation;
@@ -36,7 +41,22 @@ export async function replayCommand(invocation: ReplayInvocation): Promise<ExitC
     htmlPath: flags.html || undefined,
     listsEachSeries: flags['each-series'],
   };
-  return (await runReplay(await openInput(invocation), options, output)) ? 0 : 1;
+  const input = await openInput(invocation);
+  for (const doubt of doubtsOf(invocation)) console.error(doubt);
+  return (await runReplay(input, options, output)) ? 0 : 1;
+}
+
+function doubtsOf({ flags, given }: ReplayInvocation): string[] {
+  return [
+    ...estimationDoubts(flags),
+    ...idleFlagDoubts(
+      given,
+      flags['prometheus-address'] ? [] : Object.keys(REPLAY_HISTORY_FLAGS),
+      'on files',
+    ),
+    ...idleFlagDoubts(given, flags.strategy === 'classic' ? ['lean'] : [], 'on classic'),
+    ...idleFlagDoubts(given, INERT_FLAGS, 'in a replay'),
+  ];
 }
 
 /** In `--html logs/*`, the shell gives the first input as the page's name. */

@@ -12,11 +12,12 @@ import { surveyPrometheus, surveyVpas, workloadRow, type HistorySource } from '@
 import { KubeClient } from '@snug/kube';
 import { PrometheusClient } from '@snug/kube/prometheus';
 import { printable, print } from '@snug/runtime/terminal';
+import { estimationDoubts, idleFlagDoubts } from '../flags/doubts.ts';
 import { settingsFrom } from '../flags/estimation.ts';
 import { asJson, formatOf } from '../flags/output.ts';
 import { pricesOf } from '../flags/prices.ts';
 import { prometheusOptionsFrom, usageSchemaFrom } from '../flags/prometheus.ts';
-import type { REPORT_FLAGS } from '../flags/report.ts';
+import { REPORT_HISTORY_FLAGS, type REPORT_FLAGS } from '../flags/report.ts';
 import type { ExitCode, FlagValues, Invocation } from '../syntax/index.ts';
 
 type Flags = FlagValues<typeof REPORT_FLAGS>;
@@ -30,7 +31,15 @@ export async function runReport({ flags, given }: Invocation<typeof REPORT_FLAGS
   const namespace = flags['all-namespaces'] ? undefined : flags.namespace || kube.defaultNamespace;
   const context = commandContext(kube, namespace);
   const nowMs = Date.now();
-  const doubts = new Set<string>();
+  const doubts = new Set(
+    flags['prometheus-address']
+      ? estimationDoubts(flags)
+      : idleFlagDoubts(
+          given,
+          Object.keys(REPORT_HISTORY_FLAGS),
+          "without --prometheus-address: these are the VPAs' own figures",
+        ),
+  );
   const survey = flags['prometheus-address']
     ? await surveyPrometheus(
         context,
@@ -46,8 +55,11 @@ export async function runReport({ flags, given }: Invocation<typeof REPORT_FLAGS
   const format = formatOf(flags);
   const warnings = [...survey.warnings, ...doubts];
   const isEmpty = report.workloads.length === 0;
-  if (isEmpty) warnings.unshift(await whyEmpty(kube, namespace));
+  const absence = isEmpty && namespace ? await namespaceProblem(kube, namespace) : undefined;
+  if (isEmpty) warnings.unshift(whyEmpty(namespace, absence));
   if (format === 'yaml') {
+    // An empty file would replace the last patches, and so take every size away.
+    if (absence) throw new Error(absence);
     const patches = await asPatches(context, survey);
     print(patches.text);
     warnings.push(...patches.warnings);
@@ -60,10 +72,9 @@ export async function runReport({ flags, given }: Invocation<typeof REPORT_FLAGS
   return breach || survey.hasGaps ? 1 : 0;
 }
 
-async function whyEmpty(kube: KubeClient, namespace: string | undefined): Promise<string> {
+function whyEmpty(namespace: string | undefined, absence: string | undefined): string {
   if (!namespace) return 'Nothing to report.';
-  const problem = await namespaceProblem(kube, namespace);
-  return `${problem ?? `Nothing to report in namespace ${namespace}`}; -A looks in all.`;
+  return `${absence ?? `Nothing to report in namespace ${namespace}`}; -A looks in all.`;
 }
 
 function historySourceOf(flags: Flags, nowMs: number, onDoubt: (doubt: string) => void): HistorySource {

@@ -40,6 +40,11 @@ export function readSimulatedUsage(
   return usage;
 }
 
+/** Whether `readSimulatedUsage` has a use for an annotation, be it only to tell of a slip. */
+export function bearsOnUsage(key: string): boolean {
+  return RESOURCES.some((resource) => isSlipFor(resource, key));
+}
+
 function isSlipFor(resource: Resource, written: string): boolean {
   const [lower, { key }] = [written.toLowerCase(), USAGE_ANNOTATIONS[resource]];
   const isAimedAtKwok = lower.includes('kwok') && lower.includes(NAME_PARTS[resource]);

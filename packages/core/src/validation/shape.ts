@@ -3,11 +3,12 @@ import { isObject } from '../api/index.ts';
 import { tryParseQuantity } from '../units/index.ts';
 import { shown, type Findings } from './findings.ts';
 
-type Shape = 'string' | 'integer' | 'quantity' | [Shape] | { [field: string]: Shape };
+type Shape = 'string' | 'int32' | 'integer' | 'quantity' | [Shape] | { [field: string]: Shape };
 
+const LARGEST_INT32 = 2 ** 31 - 1;
 const RESOURCE_LIST: Shape = { '*': 'quantity' };
 const STARTUP_BOOST: Shape = {
-  cpu: { type: 'string', factor: 'integer', quantity: 'quantity', durationSeconds: 'integer' },
+  cpu: { type: 'string', factor: 'int32', quantity: 'quantity', durationSeconds: 'int32' },
 };
 
 const VPA: Shape = {
@@ -16,8 +17,8 @@ const VPA: Shape = {
     targetRef: { apiVersion: 'string', kind: 'string', name: 'string' },
     updatePolicy: {
       updateMode: 'string',
-      minReplicas: 'integer',
-      evictAfterOOMSeconds: 'integer',
+      minReplicas: 'int32',
+      evictAfterOOMSeconds: 'int32',
       evictionRequirements: [{ resources: ['string'], changeRequirement: 'string' }],
     },
     resourcePolicy: {
@@ -31,7 +32,7 @@ const VPA: Shape = {
           controlledValues: 'string',
           oomBumpUpRatio: 'quantity',
           oomMinBumpUp: 'quantity',
-          memoryAggregationIntervalSeconds: 'integer',
+          memoryAggregationIntervalSeconds: 'int32',
           memoryAggregationIntervalCount: 'integer',
           startupBoost: STARTUP_BOOST,
         },
@@ -52,8 +53,10 @@ function check(findings: Findings, value: unknown, shape: Shape, path: string): 
   if (shape === 'string') {
     if (typeof value !== 'string')
       refuse(value === false ? 'a string; YAML needs quotes around "Off"' : 'a string');
-  } else if (shape === 'integer') {
+  } else if (shape === 'integer' || shape === 'int32') {
     if (!Number.isInteger(value)) refuse('an integer');
+    else if (shape === 'int32' && Number(value) > LARGEST_INT32)
+      findings.warn(path, `upstream VPA cannot read a value above ${LARGEST_INT32}, and then serves no VPA`);
   } else if (shape === 'quantity') {
     const isQuantity = (typeof value === 'string' || typeof value === 'number') && tryParseQuantity(value);
     if (!isQuantity) refuse('a quantity, such as 250m, 2 or 512Mi');

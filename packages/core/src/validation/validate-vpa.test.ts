@@ -69,6 +69,11 @@ describe('validating a VPA', () => {
   }
 
   for (const [name, object, warning] of [
+    [
+      'a number that upstream cannot read',
+      vpa({ updatePolicy: { updateMode: 'Recreate', minReplicas: 2 ** 31 } }),
+      /minReplicas.*above 2147483647/,
+    ],
     ['a resource in capitals', vpa(policies({ controlledResources: ['CPU'] })), /"CPU" is read as "cpu"/],
     ['the mode Auto', vpa({ updatePolicy: { updateMode: 'Auto' } }), /deprecated.*Recreate/],
     ['a repeated policy', vpa(policies({}, {})), /repeated; only the last/],

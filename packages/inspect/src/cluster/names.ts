@@ -1,4 +1,4 @@
-import { compareClaims, namespaceOf, type TargetRef, type Vpa } from '@snug/core/api';
+import { compareClaims, namespaceOf, type TargetRef, type Vpa, type Workload } from '@snug/core/api';
 import { targetOf } from '@snug/core/estimation';
 import type { Targets } from '@snug/kube';
 import { lastingOwnerOf } from '@snug/kube/enrolment';
@@ -43,13 +43,19 @@ export function findVpa(targets: Targets, namespace: string, { text, matches }: 
   const vpa = named ?? aimed.find((candidate) => !isOverruled(candidate, targets)) ?? aimed[0];
   if (vpa) return vpa;
   const others = listed(vpas.map(({ metadata }) => metadata.name));
-  const advice = others ? `It has ${others}` : `Choose another with -n, or run \`snug enroll ${namespace}\``;
-  throw new Error(`Namespace ${namespace} has no VPA for ${text}. ${advice}`);
+  const enrol = `run \`snug enroll ${namespace}\``;
+  const exists = workloadsIn(targets, namespace).some(({ kind, metadata: { name } }) =>
+    matches({ kind, name }),
+  );
+  const advice = others ? `It has ${others}` : `Choose another with -n, or ${enrol}`;
+  throw new Error(
+    `Namespace ${namespace} has no VPA for ${text}. ${exists ? `To give that workload one, ${enrol}` : (namespaceHint(text) ?? advice)}`,
+  );
 }
 
 /** A custom kind is known once a VPA targets it. */
 export function findWorkload(targets: Targets, namespace: string, { text, matches }: WantedName): TargetRef {
-  const workloads = [...targets.owners.workloads.values()].filter((each) => namespaceOf(each) === namespace);
+  const workloads = workloadsIn(targets, namespace);
   const found = workloads
     .map(({ apiVersion, kind, metadata: { name } }) => ({ apiVersion, kind, name }))
     .filter(matches);
@@ -63,12 +69,25 @@ export function findWorkload(targets: Targets, namespace: string, { text, matche
   if (ref) return ref;
   const others = listed(workloads.flatMap((workload) => lastingOwnerOf(workload)?.name ?? []));
   const advice = others ? `It has ${others}` : 'Choose another with -n';
-  throw new Error(`Namespace ${namespace} has no workload ${text}. ${advice}`);
+  throw new Error(`Namespace ${namespace} has no workload ${text}. ${namespaceHint(text) ?? advice}`);
 }
 
 export function isOverruled(vpa: Vpa, targets: Targets): boolean {
   const [strongest] = targets.rivalsOf(vpa);
   return strongest !== undefined && compareClaims(strongest, vpa) < 0;
+}
+
+function workloadsIn({ owners }: Targets, namespace: string): Workload[] {
+  return [...owners.workloads.values()].filter((each) => namespaceOf(each) === namespace);
+}
+
+/** Snug's own messages write `namespace/name`, where kubectl's form has a kind. */
+function namespaceHint(text: string): string | undefined {
+  const [prefix = '', name] = text.toLowerCase().split('/');
+  const isKind =
+    [...SHORT_KINDS, ['job']].flat().some((kind) => [kind, `${kind}s`].includes(prefix)) ||
+    prefix.includes('.');
+  return name && !isKind ? `If ${prefix} is a namespace, write ${name} -n ${prefix}` : undefined;
 }
 
 function requireOne(labels: string[]): void {

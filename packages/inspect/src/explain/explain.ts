@@ -111,7 +111,9 @@ function messageOf({ reason, message, changes }: Verdict): string {
 
 function usageNotes(pods: readonly Pod[]): string[] {
   const problems = new Set(pods.flatMap(({ metadata }) => readSimulatedUsage(metadata.annotations).problems));
-  return [...problems].map((problem) => `A pod's annotation gives no usage. ${problem}.`);
+  return [...problems].map(
+    (problem) => `A pod's annotation gives no usage. ${problem}${problem.endsWith('?') ? '' : '.'}`,
+  );
 }
 
 function nodeGroupNotes({ status }: Vpa): string[] {

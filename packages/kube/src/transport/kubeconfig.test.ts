@@ -66,7 +66,7 @@ contexts: [{name: ${name}, context: {cluster: ${name}}}]
     );
     assert.throws(
       () => serverOf({ kubeconfig: save('a', config('a', 1)), context: 'z' }, {}),
-      /context z.*--context: a/,
+      /no context named z.*--context: a/,
     );
     assert.throws(
       () => serverOf({ kubeconfig: save('bad', 'token: hunter2\n  x: [') }, {}),

@@ -52,9 +52,10 @@ function serviceAccountConfig(): KubeConfig {
 }
 
 function missingContext({ currentContext, contexts }: KubeConfig): Error {
-  const problem = currentContext
-    ? `has no cluster for the context ${currentContext}`
-    : 'has no current context';
+  const lacking = contexts.some(({ name }) => name === currentContext)
+    ? 'cluster for the context'
+    : 'context named';
+  const problem = currentContext ? `has no ${lacking} ${currentContext}` : 'has no current context';
   const names = contexts.map(({ name }) => name).join(', ');
   const cure = names ? `Choose one with --context: ${names}` : 'Create a cluster (`kwokctl create cluster`)';
   return new Error(`The kubeconfig ${problem}. ${cure}`);

@@ -1,11 +1,10 @@
-import { BOOST_ANNOTATION_PREFIX, USAGE_ANNOTATIONS } from '@snug/core/annotations';
+import { BOOST_ANNOTATION_PREFIX } from '@snug/core/annotations';
 import { controllerOf, isSidecar, KWOK_NODE_ANNOTATION, podCondition } from '@snug/core/api';
 import type { Container, ContainerState, ContainerStatus, Node, Pod, StringMap } from '@snug/core/api';
+import { bearsOnUsage } from '@snug/core/usage';
 import { RESIZED_ANNOTATION } from '../oom/kills.ts';
 
 // Pods are the most numerous objects, and the recommender reads little of one.
-
-const POD_ANNOTATIONS = [USAGE_ANNOTATIONS.cpu.key, USAGE_ANNOTATIONS.memory.key, RESIZED_ANNOTATION];
 
 function only(annotations: StringMap | undefined, isRead: (key: string) => boolean): StringMap | undefined {
   const kept = Object.entries(annotations ?? {}).filter(([key]) => isRead(key));
@@ -27,7 +26,7 @@ export function slimPod(raw: Pod): Pod | undefined {
       deletionTimestamp,
       annotations: only(
         raw.metadata.annotations,
-        (key) => POD_ANNOTATIONS.includes(key) || key.startsWith(BOOST_ANNOTATION_PREFIX),
+        (key) => key === RESIZED_ANNOTATION || key.startsWith(BOOST_ANNOTATION_PREFIX) || bearsOnUsage(key),
       ),
       ownerReferences: [controller],
     },

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { MIB, MINUTE_MS } from '@snug/core/units';
+import { slimPod } from '../tracking/slim.ts';
 import { isUnmeasured, minutesCovered, simulatedUsage } from './simulation.ts';
 
 const kwokNode = {
@@ -26,6 +27,14 @@ describe("kwok's idle usage", () => {
   }
 
   const annotated = (cpu) => ({ metadata: { name: 'p', annotations: { 'kwok.x-k8s.io/usage-cpu': cpu } } });
+  it('tells of a mistyped key, which the cache keeps beside the right ones and no other', () => {
+    const read = { 'kwok.x-k8s.io/usage-cpu': '1', 'kwok.x-k8s.io/usage-mem': '1Gi' };
+    const metadata = { annotations: { ...read, team: 'shop' }, ownerReferences: [{ controller: true }] };
+    const pod = slimPod({ metadata, spec: { containers: [] } });
+    assert.deepEqual(pod.metadata.annotations, read);
+    assert.match(simulatedUsage(pod, kwokNode, false).problems.join(), /usage-mem is not read; did you mean/);
+  });
+
   it('fills in the resource without an annotation', () => {
     assert.deepEqual(simulatedUsage(annotated('2'), kwokNode, true).amounts, { cpu: 2000, memory: MIB });
   });

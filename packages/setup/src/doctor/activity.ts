@@ -113,7 +113,7 @@ function notLookedAt(vpas: Vpa[], role: string, flag: string, nowMs: number): Fi
   );
   return (isOverdue ? problem : note)(
     `No ${role} has looked at ${someOf(vpas.map(keyOf))}${isOverdue ? '' : ' yet'}.`,
-    `Start \`snug ${role}${flag}\`, or check its namespace flags.`,
+    `Start \`snug ${role}${flag}\`, or check its namespace flags.${flag && ' For the default recommender, remove spec.recommenders.'}`,
   );
 }
 

@@ -11,7 +11,7 @@ export const checkPods: Check = async ({ processes, nodes }) => {
   const ours = all.filter((process) => process.maker === 'Snug' && !isStuckOnFakeNodes(process, census));
   const findings = [...onFakeNodes, ...ours.flatMap((process) => judgeReadiness(process) ?? [])];
   if (findings.length === 0 && ours.length === 0)
-    return [ok('Snug has none, so it is to run beside the cluster.')];
+    return [ok('Snug has no pods, so it is taken to run outside the cluster.')];
   return orElse(findings, `Ready: ${ours.map(labelOf).join(', ')}.`);
 };
 
