@@ -138,6 +138,7 @@ describe('scale-down', () => {
   }
   const onEach = (names, options) => names.map((on) => pod(`web-${on}`, { on, ...options }));
   const pair = ['a', 'b'];
+  const fillers = (cpu) => times(2, (index) => pod(`web-${index}`, { on: 'a', cpu, priority: -100 }));
 
   for (const [name, reasons, options] of [
     [
@@ -188,6 +189,22 @@ describe('scale-down', () => {
       ['NodeUnneeded', 'NodeBlockedByPod'],
       { names: pair, pods: onEach(pair), budgets: [budget(1)] },
     ],
+    [
+      'spends it on expendable pods too',
+      ['NodeUnneeded', 'NodeBlockedByPod'],
+      { names: pair, pods: onEach(pair, { priority: -100 }), budgets: [budget(1)] },
+    ],
+    [
+      'finds no room for expendable pods that their budget lets go at once',
+      ['NodeUnneeded'],
+      { pods: fillers('2'), budgets: [budget(2)] },
+    ],
+    [
+      'keeps their node where the budget would wait for a successor that fits nowhere',
+      ['NodeNeeded'],
+      { pods: fillers('2'), budgets: [budget(1)] },
+    ],
+    ['and not where they fit', ['NodeUnneeded'], { pods: fillers('500m'), budgets: [budget(1)] }],
     [
       "stops at the group's minimum",
       ['NodeUnneeded', 'NodeAtMinimum'],

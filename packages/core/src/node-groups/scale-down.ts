@@ -1,10 +1,10 @@
 import { NODES_ANNOTATIONS } from '../annotations/index.ts';
-import { keyOf, type Pod, type PodDisruptionBudget } from '../api/index.ts';
+import { isTerminating, keyOf, type Pod, type PodDisruptionBudget } from '../api/index.ts';
 import { findPlace, isDaemonPod, isMirrorPod, type Host } from '../fit/index.ts';
 import type { NodesReason } from '../reasons/index.ts';
 import { addToTotals, clusterTotals, type Totals } from './cluster-limits.ts';
 import { inBatches, isExpendable, largestFirst } from './demand.ts';
-import { annotationSays, budgetsOf, fateOf, slowExitOf } from './drain-rules.ts';
+import { annotationSays, budgetsOf, fateOf, slowExitOf, type SpentDisruptions } from './drain-rules.ts';
 import { leavingNodes, stayingMembers, type Member } from './group.ts';
 import { isInService, REMOVAL_TAINT } from './node-state.ts';
 import { pack } from './packing.ts';
@@ -143,17 +143,26 @@ export class ScaleDownPlanner {
       return { reason: 'NodeNeeded', message: `it is to take pod ${incoming} from a node that goes` };
 
     const moving: Pod[] = [];
+    const expendable: Pod[] = [];
     let needsDrain = false;
     for (const pod of podsOn(host)) {
       const fate = fateOf(pod, this.situation, this.spent);
       const why = fate.kind === 'blocks' ? fate.why : slowExitOf(pod, this.situation);
       if (why) return { reason: 'NodeBlockedByPod', message: `pod ${keyOf(pod)}: ${why}` };
       if (fate.kind === 'moves') moving.push(pod);
+      if (fate.kind === 'ends' && !isTerminating(pod)) expendable.push(pod);
       needsDrain ||= fate.kind === 'moves' || fate.kind === 'ends';
     }
     if (needsDrain && group.drainHold) return { reason: 'ScaleDownFailed', message: group.drainHold };
+    const spent = this.spentWith([...moving, ...expendable]);
+    // A budget that must recover during the drain does so only if the successors run.
+    const awaited = expendable.filter((pod) =>
+      budgetsOf(pod, this.situation).some(
+        (budget) => (spent.get(budget) ?? 0) > (budget.status?.disruptionsAllowed ?? 0),
+      ),
+    );
     const obstacle = this.situation.snapshot.trial(
-      () => this.move(host, moving),
+      () => this.move(host, [...moving, ...awaited]),
       (found) => !found,
     );
     if (obstacle) return { reason: 'NodeNeeded', message: obstacle };
@@ -161,11 +170,17 @@ export class ScaleDownPlanner {
     this.destinations = this.destinations.filter((other) => other !== host);
     this.spareNodes.set(group, (this.spareNodes.get(group) ?? 0) - 1);
     addToTotals(this.totals, host, -1);
-    for (const budget of moving.flatMap((pod) => budgetsOf(pod, this.situation))) {
-      this.spent.set(budget, (this.spent.get(budget) ?? 0) + 1);
-    }
+    for (const [budget, count] of spent) this.spent.set(budget, count);
     const message = needsDrain ? 'its pods fit on other nodes' : 'it runs nothing but daemons';
     return { reason: 'NodeUnneeded', message, needsDrain };
+  }
+
+  /** What the plan takes from these pods' budgets, if they go too. */
+  private spentWith(pods: Pod[]): SpentDisruptions {
+    const spent = new Map<PodDisruptionBudget, number>();
+    for (const budget of pods.flatMap((pod) => budgetsOf(pod, this.situation)))
+      spent.set(budget, (spent.get(budget) ?? this.spent.get(budget) ?? 0) + 1);
+    return spent;
   }
 
   /** Books the pods elsewhere, or says which one has nowhere to go. */
