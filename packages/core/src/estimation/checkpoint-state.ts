@@ -73,7 +73,8 @@ function isOomEvidence(value: unknown): value is OomEvidence {
     areFloors(value.floors) &&
     isAmountIfAny(value.requestBytes) &&
     (value.killedSize === undefined || hasAmounts(value.killedSize, 'requestBytes', 'limitBytes')) &&
-    (value.lastKill === undefined || hasAmounts(value.lastKill, 'timeMs', 'requestBytes')) &&
+    (value.lastKill === undefined ||
+      (hasAmounts(value.lastKill, 'timeMs', 'requestBytes') && isAmountIfAny(value.lastKill.limitBytes))) &&
     (value.shrink === undefined || hasAmounts(value.shrink, 'timeMs', 'fromBytes'))
   );
 }

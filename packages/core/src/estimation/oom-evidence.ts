@@ -44,7 +44,8 @@ export interface MemoryFloor {
  */
 export interface OomEvidence {
   floors: readonly MemoryFloor[];
-  lastKill?: { timeMs: number; requestBytes: number };
+  /** Its `limitBytes` is 0 when the node ran short, and missing from an older checkpoint. */
+  lastKill?: { timeMs: number; requestBytes: number; limitBytes?: number };
   /** The size at the kill that the present floors were worked out from. */
   killedSize?: Size;
   /** The request that a container was last given. */
@@ -115,7 +116,7 @@ export function afterKill(
     wasRaised && isSoonAgain(evidence, timeMs, settings) ? escalated(requestBytes, settings) : 0,
   );
   const isLatest = timeMs >= (evidence.lastKill?.timeMs ?? timeMs);
-  const lastKill = isLatest ? { timeMs, requestBytes } : evidence.lastKill;
+  const lastKill = isLatest ? { timeMs, requestBytes, limitBytes: diedAtBytes } : evidence.lastKill;
   if (bumped(failedBytes, settings) <= failedBytes) return { ...evidence, lastKill };
 
   const windowMs = historyWindowMs(settings);

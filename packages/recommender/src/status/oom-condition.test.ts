@@ -11,12 +11,14 @@ const CAPPED = { maxAllowed: { memory: '256Mi' } };
 const AT_LIMIT = { limitBytes: 512 * MIB };
 const EVICTED = { limitBytes: 512 * MIB, usageBytes: 300 * MIB };
 
-/** After a kill with a request of 256Mi. The pods are given oldest first, as request and limit. */
-function reasonFor(policy, kill, sizes) {
+/** After kills with a request of 256Mi, unless they name one. The pods are given oldest first, as request and limit. */
+function reasonFor(policy, kills, sizes, template) {
   const spec = { resourcePolicy: { containerPolicies: [{ containerName: '*', ...policy }] } };
   const subject = new Subject({ metadata: { name: 'web' }, spec }, DEFAULT_SETTINGS, undefined, NOW_MS);
   subject.containerNames = ['app'];
-  subject.model.addOom('app', { timeMs: NOW_MS, pod: 'web-0', requestBytes: 256 * MIB, ...kill });
+  subject.target = { metadata: { name: 'web' }, template };
+  for (const [index, kill] of [kills].flat().entries())
+    subject.model.addOom('app', { timeMs: NOW_MS + index, pod: 'web-0', requestBytes: 256 * MIB, ...kill });
   for (const [index, [request, limit]] of sizes.entries()) {
     const resources = { requests: { memory: request }, limits: limit && { memory: limit } };
     const metadata = { creationTimestamp: `2027-01-0${index + 1}T00:00:00Z` };
@@ -46,4 +48,30 @@ describe('OutOfMemory, where a policy is in the way', () => {
   ]) {
     it(name, () => assert.equal(reasonFor(policy, kill, sizes), reason));
   }
+
+  it('blames maxAllowed for a kill at a limit that was scaled up to it', () => {
+    const kills = [AT_LIMIT, { requestBytes: 300 * MIB, limitBytes: 600 * MIB }];
+    const reason = reasonFor({ maxAllowed: { memory: '300Mi' } }, kills, [['300Mi', '600Mi']]);
+    assert.equal(reason, 'MaxAllowedCausesOOM');
+  });
+
+  it('asks again after a kill at a size that was doubled by hand', () => {
+    const kills = [{ limitBytes: 1024 * MIB }, { requestBytes: 512 * MIB, limitBytes: 2048 * MIB }];
+    assert.equal(reasonFor(CPU_ONLY, kills, [['512Mi', '2Gi']]), 'OOMLimitNotManaged');
+  });
+
+  it('takes no removed limit for the cure of a later eviction', () => {
+    const kills = [AT_LIMIT, { usageBytes: 3000 * MIB }];
+    assert.equal(reasonFor(CAPPED, kills, [['256Mi']]), 'MaxAllowedCausesOOM');
+  });
+
+  it('goes by the template while there is no pod', () => {
+    const limitedTo = (memory) => ({
+      spec: { containers: [{ name: 'app', resources: { limits: { memory } } }] },
+    });
+    assert.deepEqual(
+      ['512Mi', '4Gi'].map((limit) => reasonFor(CPU_ONLY, AT_LIMIT, [], limitedTo(limit))),
+      ['OOMLimitNotManaged', undefined],
+    );
+  });
 });

@@ -1,7 +1,7 @@
 import { newestOf, resourcesIn } from '@snug/core/api';
 import type { Condition, Pod } from '@snug/core/api';
 import { describeFloor, floorAt, maxAllowedOf } from '@snug/core/estimation';
-import type { ContainerModel, MemoryFloor, OomEvidence } from '@snug/core/estimation';
+import type { ContainerModel, OomEvidence } from '@snug/core/estimation';
 import { amountOf, readableAmount } from '@snug/core/units';
 import type { Subject } from '../tracking/subject.ts';
 import { condition } from './condition.ts';
@@ -34,10 +34,14 @@ function findingFor(
   const floor = floorAt(oom, nowMs);
   if (!floor || rules.policy?.mode === 'Off') return undefined;
   const show = (bytes: number): string => readableAmount('memory', bytes);
-  const killed = `${name} was OOM-killed at ${show(floor.killedAtBytes ?? floor.failedBytes)}`;
+  const killedBytes = floor.killedAtBytes ?? floor.failedBytes;
+  const killed = `${name} was OOM-killed${killedBytes > 0 ? ` at ${show(killedBytes)}` : ''}`;
 
   const pods = [...subject.pods.values()].map(({ pod }) => pod);
-  const needsPerson = !hasMoreRoom(pods, name, oom, floor);
+  // A template tells the next pod's memory only where admission leaves that alone.
+  const template = rules.resources.includes('memory') ? undefined : subject.workload?.template;
+  const next = newestOf(pods) ?? (template && { metadata: { name }, spec: template.spec });
+  const needsPerson = !hasMoreRoom(next, name, oom, killedBytes);
   const hasLimit = pods.some((pod) => resourcesIn(pod, name)?.limits?.memory);
   const isLimitFixed = hasLimit && rules.policy?.controlledValues === 'RequestsOnly';
   if (!rules.resources.includes('memory') && !needsPerson) return undefined;
@@ -59,13 +63,14 @@ function findingFor(
 }
 
 /** Whether the newest pod is past the size that was killed. Usage can keep a floor alive long after somebody has seen to that. */
-function hasMoreRoom(pods: Pod[], name: string, { killedSize }: OomEvidence, floor: MemoryFloor): boolean {
-  const resources = resourcesIn(newestOf(pods), name);
+function hasMoreRoom(pod: Pod | undefined, name: string, oom: OomEvidence, killedBytes: number): boolean {
+  const resources = resourcesIn(pod, name);
   if (!resources) return false;
-  const killedBytes = floor.killedAtBytes ?? floor.failedBytes;
+  // The highest floor may be from an earlier kill, at a smaller size.
+  const limitBytes = oom.lastKill?.limitBytes ?? oom.killedSize?.limitBytes;
   // Without a limit it was the node that ran short, and only a request protects from that.
-  return killedSize
-    ? (amountOf('memory', resources.limits?.memory) ?? Infinity) >
-        Math.max(killedSize.limitBytes, killedBytes)
-    : (amountOf('memory', resources.requests?.memory) ?? 0) > killedBytes;
+  return limitBytes
+    ? (amountOf('memory', resources.limits?.memory) ?? Infinity) > Math.max(limitBytes, killedBytes)
+    : (amountOf('memory', resources.requests?.memory) ?? 0) >
+        Math.max(oom.lastKill?.requestBytes ?? 0, killedBytes);
 }
