@@ -5,6 +5,7 @@ import { DEFAULT_SETTINGS, floorAt } from '@snug/core/estimation';
 import { HOUR_MS, MIB } from '@snug/core/units';
 import { adopt, contentOf } from '../history/checkpoint-content.ts';
 import { RESIZED_ANNOTATION } from '../oom/kills.ts';
+import { Sampler } from '../usage/sampler.ts';
 import { Observer } from './observer.ts';
 import { Subject } from './subject.ts';
 
@@ -192,4 +193,27 @@ describe("observing a DaemonSet's pods", () => {
     observer.noteResizeTrouble(subject);
     assert.equal(subject.model.container('app').restartsOnResize, false);
   });
+});
+
+describe("a restarted container's CPU", () => {
+  for (const [name, steadyPool, isStartingUp] of [
+    ['is start-up beside a steady pod of its node group', 'small', true],
+    ['is load when the steady pods are all in other groups', 'large', false],
+  ]) {
+    it(name, () => {
+      const subject = subjectOf(vpa(BY_POOL));
+      const pod = podOn('small', 100);
+      pod.metadata.namespace = 'shop';
+      observer.observePods(subject, [pod, podOn(steadyPool, 200)]);
+      observer.observePods(subject, [killed(pod)]);
+      const addSample = mock.fn();
+      const sampler = new Sampler(
+        { observer: { addSample, groupOf: observer.groupOf.bind(observer) }, gates: {}, view },
+        { intervalMs: 60_000, settings: DEFAULT_SETTINGS },
+      );
+      const readings = new Map([['shop/small-100Mi', [{ container: 'app', timeMs: 1, cpu: 500 }]]]);
+      sampler.measure(subject, subject.pods.get('small-100Mi'), readings);
+      assert.equal(addSample.mock.calls[0].arguments[3].isStartingUp, isStartingUp);
+    });
+  }
 });

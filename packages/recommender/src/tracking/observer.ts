@@ -214,7 +214,7 @@ export class Observer {
     this.parts.onNews(subject, floorBytes() === floorBefore ? 'paced' : 'now');
   }
 
-  private groupOf(subject: Subject, pod: Pod): VpaModel | undefined {
+  groupOf(subject: Subject, pod: Pod): VpaModel | undefined {
     const label = subject.nodeGroups?.label;
     const labels = label ? this.parts.view.nodeOf(pod)?.metadata.labels : undefined;
     return label && labels && Object.hasOwn(labels, label) ? subject.groupModel(labels[label]) : undefined;

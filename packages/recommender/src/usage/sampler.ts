@@ -106,7 +106,10 @@ export class Sampler {
         memory: annotated.memory === undefined ? memory : undefined,
         minutes: minutesCovered(timeMs - (measuredAtMs ?? timeMs), this.measurementGapMs, this.timeScale),
         isStartingUp:
-          isStartingUp(tracked, nowMs, this.timeScale) || isRestarting(tracked, container, subject, nowMs),
+          isStartingUp(tracked, nowMs, this.timeScale) ||
+          isRestarting(tracked, container, subject, nowMs, (each) =>
+            this.parts.observer.groupOf(subject, each),
+          ),
         cpuLimit: subject.model.strategy && amountOf('cpu', resourcesIn(pod, container)?.limits?.cpu),
       });
     }

@@ -32,13 +32,17 @@ export function isRestarting(
   container: string,
   { pods, model }: Subject,
   nowMs: number,
+  groupOf: (pod: Pod) => unknown = () => undefined,
 ): boolean {
   const sinceRestartMs = ({ restartedAtMs }: TrackedPod): number =>
     nowMs - (restartedAtMs?.get(container) ?? 0);
   if (sinceRestartMs(tracked) * model.settings.timeScale >= START_UP_MS || !isLongRunning(tracked.pod))
     return false;
-  for (const other of pods.values())
-    if (other.pod.status?.phase === 'Running' && sinceRestartMs(other) >= STEADY_AFTER_MS) return true;
+  const group = groupOf(tracked.pod);
+  for (const other of pods.values()) {
+    const isSteady = other.pod.status?.phase === 'Running' && sinceRestartMs(other) >= STEADY_AFTER_MS;
+    if (isSteady && groupOf(other.pod) === group) return true;
+  }
   return false;
 }
 
