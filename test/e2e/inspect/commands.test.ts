@@ -241,10 +241,15 @@ describe('the commands that inspect a cluster', function () {
 
     async 'the commands say what was probably meant'() {
       const ns = await cluster.namespace();
-      await ns.create(deployment('web', { replicas: 0 }), vpa('other'));
+      const { spec } = deployment('once').spec.template;
+      const template = { spec: { ...spec, restartPolicy: 'Never' } };
+      const job = { apiVersion: 'batch/v1', kind: 'Job', metadata: { name: 'once' }, spec: { template } };
+      await ns.create(deployment('web', { replicas: 0 }), job, vpa('other'));
       for (const [args, expected] of [
         [['explain', 'web'], /To give that workload one, run `snug enroll /],
-        [['explain', 'shop/other'], /If shop is a namespace, write other -n shop\n$/],
+        [['explain', 'once'], /It has other\n$/],
+        [['explain', 'shop/other'], /It has other\. If shop is a namespace, write other -n shop\n$/],
+        [['explain', 'pod/web-x2x4z'], /It has other\n$/],
         [['explain', 'sts/web'], /It has other\n$/],
         [['usage', 'web', '--cpu=800M'], /write thousandths of a core like 800m/],
         [['report', '--history-length=30d'], /--history-length has no effect without --prometheus-address/],

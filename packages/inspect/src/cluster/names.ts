@@ -1,7 +1,7 @@
 import { compareClaims, namespaceOf, type TargetRef, type Vpa, type Workload } from '@snug/core/api';
 import { targetOf } from '@snug/core/estimation';
 import type { Targets } from '@snug/kube';
-import { lastingOwnerOf } from '@snug/kube/enrolment';
+import { lastingOwnerOf, missingVpaOf } from '@snug/kube/enrolment';
 import { UsageError } from '@snug/runtime';
 import { someOf } from '@snug/runtime/terminal';
 
@@ -44,12 +44,13 @@ export function findVpa(targets: Targets, namespace: string, { text, matches }: 
   if (vpa) return vpa;
   const others = listed(vpas.map(({ metadata }) => metadata.name));
   const enrol = `run \`snug enroll ${namespace}\``;
-  const exists = workloadsIn(targets, namespace).some(({ kind, metadata: { name } }) =>
-    matches({ kind, name }),
-  );
+  const canEnrol = workloadsIn(targets, namespace).some((workload) => {
+    const aim = missingVpaOf(workload, targets)?.spec.targetRef;
+    return aim && matches(aim);
+  });
   const advice = others ? `It has ${others}` : `Choose another with -n, or ${enrol}`;
   throw new Error(
-    `Namespace ${namespace} has no VPA for ${text}. ${exists ? `To give that workload one, ${enrol}` : (namespaceHint(text) ?? advice)}`,
+    `Namespace ${namespace} has no VPA for ${text}. ${canEnrol ? `To give that workload one, ${enrol}` : advice + namespaceHint(text)}`,
   );
 }
 
@@ -69,7 +70,7 @@ export function findWorkload(targets: Targets, namespace: string, { text, matche
   if (ref) return ref;
   const others = listed(workloads.flatMap((workload) => lastingOwnerOf(workload)?.name ?? []));
   const advice = others ? `It has ${others}` : 'Choose another with -n';
-  throw new Error(`Namespace ${namespace} has no workload ${text}. ${namespaceHint(text) ?? advice}`);
+  throw new Error(`Namespace ${namespace} has no workload ${text}. ${advice}${namespaceHint(text)}`);
 }
 
 export function isOverruled(vpa: Vpa, targets: Targets): boolean {
@@ -82,12 +83,12 @@ function workloadsIn({ owners }: Targets, namespace: string): Workload[] {
 }
 
 /** Snug's own messages write `namespace/name`, where kubectl's form has a kind. */
-function namespaceHint(text: string): string | undefined {
+function namespaceHint(text: string): string {
   const [prefix = '', name] = text.toLowerCase().split('/');
   const isKind =
-    [...SHORT_KINDS, ['job']].flat().some((kind) => [kind, `${kind}s`].includes(prefix)) ||
+    [...SHORT_KINDS, ['job', 'pod', 'po']].flat().some((kind) => [kind, `${kind}s`].includes(prefix)) ||
     prefix.includes('.');
-  return name && !isKind ? `If ${prefix} is a namespace, write ${name} -n ${prefix}` : undefined;
+  return name && !isKind ? `. If ${prefix} is a namespace, write ${name} -n ${prefix}` : '';
 }
 
 function requireOne(labels: string[]): void {
