@@ -8,7 +8,10 @@ describe('doubts about flags', () => {
   for (const [argument, expected] of [
     ['--recommendation-margin-fraction=1', /^$/],
     ['--recommendation-margin-fraction=15', /adds 1500%\. For 15%, write 0\.15\.$/],
+    ['--recommendation-margin-fraction=1.15', /adds 115%\. For 15%, write 0\.15\.$/],
+    ['--recommendation-margin-fraction=14.3', /For 14\.3%, write 0\.143\.$/],
     [`${MOST_MEMORY}=512Mi`, /^$/],
+    [`${MOST_MEMORY}=1288490188800m`, /^$/],
     [`${MOST_MEMORY}=512m`, /thousandths of a byte\. For mebibytes, write 512Mi\.$/],
     [`${MOST_MEMORY}=512`, /512 bytes\. For mebibytes, write 512Mi\.$/],
   ]) {
