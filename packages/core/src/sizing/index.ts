@@ -13,6 +13,7 @@ export {
   linesShortOfGrowth,
   shortLinesFor,
 } from './quota.ts';
+export { withResources } from './places.ts';
 export { QuotaTally } from './quota-tally.ts';
 export {
   annotationsAfterResize,

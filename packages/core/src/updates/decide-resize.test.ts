@@ -261,6 +261,75 @@ describe('resizing in place', () => {
     });
   }
 
+  const sized = (memory) => ({ requests: { memory }, limits: { memory } });
+  /** The verdict for a pod of an `app` and a `proxy`. Each list has a figure for each of the two. */
+  const verdictOfPair = ({ runs, asked = runs, targets, bounds, context, mode = 'InPlace', ...rest }) => {
+    const names = ['app', 'proxy'];
+    const containers = names.map((name, index) => ({ name, resources: sized(asked[index]) }));
+    const pair = pod('a', {
+      containers,
+      ready: !rest.killed,
+      conditions: rest.conditions,
+      annotations: { 'snug.vpa/resized-at': ago(10) },
+    });
+    pair.status.containerStatuses.forEach((status, index) => {
+      Object.assign(status, status.name === rest.killed && oomKilled().containerStatus);
+      status.resources = sized(runs[index]);
+    });
+    const recommendations = names.map((containerName, index) => {
+      const target = { memory: targets[index] };
+      return { containerName, target, lowerBound: target, upperBound: target, ...bounds };
+    });
+    const { kind, reason, message } = plan({
+      vpa: vpa({ mode, recommendations, annotations: rest.annotations, policy: { minReplicas: 1 } }),
+      pods: [pair],
+      settings: { gates },
+      sizingContextOf: () => ({ gates, ...context }),
+    }).verdicts[0];
+    return { outcome: `${kind} ${reason}`, message };
+  };
+
+  it('makes a slight cut at once, where the cure of an OOM kill waits on it', () => {
+    const verdict = verdictOfPair({
+      runs: ['512Mi', '1Gi'],
+      targets: ['720Mi', '900Mi'],
+      bounds: { lowerBound: { memory: '100Mi' }, upperBound: { memory: '2Gi' } },
+      killed: 'app',
+      context: quota({ 'requests.memory': '1700Mi' }, { 'requests.memory': '1536Mi' }),
+    });
+    assert.deepEqual(verdict, {
+      outcome: 'resize OutOfMemory',
+      message: 'proxy: memory 1Gi to 900Mi, memory limit 1Gi to 900Mi',
+    });
+  });
+
+  it('does not take growth back for a cut that the kubelet has refused', () => {
+    const { outcome } = verdictOfPair({
+      runs: ['256Mi', '1Gi'],
+      asked: ['376Mi', '500Mi'],
+      targets: ['800Mi', '500Mi'],
+      conditions: [
+        { type: 'PodResizeInProgress', status: 'True', reason: 'Error', message: 'below current usage' },
+      ],
+      context: quota({ 'requests.memory': '1400Mi' }, { 'requests.memory': '1400Mi' }),
+    });
+    assert.equal(outcome, 'wait ResizeInfeasible');
+  });
+
+  it('does not withdraw a cut that growth waits on, only to ask for it again', () => {
+    const { outcome } = verdictOfPair({
+      runs: ['256Mi', '1Gi'],
+      asked: ['256Mi', '800Mi'],
+      targets: ['600Mi', '800Mi'],
+      bounds: { lowerBound: { memory: '400Mi' }, upperBound: { memory: '2Gi' } },
+      conditions: [
+        { type: 'PodResizeInProgress', status: 'True', reason: 'Error', message: 'below current usage' },
+      ],
+      context: quota({ 'requests.memory': '1280Mi' }, { 'requests.memory': '1280Mi' }),
+    });
+    assert.equal(outcome, 'wait ResizeInfeasible');
+  });
+
   it('takes deferred CPU back to cure an OOM kill, once', () => {
     const size = (cpu, memory) => ({ requests: { cpu, memory }, limits: { cpu, memory } });
     const verdictAt = (asked) => {
