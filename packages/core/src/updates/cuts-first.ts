@@ -1,4 +1,4 @@
-import { containerStatus, type Pod } from '../api/index.ts';
+import { containerStatus, podCondition, type Pod } from '../api/index.ts';
 import { linesShortOfGrowth, withResources, type ContainerSizing } from '../sizing/index.ts';
 import { amountOf, RESOURCES, type Resource } from '../units/index.ts';
 import { resizesInPlace, sizeFor, type Assessment } from './assess.ts';
@@ -20,7 +20,9 @@ export function cutsFirst(whole: Assessment, situation: Situation): Assessment {
       short.some((line) => line.resource === resource) &&
       sizing.containers.some((container) => hasNewCut(pod, container, resource)),
   );
-  const cut = holdingGrowth(whole, held, situation);
+  // The quota has counted growth that is in the spec already, unless the node found it infeasible.
+  const isCounted = podCondition(pod, 'PodResizePending')?.reason !== 'Infeasible';
+  const cut = holdingGrowth(whole, held, situation, isCounted ? 'asked' : 'running');
   // The cut is due for the growth that waits on it, however slight it is by itself.
   return { ...cut, need: { ...need, changes: cut.need.changes } };
 }

@@ -330,6 +330,24 @@ describe('resizing in place', () => {
     assert.equal(outcome, 'wait ResizeInfeasible');
   });
 
+  for (const [reason, target, change] of [
+    ['Deferred', '1Gi', 'app: memory 512Mi to 1Gi, memory limit 512Mi to 1Gi; '],
+    ['Deferred', '1200Mi', 'app: memory 512Mi to 1Gi, memory limit 512Mi to 1Gi; '],
+    ['Infeasible', '1Gi', ''],
+  ]) {
+    it(`${change ? 'keeps' : 'drops'} ${reason} growth beside a later cut, with a target of ${target}`, () => {
+      const used = reason === 'Deferred' ? '2Gi' : '1536Mi';
+      const { message } = verdictOfPair({
+        runs: ['512Mi', '1Gi'],
+        asked: ['1Gi', '1Gi'],
+        targets: [target, '300Mi'],
+        conditions: [{ type: 'PodResizePending', status: 'True', reason }],
+        context: quota({ 'requests.memory': used }, { 'requests.memory': used }),
+      });
+      assert.equal(message, `${change}proxy: memory 1Gi to 300Mi, memory limit 1Gi to 300Mi`);
+    });
+  }
+
   it('takes deferred CPU back to cure an OOM kill, once', () => {
     const size = (cpu, memory) => ({ requests: { cpu, memory }, limits: { cpu, memory } });
     const verdictAt = (asked) => {
