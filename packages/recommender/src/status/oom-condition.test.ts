@@ -74,4 +74,9 @@ describe('OutOfMemory, where a policy is in the way', () => {
       ['OOMLimitNotManaged', undefined],
     );
   });
+
+  it('takes no template without a limit for a cure, as a LimitRange may give its pods one', () => {
+    const template = { spec: { containers: [{ name: 'app', resources: { requests: { cpu: '1' } } }] } };
+    assert.equal(reasonFor(CPU_ONLY, AT_LIMIT, [], template), 'OOMLimitNotManaged');
+  });
 });

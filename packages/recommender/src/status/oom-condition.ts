@@ -41,7 +41,10 @@ function findingFor(
   // A template tells the next pod's memory only where admission leaves that alone.
   const template = rules.resources.includes('memory') ? undefined : subject.workload?.template;
   const next = newestOf(pods) ?? (template && { metadata: { name }, spec: template.spec });
-  const needsPerson = !hasMoreRoom(next, name, oom, killedBytes);
+  // Where a template has no limit, a LimitRange may add the very one that was too low.
+  const isUnknown =
+    pods.length === 0 && oom.lastKill?.limitBytes !== 0 && !resourcesIn(next, name)?.limits?.memory;
+  const needsPerson = isUnknown || !hasMoreRoom(next, name, oom, killedBytes);
   const hasLimit = pods.some((pod) => resourcesIn(pod, name)?.limits?.memory);
   const isLimitFixed = hasLimit && rules.policy?.controlledValues === 'RequestsOnly';
   if (!rules.resources.includes('memory') && !needsPerson) return undefined;
