@@ -368,6 +368,24 @@ describe('resizing in place', () => {
     assert.equal(verdictAt(size('100m', '200Mi')).reason, 'ResizeDeferred');
   });
 
+  it('asks for no CPU again while the kubelet fails to give the memory', () => {
+    const size = (cpu, memory) => ({ requests: { cpu, memory }, limits: { cpu, memory } });
+    const killed = oomKilled();
+    const failed = pod('a', {
+      ...size('100m', '200Mi'),
+      ...killed,
+      containerStatus: { ...killed.containerStatus, resources: size('100m', '100Mi') },
+      conditions: [
+        { type: 'PodResizeInProgress', status: 'True', reason: 'Error', lastTransitionTime: ago(600) },
+      ],
+    });
+    const reasons = ['200Mi', '300Mi'].map((memory) => {
+      const target = vpa({ mode: 'InPlace', target: { cpu: '300m', memory } });
+      return plan({ vpa: target, pods: [failed], settings: { gates } }).verdicts[0].reason;
+    });
+    assert.deepEqual(reasons, ['ResizeInfeasible', 'OutOfMemory']);
+  });
+
   it('leaves out CPU that the API server finds beyond the node, to cure an OOM kill', () => {
     const size = (cpu, memory) => ({ requests: { cpu, memory }, limits: { cpu, memory } });
     const given = {
