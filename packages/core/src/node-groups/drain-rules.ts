@@ -55,16 +55,16 @@ export function fateOf(pod: Pod, context: DrainContext, spent: SpentDisruptions 
 
   const isSafe = annotationSays(pod, NODES_ANNOTATIONS.safeToEvict.key);
   if (isSafe === false) return { kind: 'blocks', why: 'it is annotated safe-to-evict: "false"' };
+  if (isTolerated(pod.spec, REMOVAL) && budgetsOf(pod, context).length > 0) {
+    const cause = `it has a disruption budget and tolerates the taint ${REMOVAL.key}, so it could come back`;
+    return { kind: 'blocks', why: cause };
+  }
   if (isExpendable(pod, context.settings)) {
     const why = budgetObjection(pod, context, spent);
     return why ? { kind: 'blocks', why, mayPass: true } : { kind: 'ends' };
   }
   const why = ownerObjection(pod, context) ?? systemObjection(pod, context) ?? storageObjection(pod, context);
   if (why && !isSafe) return { kind: 'blocks', why };
-  if (isTolerated(pod.spec, REMOVAL) && budgetsOf(pod, context).length > 0) {
-    const cause = `it has a disruption budget and tolerates the taint ${REMOVAL.key}, so it could come back`;
-    return { kind: 'blocks', why: cause };
-  }
   // No annotation gets an eviction past a budget, so a drain that would fail on one is not begun.
   const whyNotNow =
     budgetObjection(pod, context, spent) ??

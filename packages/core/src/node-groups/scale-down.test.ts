@@ -423,6 +423,11 @@ describe('a node at the edge of being unneeded', () => {
   for (const [name, options, budgets] of [
     ['an expendable pod whose budget is spent', { priority: -100 }, [budget(0)]],
     ['a pod with a budget that would come back', { tolerations: [{ operator: 'Exists' }] }, [budget(1)]],
+    [
+      'an expendable pod with a budget that would come back',
+      { priority: -100, tolerations: [{ operator: 'Exists' }] },
+      [budget(1)],
+    ],
     ['a pod that terminates for hours', { metadata: { deletionTimestamp: ago(-7200) } }, []],
   ]) {
     it(`is not drained in vain for ${name}`, () =>
