@@ -1,4 +1,5 @@
 import { availableAtMs, controllerOf, isFinished, isReady, isTerminating, keyOf } from '@snug/core/api';
+import { isUnschedulable } from '@snug/core/api';
 import type { OwnerReference, Pod, Workload } from '@snug/core/api';
 import type { ControllerHealth } from '@snug/core/node-groups';
 import { MINUTE_MS } from '@snug/core/units';
@@ -13,7 +14,7 @@ export class ReplicaHealth {
   private readonly podsOf: Index<Pod>;
   private readonly workloadsByUid: Index<Workload>;
   private readonly evicted = new Set<string | undefined>();
-  private moving: { pod: Pod; atMs: number }[] = [];
+  private moving: { pod: Pod; atMs: number; stuck: number }[] = [];
   /** By the controller's UID, until any pod or workload changes. A decision asks once for each pod. */
   private readonly known = new Map<string, ControllerHealth>();
 
@@ -33,7 +34,7 @@ export class ReplicaHealth {
   /** Evicted pods whose successors have no node yet. */
   get unplaced(): Pod[] {
     this.moving = this.moving.filter(
-      ({ pod, atMs }) => Date.now() - atMs < PLACEMENT_TIMEOUT_MS && !this.isReplaced(pod),
+      ({ pod, atMs, stuck }) => Date.now() - atMs < PLACEMENT_TIMEOUT_MS && !this.isReplaced(pod, stuck),
     );
     return this.moving.map(({ pod }) => pod);
   }
@@ -69,7 +70,8 @@ export class ReplicaHealth {
   noteEvicted(pod: Pod): void {
     this.known.clear();
     if (this.isStillThere(pod)) this.evicted.add(pod.metadata.uid);
-    this.moving.push({ pod, atMs: Date.now() });
+    const stuck = this.stuckSiblingsOf(pod);
+    this.moving.push({ pod, atMs: Date.now(), stuck });
     this.moving = this.moving.filter(({ atMs }) => Date.now() - atMs < PLACEMENT_TIMEOUT_MS);
   }
 
@@ -81,13 +83,26 @@ export class ReplicaHealth {
     return this.pods.get(keyOf(pod))?.metadata.uid === pod.metadata.uid;
   }
 
-  private isReplaced(pod: Pod): boolean {
+  /** The replicas that had no node before a drain evicted any. Waiting for those would fail every drain. */
+  private stuckSiblingsOf(pod: Pod): number {
+    const uid = controllerOf(pod)?.uid;
+    const earlier = this.moving.find(
+      (each) => controllerOf(each.pod)?.uid === uid && !this.isReplaced(each.pod, each.stuck),
+    );
+    if (earlier) return earlier.stuck;
+    const live = this.livePodsOf(uid);
+    // The cache may show this pod's own successor already.
+    const hasSuccessor = live.length >= (this.workloadsByUid(uid ?? '')[0]?.replicas ?? Infinity);
+    return Math.max(0, live.filter(isUnschedulable).length - Number(hasSuccessor));
+  }
+
+  private isReplaced(pod: Pod, stuck: number): boolean {
     const [owner] = this.workloadsByUid(controllerOf(pod)?.uid ?? '');
     if (!owner || owner.kind === 'DaemonSet') return true;
     const live = this.livePodsOf(owner.metadata.uid);
     const bound = live.filter(({ spec }) => spec.nodeName).length;
     return REPLICATING_KINDS.has(owner.kind)
-      ? bound >= (owner.replicas ?? 0)
+      ? bound + stuck >= (owner.replicas ?? 0)
       : bound === live.length && !this.isStillThere(pod);
   }
 
