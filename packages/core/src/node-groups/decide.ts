@@ -8,7 +8,7 @@ import { explainUnplaced } from './explain-unplaced.ts';
 import { leavingNodes, stayingMembers } from './group.ts';
 import { awaitsGpus, isInService, isStarting } from './node-state.ts';
 import { packOrders } from './pack-orders.ts';
-import { packPending } from './pack-pending.ts';
+import { comingNodeName, packPending } from './pack-pending.ts';
 import { pack } from './packing.ts';
 import { ScaleDownPlanner, type NodeVerdict } from './scale-down.ts';
 import { planScaleUp, type Growth } from './scale-up.ts';
@@ -101,7 +101,7 @@ function imagineComingNodes(group: GroupState, { snapshot, settings, nowMs }: Si
   for (const { nodeName } of starting) snapshot.removeNode(nodeName);
   const coming = starting.length + group.awaited;
   for (let index = 0; index < coming && group.template; index++) {
-    snapshot.imagineNode(group.template, `coming:${group.id}:${index}`);
+    snapshot.imagineNode(group.template, comingNodeName(group, index));
   }
   return coming;
 }

@@ -49,6 +49,40 @@ describe('scale-up', () => {
     ['leaves out pods that fit a present node', { a: 2 }, { pods: large, nodes: [node('other')] }],
     ['counts nodes on order', { a: 3 }, { pods: large, groups: [group('a', { targetSize: 2, awaited: 2 })] }],
     [
+      'orders no more for a pod whose node on order another pod could take',
+      {},
+      {
+        pods: [pod('any', { cpu: '3' }), pod('choosy', { cpu: '3', nodeSelector: { pool: 'a' } })],
+        groups: [
+          group('a', { targetSize: 1, awaited: 1, shape: { labels: { pool: 'a' } } }),
+          group('b', { targetSize: 1, awaited: 1 }),
+        ],
+      },
+    ],
+    [
+      'nor for a pod that only the larger node on order holds',
+      {},
+      {
+        pods: [pod('small', { cpu: '2' }), pod('large', { cpu: '3' })],
+        groups: [
+          group('a', { targetSize: 1, awaited: 1 }),
+          group('b', { targetSize: 1, awaited: 1, shape: { cpu: '2' } }),
+        ],
+      },
+    ],
+    [
+      'and takes no pod off a node on order to make room for others',
+      { c: 2 },
+      {
+        pods: [pod('large', { cpu: '4' }), ...pending(2, { cpu: '2' })],
+        groups: [
+          group('a', { maxSize: 1, targetSize: 1, awaited: 1 }),
+          group('b', { maxSize: 1, targetSize: 1, awaited: 1, shape: { cpu: '1' } }),
+          group('c', { shape: { cpu: '2' } }),
+        ],
+      },
+    ],
+    [
       'counts a node that is starting',
       { a: 3 },
       { pods: large, nodes: [node('new', starting)], groups: [group('a', { nodes: ['new'] })] },
