@@ -1,5 +1,6 @@
 import { NODES_ANNOTATIONS } from '../annotations/index.ts';
-import { controllerOf, isTerminating, keyOf, namespaceOf, type Pod } from '../api/index.ts';
+import { controllerOf, isTerminating, keyOf, namespaceOf } from '../api/index.ts';
+import type { Pod, PodDisruptionBudget } from '../api/index.ts';
 import { effectiveRequests, findPlace, nodeRefusal, totalRequests } from '../fit/index.ts';
 import type { FitSnapshot, Requests } from '../fit/index.ts';
 import { contestedQuota } from '../sizing/index.ts';
@@ -66,9 +67,13 @@ export function nextDrainStep(
       needsRoom(pod) &&
       ['moves', 'blocks'].includes(fateOf(pod, context).kind),
   );
+  // Among expendable pods, room was found only for those whose budget must recover.
+  const rationed = rationedByBudget(pods, context);
+  const mustYield = (pod: Pod): boolean =>
+    !needsRoom(pod) && (hasPodToMove || (rationed.size > 0 && !rationed.has(pod)));
   const steps = largestFirst(pods)
     .flatMap((pod) => stepFor(pod, plan, stepContext) ?? [])
-    .filter((step) => !(hasPodToMove && step.kind === 'evict' && !needsRoom(step.pod)));
+    .filter((step) => !(step.kind === 'evict' && mustYield(step.pod)));
   const first = (isWanted: (step: DrainStep) => boolean): DrainStep | undefined => steps.find(isWanted);
   return (
     first(({ kind }) => kind === 'abort') ??
@@ -77,6 +82,19 @@ export function nextDrainStep(
     // Daemons go last: the other pods may need them while they shut down.
     first(({ kind }) => kind === 'wait') ??
     steps[0] ?? { kind: 'drained' }
+  );
+}
+
+/** The expendable pods that are still to be evicted, under a budget that does not let them all go now. */
+function rationedByBudget(pods: readonly Pod[], context: DrainContext): Set<Pod> {
+  const covered = new Map<PodDisruptionBudget, Pod[]>();
+  for (const pod of pods) {
+    if (isTerminating(pod) || !isExpendable(pod, context.settings)) continue;
+    if (!['ends', 'blocks'].includes(fateOf(pod, context).kind)) continue;
+    for (const budget of budgetsOf(pod, context)) covered.set(budget, [...(covered.get(budget) ?? []), pod]);
+  }
+  return new Set(
+    [...covered].flatMap(([{ status }, own]) => (own.length > (status?.disruptionsAllowed ?? 0) ? own : [])),
   );
 }
 

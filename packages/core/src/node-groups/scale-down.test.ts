@@ -290,6 +290,10 @@ describe("a drain's next step", () => {
   const agent = daemon('agent', { on: 'a' });
   const tolerant = pod('again', { on: 'a', tolerations: [{ operator: 'Exists' }] });
   const taints = [{ key: 'ToBeDeletedByClusterAutoscaler', effect: 'NoSchedule' }];
+  const fillers = [
+    pod('web', { on: 'a', app: 'batch', cpu: '3', priority: -100 }),
+    pod('small', { on: 'a', priority: -100 }),
+  ];
   const underQuota = (cpu) => ({
     unplaced: [pod('last', { cpu: '1' })],
     awaitsSuccessor: () => true,
@@ -316,6 +320,14 @@ describe("a drain's next step", () => {
       'evict web',
       [large],
       { unplaced: [pod('last', { cpu: '3', priority: -100 })] },
+    ],
+    ['evicts the largest expendable pod first', 'evict web', fillers, { budgets: [budget(1)] }],
+    ['but not while a budget waits for the successor of another', 'wait', fillers, { budgets: [budget(0)] }],
+    [
+      'or will have to',
+      'evict second',
+      [...fillers, pod('second', { on: 'a', priority: -100 })],
+      { budgets: [budget(1)] },
     ],
     [
       'spares a daemon that asks for it',
@@ -373,7 +385,7 @@ describe("a drain's next step", () => {
       const plan = {
         nodeName: 'a',
         needsDrain: true,
-        plannedPods: new Set(['web', 'small', 'agent']),
+        plannedPods: new Set(['web', 'small', 'second', 'agent']),
         triedDaemons: new Set(),
       };
       const step = nextDrainStep(
