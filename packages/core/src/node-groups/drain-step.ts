@@ -67,10 +67,14 @@ export function nextDrainStep(
       needsRoom(pod) &&
       ['moves', 'blocks'].includes(fateOf(pod, context).kind),
   );
+  // A StatefulSet makes the successor only once the pod has gone, and that successor may be unable to preempt.
+  const isRoomOwed = leaving.some((pod) =>
+    stepContext.unplaced.some(({ metadata }) => metadata.uid === pod.metadata.uid),
+  );
   // Among expendable pods, room was found only for those whose budget must recover.
   const rationed = rationedByBudget(pods, context);
   const mustYield = (pod: Pod): boolean =>
-    !needsRoom(pod) && (hasPodToMove || (rationed.size > 0 && !rationed.has(pod)));
+    !needsRoom(pod) && (hasPodToMove || isRoomOwed || (rationed.size > 0 && !rationed.has(pod)));
   const steps = largestFirst(pods)
     .flatMap((pod) => stepFor(pod, plan, stepContext) ?? [])
     .filter((step) => !(step.kind === 'evict' && mustYield(step.pod)));

@@ -365,6 +365,17 @@ describe("a drain's next step", () => {
       [large, pod('small', { on: 'a', priority: -100 })],
       { unplaced: [pod('last', { cpu: '2001m' })] },
     ],
+    [
+      'also while a pod must end before its successor is made',
+      'wait',
+      [pod('last', { on: 'a', metadata: { deletionTimestamp: ago(0) } }), fillers[1]],
+      { unplaced: [pod('last')] },
+    ],
+    [
+      'and not once that successor is placed',
+      'evict small',
+      [pod('last', { on: 'a', metadata: { deletionTimestamp: ago(0) } }), fillers[1]],
+    ],
     ['waits for a budget', 'wait', [web], { budgets: [budget(0)] }],
     ['waits when the room elsewhere has gone', 'wait', [web], { nodes: [node('a', { taints })] }],
     ['gives up when a pod arrived late', 'abort', [web, pod('late', { on: 'a' })]],
