@@ -1,5 +1,12 @@
-import { availableAtMs, controllerOf, isFinished, isReady, isTerminating, keyOf } from '@snug/core/api';
-import { isUnschedulable } from '@snug/core/api';
+import {
+  availableAtMs,
+  controllerOf,
+  isFinished,
+  isReady,
+  isTerminating,
+  isUnschedulable,
+  keyOf,
+} from '@snug/core/api';
 import type { OwnerReference, Pod, Workload } from '@snug/core/api';
 import type { ControllerHealth } from '@snug/core/node-groups';
 import { MINUTE_MS } from '@snug/core/units';

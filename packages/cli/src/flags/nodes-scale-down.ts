@@ -19,7 +19,7 @@ export const SCALE_DOWN_FLAGS = {
   'scale-down-unready-time': flag.duration('20m', 'The same for an unready node', COUNT),
   'unremovable-node-recheck-timeout': flag.duration(
     '5m',
-    'How long a node is left alone after its removal failed',
+    'How long a node is left alone after its removal failed; longer when drains keep evicting pods in vain',
     COUNT,
   ),
   'scale-down-delay-after-add': flag.duration('10m', 'No removal starts this soon after a scale-up', COUNT),

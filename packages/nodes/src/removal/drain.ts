@@ -30,6 +30,7 @@ export class Drain implements DrainPlan {
   readonly triedDaemons = new Set<string | undefined>();
   readonly nodeName: string;
   readonly needsDrain: boolean;
+  hasCostPods = false;
   private readonly nodeUid: string | undefined;
   private startMs = Infinity;
   private lastProgressMs = Infinity;
@@ -113,6 +114,7 @@ export class Drain implements DrainPlan {
     if (isDaemon) this.triedDaemons.add(pod.metadata.uid);
     const refusal = await (isDaemon ? evictor.evictOutsideBudget(pod) : evictor.evict(pod));
     if (!refusal) reporter.evicted(pod);
+    this.hasCostPods ||= !refusal;
     return isDaemon ? undefined : refusal;
   }
 

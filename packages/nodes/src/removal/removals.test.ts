@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { mock } from 'node:test';
 import { GroupHistory, readRemovalNote, REMOVAL_TAINT, writeRecord } from '@snug/core/node-groups';
+import { MINUTE_MS } from '@snug/core/units';
 import { node, pod, snapshotOf } from '../../../../test/fixtures/fit-examples.ts';
-import { group, SETTINGS } from '../../../../test/fixtures/node-groups-examples.ts';
+import { group, SETTINGS, situation } from '../../../../test/fixtures/node-groups-examples.ts';
 import { NodeMarks } from '../node-marks.ts';
 import { ProviderBusy } from '../providers/provider.ts';
 import { Candidates } from './candidates.ts';
@@ -35,6 +36,7 @@ function world({ refuses = (name, _patch) => name === 'locked', shape = {}, sett
   const troubles = [];
   const reporter = {
     removing() {},
+    evicted() {},
     removed() {},
     providerBusy() {},
     removalFailed: ({ metadata }, _group, why) => troubles.push(`${metadata.name}: ${why}`),
@@ -45,8 +47,10 @@ function world({ refuses = (name, _patch) => name === 'locked', shape = {}, sett
   const provider = { survey: async () => ({ groups: [pool] }), remove: mock.fn(async () => {}) };
   const view = { nodes: [], pending: [], feed: { nodes: cache }, podsOn: () => [], drainContext: () => ({}) };
   const history = new GroupHistory(SETTINGS);
+  const evictor = {};
   const removals = new Removals({
     kube,
+    evictor,
     marks,
     reporter,
     settings: { ...SETTINGS, taintDelayMs: 0, ...settings },
@@ -57,6 +61,7 @@ function world({ refuses = (name, _patch) => name === 'locked', shape = {}, sett
   const { hosts } = snapshotOf([...nodes.values()]);
   return {
     removals,
+    evictor,
     candidates: new Candidates(cache, marks, removals),
     history,
     pool,
@@ -226,6 +231,52 @@ describe('a removal that the provider did not carry out', () => {
     assert.equal(await holdAfter(60_000), undefined);
     assert.match(await holdAfter(-1), /updating/);
   });
+});
+
+describe('a drain that fails again and again', () => {
+  /** The minutes for which the node is left alone after each failure. */
+  async function waitsAfter(drains) {
+    let nowMs = Date.now();
+    const clock = mock.method(Date, 'now', () => nowMs);
+    const { removals, verdicts, view, evictor, replace } = world({
+      refuses: () => false,
+      settings: { recheckMs: 8 * MINUTE_MS },
+    });
+    const cheap = (name) => pod(name, { on: 'open', priority: -100 });
+    view.drainContext = () => situation({});
+    view.health = { wasEvicted: () => false };
+    const waits = [];
+    try {
+      for (const drain of drains) {
+        if (drain === 'new node') replace('open');
+        const latecomer = () => (view.podsOn = () => [cheap('late')]);
+        view.podsOn = () => [cheap('planned')];
+        evictor.evict = async () => void latecomer();
+        const host = { name: 'open', node: view.feed.nodes.get('open') };
+        await removals.start([{ ...verdicts[1], host }]);
+        if (drain === 'harmless') latecomer();
+        await removals.advance();
+        const failedAtMs = nowMs;
+        while (removals.failedLately.has('open')) nowMs += MINUTE_MS;
+        waits.push((nowMs - failedAtMs) / MINUTE_MS - 1);
+      }
+    } finally {
+      clock.mock.restore();
+    }
+    return waits;
+  }
+
+  for (const [title, drains, expected] of [
+    [
+      'waits twice as long each time that it costs a pod, up to a day',
+      Array(10).fill('evicts'),
+      [8, 16, 32, 64, 128, 256, 512, 1024, 1440, 1440],
+    ],
+    ['waits no longer for one that costs none', ['evicts', 'harmless', 'harmless', 'evicts'], [8, 8, 8, 16]],
+    ['starts afresh on a new node of that name', ['evicts', 'evicts', 'new node'], [8, 16, 8]],
+  ]) {
+    it(title, async () => assert.deepEqual(await waitsAfter(drains), expected));
+  }
 });
 
 describe('a new node with the name of an old one', () => {

@@ -8,6 +8,7 @@ import { surplusOf, type GroupBook } from '../group-book.ts';
 import type { NodeMarks } from '../node-marks.ts';
 import { ProviderBusy, type Provider } from '../providers/provider.ts';
 import { Drain, type DrainParts } from './drain.ts';
+import { Failures } from './failures.ts';
 
 export interface RemovalParts extends DrainParts {
   provider: Provider;
@@ -26,9 +27,11 @@ const DEPARTURE_TIMEOUT_MS = 15 * MINUTE_MS;
  */
 export class Removals {
   private readonly drains = new Map<string, { drain: Drain; groupId: string; retryAtMs: number }>();
-  private readonly failures = new Map<string, { why: string; atMs: number }>();
+  private readonly failures: Failures;
 
-  constructor(private readonly parts: RemovalParts) {}
+  constructor(private readonly parts: RemovalParts) {
+    this.failures = new Failures(parts.settings.recheckMs);
+  }
 
   get underWay(): Situation['removals'] {
     const noted = this.parts.view.nodes.filter((node) => noteOn(node)?.stage === 'asked');
@@ -39,13 +42,9 @@ export class Removals {
   }
 
   get failedLately(): Situation['failedRemovals'] {
-    const { settings, view } = this.parts;
-    for (const [name, { atMs }] of this.failures) {
-      const node = view.feed.nodes.get(name);
-      // The provider's words are still needed while its answer is in doubt.
-      if (Date.now() - atMs > settings.recheckMs && !(node && noteOn(node))) this.failures.delete(name);
-    }
-    return new Map([...this.failures].map(([name, { why }]) => [name, why]));
+    const { nodes } = this.parts.view.feed;
+    const isInDoubt = (node: Node): boolean => noteOn(node) !== undefined;
+    return this.failures.recent((name) => nodes.get(name), isInDoubt, Date.now());
   }
 
   /** Whether the node has the removal taint for a reason. */
@@ -122,7 +121,8 @@ export class Removals {
         if (obstacle) state = drain.veto ? { kind: 'failed', why: drain.veto } : drain.stuck(obstacle);
         removal.retryAtMs = Date.now() + this.parts.retryMs;
       }
-      if (state.kind === 'failed') await this.fail(node, groupId, state.why);
+      if (state.kind === 'failed')
+        await this.fail(node, groupId, state.why, drain.hasCostPods && !drain.veto);
     }
   }
 
@@ -162,7 +162,7 @@ export class Removals {
       }
       // The provider may have acted all the same, so the node stays drained until `settle` knows.
       this.drains.delete(name);
-      this.failures.set(name, { why, atMs: Date.now() });
+      this.failures.note(node, why, Date.now());
       return undefined;
     }
     this.drains.delete(name);
@@ -186,7 +186,7 @@ export class Removals {
       return false;
     } else {
       await provider.forgetRemoval?.(node);
-      const why = this.failures.get(node.metadata.name)?.why ?? 'the provider did not remove it';
+      const why = this.failures.whyOf(node.metadata.name) ?? 'the provider did not remove it';
       if (note.wasDrained) book.historyOf(group.id).noteRefusedRemoval(why, Date.now());
       await this.fail(node, group.id, why);
     }
@@ -201,11 +201,11 @@ export class Removals {
     reporter.removed(node, groupId);
   }
 
-  private async fail(node: Node, groupId: string, why: string): Promise<void> {
+  private async fail(node: Node, groupId: string, why: string, hasCostPods = false): Promise<void> {
     const { marks, book, reporter } = this.parts;
     const { name } = node.metadata;
     this.drains.delete(name);
-    this.failures.set(name, { why, atMs: Date.now() });
+    this.failures.note(node, why, Date.now(), hasCostPods);
     book.historyOf(groupId).note('failure', Date.now());
     reporter.removalFailed(node, groupId, why);
     await marks.trySet(name, { taint: null, annotations: { [NOTE_KEY]: null } });
