@@ -143,6 +143,19 @@ describe('a checkpoint', () => {
     assert.equal(later.recommend(START_MS + 8 * DAY_MS)[0].memory.target, 250 * MIB);
   });
 
+  it('keeps OOM evidence whose last kill was stored without its limit', () => {
+    const oom = {
+      floors: [{ cause: 'kill', bytes: 644245094, failedBytes: 512 * MIB, untilMs: START_MS + 8 * DAY_MS }],
+      lastKill: { timeMs: START_MS, requestBytes: 256 * MIB },
+      killedSize: { requestBytes: 256 * MIB, limitBytes: 512 * MIB },
+    };
+    const model = new VpaModel(VPA, DEFAULT_SETTINGS);
+    const content = saveCheckpoint(model, 'app', feed(model, START_MS - DAY_MS, 1, 10, 100));
+    const { annotations } = content.metadata;
+    annotations[STATE] = JSON.stringify({ ...JSON.parse(annotations[STATE]), oom });
+    assert.deepEqual(throughJson(restored(content, DEFAULT_SETTINGS, START_MS).container('app').oom), oom);
+  });
+
   // Ninety days take the weights to 2^90 of their face value.
   for (const [from, to, hasState] of [
     [1440, 1, true],
