@@ -587,25 +587,40 @@ describe('the tolerance for a resize', () => {
   const mode = 'InPlaceOrRecreate';
   const WAIT = 'wait ToleranceReached';
 
-  for (const [resource, expected] of [
-    ['memory', RESIZE],
-    ['cpu', WAIT],
+  const CONDITIONS = {
+    deferred: ['PodResizePending', 'Deferred'],
+    failed: ['PodResizeInProgress', 'Error'],
+    infeasible: ['PodResizePending', 'Infeasible'],
+  };
+  const stuck = (state, resource, name) => {
+    const result = resizing(...CONDITIONS[state], { secondsAgo: 300, name });
+    Object.assign(result.spec.containers[0], restarting(resource).container);
+    return result;
+  };
+
+  for (const [state, resource, expected] of [
+    ['deferred', 'memory', RESIZE],
+    ['deferred', 'cpu', WAIT],
+    ['failed', 'memory', RESIZE],
+    ['failed', 'cpu', WAIT],
+    ['infeasible', 'cpu', RESIZE],
   ]) {
-    it(`is ${expected === WAIT ? '' : 'not '}used up by deferred CPU, where ${resource} restarts the container`, () => {
-      const deferred = resizing('PodResizePending', 'Deferred');
-      Object.assign(deferred.spec.containers[0], restarting(resource).container);
-      assert.equal(outcomes({ vpa: vpa({ mode }), pods: [deferred, pod('b')] })[1], expected);
+    it(`is ${expected === WAIT ? '' : 'not '}used up by ${state} CPU, where ${resource} restarts the container`, () => {
+      const all = [stuck(state, resource, 'a'), pod('b', restarting(resource))];
+      assert.equal(outcomes({ vpa: vpa({ mode: 'InPlace' }), pods: all, settings: { gates } })[1], expected);
     });
   }
 
-  it('lets one of two stuck resizes that would restart become an eviction', () => {
-    const stuck = ['a', 'b'].map((name) => {
-      const deferred = resizing('PodResizePending', 'Deferred', { secondsAgo: 300, name });
-      Object.assign(deferred.spec.containers[0], restarting('cpu').container);
-      return deferred;
+  for (const states of [
+    ['deferred', 'deferred'],
+    ['failed', 'failed'],
+    ['failed', 'deferred'],
+  ]) {
+    it(`lets one of two resizes that would restart become an eviction: ${states.join(' and ')}`, () => {
+      const all = [stuck(states[0], 'cpu', 'a'), stuck(states[1], 'cpu', 'b'), done];
+      assert.deepEqual(outcomes({ vpa: vpa({ mode }), pods: all }), [EVICT, WAIT, FINE]);
     });
-    assert.deepEqual(outcomes({ vpa: vpa({ mode }), pods: [...stuck, done] }), [EVICT, WAIT, FINE]);
-  });
+  }
 
   const large = { requests: { cpu: '4' } };
   const pending = pendingPod('z', { cpu: '300m' });

@@ -14,7 +14,7 @@ import { belongsToNode, ROLLOUT_POD_LABEL } from '../fit/index.ts';
 import { SECOND_MS } from '../units/index.ts';
 import { firstGap, isSurplus, ordinalObstacle, ordinalOf } from './ordinals.ts';
 import { createdMs, runsToCompletion, uidOf } from './pod-state.ts';
-import { awaitsRestart, resizeStateOf } from './resize-state.ts';
+import { awaitsRestart, resizeStateOf, type ResizeState } from './resize-state.ts';
 import type { Situation } from './snapshot.ts';
 import type { Obstacle } from './verdict.ts';
 
@@ -43,8 +43,8 @@ export class ReplicaGroup {
   private readonly undisturbed: Set<Pod>;
   /** The same, and those whose resize is left to the kubelet. */
   private readonly steady: Set<Pod>;
-  /** Ready, and disturbed only by a deferred resize that may restart a container. */
-  private readonly deferred: Set<Pod>;
+  /** Ready, and disturbed only by a deferred or failed resize that may yet restart a container. */
+  private readonly stalled: Set<Pod>;
   private readonly budgetsByLabels = new Map<string, PodDisruptionBudget[]>();
   private available: number;
   private planned = 0;
@@ -80,12 +80,9 @@ export class ReplicaGroup {
     this.replicas = (runsToCompletion(first) ? undefined : owners[0]?.replicas) ?? seen;
     this.steady = new Set(this.live.filter((pod) => !touched.has(uidOf(pod))));
     this.undisturbed = new Set([...this.steady].filter((pod) => !isResizing(pod, nowMs)));
-    this.deferred = new Set(
+    this.stalled = new Set(
       [...this.steady].filter(
-        (pod) =>
-          !this.undisturbed.has(pod) &&
-          isReady(pod) &&
-          resizeStateOf(pod, nowMs)?.reason === 'ResizeDeferred',
+        (pod) => !this.undisturbed.has(pod) && isReady(pod) && isRetried(resizeStateOf(pod, nowMs)),
       ),
     );
     this.available = [...this.undisturbed].filter(isReady).length;
@@ -147,8 +144,8 @@ export class ReplicaGroup {
   toleranceObstacle(pod: Pod): Obstacle | undefined {
     if (!this.undisturbed.has(pod) && !isReady(pod)) return undefined;
     const allowed = allowedDisruptions(this.replicas, this.situation.settings.evictionTolerance);
-    // Deferred resizes may all restart at once as it is. Counted against one another, none would ever be mended.
-    const peers = this.deferred.has(pod) ? this.deferred.size : 0;
+    // Stalled resizes may all restart at once as it is. Counted against one another, none would ever be mended.
+    const peers = this.stalled.has(pod) ? this.stalled.size : 0;
     const up = isReady(pod) ? this.available + peers : this.undisturbed.size;
     const upAfterwards = up - (this.undisturbed.has(pod) || peers > 0 ? 1 : 0);
     if (upAfterwards >= this.replicas - allowed) return undefined;
@@ -173,7 +170,7 @@ export class ReplicaGroup {
     this.planned++;
     this.ordinalGap = undefined;
     this.steady.delete(pod);
-    this.deferred.delete(pod);
+    this.stalled.delete(pod);
     if (this.undisturbed.delete(pod) && isReady(pod)) this.available--;
   }
 }
@@ -196,6 +193,11 @@ function hasOtherArgoRevision(pod: Pod, all: readonly Pod[]): boolean {
 
 /** A resize that only waits disturbs nothing, unless it may restart a container at any moment. */
 function isResizing(pod: Pod, nowMs: number): boolean {
-  const reason = resizeStateOf(pod, nowMs)?.reason;
-  return reason === 'ResizeInProgress' || (reason === 'ResizeDeferred' && awaitsRestart(pod));
+  const state = resizeStateOf(pod, nowMs);
+  return state?.reason === 'ResizeInProgress' || (isRetried(state) && awaitsRestart(pod));
+}
+
+/** A kubelet gives up only on a size that its node could never hold. */
+function isRetried(state: ResizeState | undefined): boolean {
+  return state?.reason === 'ResizeDeferred' || state?.hasFailed === true;
 }
