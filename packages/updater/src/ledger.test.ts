@@ -21,6 +21,39 @@ describe('the ledger', () => {
     assert.deepEqual([evicted(), ledger.pendingReplacements], [['p0'], 1]);
   });
 
+  const UNCHANGED = 'ReplacementUnchanged';
+  for (const [name, target, requests, expected] of [
+    ['has turned downwards', { cpu: '50m', memory: '50Mi' }, undefined, undefined],
+    ['is back at the old size', { cpu: '100m', memory: '100Mi' }, undefined, undefined],
+    ['has turned for CPU, and gone for memory', { cpu: '50m' }, { cpu: '50m', memory: '100Mi' }, undefined],
+    ['is the same', { cpu: '300m', memory: '300Mi' }, { cpu: '50m', memory: '50Mi' }, UNCHANGED],
+    [
+      'has only moved a little',
+      { cpu: '290m', memory: '310Mi' },
+      { cpu: '100m', memory: '100Mi' },
+      UNCHANGED,
+    ],
+    [
+      'still asks for more memory',
+      { cpu: '50m', memory: '300Mi' },
+      { cpu: '50m', memory: '100Mi' },
+      UNCHANGED,
+    ],
+  ]) {
+    it(`finds ${expected ?? 'no fault'} for a replacement that has not grown, where the target ${name}`, () => {
+      const ledger = new Ledger({ book() {}, release() {} }, DEFAULT_UPDATE_SETTINGS);
+      const before = {
+        vpa: vpa({ target: { cpu: '300m', memory: '300Mi' } }),
+        pods: pods(2, { requests: { cpu: '100m', memory: '100Mi' } }),
+      };
+      ledger.begin('web', plan(before).verdicts[0], before, NOW);
+      const annotations = { vpaObservedContainers: 'app' };
+      const replacement = pod('new', { ready: false, requests: requests ?? target, annotations });
+      const after = { vpa: vpa({ target }), pods: [before.pods[1], replacement] };
+      assert.equal(ledger.follow('web', after, NOW).failure?.reason, expected);
+    });
+  }
+
   it('awaits the outcome of an unanswered eviction for as long as the watch is broken', () => {
     const ledger = new Ledger({ book() {}, release() {} }, DEFAULT_UPDATE_SETTINGS);
     const frozen = { vpa: vpa(), pods: pods(2) };

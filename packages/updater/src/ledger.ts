@@ -1,6 +1,7 @@
 import { keyOf, namespaceOf, type Pod } from '@snug/core/api';
 import type { FitSnapshot } from '@snug/core/fit';
 import type { Failure } from '@snug/core/holds';
+import { sizePod } from '@snug/core/sizing';
 import {
   adoptReplacements,
   beginAction,
@@ -78,7 +79,12 @@ export class Ledger {
     const page = this.pages.get(key);
     if (!page) return undefined;
     const byUid = podsByUid(snapshot);
-    const { open, failure } = followActions(page.inFlight, populationOf(snapshot), this.settings, nowMs);
+    const { open, failure } = followActions(
+      page.inFlight,
+      populationOf(snapshot, this.settings),
+      this.settings,
+      nowMs,
+    );
     page.inFlight = open;
     if (failure && !page.failure) Object.assign(page, { failure, failedAtMs: nowMs });
     this.followBookings(page, byUid);
@@ -99,7 +105,7 @@ export class Ledger {
   begin(key: string, action: Action, snapshot: UpdateSnapshot, nowMs: number): void {
     const page = this.pageOf(key);
     const uid = uidOf(action.pod);
-    const begun = beginAction(action, populationOf(snapshot), nowMs, page.inFlight);
+    const begun = beginAction(action, populationOf(snapshot, this.settings), nowMs, page.inFlight);
     page.inFlight = [...page.inFlight.filter((open) => open !== begun.displaced), begun];
     if (action.kind === 'resize' || !action.nodeName) return;
     this.followBookings(page, podsByUid(snapshot));
@@ -190,13 +196,16 @@ export class Ledger {
   }
 }
 
-function populationOf({ pods, target, overruledBy, isNodeGone }: UpdateSnapshot): Population {
+function populationOf(snapshot: UpdateSnapshot, { gates }: UpdateSettings): Population {
+  const { vpa, pods, target, overruledBy, isNodeGone, sizingContextOf } = snapshot;
   return {
     pods,
     replicas: overruledBy ? 0 : target?.replicas,
     minReadySeconds: target?.minReadySeconds,
     isRollingOut: target?.rollingOut,
     isNodeGone,
+    containersOf: (pod) =>
+      sizePod(pod, vpa, sizingContextOf?.(pod) ?? { gates }, { kind: 'replacement' }).containers,
   };
 }
 

@@ -1,5 +1,5 @@
 import { isLive, isReady, type Pod } from '../api/index.ts';
-import { boostedContainers, observedContainers } from '../sizing/index.ts';
+import { boostedContainers, observedContainers, type ContainerSizing } from '../sizing/index.ts';
 import { SECOND_MS } from '../units/index.ts';
 import { createdMs, runsToCompletion, uidOf } from './pod-state.ts';
 import { groupKeyOf } from './replica-group.ts';
@@ -19,6 +19,8 @@ export interface InFlight {
   groupKey: string;
   atMs: number;
   changes: readonly Change[];
+  /** The sizing from which the changes came. */
+  containers?: readonly ContainerSizing[];
   /** The pod still had a startup boost. */
   wasBoosted?: boolean;
   /** The VPA's pods at that moment: any other is a replacement. */
@@ -51,6 +53,8 @@ export interface Population {
   minReadySeconds?: number;
   isRollingOut?: boolean;
   isNodeGone?: (nodeName: string) => boolean;
+  /** A pod's containers, sized by the present recommendation. */
+  containersOf?: (pod: Pod) => readonly ContainerSizing[];
 }
 
 export function beginAction(
@@ -68,6 +72,7 @@ export function beginAction(
     groupKey: groupKeyOf(pod),
     atMs: nowMs,
     changes,
+    containers: action.sizing?.containers,
     wasBoosted: boostedContainers(pod).length > 0,
     knownUids,
     displaced:

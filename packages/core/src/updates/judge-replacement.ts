@@ -1,6 +1,6 @@
 import { allContainers, isLive, isTerminating, type Pod } from '../api/index.ts';
 import type { Failure } from '../holds/index.ts';
-import { boostedContainers, observedContainers } from '../sizing/index.ts';
+import { boostedContainers, observedContainers, type ContainerSizing } from '../sizing/index.ts';
 import { amountOf, SECOND_MS } from '../units/index.ts';
 import { overwriteOf } from './back-off.ts';
 import type { InFlight, Population } from './in-flight.ts';
@@ -23,13 +23,17 @@ export function judgeReplacement(action: InFlight, pod: Pod, population: Populat
   if (observedContainers(pod) !== undefined) {
     const movedAsPlanned = (change: Change): boolean =>
       ((actual(change) ?? 0) - (change.from ?? 0)) * (change.to - (change.from ?? 0)) > 0;
+    if (changes.some(movedAsPlanned)) return undefined;
+    const present = population.containersOf?.(pod);
+    const wanted = changes.filter((change) => !hasTargetTurned(change, action.containers, present));
+    if (wanted.length === 0 && changes.length > 0) return undefined;
     // A startup boost hides a cut in CPU until it comes off.
     const isHidden = ({ container, resource, from = 0, to }: Change): boolean =>
       resource === 'cpu' && to < from && boostedContainers(pod).includes(container);
-    const shown = changes.filter((change) => !isHidden(change));
+    const shown = wanted.filter((change) => !isHidden(change));
     // From a pod that was boosted itself, that cut is always planned, and proves nothing.
-    const trustsHidden = shown.length < changes.length && (shown.length === 0 || !action.wasBoosted);
-    if (trustsHidden || changes.some(movedAsPlanned)) return undefined;
+    const trustsHidden = shown.length < wanted.length && (shown.length === 0 || !action.wasBoosted);
+    if (trustsHidden) return undefined;
     return {
       reason: 'ReplacementUnchanged',
       message: `Pod ${name} came through admission no nearer to its target than the pod that it replaced.`,
@@ -49,6 +53,20 @@ export function judgeReplacement(action: InFlight, pod: Pod, population: Populat
     message: `Something, probably another webhook, undid admission's patch of container ${containers.join(' and ')} in pod ${name}.`,
     containers,
   };
+}
+
+/** Targets move a little all the time. Only one that has reached or crossed the old request calls a change off. */
+function hasTargetTurned(
+  { container, resource }: Change,
+  planned: readonly ContainerSizing[] = [],
+  present: readonly ContainerSizing[] = [],
+): boolean {
+  const [before, now] = [planned, present].map((all) => all.find(({ name }) => name === container));
+  if (!before || !now) return false;
+  const request = before.current.requests[resource] ?? 0;
+  const directionOf = ({ recommended }: ContainerSizing): number =>
+    Math.sign((recommended[resource] ?? request) - request);
+  return directionOf(before) !== directionOf(now);
 }
 
 /** A receipt names the VPA and not the pod, which has no name yet. So it may be for a sibling, even one not seen yet. */
