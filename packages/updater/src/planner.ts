@@ -58,7 +58,7 @@ export class Planner {
     if (ledger.has(key) && sources.problem) ledger.prolongDoubts(key, nowMs);
     snapshot.memory = ledger.follow(key, snapshot, nowMs);
     const plan = planUpdates(snapshot, this.settings, nowMs);
-    const possible = holdBack(plan, (action) => this.obstacleTo(action, key, snapshot, nowMs));
+    const possible = this.possiblePartOf(plan, key, snapshot, nowMs);
     const staleness = this.staleness();
     const shown = holdBack(possible, (action) => staleness ?? this.crowding(action, key, snapshot));
     return { vpa, snapshot, plan, shown, next: possible.verdicts.find(isAction), nowMs };
@@ -69,6 +69,16 @@ export class Planner {
     const review = this.review(key);
     const due = review?.plan.verdicts.find((verdict) => isAction(verdict) && verdict.kind !== 'resize');
     return review && due && { vpa: review.vpa, podLabels: due.pod.metadata.labels };
+  }
+
+  /** Where every action is held back, a second plan gives their turns to the pods that waited for them. */
+  private possiblePartOf(plan: Plan, key: string, snapshot: UpdateSnapshot, nowMs: number): Plan {
+    const obstacleTo = (action: Action): Obstacle | undefined =>
+      this.obstacleTo(action, key, snapshot, nowMs);
+    const possible = holdBack(plan, obstacleTo);
+    if (possible === plan || possible.verdicts.some(isAction)) return possible;
+    const holdsEveryPod = this.settings.dryRun || this.parts.queueProblem();
+    return holdsEveryPod ? possible : planUpdates(snapshot, this.settings, nowMs, obstacleTo);
   }
 
   private obstacleTo(

@@ -408,3 +408,34 @@ describe('the Settled condition', () => {
     });
   }
 });
+
+describe('an action that the updater holds back', () => {
+  const HELD = 'wait AdmissionUnavailable';
+  const inPlace = vpa({ mode: 'InPlaceOrRecreate' });
+  const unresizable = pod('a', { containerStatus: { resources: undefined } });
+  const isFirst = (action) => action.pod.metadata.name === 'p0';
+  const isEviction = ({ kind }) => kind === 'evict';
+  for (const [name, all, isHeld, expected, target = vpa()] of [
+    [
+      "leaves the tolerance to a sibling's resize",
+      [unresizable, pod('b'), pod('c')],
+      isEviction,
+      [HELD, 'resize BelowLowerBound', TOLERANCE],
+      inPlace,
+    ],
+    ["or to one sibling's eviction", pods(3), isFirst, [HELD, EVICT, TOLERANCE]],
+    [
+      'leaves the first trial to one sibling',
+      pods(4),
+      isFirst,
+      [HELD, EVICT, 'wait AwaitingReplacement', 'wait AwaitingReplacement'],
+    ],
+    ['lets none go that is held too', pods(2), isEviction, [HELD, HELD]],
+  ]) {
+    it(name, () => {
+      const obstacleTo = (action) =>
+        isHeld(action) ? { reason: 'AdmissionUnavailable', message: 'No.' } : undefined;
+      assert.deepEqual(outcomes({ vpa: target, pods: all, obstacleTo }), expected);
+    });
+  }
+});

@@ -26,7 +26,15 @@ export interface Plan {
   isTargetUnread?: boolean;
 }
 
-export function planUpdates(snapshot: UpdateSnapshot, settings: UpdateSettings, nowMs: number): Plan {
+type ObstacleTo = (action: Action) => Obstacle | undefined;
+
+/** An action that `obstacleTo` holds back becomes a wait, and leaves its turn to a sibling. */
+export function planUpdates(
+  snapshot: UpdateSnapshot,
+  settings: UpdateSettings,
+  nowMs: number,
+  obstacleTo?: ObstacleTo,
+): Plan {
   const { vpa, pods, overruledBy, target, isTargetUnread } = snapshot;
   const idle = modeObstacle(vpa, settings);
   const hold = userHoldOf(vpa, nowMs);
@@ -70,7 +78,7 @@ export function planUpdates(snapshot: UpdateSnapshot, settings: UpdateSettings, 
 
   const verdicts = assessments.map((assessment): Verdict => {
     const group = groupOf(assessment.pod);
-    const verdict = verdictOf(assessment, group);
+    const verdict = unlessHeld(verdictOf(assessment, group), obstacleTo);
     if (isAction(verdict)) group.disrupt(assessment.pod);
     return verdict;
   });
@@ -97,15 +105,16 @@ export function planUpdates(snapshot: UpdateSnapshot, settings: UpdateSettings, 
 }
 
 /** Turns actions into waits, for what only the acting updater knows: its queue, the canary, its cap. */
-export function holdBack(plan: Plan, obstacleTo: (action: Action) => Obstacle | undefined): Plan {
-  let first: Obstacle | undefined;
-  const verdicts = plan.verdicts.map((verdict): Verdict => {
-    const obstacle = isAction(verdict) ? obstacleTo(verdict) : undefined;
-    first ??= obstacle;
-    const { pod, sizing, changes, urgency } = verdict;
-    return obstacle ? { kind: 'wait', ...obstacle, pod, sizing, changes, urgency } : verdict;
-  });
-  return first ? { ...plan, verdicts } : plan;
+export function holdBack(plan: Plan, obstacleTo: ObstacleTo): Plan {
+  const verdicts = plan.verdicts.map((verdict) => unlessHeld(verdict, obstacleTo));
+  return verdicts.some((verdict, index) => verdict !== plan.verdicts[index]) ? { ...plan, verdicts } : plan;
+}
+
+function unlessHeld(verdict: Verdict, obstacleTo: ObstacleTo | undefined): Verdict {
+  const obstacle = isAction(verdict) ? obstacleTo?.(verdict) : undefined;
+  if (!obstacle) return verdict;
+  const { pod, sizing, changes, urgency } = verdict;
+  return { kind: 'wait', ...obstacle, pod, sizing, changes, urgency };
 }
 
 /** The next moment at which time alone changes the plan. */
