@@ -15,6 +15,8 @@ export interface Slot {
   role: Role;
   /** What it has if Snug writes nothing. */
   start: Size;
+  /** The request that it runs with, where its node can never grant `start`. Growth is counted from this. */
+  grantedRequest?: Value;
   /** The request and limit whose ratio a new limit keeps. */
   proportion: Size;
   /** Where there is no request to be in proportion to, a limit equals the new request, but stays at least this. */

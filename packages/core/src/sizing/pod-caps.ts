@@ -33,8 +33,8 @@ export function applyPodCaps(wanted: Draft, rules: Rules, outerCeilings: readonl
   return keepValid(draft, rules, ceilings);
 }
 
-export function withoutGrowth({ slot: { start }, request }: Entry): Size {
-  return { request: request && start.request && atMost(request, start.request) };
+export function withoutGrowth({ slot: { start, grantedRequest }, request }: Entry): Size {
+  return { request: request && start.request && atMost(atMost(request, start.request), grantedRequest) };
 }
 
 /** The request comes down with the limit, once the two meet. */

@@ -1,4 +1,11 @@
-import { managedContainers, type Pod, type ResourceRequirements, type Vpa } from '../api/index.ts';
+import {
+  currentResources,
+  managedContainers,
+  podCondition,
+  type Pod,
+  type ResourceRequirements,
+  type Vpa,
+} from '../api/index.ts';
 import { RESOURCES, type Resource } from '../units/index.ts';
 import { BOOST_ANNOTATION_PREFIX, boostEndMs, savedBeforeBoost } from './boost.ts';
 import type { Occasion, SizingContext } from './context.ts';
@@ -15,6 +22,8 @@ export interface Subject extends Place {
   submitted: ResourceRequirements;
   /** What it has afterwards wherever Snug writes nothing. */
   start: ResourceRequirements;
+  /** What it runs with, where `start` is a size that its node can never grant. */
+  granted?: ResourceRequirements;
   /** Whose ratio of limit to request to keep. */
   proportion: ResourceRequirements;
   /** The same for later resizes, where it may not be `submitted`'s. */
@@ -30,6 +39,8 @@ export function subjectsOf(pod: Pod, vpa: Vpa, context: SizingContext, occasion:
   const managed = managedContainers(pod.spec, vpa, context.gates);
   const record = occasion.kind === 'creation' ? undefined : readSizingRecord(pod);
   const isLate = occasion.kind === 'replacement' ? lateInjectionIn(pod) : undefined;
+  const isInfeasible =
+    occasion.kind === 'resize' && podCondition(pod, 'PodResizePending')?.reason === 'Infeasible';
   // The place's fields are spelt out below, since spreading them took a fifth of the time to size a pod.
   return placesOf(pod.spec).map(({ container, role, list, index }): Subject => {
     const isManaged = managed.includes(container) && !isLate?.(container.name, list);
@@ -73,6 +84,7 @@ export function subjectsOf(pod: Pod, vpa: Vpa, context: SizingContext, occasion:
       isManaged: isManaged || boost !== undefined,
       submitted,
       start: present,
+      granted: isInfeasible ? currentResources(pod, container) : undefined,
       proportion,
       lasting,
       defaulted: noted ? noted.defaulted : defaultsAmong(submitted, context.limitRanges),

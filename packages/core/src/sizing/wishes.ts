@@ -22,7 +22,7 @@ export interface Wish {
 }
 
 // A resize cannot remove a request. The least one weighs the same as none.
-const LEAST_CPU: Value = { amount: 1, family: 'decimal' };
+const LEAST_REQUEST: Value = { amount: 1, family: 'decimal' };
 
 export function wishFor(subject: Subject, resource: Resource, vpa: Vpa, context: SizingContext): Wish {
   const { name } = subject.container;
@@ -31,6 +31,7 @@ export function wishFor(subject: Subject, resource: Resource, vpa: Vpa, context:
     resource,
     role: subject.role,
     start: sizeIn(subject.start, resource),
+    grantedRequest: subject.granted && (sizeIn(subject.granted, resource).request ?? LEAST_REQUEST),
     proportion: sizeIn(subject.proportion, resource),
     scalesLimit: policy?.controlledValues !== 'RequestsOnly',
     hasZeroLimit: amountOf(resource, subject.start.limits?.[resource]) === 0,
@@ -39,7 +40,7 @@ export function wishFor(subject: Subject, resource: Resource, vpa: Vpa, context:
     maxLimit: readValue(resource, maxLimitFor(vpa, name, resource)),
   };
   const endsBoost = resource === 'cpu' && subject.boost === 'removed';
-  const unboosted = endsBoost ? (sizeIn(subject.submitted, 'cpu').request ?? LEAST_CPU) : undefined;
+  const unboosted = endsBoost ? (sizeIn(subject.submitted, 'cpu').request ?? LEAST_REQUEST) : undefined;
 
   const isControlled = subject.isManaged && controlledResources(policy).includes(resource);
   const recommendation = isControlled && modeOf(vpa) !== 'Off' ? recommendationFor(vpa, name) : undefined;

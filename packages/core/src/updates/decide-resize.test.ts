@@ -234,6 +234,26 @@ describe('resizing in place', () => {
     });
   }
 
+  for (const [name, running, largest, expected] of [
+    ['stands while a node could hold it', { cpu: '1' }, 8000, 'ResizeInfeasible'],
+    ['is lowered to the largest node that is left', { cpu: '1' }, 2000, '2'],
+    ['also where the container had no request', { memory: '1Gi' }, 2000, '2'],
+    ['is taken back where the pod fills that node', { cpu: '2' }, 2000, '2'],
+  ]) {
+    it(`an infeasible size ${name}`, () => {
+      const infeasible = resizing('PodResizePending', 'Infeasible', { cpu: '6' });
+      Object.assign(infeasible.spec.containers[0].resources.requests, { ...running, cpu: '6' });
+      infeasible.status.containerStatuses[0].resources = { requests: running };
+      const [{ resizes, reason }] = plan({
+        vpa: vpa({ mode: 'InPlace', target: { cpu: '6' } }),
+        pods: [infeasible],
+        settings: { gates },
+        sizingContextOf: () => ({ gates, nodeRooms: [{ name: 'largest', cpu: largest, memory: 2 ** 32 }] }),
+      }).verdicts;
+      assert.equal(resizes?.[0].resources.requests.cpu ?? reason, expected);
+    });
+  }
+
   for (const [hard, expected] of [
     ['1699m', 'app: memory 100Mi to 200Mi; proxy: cpu 800m to 100m'],
     ['1700m', 'app: cpu 200m to 900m, memory 100Mi to 200Mi; proxy: cpu 800m to 100m'],
