@@ -47,6 +47,12 @@ function hasNewCut(
   { list, index, current, next }: ContainerSizing,
   resource: Resource,
 ): boolean {
-  const asked = amountOf(resource, spec[list]?.[index]?.resources?.requests?.[resource]) ?? 0;
-  return (next.requests[resource] ?? Infinity) < Math.min(asked, current.requests[resource] ?? 0);
+  const resources = spec[list]?.[index]?.resources;
+  const falls = (side: 'requests' | 'limits'): boolean => {
+    const asked = amountOf(resource, resources?.[side]?.[resource]) ?? 0;
+    return (next[side][resource] ?? Infinity) < Math.min(asked, current[side][resource] ?? 0);
+  };
+  // The limit of a growing request is held with it, so its cut could not go first.
+  const grows = (next.requests[resource] ?? 0) > (current.requests[resource] ?? 0);
+  return falls('requests') || (falls('limits') && !grows);
 }

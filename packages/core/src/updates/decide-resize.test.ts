@@ -281,6 +281,43 @@ describe('resizing in place', () => {
     });
   }
 
+  // The template's limits are twice its requests, and a quota has kept the app's below that.
+  for (const [name, hard, [appTarget, proxyTarget], proxyCap, expected] of [
+    ['waits for a cut', '1700Mi', ['400Mi', '100Mi'], '1Gi', ['500Mi', '200Mi']],
+    ['goes with the cut where there is room', '1800Mi', ['400Mi', '100Mi'], '1Gi', ['800Mi', '200Mi']],
+    ['waits though its own request falls', '1600Mi', ['350Mi', '100Mi'], '1Gi', ['500Mi', '200Mi']],
+    ['waits for the cut of a limit alone', '1600Mi', ['450Mi', '500Mi'], '600Mi', ['500Mi', '600Mi']],
+  ]) {
+    it(`a limit that grows under a quota ${name}`, () => {
+      const memory = (request, limit) => ({ requests: { memory: request }, limits: { memory: limit } });
+      const containers = [
+        { name: 'app', resources: memory('400Mi', '500Mi') },
+        { name: 'proxy', resources: memory('500Mi', '1000Mi') },
+      ];
+      const noted = { app: { submitted: memory('100Mi', '200Mi'), written: containers[0].resources } };
+      const record = JSON.stringify({ version: 1, vpa: 'web', containers: noted });
+      const recommendations = Object.entries({ app: appTarget, proxy: proxyTarget }).map(
+        ([containerName, memory]) => {
+          const target = { memory };
+          return { containerName, target, lowerBound: target, upperBound: target };
+        },
+      );
+      const annotations = { 'snug.vpa/max-limits': `proxy.memory=${proxyCap}` };
+      const [{ resizes }] = plan({
+        vpa: vpa({ mode: 'InPlaceOrRecreate', recommendations, annotations }),
+        pods: [pod('a', { containers, annotations: { 'snug.vpa/sized': record } })],
+        sizingContextOf: () => ({
+          gates,
+          ...quota({ 'limits.memory': hard }, { 'limits.memory': '1500Mi' }),
+        }),
+      }).verdicts;
+      assert.deepEqual(
+        resizes.map(({ resources }) => resources.limits.memory),
+        expected,
+      );
+    });
+  }
+
   const sized = (memory) => ({ requests: { memory }, limits: { memory } });
   /** The verdict for a pod of an `app` and a `proxy`. Each list has a figure for each of the two. */
   const verdictOfPair = ({ runs, asked = runs, targets, bounds, context, mode = 'InPlace', ...rest }) => {

@@ -5,6 +5,7 @@ import type { Assessment } from './assess.ts';
 import { needOf } from './need.ts';
 import type { Situation } from './snapshot.ts';
 
+type Side = (typeof SIDES)[number];
 type Level = 'running' | 'asked';
 
 /** The same resize, in which no container gets more of these resources than it runs with, or has `asked` for. */
@@ -30,13 +31,17 @@ function withoutGrowth(
   resource: Resource,
   upTo: Level,
 ): ContainerSizing {
-  const running = container.current.requests[resource] ?? 0;
   const asked = upTo === 'asked' ? pod.spec[container.list]?.[container.index]?.resources : undefined;
-  const most = Math.max(running, amountOf(resource, asked?.requests?.[resource]) ?? 0);
-  if ((container.next.requests[resource] ?? 0) <= most) return container;
-  const present = most > running ? asked : containerStatus(pod, container.name)?.resources;
+  const runningOf = (side: Side): number =>
+    container.current[side][resource] ?? (side === 'limits' ? Infinity : 0);
+  const mostOf = (side: Side): number =>
+    Math.max(runningOf(side), amountOf(resource, asked?.[side]?.[resource]) ?? 0);
+  const grown = SIDES.find((side) => (container.next[side][resource] ?? 0) > mostOf(side));
+  if (!grown) return container;
+  const present = mostOf(grown) > runningOf(grown) ? asked : containerStatus(pod, container.name)?.resources;
   const [next, write] = [{ ...container.next }, { ...container.write }];
-  for (const side of SIDES) {
+  // A limit stays with its request. One that grows alone stays alone.
+  for (const side of grown === 'requests' ? SIDES : [grown]) {
     const text = present?.[side]?.[resource];
     if (text === undefined) continue;
     next[side] = { ...next[side], [resource]: amountOf(resource, text) };
