@@ -43,6 +43,7 @@ function fillIn(
   const [wish, steady, entry] = [wishes[position], settled[position], final[position]];
   if (!wish || !steady || !entry) return;
   if (wish.recommended !== undefined) sizing.recommended[resource] = wish.recommended;
+  if ((wish.uncapped ?? 0) > (wish.recommended ?? 0)) (sizing.uncapped ??= {})[resource] = wish.uncapped;
   if (wish.values.target) {
     const placedRequest = isPlaced ? sizing.current.requests[resource] : 0;
     const band = bandOf(steady, lower[position], upper[position], placedRequest);

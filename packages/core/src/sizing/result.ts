@@ -29,6 +29,8 @@ export interface ContainerSizing {
   proportion?: ResourceRequirements;
   /** The status's target, for the resources that the policy controls. */
   recommended: Amounts;
+  /** The status's uncapped target, where a maximum keeps `recommended` below it. */
+  uncapped?: Amounts;
   /** The request that it should settle on, without any boost. A resource that is left alone is absent. */
   target: Amounts;
   /** Always lowerBound <= target <= upperBound. An absent bound is no bound. */

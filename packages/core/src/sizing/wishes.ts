@@ -14,6 +14,7 @@ export type Field = 'target' | 'lowerBound' | 'upperBound';
 export interface Wish {
   slot: Slot;
   recommended?: number;
+  uncapped?: number;
   values: Partial<Record<Field, Value>>;
   /** Why a recommendation is not applied. */
   hold?: Cap;
@@ -46,7 +47,8 @@ export function wishFor(subject: Subject, resource: Resource, vpa: Vpa, context:
   const recommendation = isControlled && modeOf(vpa) !== 'Off' ? recommendationFor(vpa, name) : undefined;
   const target = readValue(resource, recommendation?.target?.[resource]);
   if (!target) return { slot, values: {}, unboosted };
-  const idle = { slot, recommended: target.amount, values: {}, unboosted };
+  const uncapped = amountOf(resource, recommendation?.uncappedTarget?.[resource]);
+  const idle = { slot, recommended: target.amount, uncapped, values: {}, unboosted };
   if ((subject.boost === 'kept' && resource === 'cpu') || subject.kept?.includes(resource)) return idle;
   if (slot.hasZeroLimit)
     return { ...idle, hold: { reason: 'ZeroLimit', resource, of: 'request', from: target.amount, to: 0 } };
@@ -61,7 +63,7 @@ export function wishFor(subject: Subject, resource: Resource, vpa: Vpa, context:
   }
   const lowerBound = readValue(resource, recommendation?.lowerBound?.[resource]);
   const upperBound = readValue(resource, recommendation?.upperBound?.[resource]);
-  return { slot, recommended: target.amount, values: { target, lowerBound, upperBound } };
+  return { slot, recommended: target.amount, uncapped, values: { target, lowerBound, upperBound } };
 }
 
 export function draftOf(wishes: readonly Wish[], field: Field): Draft {

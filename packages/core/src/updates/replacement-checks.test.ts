@@ -105,6 +105,43 @@ describe('a replacement', () => {
     }
   }
 
+  for (const [mode, goes] of [
+    ['Recreate', 'evict'],
+    ['InPlaceOrRecreate', 'resize'],
+  ]) {
+    for (const [name, limits, uncapped, expected] of [
+      [
+        'gets no first memory limit that maxAllowed keeps below its need',
+        undefined,
+        { memory: '2Gi' },
+        'wait',
+      ],
+      ['gets one that covers its need', undefined, { memory: '1Gi' }, goes],
+      ['gets a first CPU limit that maxAllowed keeps low', undefined, { cpu: '4' }, goes],
+      ['follows maxAllowed with a limit of its own', { memory: '1Gi' }, { memory: '2Gi' }, goes],
+    ]) {
+      it(`${name}, in ${mode}`, () => {
+        const target = { cpu: '300m', memory: '512Mi' };
+        const recommendations = [
+          { containerName: 'app', target, lowerBound: target, uncappedTarget: { ...target, ...uncapped } },
+        ];
+        const resourcePolicy = { containerPolicies: [{ containerName: '*', maxAllowed: target }] };
+        const [outcome] = outcomes({
+          vpa: vpa({ mode, recommendations, spec: { resourcePolicy } }),
+          pods: pods(2, { requests: { cpu: '100m', memory: '256Mi' }, limits }),
+          sizingContextOf: () => ({
+            gates: NO_GATES,
+            ...ranged({ default: { cpu: '200m', memory: '512Mi' } }),
+          }),
+        });
+        assert.equal(
+          outcome,
+          `${expected} ${expected === 'wait' ? 'ReplacementTooSmall' : 'BelowLowerBound'}`,
+        );
+      });
+    }
+  }
+
   for (const [name, target, given, expected] of [
     ['cures a pod that is down', { memory: '1200Mi' }, oomKilled(), 'resize OutOfMemory'],
     ['unless the limit is too low for that', { memory: '2Gi' }, oomKilled(), 'wait ReplacementTooSmall'],

@@ -41,16 +41,18 @@ function outweighsThrottling({ reason, changes }: Due): boolean {
 /** The limit has lowered the bounds too, so the target decides. */
 function tightLimitOf(
   pod: Pod,
-  { name, list, index, current, next, recommended, write, caps }: ContainerSizing,
+  { name, list, index, current, next, recommended, uncapped, write, caps }: ContainerSizing,
   resource: Resource,
   leastShare: number,
 ): string | undefined {
-  const [limit = Infinity, needed = 0] = [next.limits[resource], recommended[resource]];
+  const isFirst = current.limits[resource] === undefined;
+  // Without a limit, maxAllowed has bounded only the request, and the container may use far more.
+  const beyondCap = isFirst && resource === 'memory' ? uncapped?.memory : undefined;
+  const [limit = Infinity, needed = 0] = [next.limits[resource], beyondCap ?? recommended[resource]];
   if (limit >= needed * leastShare) return undefined;
   const tooLittle = `one of ${readableAmount(resource, limit)} where it needs ${readableAmount(resource, needed)}`;
   const outcome = `a LimitRange or its template would give it ${tooLittle}`;
-  if (current.limits[resource] === undefined)
-    return `Container ${name} has no ${resource} limit, and ${outcome}.`;
+  if (isFirst) return `Container ${name} has no ${resource} limit, and ${outcome}.`;
 
   const present = amountOf(resource, pod.spec[list]?.[index]?.resources?.limits?.[resource]) ?? 0;
   const noted = isAsCreated(pod) ? readSizingRecord(pod)?.containers.get(name) : undefined;
