@@ -23,6 +23,7 @@ import { measureWindow, type Window } from '../support/window.ts';
 import { withCluster } from '../support/with-cluster.ts';
 
 const REVIEWS_IN_SERIES = 3000;
+const SERIES_IN_A_PERIOD = 12;
 const SINGLE_SWITCHES = 6;
 const UPSTREAM_PERIOD_MS = MINUTE_MS;
 
@@ -49,6 +50,7 @@ export interface Result extends Partial<Replacing> {
   settled?: Window;
   reviewInSeries: Latency;
   reviewAt1000: Latency;
+  reviewInSeriesWarm: Latency;
   firstEvictionMs: number;
   /** Once all pods are replaced, with every VPA in mode Recreate. */
   afterwards?: Window;
@@ -74,6 +76,11 @@ export function measure(contender: Contender, plan: Plan): Promise<Result> {
       const stolenSinceReviews = stolenShareFromNow();
       const reviewInSeries = await reviewer.inSeries(REVIEWS_IN_SERIES);
       const reviewAt1000 = await reviewer.atRate(1000, 10_000);
+      const reviewInSeriesWarm = await reviewer.inSeriesOver(
+        UPSTREAM_PERIOD_MS,
+        SERIES_IN_A_PERIOD,
+        REVIEWS_IN_SERIES,
+      );
       const stolenDuringReviews = stolenSinceReviews();
       reviewer.close();
       const stolenSinceEvictions = stolenShareFromNow();
@@ -88,6 +95,7 @@ export function measure(contender: Contender, plan: Plan): Promise<Result> {
         settled,
         reviewInSeries,
         reviewAt1000,
+        reviewInSeriesWarm,
         firstEvictionMs,
         ...replacing,
         afterwards,

@@ -10,8 +10,10 @@ const MEASURES: Record<string, (result: Result) => number | undefined> = {
   'Writes that still wait then': ({ settled }) => settled?.writesWaiting,
   'CPU (s a minute)': ({ window }) => total(window.cpuSecondsPerMinute),
   'Resident memory (MiB)': ({ window }) => total(window.residentMiB),
+  'Resident memory, later (MiB)': ({ settled }) => settled && total(settled.residentMiB),
   'Admission on one connection, p50 (ms)': ({ reviewInSeries }) => reviewInSeries.p50Ms,
   'Admission on one connection, p99 (ms)': ({ reviewInSeries }) => reviewInSeries.p99Ms,
+  'The same, warm, over a minute (ms)': ({ reviewInSeriesWarm }) => reviewInSeriesWarm.p99Ms,
   'Admission at 1,000 a second, p99 (ms)': ({ reviewAt1000 }) => reviewAt1000.p99Ms,
   'One VPA switched, until its first eviction (s)': ({ firstEvictionMs }) => firstEvictionMs / 1000,
   'All switched, until every pod is replaced (s)': ({ allReplacedMs }) =>

@@ -2,6 +2,7 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:https';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { listen } from '@snug/runtime';
 import { quantile } from 'simple-statistics';
 import { adminTls, Api, eventually, type TestCluster } from '../../test/support/index.ts';
@@ -70,6 +71,16 @@ export class Reviewer {
   /** One after another on one connection. */
   inSeries(count: number): Promise<Latency> {
     return this.send({ count }).then(latencyOf);
+  }
+
+  /** Such a series again and again, so that the figure does not hang on what else ran in one second. */
+  async inSeriesOver(durationMs: number, rounds: number, count: number): Promise<Latency> {
+    const samples: Sample[] = [];
+    for (let round = 0; round < rounds; round++) {
+      const [taken] = await Promise.all([this.send({ count }), sleep(durationMs / rounds)]);
+      samples.push(...taken);
+    }
+    return latencyOf(samples);
   }
 
   atRate(perSecond: number, durationMs: number): Promise<Latency> {
