@@ -67,7 +67,10 @@ export class Planner {
   /** What admission must be proved for, before the VPA's next eviction. */
   subjectOf(key: string): Subject | undefined {
     const review = this.review(key);
-    const due = review?.plan.verdicts.find((verdict) => isAction(verdict) && verdict.kind !== 'resize');
+    const due =
+      review?.plan.verdicts.find((verdict) => isAction(verdict) && verdict.kind !== 'resize') ??
+      // Its turn may have come from a sibling whose resize is held back.
+      review?.shown.verdicts.find(({ reason }) => reason === 'AdmissionUnavailable');
     return review && due && { vpa: review.vpa, podLabels: due.pod.metadata.labels };
   }
 
