@@ -22,3 +22,8 @@ export function keepHeapSmall(): void {
 export function keepGarbageYoung(): void {
   setFlagsFromString('--no-allocation-site-pretenuring');
 }
+
+/** Has each full collection return its free pages, for more CPU. Node 24 otherwise keeps all that a burst of work took. */
+export function returnFreePages(isWanted: boolean): void {
+  setFlagsFromString(isWanted ? '--optimize-for-size' : '--no-optimize-for-size');
+}

@@ -8,5 +8,6 @@ export * from './listen.ts';
 export * from './logger.ts';
 export * from './package-root.ts';
 export * from './shutdown.ts';
+export * from './thrift.ts';
 export * from './timers.ts';
 export * from './token-bucket.ts';

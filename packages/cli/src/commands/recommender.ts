@@ -1,4 +1,4 @@
-import { optimiseOnceBusy } from '@snug/runtime';
+import { saveMemoryWhileCalm } from '@snug/runtime';
 import { estimationDoubts } from '../flags/doubts.ts';
 import { RECOMMENDER_FLAGS } from '../flags/recommender.ts';
 import { ROLE_ENVIRONMENT } from '../flags/role.ts';
@@ -9,7 +9,7 @@ export default defineCommand({
   details: ROLE_ENVIRONMENT,
   ignoresArguments: true,
   async run(invocation) {
-    optimiseOnceBusy();
+    saveMemoryWhileCalm();
     const { runRole } = await import('../wiring/run-role.ts');
     const { recommenderOptionsFrom, storageDoubt } = await import('../wiring/recommender-options.ts');
     const { startRecommender } = await import('@snug/recommender');

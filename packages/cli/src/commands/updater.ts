@@ -1,4 +1,4 @@
-import { optimiseOnceBusy } from '@snug/runtime';
+import { saveMemoryWhileCalm } from '@snug/runtime';
 import type { UpdaterConfig } from '@snug/updater';
 import { ROLE_ENVIRONMENT } from '../flags/role.ts';
 import { UPDATER_FLAGS } from '../flags/updater.ts';
@@ -10,7 +10,7 @@ export default defineCommand({
   details: ROLE_ENVIRONMENT,
   ignoresArguments: true,
   async run(invocation) {
-    optimiseOnceBusy();
+    saveMemoryWhileCalm();
     const { runRole } = await import('../wiring/run-role.ts');
     // A dry run must not take the Lease from the updater that it is watched beside.
     const flags = { ...invocation.flags, ...(invocation.flags['dry-run'] && { 'leader-elect': false }) };
