@@ -87,6 +87,26 @@ describe('the updater, when things go wrong', function () {
     assert.equal(await scene.replacements(), 4);
   });
 
+  it('resizes a sibling while the eviction of the first pod in line waits for admission', async () => {
+    await admission?.kill();
+    const options = { vpa: { mode: 'InPlaceOrRecreate' } };
+    const [scene] = await Promise.all([Scene.open(cluster, options), startUpdater()]);
+    await scene.recommend();
+    await scene.says('AdmissionUnavailable');
+    // Only a pod whose node reports its size can be resized, and kwok reports none.
+    const [, second] = (await scene.ns.pods('web')).map(({ metadata }): string => metadata.name).sort();
+    const reportSize = (cpu: string) =>
+      scene.ns.patch('Pod', `${second}/status`, [
+        { op: 'add', path: '/status/containerStatuses/0/resources', value: { requests: { cpu } } },
+      ]);
+    await reportSize('100m');
+    await eventually(async () => assert.deepEqual(await scene.cpus(), ['100m', '300m']));
+    await reportSize('300m');
+    await needAdmission();
+    await scene.settlesAt('300m');
+    assert.deepEqual(await scene.disruption(), { replacements: 1, leastReady: 1 });
+  });
+
   it('goes on once the pods lose the label that kept the webhook from them', async () => {
     const [scene] = await Promise.all([Scene.open(cluster), startUpdater(), needAdmission()]);
     const select = (objectSelector: object) =>
