@@ -38,7 +38,8 @@ function expireHistory(subject: Subject, nowMs: number): void {
 
 /** Deletes a checkpoint that two sweeps in a row find unused, so that one may be restored ahead of its VPA. */
 export class Collector {
-  private unusedBefore = new Set<CheckpointEntry>();
+  /** Weak, or a checkpoint that a sweep deletes would stay in memory until the next. */
+  private unusedBefore = new WeakSet<CheckpointEntry>();
 
   constructor(private readonly parts: CollectorParts) {}
 
@@ -50,7 +51,7 @@ export class Collector {
 
     const unused = [...(checkpoints?.cache.values() ?? [])].filter((entry) => this.isUnused(entry));
     const due = unused.filter((entry) => this.unusedBefore.has(entry));
-    this.unusedBefore = new Set(unused);
+    this.unusedBefore = new WeakSet(unused);
     for (const entry of due) {
       if (!this.isUnused(entry)) continue;
       await checkpoints
