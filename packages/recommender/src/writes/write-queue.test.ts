@@ -8,7 +8,7 @@ import {
   scaledPeriodMs,
   STATUS_PERIOD_MS,
 } from './cadence.ts';
-import { WriteQueue } from './write-queue.ts';
+import { pacedWaitMs, WriteQueue } from './write-queue.ts';
 
 function queueOf(write, workers = 1) {
   const errors = [];
@@ -50,6 +50,14 @@ describe('the queue of writes', () => {
       assert.deepEqual([written.length, written.at(-1), queue.length], [burst + 1, 'urgent', 300 - burst]);
       await queue.stop();
     });
+  }
+
+  for (const [name, tokens, perMinute, waitMs] of [
+    ['gathers paced writes for five seconds', 0.5, 200, 5000],
+    ['waits longer where no write is earned by then', -3, 30, 8000],
+    ['waits less for 75,000 VPAs, which would else lose budget', 0, pacedWritesPerMinute(75_000), 400],
+  ]) {
+    it(name, () => assert.equal(pacedWaitMs(tokens, perMinute / MINUTE_MS), waitMs));
   }
 
   it('runs a job that is added while it runs afterwards, never beside it', async () => {

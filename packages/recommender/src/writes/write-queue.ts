@@ -3,6 +3,7 @@ import { backoffMs } from '@snug/runtime';
 
 // Enough for a small cluster never to wait.
 const PACED_BURST = 200;
+const GATHER_MS = 5 * SECOND_MS;
 /** The relative change of a target from which the updater, by default, finds it worth a disruption. */
 export const NOTABLE_WEIGHT = 0.1;
 /** Targets that flicker between two buckets never stop, so lighter writes get a fifth as far on the budget. */
@@ -16,6 +17,14 @@ export interface WriteQueueOptions<Job> {
   pacedPerMinute(): number;
   write(job: Job): Promise<void>;
   onError(job: Job, error: unknown, failures: number): void;
+}
+
+/**
+ * How long to wait once the budget is spent. Every role wakes for a write, so writes that come together take less CPU.
+ * A large fleet waits less, since what it earns beyond the burst would be lost.
+ */
+export function pacedWaitMs(tokens: number, tokensPerMs: number): number {
+  return Math.ceil(Math.max((1 - tokens) / tokensPerMs, Math.min(GATHER_MS, PACED_BURST / 2 / tokensPerMs)));
 }
 
 /** Each job waits once and runs alone. One that fails is tried again, later each time. */
@@ -122,11 +131,8 @@ export class WriteQueue<Job> {
     this.tokens = Math.min(PACED_BURST, this.tokens + (nowMs - this.filledAtMs) * perMs);
     this.filledAtMs = nowMs;
     if (this.tokens < 1) {
-      const wake = (): void => {
-        this.timer = undefined;
-        this.startWork();
-      };
-      this.timer ??= setTimeout(wake, Math.ceil((1 - this.tokens) / perMs)).unref();
+      clearTimeout(this.timer);
+      this.timer = setTimeout(() => this.startWork(), pacedWaitMs(this.tokens, perMs)).unref();
       return undefined;
     }
 
