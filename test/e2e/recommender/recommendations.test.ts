@@ -201,10 +201,11 @@ describe('recommendations', function () {
       await targetsBecome(ns, { app: BUSY });
       await ns.patch('VPA', 'web', { spec: { targetRef: { name: 'wbe' } } });
       await conditionBecomes(ns, 'ConfigUnsupported', 'TargetNotFound');
+      assert.deepEqual(await entries(ns), {});
       await ns.delete('Deployment', 'web');
       await ns.patch('VPA', 'web', { spec: { targetRef: { name: 'web' } } });
+      await targetsBecome(ns, { app: BUSY });
       await conditionBecomes(ns, 'NoPodsMatched', 'NoPodsMatched');
-      assert.deepEqual((await entries(ns)).app.target, BUSY);
 
       await ns.create(deployment('web'));
       await conditionBecomes(ns, 'ConfigUnsupported', undefined);
@@ -221,7 +222,20 @@ describe('recommendations', function () {
       await targetsBecome(ns, { app: IDLE });
     },
 
-    async 'so does one that is pointed at a workload which cannot be read'() {
+    async "one that is made anew for a workload to come has none of the old one's figures"() {
+      const ns = await cluster.namespace();
+      await ns.create(deployment('web', { usage: BUSY_USAGE }), vpa('web'));
+      await targetsBecome(ns, { app: BUSY });
+      await eventually(() => ns.get('VerticalPodAutoscalerCheckpoint', 'web-app'));
+      await ns.delete('VPA', 'web');
+      await ns.create(vpa('web', { target: { kind: 'Deployment', name: 'quiet' } }));
+      await conditionBecomes(ns, 'ConfigUnsupported', 'TargetNotFound');
+      assert.deepEqual(await entries(ns), {});
+      await ns.create(deployment('quiet'));
+      await targetsBecome(ns, { app: IDLE });
+    },
+
+    async 'one that is pointed at a workload which cannot be read starts afresh too'() {
       const ns = await cluster.namespace();
       await ns.create(deployment('web', { usage: BUSY_USAGE }), vpa('web'));
       await targetsBecome(ns, { app: BUSY });
@@ -229,7 +243,7 @@ describe('recommendations', function () {
       const targetRef = { apiVersion: 'example.com/v1', kind: 'Unserved', name: 'quiet' };
       await ns.patch('VPA', 'web', { spec: { targetRef } });
       await conditionBecomes(ns, 'ConfigUnsupported', 'TargetUnreadable');
-      await targetsBecome(ns, { app: BUSY });
+      assert.deepEqual(await entries(ns), {});
       await ns.create(ownedBy({ ...targetRef, metadata: { name: 'quiet', uid: 'any' } }, pod('quiet-0')));
       await targetsBecome(ns, { app: IDLE });
     },

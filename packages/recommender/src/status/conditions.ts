@@ -32,7 +32,7 @@ export function conditionsOf(subject: Subject, circumstances: Circumstances): Co
     subject.history === 'missing' && condition('FetchingHistory', true, 'HistoryNotLoaded', unloaded),
     usageCondition(subject, circumstances),
     confidenceCondition(subject),
-    oomCondition(subject, nowMs),
+    !subject.hasFormerTargetsHistory && oomCondition(subject, nowMs),
   ].filter((entry) => entry !== false && entry !== undefined);
 }
 

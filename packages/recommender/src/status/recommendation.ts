@@ -32,6 +32,9 @@ export interface Recommendation {
 }
 
 export function recommend(subject: Subject, nowMs: number): Recommendation {
+  // Should the new target come, admission would give its first pods these figures.
+  if (subject.hasFormerTargetsHistory)
+    return { estimates: [], containerRecommendations: [], nodeGroups: undefined };
   const { vpa, containerNames, nodeGroups } = subject;
   const options: RecommendOptions = {
     containerNames,

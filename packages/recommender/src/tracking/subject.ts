@@ -105,6 +105,11 @@ export class Subject {
     return this.workload !== undefined || this.hasTargetPods;
   }
 
+  /** The history is that of the target from before, and is kept in case the new name is a slip. */
+  get hasFormerTargetsHistory(): boolean {
+    return (this.vpa.spec.targetRef?.name ?? '') !== this.model.targetName;
+  }
+
   get models(): VpaModel[] {
     return [this.model, ...(this.nodeGroups?.models.values() ?? [])];
   }

@@ -143,8 +143,7 @@ export class Subjects {
     const { view, observer, sampler } = this.parts;
     this.findTarget(subject);
     if (!this.following.has(subject)) return;
-    if (subject.targetExists && subject.vpa.spec.targetRef?.name !== subject.model.targetName)
-      return this.add(subject.vpa, false);
+    if (subject.targetExists && subject.hasFormerTargetsHistory) return this.add(subject.vpa, false);
 
     const pods = oldestFirst(view.targets.podsOf(subject.vpa));
     const names = new Set(pods.map(({ metadata }) => metadata.name));
