@@ -91,7 +91,7 @@ const WAIT_REASONS = {
   },
   NodeDraining: { meaning: "A node that runs one of the workload's pods is being drained." },
   NodeUnreachable: {
-    meaning: "The pod's node has stopped reporting, so it could neither resize nor end the pod.",
+    meaning: "The pod's node has stopped reporting or is gone, so it could neither resize nor end the pod.",
   },
   DisruptionBudget: {
     meaning: 'A PodDisruptionBudget allows no eviction now.',

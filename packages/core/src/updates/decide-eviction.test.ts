@@ -272,13 +272,17 @@ describe('evicting', () => {
 });
 
 describe('what kwok does not show', () => {
-  for (const mode of ['Recreate', 'InPlaceOrRecreate']) {
-    it(`leaves the pod of an unreachable node and goes on with the others, in ${mode}`, () => {
+  for (const [mode, which, test] of [
+    ['Recreate', 'an unreachable', 'isNodeUnreachable'],
+    ['InPlaceOrRecreate', 'an unreachable', 'isNodeUnreachable'],
+    ['InPlaceOrRecreate', 'a deleted', 'isNodeGone'],
+  ]) {
+    it(`leaves the pod of ${which} node and goes on with the others, in ${mode}`, () => {
       const all = [pod('a', { ready: false, spec: { nodeName: 'lost' } }), ...pods(3)];
       const { verdicts } = plan({
         vpa: vpa({ mode }),
         pods: all,
-        isNodeUnreachable: (name) => name === 'lost',
+        [test]: (name) => name === 'lost',
       });
       assert.deepEqual([verdicts[0].reason, isAction(verdicts[1])], ['NodeUnreachable', true]);
     });

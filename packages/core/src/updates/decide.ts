@@ -112,7 +112,8 @@ function targetObstacle({ reason }: Due, { snapshot }: Situation): Obstacle | un
 
 /** Without its kubelet, a pod is neither resized nor ended, and waiting for that would hold up its siblings. */
 function nodeObstacle({ metadata, spec: { nodeName } }: Pod, { snapshot }: Situation): Obstacle | undefined {
-  if (!nodeName || !snapshot.isNodeUnreachable?.(nodeName)) return undefined;
+  if (!nodeName || !(snapshot.isNodeUnreachable?.(nodeName) || snapshot.isNodeGone?.(nodeName)))
+    return undefined;
   return {
     reason: 'NodeUnreachable',
     message: `Pod ${metadata.name} is left alone while node ${nodeName} does not report.`,
