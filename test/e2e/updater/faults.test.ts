@@ -3,6 +3,7 @@ import {
   deployment,
   eventually,
   freePort,
+  node,
   PATIENT_WEBHOOK,
   pod,
   useCluster,
@@ -12,7 +13,7 @@ import {
 } from '../../support/index.ts';
 import { startRelay } from '../recommender/relay.ts';
 import { denyIn, resetContainerIn, strandIn } from './rival-policies.ts';
-import { Scene } from './scene.ts';
+import { on, pool, Scene } from './scene.ts';
 
 describe('the updater, when things go wrong', function () {
   this.timeout(120_000);
@@ -184,6 +185,21 @@ describe('the updater, when things go wrong', function () {
     await scene.recommend();
     await scene.says('ReplacementNotReady', /so no other goes before .* cannot create pods: .*too large/);
     assert.equal((await scene.ns.pods('web')).length, 5);
+  });
+
+  it('says so when a new pod stays Pending at the recommended size', async () => {
+    await cluster.api.create(node('tight', pool('tight', '500m')));
+    const [scene] = await Promise.all([
+      Scene.open(cluster, { workload: { podSpec: on('tight') } }),
+      startUpdater('--replacement-timeout=10s'),
+      needAdmission(),
+    ]);
+    await scene.recommend({ cpu: '200m' });
+    await scene.settlesAt('200m');
+    await scene.ns.patch('Deployment', 'web', { spec: { replicas: 3 } });
+    await scene.says('PendingAtTarget', /Pod web-.* is Pending for want of CPU or memory/);
+    await scene.recommend({ cpu: '90m' });
+    await scene.settlesAt('90m', 3);
   });
 
   it('ends its own restart, which is stuck on a new pod, once the target changes', async () => {

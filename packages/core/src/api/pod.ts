@@ -152,6 +152,14 @@ export function isUnschedulable(pod: Pod): boolean {
   return scheduled?.status === 'False' && scheduled.reason === 'Unschedulable';
 }
 
+/** The scheduler has turned the pod down on at least one node for its size. */
+export function lacksRoom(pod: Pod): boolean {
+  return (
+    isUnschedulable(pod) &&
+    /Insufficient (cpu|memory)\b/.test(podCondition(pod, 'PodScheduled')?.message ?? '')
+  );
+}
+
 export function allContainers({ spec }: Pod): readonly Container[] {
   return spec.initContainers ? [...spec.containers, ...spec.initContainers] : spec.containers;
 }

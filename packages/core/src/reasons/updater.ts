@@ -105,6 +105,11 @@ const WAIT_REASONS = {
     meaning: 'No node has room for the replacement.',
     cure: 'Add a node, or lower `maxAllowed`.',
   },
+  PendingAtTarget: {
+    meaning:
+      'A pod has been Pending for want of CPU or memory for a whole `--replacement-timeout`, and Snug would give it no less.',
+    cure: 'Add a node or make room, or lower `maxAllowed`. Give a DaemonSet a priority, so that its pods can displace others.',
+  },
   WaitingForNode: { meaning: 'The replacement needs a new node, which has been ordered.' },
   ReplacementWouldBeRefused: {
     meaning:
