@@ -33,6 +33,8 @@ const LEAST_BARE_BYTES = 1e6;
 // No container uses this much, so a cell does not mean it.
 const BEYOND_BELIEF = { cpu: 1000, memory: 1e12 };
 const MOST_LIKELY_CORES = 256;
+// Up to 32 GiB, were it in the KiB that `ps` prints.
+const LEAST_LIKELY_BARE_BYTES = 2 ** 25;
 
 /** Collects one column's values in cores or bytes. What one cell leaves open, the others decide. */
 export class AmountColumn {
@@ -104,8 +106,8 @@ export class AmountColumn {
     if (!barePeak) return undefined;
     const mayBeCut = column.scale === undefined || column.title === KUBECTL_CPU_TITLE;
     const isAllWhole = mayBeCut && peak > 1 && values.every(Number.isInteger);
-    if (resource === 'cpu' ? peak <= MOST_LIKELY_CORES && !isAllWhole : peak >= LEAST_BARE_BYTES)
-      return undefined;
+    const leastBytes = column.scale === undefined ? LEAST_LIKELY_BARE_BYTES : LEAST_BARE_BYTES;
+    if (resource === 'cpu' ? peak <= MOST_LIKELY_CORES && !isAllWhole : peak >= leastBytes) return undefined;
     const amount = `${Math.round(values[barePeak.row] ?? 0)} ${resource === 'cpu' ? 'cores' : 'bytes'}`;
     const cure = `name the column for its unit, like ${TITLES[resource]}`;
     return this.error(barePeak, `is read as ${amount}: if that is wrong, ${cure}`).message;

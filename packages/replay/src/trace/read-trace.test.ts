@@ -222,6 +222,7 @@ describe('reading a trace', () => {
       /^line 2: no value/,
     ],
     ['thousands of kibibytes', 'time,cpu,Memory (KiB)\n1,1,524 K', /^line 2: "524 K" .* read as kilobytes/],
+    ['8 GiB in kibibytes, without a unit', 'time,cpu,memory\n1,1,8388608', /read as 8388608 bytes/],
     ['mebibytes under bytes', 'time,cpu,MEMORY(bytes)\n1,1,933', /^line 2: "933" .* read as 933 bytes/],
     [
       'whole numbers of CPU without a unit',
