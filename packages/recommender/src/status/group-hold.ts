@@ -1,5 +1,6 @@
-import type { NodeGroupRecommendations } from '@snug/core/api';
+import { lacksRoom, type Node, type NodeGroupRecommendations, type Pod } from '@snug/core/api';
 import type { ContainerEstimate, VpaModel } from '@snug/core/estimation';
+import { pinnedNodeName } from '@snug/core/fit';
 import { amountsOf, HOUR_MS, type Amounts } from '@snug/core/units';
 import type { Subject } from '../tracking/subject.ts';
 
@@ -17,8 +18,11 @@ export function groupHold(
   value: string,
   overall: readonly ContainerEstimate[],
 ): Map<string, Amounts> | undefined {
-  const own = confidenceOf(subject.nodeGroups?.models.get(value));
-  const isBehind = subject.history === 'missing' || confidenceOf(subject.model) - own >= LEAST_LAG;
+  const model = subject.nodeGroups?.models.get(value);
+  const own = confidenceOf(model);
+  const hasEnded = model && subject.nodeGroups?.unheld.has(model);
+  const isBehind =
+    subject.history === 'missing' || (!hasEnded && confidenceOf(subject.model) - own >= LEAST_LAG);
   if (own >= 1 || !isBehind) return undefined;
   const sizes = new Map<string, Amounts>(
     overall.map(({ containerName, cpu, memory }) => [
@@ -30,6 +34,23 @@ export function groupHold(
   for (const { containerName, target, uncappedTarget = target } of group?.containerRecommendations ?? [])
     sizes.set(containerName, amountsOf(uncappedTarget));
   return sizes;
+}
+
+/** Where a pod lacks room at the held size and none runs, no sample would ever come to end the hold. */
+export function endStuckHolds({ nodeGroups, pods }: Subject, nodes: Pick<Map<string, Node>, 'get'>): void {
+  if (!nodeGroups) return;
+  const groupsWith = (test: (pod: Pod) => boolean): Set<string | undefined> =>
+    new Set(
+      [...pods.values()]
+        .filter(({ pod }) => test(pod))
+        .map(({ pod }) => nodes.get(pinnedNodeName(pod.spec) ?? '')?.metadata.labels?.[nodeGroups.label]),
+    );
+  const stranded = groupsWith(lacksRoom);
+  if (stranded.size === 0) return;
+  const running = groupsWith(({ status }) => status?.phase === 'Running');
+  for (const [value, model] of nodeGroups.models) {
+    if (stranded.has(value) && !running.has(value)) nodeGroups.unheld.add(model);
+  }
 }
 
 /** The figures of groups that still await their first sample after a start. Without them, their pods would get the overall ones. */

@@ -10,6 +10,7 @@ import type { Subject } from '../tracking/subject.ts';
 import type { Meter } from '../usage/meter.ts';
 import { CONDITION_TYPES } from './condition.ts';
 import { conditionsOf } from './conditions.ts';
+import { endStuckHolds } from './group-hold.ts';
 import { recommend } from './recommendation.ts';
 import { updatesPods, urgencyOf, type PlacedPod, type Urgency } from './urgency.ts';
 
@@ -66,12 +67,14 @@ export class Publisher {
 
   /** Undefined while it is too early to tell, which saves writing a status that is overturned a moment later. */
   private wantedStatus(subject: Subject): VpaStatus | undefined {
-    const { context, meter, quality, patienceMs } = this.parts;
+    const { context, view, meter, quality, patienceMs } = this.parts;
     const { vpa } = subject;
     if (subject.history === 'loading' || (!subject.workload && subject.target.kind === 'pending'))
       return undefined;
     const nowMs = Date.now();
     refreshContainerNames(subject, context.gates);
+    subject.followNodeLabel();
+    endStuckHolds(subject, view.nodes);
     const { estimates, containerRecommendations, nodeGroups } = recommend(subject, nowMs);
     quality.observeChange(subject, estimates);
     subject.estimates = estimates;

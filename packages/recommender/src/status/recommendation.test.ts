@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { DEFAULT_SETTINGS } from '@snug/core/estimation';
 import { slimPod } from '../tracking/slim.ts';
 import { Subject } from '../tracking/subject.ts';
+import { endStuckHolds } from './group-hold.ts';
 import { ignoredSettings } from './ignored-settings.ts';
 import { recommend } from './recommendation.ts';
 
@@ -37,6 +38,32 @@ function startedWith(cpu) {
 
 function groupCpu(subject, nowMs = NOW_MS) {
   return recommend(subject, nowMs).nodeGroups?.groups[0].containerRecommendations[0].target.cpu;
+}
+
+function addHours(model, hours, cpu) {
+  for (let minute = hours * -60; minute <= 0; minute++)
+    model.addSample('app', { timeMs: NOW_MS + minute * 60_000, pod: 'agent-1', cpu, memory: 100 });
+}
+
+/** It runs on the given node, or else is Pending for want of room on `small-1`. */
+function daemonPod(nodeName) {
+  const nodeSelectorTerms = [
+    { matchFields: [{ key: 'metadata.name', operator: 'In', values: ['small-1'] }] },
+  ];
+  const affinity = {
+    nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } },
+  };
+  const refusal = {
+    type: 'PodScheduled',
+    status: 'False',
+    reason: 'Unschedulable',
+    message: '1 Insufficient cpu.',
+  };
+  return slimPod({
+    metadata: { ownerReferences: [{ kind: 'DaemonSet', controller: true }] },
+    spec: { nodeName, affinity, containers: [] },
+    status: nodeName ? { phase: 'Running' } : { phase: 'Pending', conditions: [refusal] },
+  });
 }
 
 function withPod(subject, annotations, cpu) {
@@ -121,13 +148,24 @@ describe("a VPA's status", () => {
   ] as const) {
     it(`a node group ${name}`, () => {
       const subject = startedWith(stored);
-      for (const [model, hours, cpu] of [
-        [subject.model, workloadHours, 1000],
-        [subject.groupModel('small'), groupHours, 100],
-      ]) {
-        for (let minute = hours * -60; minute <= 0; minute++)
-          model.addSample('app', { timeMs: NOW_MS + minute * 60_000, pod: 'agent-1', cpu, memory: 100 });
-      }
+      addHours(subject.model, workloadHours, 1000);
+      addHours(subject.groupModel('small'), groupHours, 100);
+      assert.equal(groupCpu(subject), expected);
+    });
+  }
+
+  for (const [name, nodeNames, expected] of [
+    ['ends for good once its only pod finds no room', [undefined], '126m'],
+    ['stays while another of its pods runs', [undefined, 'small-2'], '1168m'],
+    ['ends though a pod of another group runs', [undefined, 'large-1'], '126m'],
+  ] as const) {
+    it(`the hold of a node group ${name}`, () => {
+      const subject = startedWith(undefined);
+      addHours(subject.model, 72, 1000);
+      addHours(subject.groupModel('small'), 1, 100);
+      for (const nodeName of nodeNames) subject.pods.set(`${nodeName}`, { pod: daemonPod(nodeName) });
+      endStuckHolds(subject, { get: (node) => ({ metadata: { labels: { pool: node.split('-')[0] } } }) });
+      subject.pods.clear();
       assert.equal(groupCpu(subject), expected);
     });
   }

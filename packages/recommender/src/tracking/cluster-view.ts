@@ -49,6 +49,13 @@ export class ClusterView {
     return this.nodes.get(pod.spec.nodeName ?? '');
   }
 
+  /** Presumed while nodes cannot be read. */
+  readonly isNodeLabel = (label: string): boolean => {
+    for (const { metadata } of this.nodes.values())
+      if (Object.hasOwn(metadata.labels ?? {}, label)) return true;
+    return !this.nodes.isReadable;
+  };
+
   podEvictedBy({ podKey, podUid }: MemoryEviction): Pod | undefined {
     const isIt = (pod: Pod): boolean => keyOf(pod) === podKey && (!podUid || pod.metadata.uid === podUid);
     const live = this.targets.pods.get(podKey);

@@ -1,5 +1,5 @@
 import { BOOST_ANNOTATION_PREFIX } from '@snug/core/annotations';
-import { controllerOf, isSidecar, KWOK_NODE_ANNOTATION, podCondition } from '@snug/core/api';
+import { controllerOf, isSidecar, KWOK_NODE_ANNOTATION, lacksRoom, podCondition } from '@snug/core/api';
 import type { Container, ContainerState, ContainerStatus, Node, Pod, StringMap } from '@snug/core/api';
 import { bearsOnUsage } from '@snug/core/usage';
 import { RESIZED_ANNOTATION } from '../oom/kills.ts';
@@ -15,7 +15,9 @@ export function slimPod(raw: Pod): Pod | undefined {
   const controller = controllerOf(raw);
   if (!controller) return undefined;
   const { name, namespace, uid, resourceVersion, creationTimestamp, deletionTimestamp } = raw.metadata;
-  const resizePending = podCondition(raw, 'PodResizePending');
+  // Its node group is found by its affinity.
+  const isStrandedDaemon = controller.kind === 'DaemonSet' && lacksRoom(raw);
+  const obstacle = podCondition(raw, isStrandedDaemon ? 'PodScheduled' : 'PodResizePending');
   return {
     metadata: {
       name,
@@ -35,10 +37,11 @@ export function slimPod(raw: Pod): Pod | undefined {
       restartPolicy: raw.spec.restartPolicy,
       containers: raw.spec.containers.map(slimContainer),
       initContainers: raw.spec.initContainers?.filter(isSidecar).map(slimContainer),
+      ...(isStrandedDaemon && { affinity: raw.spec.affinity }),
     },
     status: {
       phase: raw.status?.phase,
-      conditions: resizePending && [resizePending],
+      conditions: obstacle && [obstacle],
       containerStatuses: raw.status?.containerStatuses?.map(slimStatus),
       initContainerStatuses: raw.status?.initContainerStatuses?.map(slimStatus),
     },

@@ -40,6 +40,8 @@ export interface NodeGroups {
   models: Map<string, VpaModel>;
   /** By container, the OOM floors from before this label. Whose kills they were is not known, so every group keeps them. */
   inherited: Map<string, readonly MemoryFloor[]>;
+  /** Groups whose hold has kept all their pods from running, and so has ended. */
+  unheld: WeakSet<VpaModel>;
 }
 
 /** One VPA that this recommender serves: its history, its pods, and what is left to write. */
@@ -54,6 +56,8 @@ export class Subject {
   /** Live pods name it as their owner, which shows that it exists even when it cannot be read. */
   hasTargetPods = false;
   nodeGroups: NodeGroups | undefined;
+  /** The label that the VPA names, if no node has it. */
+  unknownNodeLabel: string | undefined;
   /** As the status had them when this process took the VPA on. */
   nodeGroupsAtStart: NodeGroupRecommendations | undefined;
   /** The containers that the workload has now. */
@@ -80,7 +84,13 @@ export class Subject {
   /** The resources for which a resize policy in the pods last seen restarts a container. Until then, the checkpoint says. */
   restartingResources: readonly Resource[] | undefined;
 
-  constructor(vpa: Vpa, settings: EstimationSettings, strategy: Strategy | undefined, nowMs: number) {
+  constructor(
+    vpa: Vpa,
+    settings: EstimationSettings,
+    strategy: Strategy | undefined,
+    nowMs: number,
+    private readonly isNodeLabel: (label: string) => boolean = () => true,
+  ) {
     this.key = keyOf(vpa);
     this.model = new VpaModel(vpa, settings);
     this.startedMs = nowMs;
@@ -135,12 +145,21 @@ export class Subject {
   }
 
   configure(vpa: Vpa, strategy: Strategy | undefined): void {
-    const label = nodeGroupLabel(vpa);
-    if (label !== this.nodeGroups?.label) {
-      this.nodeGroups = label ? { label, models: new Map(), inherited: new Map() } : undefined;
-      for (const name of this.model.containers.keys()) this.shareFloors(name);
-    }
+    this.followNodeLabel(vpa);
     for (const model of this.models) model.configure(vpa, strategy);
+  }
+
+  /** A label that no node has may be a slip, and does not displace the groups of the one before. */
+  followNodeLabel(vpa = this.vpa): void {
+    const named = nodeGroupLabel(vpa);
+    this.unknownNodeLabel = named && !this.isNodeLabel(named) ? named : undefined;
+    const former = this.nodeGroups?.label ?? vpa.status?.nodeGroups?.label;
+    const label = (this.unknownNodeLabel && former) || named;
+    if (label === this.nodeGroups?.label) return;
+    this.nodeGroups = label
+      ? { label, models: new Map(), inherited: new Map(), unheld: new WeakSet() }
+      : undefined;
+    for (const name of this.model.containers.keys()) this.shareFloors(name);
   }
 
   /** Undefined when the VPA is not sized by node group, or has too many. */

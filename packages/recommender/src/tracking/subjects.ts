@@ -123,7 +123,13 @@ export class Subjects {
 
   private add(vpa: Vpa, trustsStatus = true): void {
     const strategy = strategyFor(vpa, this.options.defaultStrategy);
-    const subject = new Subject(vpa, this.options.settings, strategy, Date.now());
+    const subject = new Subject(
+      vpa,
+      this.options.settings,
+      strategy,
+      Date.now(),
+      this.parts.view.isNodeLabel,
+    );
     if (!trustsStatus) subject.disownStatus();
     this.findTarget(subject);
     this.byKey.set(subject.key, subject);

@@ -1,0 +1,85 @@
+import assert from 'node:assert/strict';
+import {
+  concurrently,
+  eventually,
+  node,
+  pod,
+  PATIENT_WEBHOOK,
+  useCluster,
+  vpa,
+  workload,
+} from '../../support/index.ts';
+import { addressedTo, conditionBecomes } from '../recommender/status.ts';
+import { on, pool } from '../updater/scene.ts';
+
+const LABEL = 'snug.vpa/size-by-node-label';
+
+describe('a DaemonSet that is sized by node group', function () {
+  this.timeout(150_000);
+  const cluster = useCluster();
+  const startRecommender = (name: string) =>
+    cluster.start('recommender', [`--recommender-name=${name}`, '--time-scale=1440']);
+  before(() => Promise.all([cluster.start('updater'), cluster.start('admission', [PATIENT_WEBHOOK])]));
+
+  const podOn = async (ns, nodeName) => (await ns.pods('web')).find(({ spec }) => spec.nodeName === nodeName);
+  const labelNode = (name, labels) => cluster.api.patch('Node', name, { metadata: { labels } });
+  const groupsOf = async (ns) => {
+    const { label, groups = [] } = (await ns.get('VPA', 'web')).status?.nodeGroups ?? {};
+    const cpus = groups.map(({ value, containerRecommendations: [{ target }] }) => `${value} ${target.cpu}`);
+    return `${label}: ${cpus.join(', ')}`;
+  };
+  const groupsBecome = (ns, expected) => eventually(async () => assert.equal(await groupsOf(ns), expected));
+
+  /** One daemon uses 800m on a large node, and one is idle on a small one. */
+  async function open(name: string, mode: string) {
+    await cluster.api.create(node(`${name}-large`, pool(name, '16')), node(`${name}-small`, pool(name, '2')));
+    for (const size of ['large', 'small']) await labelNode(`${name}-${size}`, { size });
+    const ns = await cluster.namespace();
+    await ns.create(workload('DaemonSet', 'web', { podSpec: on(name) }));
+    await ns.readyPods('web', 2);
+    await ns.setUsage((await podOn(ns, `${name}-large`)).metadata.name, { cpu: '800m' });
+    const annotations = { [LABEL]: 'size' };
+    await ns.create(vpa('web', { mode, target: { kind: 'DaemonSet' }, annotations, ...addressedTo(name) }));
+    const recommender = await startRecommender(name);
+    await groupsBecome(ns, 'size: large 920m, small 25m');
+    return { ns, recommender };
+  }
+
+  concurrently({
+    async 'keeps its groups through a slip in the label and a restart, until a node has that label'() {
+      const { ns, recommender } = await open('slip', 'Off');
+      await ns.patch('VPA', 'web', { metadata: { annotations: { [LABEL]: 'Size' } } });
+      const { message } = await conditionBecomes(ns, 'ConfigIgnored', 'SettingIgnored');
+      assert.match(message, /names "Size", which no node has, so the groups of "size" stay/);
+      await recommender.stop();
+      await ns.patch('VPA', 'web/status', { status: { conditions: null } });
+      await startRecommender('slip');
+      await conditionBecomes(ns, 'ConfigIgnored', 'SettingIgnored');
+      assert.equal(await groupsOf(ns), 'size: large 920m, small 25m');
+
+      await labelNode('slip-large', { Size: 'all' });
+      await groupsBecome(ns, 'Size: all 920m');
+      await conditionBecomes(ns, 'ConfigIgnored', undefined);
+    },
+
+    async 'gets a pod running whose new group is held at a size that its node has no room for'() {
+      const { ns } = await open('full', 'Recreate');
+      const podSpec = { ...on('full'), nodeName: 'full-small' };
+      await ns.create(pod('filler', { requests: { cpu: '1500m' }, podSpec }));
+      // Hours of history, by which a new group then trails.
+      await eventually(
+        async () =>
+          (await ns.get('VerticalPodAutoscalerCheckpoint', 'web-app')).status.totalSamplesCount > 500,
+      );
+      await labelNode('full-small', { size: 'tiny' });
+      await eventually(async () => assert.match(await groupsOf(ns), /tiny 920m/));
+      const { name } = (await eventually(() => podOn(ns, 'full-small'))).metadata;
+      await ns.delete('Pod', name);
+      await eventually(async () => {
+        const { metadata, spec } = await podOn(ns, 'full-small');
+        assert.notEqual(metadata.name, name);
+        assert.equal(spec.containers[0].resources.requests.cpu, '25m');
+      });
+    },
+  });
+});
