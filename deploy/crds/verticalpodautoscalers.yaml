@@ -245,6 +245,9 @@ spec:
                   format: int64
                   minimum: 0
                   description: The generation of the spec that the recommendation was made for.
+                targetName:
+                  type: string
+                  description: The workload that the recommendation was made for. It is applied to no other.
                 recommendation:
                   type: object
                   description: Empty until there is usage to go by.

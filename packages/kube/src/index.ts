@@ -12,6 +12,7 @@ export * from './reporting/vpa-status.ts';
 export * from './slim/cluster.ts';
 export * from './slim/meta.ts';
 export * from './slim/pod.ts';
+export * from './slim/vpa.ts';
 export * from './slim/workload.ts';
 export * from './transport/api-error.ts';
 export * from './transport/client.ts';

@@ -62,6 +62,8 @@ export interface NodeGroupRecommendations {
 
 export interface VpaStatus {
   observedGeneration?: number;
+  /** The workload that the figures are for. Upstream's CRD has no such field. */
+  targetName?: string;
   recommendation?: { containerRecommendations?: ContainerRecommendation[] };
   nodeGroups?: NodeGroupRecommendations;
   conditions?: Condition[];

@@ -13,7 +13,7 @@ import { within } from '@snug/runtime';
 import { Cache } from '../cache/cache.ts';
 import type { WatchContext } from '../cache/scope.ts';
 import type { Index } from '../cache/store.ts';
-import { slimVpa } from '../slim/cluster.ts';
+import { slimVpa } from '../slim/vpa.ts';
 import { API } from '../transport/resources.ts';
 import type { OwnerProblem } from './custom-owners.ts';
 import { builtInController, targetKey, workloadKey } from './owner-key.ts';

@@ -1,9 +1,5 @@
-import type { Node, PodDisruptionBudget, Vpa } from '@snug/core/api';
+import type { Node, PodDisruptionBudget } from '@snug/core/api';
 import { pick, slimCondition, slimMeta } from './meta.ts';
-
-export function slimVpa(raw: Vpa): Vpa {
-  return { metadata: slimMeta(raw), spec: raw.spec ?? {}, status: raw.status };
-}
 
 export function slimNode(raw: Node): Node {
   const { allocatable, capacity, conditions, nodeInfo } = raw.status ?? {};

@@ -93,6 +93,7 @@ export class Publisher {
     });
     return {
       observedGeneration: vpa.metadata.generation,
+      targetName: vpa.spec.targetRef?.name,
       recommendation: isProvided ? { containerRecommendations } : {},
       nodeGroups,
       conditions: mergeConditions(vpa.status?.conditions, CONDITION_TYPES, conditions, nowMs),

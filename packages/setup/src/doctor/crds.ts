@@ -5,8 +5,11 @@ import { note, orElse, problem, type Finding } from './finding.ts';
 import type { Check } from './survey.ts';
 
 const CURE = 'Run `snug install`. It changes no VPA.';
-/** The one field that upstream's CRD lacks. */
-const OWN_FIELD = 'status.nodeGroups';
+/** The fields that upstream's CRD lacks, and what is lost with each. */
+const OWN_FIELDS = {
+  'status.nodeGroups': 'a DaemonSet cannot be sized by node group',
+  'status.targetName': "a VPA that is pointed at another workload can give it the old one's size",
+};
 
 export const checkCrds: Check = async ({ kube }) => {
   const findings = await Promise.all(
@@ -26,13 +29,17 @@ function judgeCrd(installed: Crd | undefined, shipped: Crd): Finding | undefined
     return problem(`${name} has no status subresource, so no recommendation can be written.`, CURE);
   }
   const dropped = missingFields(found.schema?.openAPIV3Schema, wanted.schema.openAPIV3Schema);
-  const needed = dropped.filter((path) => !path.startsWith(OWN_FIELD));
+  const needed = dropped.filter((path) => !Object.keys(OWN_FIELDS).some((own) => path.startsWith(own)));
   if (needed.length > 0) return problem(`${name} is out of date, and drops ${someOf(needed)}.`, CURE);
 
   const hasColumns = (wanted.additionalPrinterColumns ?? []).every((column) =>
     found.additionalPrinterColumns?.some((present) => present.name === column.name),
   );
-  if (hasColumns && dropped.length === 0) return undefined;
-  const lacks = '`kubectl get vpa -o wide` shows no reason, and a DaemonSet cannot be sized by node group';
-  return note(`${name} is not Snug's. It works, but ${lacks}.`, CURE);
+  const losses = Object.entries(OWN_FIELDS)
+    .filter(([own]) => dropped.some((path) => path.startsWith(own)))
+    .map(([, loss]) => loss);
+  if (!hasColumns) losses.unshift('`kubectl get vpa -o wide` shows no reason');
+  if (losses.length === 0) return undefined;
+  const whose = hasColumns ? "an earlier Snug's" : "not Snug's";
+  return note(`${name} is ${whose}. It works, but ${losses.join(', and ')}.`, CURE);
 }
