@@ -7,6 +7,9 @@ const MOST_PROBLEMS = 3;
 // It is read for every container of every pod, so one VPA's annotation could slow admission for all.
 const LONGEST_TEXT = 4096;
 
+// No container starts in less memory, so `2048` or `512m` has lost its unit.
+const LEAST_LIMIT = { cpu: 1, memory: 1e6 };
+
 interface MaxLimit {
   /** Absent for every container. */
   container?: string;
@@ -22,7 +25,7 @@ function parseMaxLimits(text: string): { limits: MaxLimit[]; unreadable: string[
     if (entry === '') continue;
     const [, container, name = '', quantity = ''] = /^(?:([-\w]+)\.)?(\w+)\s*[=:]\s*(\S+)$/.exec(entry) ?? [];
     const resource = resourceNamed(name);
-    if (resource && readValue(resource, quantity))
+    if (resource && (readValue(resource, quantity)?.amount ?? 0) >= LEAST_LIMIT[resource])
       limits.push({ container: container?.toLowerCase(), resource, quantity });
     else unreadable.push(entry);
   }

@@ -94,6 +94,8 @@ describe('validating a VPA', () => {
       vpa({}, { 'snug.vpa/max-limits': 'cpu=1, memory=lots' }),
       /ignores "memory=lots"/,
     ],
+    ['a cap without its unit', vpa({}, { 'snug.vpa/max-limits': 'memory=2048' }), /ignores "memory=2048"/],
+    ['one in millibytes', vpa({}, { 'snug.vpa/max-limits': 'memory=512m' }), /ignores "memory=512m"/],
     [
       'an unreadable learning period',
       vpa({}, { 'snug.vpa/paused': 'true', 'snug.vpa/learning-period': 'soon' }),
