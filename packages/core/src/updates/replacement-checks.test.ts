@@ -40,6 +40,22 @@ describe('a replacement', () => {
     }
   }
 
+  for (const [name, limit, expected] of [
+    ['may not lose part of a memory limit that is no longer managed', '300Mi', 'wait ReplacementTooSmall'],
+    ['may keep one', '1200Mi', EVICT],
+    ['may have none', undefined, EVICT],
+  ]) {
+    it(name, () => {
+      const resources = { requests: { cpu: '100m' }, limits: limit && { memory: limit } };
+      const template = { containers: [{ name: 'app', resources }] };
+      const given = {
+        pods: pods(2, { requests: { cpu: '100m' }, limits: { memory: '1200Mi' } }),
+        sizingContextOf: () => ({ gates: NO_GATES, template }),
+      };
+      assert.equal(outcomes(given)[0], expected);
+    });
+  }
+
   it('is known to be refused without a limit, under a later ratio', () => {
     const sizingContextOf = () => ({ gates: NO_GATES, ...ranged({ maxLimitRequestRatio: { cpu: '4' } }) });
     assert.equal(outcomes({ sizingContextOf })[0], 'wait ReplacementWouldBeRefused');

@@ -24,7 +24,9 @@ export function tightLimitObstacle(pod: Pod, { containers }: PodSizing, need?: D
   const message = containers
     .map(
       (each) =>
-        tightLimitOf(pod, each, 'memory', memoryShareOf(each)) ?? tightLimitOf(pod, each, 'cpu', cpuShare),
+        tightLimitOf(pod, each, 'memory', memoryShareOf(each)) ??
+        tightLimitOf(pod, each, 'cpu', cpuShare) ??
+        (isDown ? undefined : unmanagedLossOf(pod, each)),
     )
     .find(Boolean);
   return message === undefined ? undefined : { reason: 'ReplacementTooSmall', message };
@@ -35,6 +37,26 @@ function outweighsThrottling({ reason, changes }: Due): boolean {
     reason === 'OutOfMemory' ||
     reason === 'BoostEnded' ||
     changes.some((change) => change.resource === 'memory' && raisesRequest(change))
+  );
+}
+
+/** A limit that Snug raised before memory was switched off, or that a person did, would go back to the template's. */
+function unmanagedLossOf(
+  pod: Pod,
+  { name, current, next, recommended }: ContainerSizing,
+): string | undefined {
+  const [present = 0, limit = Infinity] = [current.limits.memory, next.limits.memory];
+  if (recommended.memory !== undefined || limit >= present || isRaisedLater(pod, name, 'memory', limit))
+    return undefined;
+  const [from, to] = [present, limit].map((bytes) => readableAmount('memory', bytes));
+  return `The memory limit of container ${name} would fall from ${from} to ${to}, and no recommendation says that this is enough. Correct the template, or restart the workload if it is.`;
+}
+
+/** The pod came through admission with that limit too, so a later webhook has raised it, and would again. */
+function isRaisedLater(pod: Pod, container: string, resource: Resource, limit: number): boolean {
+  const noted = isAsCreated(pod) ? readSizingRecord(pod)?.containers.get(container) : undefined;
+  return (
+    amountOf(resource, noted?.written.limits?.[resource] ?? noted?.submitted.limits?.[resource]) === limit
   );
 }
 
@@ -55,10 +77,7 @@ function tightLimitOf(
   if (isFirst) return `Container ${name} has no ${resource} limit, and ${outcome}.`;
 
   const present = amountOf(resource, pod.spec[list]?.[index]?.resources?.limits?.[resource]) ?? 0;
-  const noted = isAsCreated(pod) ? readSizingRecord(pod)?.containers.get(name) : undefined;
-  const admitted = noted?.written.limits?.[resource] ?? noted?.submitted.limits?.[resource];
-  // The pod came through admission with that limit too, so a later webhook has raised it, and would again.
-  if (amountOf(resource, admitted) === limit) return undefined;
+  if (isRaisedLater(pod, name, resource, limit)) return undefined;
   // An HPA that holds CPU answers throttling with more pods.
   const isLeftToHpa =
     resource === 'cpu' && caps.some((cap) => cap.resource === 'cpu' && cap.reason === 'HeldForHpa');
