@@ -32,7 +32,10 @@ export function modeObstacle(vpa: Vpa, { gates }: UpdateSettings): Obstacle | un
   if (vpa.status?.recommendation?.containerRecommendations?.length) return undefined;
   const recommender = vpa.spec.recommenders?.[0]?.name ?? 'default';
   const unsupported = vpaCondition(vpa, 'ConfigUnsupported');
-  const cause = unsupported?.status === 'True' && unsupported.message ? ` ${unsupported.message}` : '';
+  const provided = vpaCondition(vpa, 'RecommendationProvided');
+  const why =
+    unsupported?.status === 'True' ? unsupported : provided?.reason === 'NothingControlled' && provided;
+  const cause = why && why.message ? ` ${why.message}` : '';
   return {
     reason: 'AwaitingRecommendation',
     message: `Recommender "${recommender}" has given no recommendation.${cause}`,

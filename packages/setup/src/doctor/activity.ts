@@ -58,7 +58,15 @@ function misconfigured(vpas: Vpa[]): Finding[] {
     found.length > 0
       ? [note(`${what} ${someOf(found.map(keyOf))}.`, '`snug explain` gives the cause for each.')]
       : [];
+  // A note, since nothing says how long ago the spec changed.
+  const unseen = vpas.filter(
+    ({ metadata, status }) => (status?.observedGeneration ?? Infinity) < (metadata.generation ?? 0),
+  );
+  const cure = 'If that lasts, check that the recommender in its spec.recommenders is running.';
   return [
+    ...(unseen.length > 0
+      ? [note(`No recommender has looked at ${someOf(unseen.map(keyOf))} since its spec changed.`, cure)]
+      : []),
     ...noteOf('A policy keeps OOM kills from being cured in', vpas.filter(keepsKills)),
     ...noteOf(
       'A setting is ignored in',

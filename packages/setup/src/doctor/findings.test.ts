@@ -130,6 +130,19 @@ describe('the doctor, on what the processes leave behind', () => {
     );
   });
 
+  it('notes a VPA whose latest spec no recommender has seen', () => {
+    const status = {
+      observedGeneration: 1,
+      conditions: [{ type: 'RecommendationProvided', status: 'True' }],
+    };
+    const textAt = (generation: number) => {
+      const vpas = [{ metadata: { namespace: 'shop', name: 'web', generation }, spec: {}, status }];
+      return text(judgeRecommender({ vpas, lease: undefined, nowMs: after(3) }));
+    };
+    assert.match(textAt(2), /note: No recommender has looked at shop\/web since its spec changed/);
+    assert.doesNotMatch(textAt(1), /note/);
+  });
+
   it('notes a policy that keeps OOM kills going, and a setting that is ignored', () => {
     const vpas = [
       ['cured', 'OutOfMemory', 'RaisedAfterOOM'],
