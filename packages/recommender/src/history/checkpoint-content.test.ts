@@ -34,6 +34,23 @@ describe("the former owner's last checkpoint, when it arrives late", () => {
 });
 
 describe("the node groups' histories in one checkpoint", () => {
+  for (const [label, expected] of [
+    ['pol', ['pool', 1]],
+    ['zone', ['zone', 0]],
+  ]) {
+    it(`are those of ${expected[0]} for a new VPA that names ${label}, where nodes have pool and zone`, () => {
+      const [former, own] = ['pool', label].map((name) => {
+        const metadata = { name: 'web', annotations: { 'snug.vpa/size-by-node-label': name } };
+        const vpa = { metadata, spec: { targetRef: { kind: 'DaemonSet', name: 'web' } } };
+        return new Subject(vpa, DEFAULT_SETTINGS, undefined, NOW_MS, (key) => key !== 'pol');
+      });
+      for (const model of [former.model, former.groupModel('small')])
+        model.addSample('app', { timeMs: NOW_MS, pod: 'web-0', cpu: 100, memory: MIB });
+      adopt(own, 'app', contentOf(former, 'app', NOW_MS), NOW_MS);
+      assert.deepEqual([own.nodeGroups.label, own.nodeGroups.models.size], expected);
+    });
+  }
+
   it('all come back, also when their adaptive states do not fit', () => {
     const annotations = { 'snug.vpa/size-by-node-label': 'pool' };
     const vpa = {

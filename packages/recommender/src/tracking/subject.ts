@@ -150,10 +150,9 @@ export class Subject {
   }
 
   /** A label that no node has may be a slip, and does not displace the groups of the one before. */
-  followNodeLabel(vpa = this.vpa): void {
+  followNodeLabel(vpa = this.vpa, former = this.nodeGroups?.label ?? vpa.status?.nodeGroups?.label): void {
     const named = nodeGroupLabel(vpa);
     this.unknownNodeLabel = named && !this.isNodeLabel(named) ? named : undefined;
-    const former = this.nodeGroups?.label ?? vpa.status?.nodeGroups?.label;
     const label = (this.unknownNodeLabel && former) || named;
     if (label === this.nodeGroups?.label) return;
     this.nodeGroups = label
