@@ -31,15 +31,18 @@ export function modeObstacle(vpa: Vpa, { gates }: UpdateSettings): Obstacle | un
   }
   if (vpa.status?.recommendation?.containerRecommendations?.length) return undefined;
   const recommender = vpa.spec.recommenders?.[0]?.name ?? 'default';
-  const unsupported = vpaCondition(vpa, 'ConfigUnsupported');
-  const provided = vpaCondition(vpa, 'RecommendationProvided');
-  const why =
-    unsupported?.status === 'True' ? unsupported : provided?.reason === 'NothingControlled' && provided;
-  const cause = why && why.message ? ` ${why.message}` : '';
+  const cause = whyUnrecommended(vpa);
   return {
     reason: 'AwaitingRecommendation',
-    message: `Recommender "${recommender}" has given no recommendation.${cause}`,
+    message: `Recommender "${recommender}" has given no recommendation.${cause ? ` ${cause}` : ''}`,
   };
+}
+
+function whyUnrecommended(vpa: Vpa): string | undefined {
+  const unsupported = vpaCondition(vpa, 'ConfigUnsupported');
+  if (unsupported?.status === 'True') return unsupported.message;
+  const provided = vpaCondition(vpa, 'RecommendationProvided');
+  return provided?.reason === 'NothingControlled' ? provided.message : undefined;
 }
 
 export function resizesInPlace(vpa: Vpa): boolean {

@@ -26,11 +26,10 @@ export function ignoredSettings(subject: Subject): string[] {
   if (annotations[sizeByNodeLabel.key] && !subject.nodeGroups) {
     problems.push(`${sizeByNodeLabel.key} works for a DaemonSet only.`);
   } else if (subject.unknownNodeLabel) {
-    const kept = subject.nodeGroups?.models.size ? subject.nodeGroups.label : subject.unknownNodeLabel;
-    const outcome = kept === subject.unknownNodeLabel ? '' : `, so the groups of ${quoted(kept)} stay`;
-    problems.push(
-      `${sizeByNodeLabel.key} names ${quoted(subject.unknownNodeLabel)}, which no node has${outcome}.`,
-    );
+    const { nodeGroups, unknownNodeLabel } = subject;
+    const keepsFormer = nodeGroups?.models.size && nodeGroups.label !== unknownNodeLabel;
+    const outcome = keepsFormer ? `, so the groups of ${quoted(nodeGroups.label)} stay` : '';
+    problems.push(`${sizeByNodeLabel.key} names ${quoted(unknownNodeLabel)}, which no node has${outcome}.`);
   } else if (subject.nodeGroups && subject.losesNodeGroups) {
     problems.push(`${sizeByNodeLabel.key} needs Snug's CRD: run \`snug install\`.`);
   } else if (subject.nodeGroups?.models.size === MOST_NODE_GROUPS) {

@@ -54,23 +54,25 @@ function misconfigured(vpas: Vpa[]): Finding[] {
   const keepsKills = (vpa: Vpa): boolean =>
     isTrue(vpa, 'OutOfMemory') &&
     ['MaxAllowedCausesOOM', 'OOMLimitNotManaged'].includes(vpaCondition(vpa, 'OutOfMemory')?.reason ?? '');
-  const noteOf = (what: string, found: Vpa[]): Finding[] =>
-    found.length > 0
-      ? [note(`${what} ${someOf(found.map(keyOf))}.`, '`snug explain` gives the cause for each.')]
-      : [];
+  const noteOf = (
+    found: Vpa[],
+    say: (names: string) => string,
+    cure = '`snug explain` gives the cause for each.',
+  ): Finding[] => (found.length > 0 ? [note(say(someOf(found.map(keyOf))), cure)] : []);
   // A note, since nothing says how long ago the spec changed.
   const unseen = vpas.filter(
     ({ metadata, status }) => (status?.observedGeneration ?? Infinity) < (metadata.generation ?? 0),
   );
-  const cure = 'If that lasts, check that the recommender in its spec.recommenders is running.';
   return [
-    ...(unseen.length > 0
-      ? [note(`No recommender has looked at ${someOf(unseen.map(keyOf))} since its spec changed.`, cure)]
-      : []),
-    ...noteOf('A policy keeps OOM kills from being cured in', vpas.filter(keepsKills)),
     ...noteOf(
-      'A setting is ignored in',
+      unseen,
+      (names) => `No recommender has looked at ${names} since its spec changed.`,
+      'If that lasts, check that the recommender in its spec.recommenders is running.',
+    ),
+    ...noteOf(vpas.filter(keepsKills), (names) => `A policy keeps OOM kills from being cured in ${names}.`),
+    ...noteOf(
       vpas.filter((vpa) => isTrue(vpa, 'ConfigIgnored')),
+      (names) => `A setting is ignored in ${names}.`,
     ),
   ];
 }
