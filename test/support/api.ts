@@ -1,4 +1,5 @@
 import type { Connection } from './connection.ts';
+import { eventually } from './eventually.ts';
 
 /** Objects by kind and name, in one namespace or across the cluster. A name may end in a subresource: `web/status`. */
 export class Api {
@@ -17,8 +18,17 @@ export class Api {
       const group = object.apiVersion.includes('/') ? `.${object.apiVersion.split('/')[0]}` : '';
       const path = await this.path(object.kind + group, '', object.metadata.namespace);
       created = await this.connection.send('POST', path, object);
+      if (object.kind === 'ResourceQuota') created = await this.#counted(`${path}/${created.metadata.name}`);
     }
     return created;
+  }
+
+  /** A quota without a status charges no new pod, and its first count may miss that pod too. */
+  #counted(quotaPath: string): Promise<any> {
+    return eventually(async () => {
+      const quota = await this.connection.send('GET', quotaPath);
+      return quota.status?.hard !== undefined && quota;
+    });
   }
 
   async get(kind: string, name: string): Promise<any> {

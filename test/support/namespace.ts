@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
+import { isDeepStrictEqual } from 'node:util';
 import { isReady, isTerminating } from '@snug/core/api';
 import { Api } from './api.ts';
-import { usageAnnotations } from './builders.ts';
+import { quota, usageAnnotations } from './builders.ts';
 import type { Quantities } from './builders.ts';
 import type { Connection } from './connection.ts';
 import { eventually } from './eventually.ts';
@@ -46,6 +47,15 @@ export class Namespace extends Api {
   /** What each pod's first container requests. */
   async requests(app: string): Promise<Quantities[]> {
     return (await this.pods(app)).map((pod) => pod.spec.containers[0].resources.requests);
+  }
+
+  /** A quota beside pods that use `used` of it. A first count that misses a new pod stands for five minutes, so it is taken again. */
+  addQuota(hard: Quantities, used: Quantities): Promise<void> {
+    return eventually(async () => {
+      const { metadata, status } = await this.create(quota(hard));
+      if (!isDeepStrictEqual(status.used, used)) await this.delete('ResourceQuota', metadata.name);
+      assert.deepEqual(status.used, used);
+    });
   }
 
   setUsage(podName: string, usage: Quantities): Promise<any> {

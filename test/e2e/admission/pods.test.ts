@@ -416,7 +416,6 @@ describe('the webhook in a cluster', () => {
     const ns = await cluster.namespace();
     await ns.create(quota({ 'requests.memory': '900Mi' }), vpa('agent', { target: { kind: 'DaemonSet' } }));
     await ns.recommend('agent', { target: { memory: '2Gi' } });
-    await eventually(async () => assert.ok((await ns.list('ResourceQuota'))[0].status.hard));
     await untilSeen(cluster, ns, 'agent');
     const spec = { updateStrategy: { rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } } };
     await ns.create(

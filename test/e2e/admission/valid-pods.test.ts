@@ -27,15 +27,13 @@ describe('pods that the API server accepts before the patch', () => {
   async function namespaceWith({ limits, quota }) {
     const ns = await cluster.namespace();
     if (limits.length > 0) await ns.create(limitRange(...limits));
-    if (quota) {
+    if (quota)
       await ns.create({
         apiVersion: 'v1',
         kind: 'ResourceQuota',
         metadata: { name: 'compute' },
         spec: quota,
       });
-      await eventually(async () => (await ns.get('ResourceQuota', 'compute')).status?.used !== undefined);
-    }
     return ns;
   }
 

@@ -6,7 +6,6 @@ import {
   eventually,
   PATIENT_WEBHOOK,
   pod,
-  quota,
   useCluster,
   vpa,
 } from '../../support/index.ts';
@@ -68,8 +67,8 @@ describe('snug nodes beside the updater and admission', function () {
       await ns.recommend('web', { target: { memory: '3Gi' } });
       const hasItsMemory = async () => assert.deepEqual(await ns.requests('web'), [{ memory: '3Gi' }]);
       await eventually(hasItsMemory);
-      await ns.create(quota({ 'requests.memory': '4Gi' }));
-      await eventually(async () => (await ns.get('ResourceQuota', 'compute')).status.used !== undefined);
+      await ns.readyPods('web', 1);
+      await ns.addQuota({ 'requests.memory': '4Gi' }, { 'requests.memory': '3Gi' });
       const other = await cluster.namespace();
       await other.create(
         pod('busy', { requests: { cpu: '3' }, podSpec: { nodeName: 'quota-busy' } }),

@@ -79,15 +79,9 @@ export const holdCases = (cluster: TestCluster) => ({
       workload: { replicas: 1 },
       vpa: { annotations: NEW_POD_FIRST },
     });
-    await scene.ns.create({
-      apiVersion: 'v1',
-      kind: 'ResourceQuota',
-      metadata: { name: 'count' },
-      spec: { hard: { pods: '1' } },
-    });
-    await eventually(async () => (await scene.ns.get('ResourceQuota', 'count')).status?.used?.pods === '1');
+    await scene.ns.addQuota({ pods: '1' }, { pods: '1' });
     await scene.recommend();
-    await scene.says('ReplacementWouldBeRefused', /count allows no more pods/);
+    await scene.says('ReplacementWouldBeRefused', /compute allows no more pods/);
     await scene.ns.patch('VPA', 'web', {
       metadata: { annotations: { 'snug.vpa/new-pod-first': null } },
       spec: { updatePolicy: { minReplicas: 1 } },
@@ -101,20 +95,11 @@ export const holdCases = (cluster: TestCluster) => ({
       workload: { replicas: 1 },
       vpa: { annotations: NEW_POD_FIRST },
     });
-    const allowing = (count) => ({ spec: { hard: { 'count/replicasets.apps': count } } });
-    await scene.ns.create({
-      apiVersion: 'v1',
-      kind: 'ResourceQuota',
-      metadata: { name: 'count' },
-      ...allowing('1'),
-    });
-    await eventually(
-      async () =>
-        (await scene.ns.get('ResourceQuota', 'count')).status?.used?.['count/replicasets.apps'] === '1',
-    );
+    const replicaSets = (count) => ({ 'count/replicasets.apps': count });
+    await scene.ns.addQuota(replicaSets('1'), replicaSets('1'));
     await scene.recommend();
-    await scene.says('ReplacementWouldBeRefused', /count allows no more ReplicaSets/);
-    await scene.ns.patch('ResourceQuota', 'count', allowing('2'));
+    await scene.says('ReplacementWouldBeRefused', /compute allows no more ReplicaSets/);
+    await scene.ns.patch('ResourceQuota', 'compute', { spec: { hard: replicaSets('2') } });
     await scene.settlesAt('300m', 1);
     assert.deepEqual(await scene.disruption(), { replacements: 1, leastReady: 1 });
   },

@@ -134,10 +134,7 @@ export const roomCases = (cluster: TestCluster) => ({
     };
     await moveAllTo({ cpu: '100m', memory: '1Gi' });
     for (const name of names) await ns.readyPods(name, 1);
-    await ns.create(quota({ 'requests.memory': '5400Mi' }));
-    await eventually(async () =>
-      assert.equal((await ns.get('ResourceQuota', 'compute')).status.used['requests.memory'], '4Gi'),
-    );
+    await ns.addQuota({ 'requests.memory': '5400Mi' }, { 'requests.memory': '4Gi' });
 
     const sizes = new Set();
     const watch = await watchObjects(cluster, `${await ns.path('Pod')}?labelSelector=app`, (pods) => {
