@@ -1,6 +1,6 @@
 import * as tables from '../annotations/index.ts';
 import type { Vpa } from '../api/index.ts';
-import { suggestion } from '../spelling/index.ts';
+import { isSlip, suggestion } from '../spelling/index.ts';
 
 export const OWN_PREFIX = 'snug.vpa/';
 
@@ -11,13 +11,23 @@ const KEYS_ON_VPAS = ON_VPAS.map(({ key }) => key);
 const NAMES_FOR_USERS = ON_VPAS.filter(({ writtenBy }) => writtenBy !== 'Snug').map(({ key }) => nameOf(key));
 
 /** A misspelt key holds nothing back, so it must not pass unremarked. */
-export function unknownAnnotations({ metadata }: Vpa): string[] {
-  return Object.keys(metadata.annotations ?? {})
-    .filter((key) => key.toLowerCase().startsWith(OWN_PREFIX) && !KEYS_ON_VPAS.includes(key))
-    .map((key) => {
-      const hint = suggestion(nameOf(key), NAMES_FOR_USERS, OWN_PREFIX) || ': check its spelling.';
-      return `${key} is no annotation that Snug reads on a VPA${hint}`;
-    });
+export function unknownAnnotations(vpa: Vpa): string[] {
+  return unknownKeys(vpa).map((key) => {
+    const hint = suggestion(nameOf(key), NAMES_FOR_USERS, OWN_PREFIX) || ': check its spelling.';
+    return `${key} is no annotation that Snug reads on a VPA${hint}`;
+  });
+}
+
+/** Whether one of the keys that `unknownAnnotations` remarks on looks like a try at this one. */
+export function misspellsAnnotation(vpa: Vpa, meant: string): boolean {
+  const letters = (key: string): string => key.toLowerCase().replace(/[-_]/g, '');
+  return unknownKeys(vpa).some((key) => isSlip(letters(key), letters(meant)));
+}
+
+function unknownKeys({ metadata }: Vpa): string[] {
+  return Object.keys(metadata.annotations ?? {}).filter(
+    (key) => key.toLowerCase().startsWith(OWN_PREFIX) && !KEYS_ON_VPAS.includes(key),
+  );
 }
 
 function nameOf(key: string): string {

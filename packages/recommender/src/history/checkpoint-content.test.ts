@@ -34,20 +34,22 @@ describe("the former owner's last checkpoint, when it arrives late", () => {
 });
 
 describe("the node groups' histories in one checkpoint", () => {
-  for (const [label, expected] of [
-    ['pol', ['pool', 1]],
-    ['zone', ['zone', 0]],
+  for (const [annotation, expected] of [
+    ['size-by-node-label=pol', ['pool', 1]],
+    ['size-by-node-lable=pool', ['pool', 1]],
+    ['size-by-node-label=zone', ['zone', 0]],
+    ['strategy=classic', [undefined, undefined]],
   ]) {
-    it(`are those of ${expected[0]} for a new VPA that names ${label}, where nodes have pool and zone`, () => {
-      const [former, own] = ['pool', label].map((name) => {
-        const metadata = { name: 'web', annotations: { 'snug.vpa/size-by-node-label': name } };
+    it(`are those of ${expected[0] ?? 'no label'} for a new VPA with ${annotation}, where nodes have pool and zone`, () => {
+      const [former, own] = ['size-by-node-label=pool', annotation].map((text) => {
+        const metadata = { name: 'web', annotations: Object.fromEntries([`snug.vpa/${text}`.split('=')]) };
         const vpa = { metadata, spec: { targetRef: { kind: 'DaemonSet', name: 'web' } } };
         return new Subject(vpa, DEFAULT_SETTINGS, undefined, NOW_MS, (key) => key !== 'pol');
       });
       for (const model of [former.model, former.groupModel('small')])
         model.addSample('app', { timeMs: NOW_MS, pod: 'web-0', cpu: 100, memory: MIB });
       adopt(own, 'app', contentOf(former, 'app', NOW_MS), NOW_MS);
-      assert.deepEqual([own.nodeGroups.label, own.nodeGroups.models.size], expected);
+      assert.deepEqual([own.nodeGroups?.label, own.nodeGroups?.models.size], expected);
     });
   }
 

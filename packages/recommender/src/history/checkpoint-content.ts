@@ -81,8 +81,7 @@ export function adopt(subject: Subject, container: string, content: CheckpointCo
 
   const groups = JSON.parse(content.metadata.annotations?.[GROUPS_KEY] ?? 'null') as GroupHistories | null;
   // A VPA that was made anew has no status to tell of the label before a slip.
-  if (groups?.version === 1 && subject.nodeGroups?.models.size === 0)
-    subject.followNodeLabel(vpa, groups.label);
+  if (groups?.version === 1 && !subject.nodeGroups?.models.size) subject.followNodeLabel(vpa, groups.label);
   if (groups?.version !== 1 || groups.label !== subject.nodeGroups?.label)
     return subject.shareFloors(container);
   for (const [value, own] of groups.groups) {

@@ -1,4 +1,3 @@
-import { RECOMMENDER_ANNOTATIONS } from '@snug/core/annotations';
 import {
   allContainers,
   isFinished,
@@ -14,6 +13,7 @@ import type { ContainerEstimate, EstimationSettings, MemoryFloor, Strategy } fro
 import type { Resource } from '@snug/core/units';
 import type { OwnerProblem } from '@snug/kube';
 import type { Growth } from '../oom/growths.ts';
+import { chooseNodeLabel } from './node-label.ts';
 import { NO_RESIZE_TROUBLE } from './resize-trouble.ts';
 
 /** Every group adds to the size of the status and of the checkpoints. */
@@ -149,11 +149,10 @@ export class Subject {
     for (const model of this.models) model.configure(vpa, strategy);
   }
 
-  /** A label that no node has may be a slip, and does not displace the groups of the one before. */
+  /** Starts the groups afresh if the label to group by is no longer the same. */
   followNodeLabel(vpa = this.vpa, former = this.nodeGroups?.label ?? vpa.status?.nodeGroups?.label): void {
-    const named = nodeGroupLabel(vpa);
-    this.unknownNodeLabel = named && !this.isNodeLabel(named) ? named : undefined;
-    const label = (this.unknownNodeLabel && former) || named;
+    const { label, unknown } = chooseNodeLabel(vpa, former, this.isNodeLabel);
+    this.unknownNodeLabel = unknown;
     if (label === this.nodeGroups?.label) return;
     this.nodeGroups = label
       ? { label, models: new Map(), inherited: new Map(), unheld: new WeakSet() }
@@ -184,10 +183,4 @@ function inherit(group: VpaModel, name: string, floors: readonly MemoryFloor[]):
   if (floors.length === 0) return;
   const container = group.container(name);
   if (container.oom.floors.length === 0) container.oom = { ...container.oom, floors };
-}
-
-/** Only a DaemonSet's pod has its node by the time that it is created and sized. */
-function nodeGroupLabel(vpa: Vpa): string | undefined {
-  const label = vpa.metadata.annotations?.[RECOMMENDER_ANNOTATIONS.sizeByNodeLabel.key]?.trim();
-  return vpa.spec.targetRef?.kind === 'DaemonSet' && label ? label : undefined;
 }
