@@ -100,7 +100,7 @@ export function findHeader(lines: string[]): Header {
       }
       if (missing.length === 0) {
         if (startsWithHeader(lines.slice(line))) break;
-        return headerOf(titles, separator, line);
+        return headerOf(alignedTitles(titles, lines.slice(line), separator), separator, line);
       }
       if (missing.length < (nearest?.missing.length ?? 3)) nearest = { line, missing, titles };
     }
@@ -163,11 +163,30 @@ function cellsOf(text: string, separator: string): string[] {
   return separator === ' ' ? cells.filter(Boolean) : cells;
 }
 
+/** R's `write.table` and a printed data frame start each row with its number, which has no title. */
+function alignedTitles(titles: string[], linesBelow: string[], separator: string): string[] {
+  return numbersItsRows(titles, linesBelow, separator) ? ['', ...titles] : titles;
+}
+
+function numbersItsRows(titles: string[], linesBelow: string[], separator: string): boolean {
+  const texts = linesBelow
+    .slice(0, MOST_TITLE_LINES)
+    .filter((text) => text.trim() !== '')
+    .slice(0, 2);
+  const rows = texts.map((text) => cellsOf(text, separator));
+  const hasOneMore = (cells: string[]): boolean => cells.length === titles.length + 1 && cells.at(-1) !== '';
+  if (rows.length === 0 || !rows.every(hasOneMore)) return false;
+  if (texts.every((text) => /^"\d{1,7}"/.test(text))) return true;
+  // Under commas, the extra field may as well come from a decimal comma.
+  return separator !== ',' && ['0 1', '1 2'].includes(rows.map(([first]) => first).join(' '));
+}
+
 /** Whether the next row with more than a time has a number below each of the three titles. */
 function headsNumbers(titles: string[], linesBelow: string[]): boolean {
   const cells = cellsOf(linesBelow.find((text) => text.trim().includes(' ')) ?? '', ' ');
+  const aligned = alignedTitles(titles, linesBelow, ' ');
   return COLUMN_KINDS.every((kind) =>
-    candidates(kind, titles).some(({ index }) => /^[\d.]/.test(cells[index] ?? '')),
+    candidates(kind, aligned).some(({ index }) => /^[\d.]/.test(cells[index] ?? '')),
   );
 }
 

@@ -63,6 +63,16 @@ describe('reading a trace', () => {
       'time,cpu,memory\ns,millicores,MiB\ntime,cpu,memory\n1735689600,250,512\n1735689900,1125,1024',
     'ISO times without marks': `${HEADER}20250101T010000+0100,0.25,512Mi\n202501010005,1.125,1Gi`,
     'a twelve-hour clock': `${HEADER}2025-01-01 12:00:00 AM,0.25,512Mi\n2024-12-31 7:05 pm -05:00,1.125,1Gi`,
+    "R's write.table":
+      '"time" "cpu" "memory"\n"7" 1735689600 0.25 536870912\n"9" 1735689900 1.125 1073741824\n',
+    "R's write.table with commas and one more column":
+      '"time","cpu","memory","pod"\n"1","2025-01-01 00:00",0.25,"512Mi","a"\n"2","2025-01-01 00:05",1.125,"1Gi","a"',
+    "R's write.table with one more column":
+      '"pod" "time" "cpu" "memory"\n"1" "a" 1735689600 0.25 536870912\n"2" "a" 1735689900 1.125 1073741824',
+    'row numbers without a title or quotes':
+      'time\tcpu\tmemory\n1\t1735689600\t0.25\t512Mi\n2\t1735689900\t1.125\t1Gi',
+    'a printed data frame':
+      '         time    cpu memory\n0  1735689600  0.250  512Mi\n1  1735689900  1.125    1Gi',
     "psql's footer": `${PLAIN}(2 rows)\n`,
     'a pod that is named like a total': `pod,${HEADER}sum-0,Wed Jan 01 2025 00:00:00 GMT+0000,0.25,512Mi\nsum-0,1735689900,1.125,1Gi`,
     'a comment that names the columns': `# timestamp, cpu, memory\n${PLAIN}`,
@@ -135,6 +145,7 @@ describe('reading a trace', () => {
     ['a comma that may be either mark', `${HEADER}1,"1,234",1Gi`, /line 2: "1,234" .* is ambiguous/],
     ['mixed decimal marks', `${HEADER}1,"0,5",1Gi\n2,1.234,1Gi`, /line 3: "1.234" .* is ambiguous/],
     ['unquoted decimal commas', `${HEADER}1,0,25,536870912`, /line 2: 4 fields under a header of 3/],
+    ['decimal commas after the times 1 and 2', `${HEADER}1,0,25,1Gi\n2,0,5,1Gi`, /line 2: 4 fields under/],
     ['a local date', `${HEADER}01/02/2025 10:00,1,1Gi`, /line 2: .* day and month/],
     ['a short year that may come first', `${HEADER}25/01/13 10:00,1,1Gi`, /line 2: .* day and year/],
     ['dates in both orders', `${HEADER}1/13/2025,1,1Gi\n14/1/2025,1,1Gi`, /line 3: .* order of those above/],
