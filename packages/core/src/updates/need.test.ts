@@ -9,6 +9,7 @@ import {
   pods,
   vpa,
 } from '../../../../test/fixtures/updates-examples.ts';
+import { modeObstacle } from './assess.ts';
 
 const HOURS_13 = 13 * 3600;
 const wide = { lowerBound: { cpu: '10m', memory: '1Mi' }, upperBound: { cpu: '10', memory: '10Gi' } };
@@ -17,6 +18,23 @@ const only = (changeRequirement, resources = ['cpu']) => ({
   evictionRequirements: [{ resources, changeRequirement }],
 });
 const wants = (size, rest) => ({ target: { memory: size }, ...wide, ...rest });
+
+describe('a VPA without a recommendation', () => {
+  for (const [type, status, reason, isQuoted] of [
+    ['RecommendationProvided', 'False', 'NothingControlled', true],
+    ['RecommendationProvided', 'False', 'NoPodsMatched', false],
+    ['ConfigUnsupported', 'True', 'TargetNotFound', true],
+    ['ConfigUnsupported', 'False', 'TargetNotFound', false],
+  ]) {
+    it(`${isQuoted ? 'quotes' : 'leaves out'} the cause in ${type}=${status} ${reason}`, () => {
+      const waiting = { ...vpa(), status: { conditions: [{ type, status, reason, message: 'The cause.' }] } };
+      assert.deepEqual(modeObstacle(waiting, { gates: NO_GATES }), {
+        reason: 'AwaitingRecommendation',
+        message: `Recommender "default" has given no recommendation.${isQuoted ? ' The cause.' : ''}`,
+      });
+    });
+  }
+});
 
 describe('when a pod is due', () => {
   for (const [name, podOptions, vpaOptions, expected, settings] of [

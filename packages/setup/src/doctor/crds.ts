@@ -18,7 +18,7 @@ export const checkCrds: Check = async ({ kube }) => {
   return orElse(findings.flat(), 'Both are installed and current.');
 };
 
-function judgeCrd(installed: Crd | undefined, shipped: Crd): Finding | undefined {
+export function judgeCrd(installed: Crd | undefined, shipped: Crd): Finding | undefined {
   const { name } = shipped.metadata;
   if (!installed) return problem(`${name} is not installed.`, CURE);
 

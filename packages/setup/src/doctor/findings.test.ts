@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
+import { shippedCrds } from '../crds.ts';
 import { judgeRecommender, judgeUpdater } from './activity.ts';
 import { judgeVersion } from './cluster.ts';
+import { judgeCrd } from './crds.ts';
 import { judgeFakeNodes, judgeReadiness } from './pods.ts';
 import { judgeDeployments } from './rivals.ts';
 import { hasMalformedUsage } from './usage.ts';
@@ -24,6 +26,36 @@ describe("the doctor, on a cluster's version", () => {
     ['v1.33.0', 'ok'],
   ] as const) {
     it(`${version} is ${level}`, () => assert.equal(judgeVersion(version, 'c').level, level));
+  }
+});
+
+describe("the doctor, on the VPA's CRD", () => {
+  const statusOf = ({ schema }) => schema.openAPIV3Schema.properties.status.properties;
+  for (const [name, change, expected] of [
+    ['passes the present one', () => {}, /^$/],
+    [
+      "notes an earlier Snug's",
+      (version) => delete statusOf(version).targetName,
+      /^note: .* an earlier Snug's. It works, but a VPA that is pointed at another workload .* `snug install`/,
+    ],
+    [
+      "notes upstream's",
+      (version) => delete statusOf(version).nodeGroups && delete version.additionalPrinterColumns,
+      /^note: .* not Snug's. It works, but .* shows no reason, and a DaemonSet cannot be sized/,
+    ],
+    [
+      'names a field that Snug needs',
+      (version) => delete statusOf(version).conditions,
+      /^problem: .* drops status.conditions/,
+    ],
+    ['needs the subresource', (version) => delete version.subresources, /^problem: .* no status subresource/],
+  ]) {
+    it(name, () => {
+      const [shipped] = shippedCrds();
+      const installed = structuredClone(shipped);
+      change(installed.spec.versions.find(({ served }) => served));
+      assert.match(text([judgeCrd(installed, shipped) ?? []].flat()), expected);
+    });
   }
 });
 
