@@ -204,7 +204,6 @@ describe('checkpoints', function () {
         await ns.patch('Deployment', 'web', {
           spec: { paused: true, template: { spec: { containers: [container('main')] } } },
         });
-        await targetsBecome(ns, {});
         const before = await samplesIn(ns);
         await eventually(async () => (await samplesIn(ns)) > before + 500);
         await hurried.stop();

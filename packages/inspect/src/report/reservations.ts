@@ -14,10 +14,11 @@ const USUAL_POD_FLOOR: Totals = { cpu: 25, memory: 250 * MIB };
 
 /** One for each container with a recommendation, or one for them all where the pod has a request of its own. */
 export function reservationsOf(pod: Pod, vpa: Vpa, resource: Resource): Reservation[] {
-  const among = vpa.status?.recommendation?.containerRecommendations?.length ?? 0;
+  const requests = [...requestsIn(pod)];
+  const among = requests.filter(([name]) => recommendationFor(vpa, name)).length;
   const reservations: Reservation[] = [];
   let forOthers = 0;
-  for (const [name, { [resource]: request = 0 }] of requestsIn(pod)) {
+  for (const [name, { [resource]: request = 0 }] of requests) {
     const recommendation = recommendationFor(vpa, name);
     const wanted = amountsOf(recommendation?.target)[resource];
     if (!recommendation || wanted === undefined) forOthers += request;

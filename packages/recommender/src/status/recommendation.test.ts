@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { NO_GATES } from '@snug/core/api';
 import { DEFAULT_SETTINGS } from '@snug/core/estimation';
+import { refreshContainerNames } from '../tracking/container-names.ts';
 import { slimPod } from '../tracking/slim.ts';
 import { Subject } from '../tracking/subject.ts';
 import { endStuckHolds } from './group-hold.ts';
@@ -203,6 +205,31 @@ describe("a VPA's status", () => {
     it(`says that integerCPU: "${text}" needs its flag`, () => {
       const subject = subjectWith({ 'vpa-post-processor.kubernetes.io/app_integerCPU': text });
       assert.match(ignoredSettings(subject).join(), /--cpu-integer-post-processor-enabled/);
+    });
+  }
+});
+
+describe('a container that has left the template', () => {
+  for (const [name, oldPod, expected] of [
+    ['comes last, and takes no share of the floor', { names: ['app'] }, 'server 25m, app 25m'],
+    ['shares the floor within its own pod', { names: ['app', 'log'] }, 'server 25m, app 12m, log 12m'],
+    ['goes once its pod has finished', { names: ['app'], phase: 'Failed' }, 'server 25m'],
+  ]) {
+    it(name, () => {
+      const subject = subjectWith({ 'snug.vpa/size-by-node-label': 'pool' });
+      const specOf = (names) => ({ containers: names.map((each) => ({ name: each })) });
+      subject.target = { metadata: { name: 'agent' }, template: { spec: specOf(['server']) } };
+      for (const [pod, { names, phase }] of Object.entries({ old: oldPod, new: { names: ['server'] } })) {
+        subject.pods.set(pod, { pod: { metadata: { name: pod }, spec: specOf(names), status: { phase } } });
+        for (const model of [subject.model, subject.groupModel('small')])
+          for (const each of names) model.addSample(each, { timeMs: NOW_MS, pod, cpu: 0, memory: 100 });
+      }
+      refreshContainerNames(subject, NO_GATES);
+      const overall = recommend(subject, NOW_MS);
+      for (const { containerRecommendations } of [overall, overall.nodeGroups.groups[0]]) {
+        const targets = containerRecommendations.map((each) => `${each.containerName} ${each.target.cpu}`);
+        assert.equal(targets.join(', '), expected);
+      }
     });
   }
 });

@@ -20,6 +20,7 @@ import {
   type ContainerEstimate,
   type EstimationSettings,
   type RecommendOptions,
+  type VpaModel,
 } from '@snug/core/estimation';
 import { amountOf, formatAmount, RESOURCES, type Amounts } from '@snug/core/units';
 import { MOST_NODE_GROUPS, type Subject } from '../tracking/subject.ts';
@@ -35,16 +36,13 @@ export function recommend(subject: Subject, nowMs: number): Recommendation {
   // Should the new target come, admission would give its first pods these figures.
   if (subject.hasFormerTargetsHistory)
     return { estimates: [], containerRecommendations: [], nodeGroups: undefined };
-  const { vpa, containerNames, nodeGroups } = subject;
-  const options: RecommendOptions = {
-    containerNames,
-    holdAt: subject.history === 'missing' ? currentSizes(subject) : undefined,
-  };
+  const { vpa, nodeGroups } = subject;
   const format = (estimate: ContainerEstimate): ContainerRecommendation =>
     toRecommendation(estimate, policyFor(vpa, estimate.containerName));
 
-  const estimates = subject.model.recommend(nowMs, options);
-  const containerRecommendations = containerNames.toSorted().flatMap((name) => {
+  const sizes = subject.history === 'missing' ? currentSizes(subject) : undefined;
+  const estimates = estimatesOf(subject, subject.model, nowMs, sizes);
+  const containerRecommendations = namesInStatus(subject).flatMap((name) => {
     const estimate = estimates.find(({ containerName }) => containerName === name);
     const fresh = estimate && format(estimate);
     const kept = estimate?.cpu && estimate.memory ? undefined : published(subject, name);
@@ -54,7 +52,7 @@ export function recommend(subject: Subject, nowMs: number): Recommendation {
   const sampled = [...(nodeGroups?.models ?? [])]
     .map(([value, model]) => {
       const holdAt = groupHold(subject, value, estimates);
-      return { value, containerRecommendations: model.recommend(nowMs, { ...options, holdAt }).map(format) };
+      return { value, containerRecommendations: estimatesOf(subject, model, nowMs, holdAt).map(format) };
     })
     .filter((group) => group.containerRecommendations.length > 0);
   const groups = [...sampled, ...awaitedGroups(subject, sampled, nowMs)]
@@ -65,6 +63,26 @@ export function recommend(subject: Subject, nowMs: number): Recommendation {
     containerRecommendations,
     nodeGroups: nodeGroups && groups.length > 0 ? { label: nodeGroups.label, groups } : undefined,
   };
+}
+
+/** A stuck rollout still makes pods with a container that was renamed. It comes last, since `kubectl get vpa` shows the first. */
+function namesInStatus({ containerNames, formerLineUps }: Subject): string[] {
+  return [...new Set([...containerNames.toSorted(), ...formerLineUps.flat().sort()])];
+}
+
+/** Each container shares the floor with those of its own pods. */
+function estimatesOf(
+  subject: Subject,
+  model: VpaModel,
+  nowMs: number,
+  holdAt: RecommendOptions['holdAt'],
+): ContainerEstimate[] {
+  const estimates = [subject.containerNames, ...subject.formerLineUps].flatMap((containerNames) =>
+    model.recommend(nowMs, { containerNames, holdAt }),
+  );
+  return namesInStatus(subject).flatMap(
+    (name) => estimates.find(({ containerName }) => containerName === name) ?? [],
+  );
 }
 
 /** Whether a resize restarts a container is observed for the workload, and holds in each of its node groups. */
@@ -126,7 +144,7 @@ function currentSizes(subject: Subject): Map<string, Amounts> {
     }
     sizes.set(name, size);
   };
-  for (const name of subject.containerNames) include(name, published(subject, name)?.target);
+  for (const name of namesInStatus(subject)) include(name, published(subject, name)?.target);
   for (const { pod } of subject.pods.values()) {
     if (isFinished(pod)) continue;
     for (const container of allContainers(pod)) {

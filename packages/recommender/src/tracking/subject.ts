@@ -62,6 +62,8 @@ export class Subject {
   nodeGroupsAtStart: NodeGroupRecommendations | undefined;
   /** The containers that the workload has now. */
   containerNames: readonly string[] = [];
+  /** The containers of each kind of pod that still runs one that the workload no longer has. */
+  formerLineUps: readonly (readonly string[])[] = [];
   /** As last worked out, which the status may trail. */
   estimates: readonly ContainerEstimate[] = [];
 
