@@ -5,10 +5,12 @@ import {
   node,
   pod,
   PATIENT_WEBHOOK,
+  quota,
   useCluster,
   vpa,
   workload,
 } from '../../support/index.ts';
+import { untilSeen } from '../admission/probes.ts';
 import { addressedTo, conditionBecomes } from '../recommender/status.ts';
 import { on, pool } from '../updater/scene.ts';
 
@@ -46,6 +48,25 @@ describe('a DaemonSet that is sized by node group', function () {
   }
 
   concurrently({
+    async 'leaves room on a new node for the daemons that come after it'() {
+      await cluster.api.create(node('crowd-large', pool('crowd', '16')));
+      const ns = await cluster.namespace();
+      // Its quota holds its second pod back, so that it is sure to come later.
+      const later = await cluster.namespace();
+      await later.create(quota({ pods: '1' }), workload('DaemonSet', 'logs', { podSpec: on('crowd') }));
+      await later.readyPods('logs', 1);
+      await ns.create(
+        workload('DaemonSet', 'web', { podSpec: on('crowd') }),
+        vpa('web', { mode: 'Initial', target: { kind: 'DaemonSet' } }),
+      );
+      await ns.recommend('web', { target: { cpu: '3' } });
+      await untilSeen(cluster, ns, 'web');
+
+      await cluster.api.create(node('crowd-small', pool('crowd', '2')));
+      await ns.readyPods('web', 2);
+      assert.equal((await podOn(ns, 'crowd-small')).spec.containers[0].resources.requests.cpu, '1900m');
+    },
+
     async 'keeps its groups through a slip in the label and a restart, until a node has that label'() {
       const { ns, recommender } = await open('slip', 'Off');
       await ns.patch('VPA', 'web', { metadata: { annotations: { [LABEL]: 'Size' } } });

@@ -14,6 +14,8 @@ export interface NodeRoom {
   memory: number;
 }
 
+type DaemonsOn = (node: Node) => readonly Pod[];
+
 interface Shape {
   name: string;
   node: Node;
@@ -34,11 +36,12 @@ const shapesOfHosts = new WeakMap<Host, { shape: Shape; daemons: readonly Tenant
  * The largest nodes that a pod may run on, present or on offer: none is outdone in both CPU and memory.
  * Takes a pod under admission or one from `replacementOf`. Only daemon and mirror pods need be loaded.
  * Volumes and rules between pods are left out, so that admission and the updater always agree.
+ * A pod that is tied to a node also leaves room for the daemons that `expectedOn` gives and that are not there yet.
  */
-export function largestRooms(snapshot: FitSnapshot, pod: Pod): NodeRoom[] {
+export function largestRooms(snapshot: FitSnapshot, pod: Pod, expectedOn?: DaemonsOn): NodeRoom[] {
   if (isOnFargate(pod)) return [];
   const pinned = pinnedNodeName(pod.spec);
-  if (pinned !== undefined) return roomOnOwnNode(snapshot, pod, pinned);
+  if (pinned !== undefined) return roomOnOwnNode(snapshot, pod, pinned, expectedOn);
 
   const { shapes, roomsByPlacement } = memoOf(snapshot);
   const { nodeSelector, affinity, tolerations } = pod.spec;
@@ -73,14 +76,27 @@ function isOnFargate({ spec }: Pod): boolean {
   return spec.schedulerName === 'fargate-scheduler';
 }
 
-function roomOnOwnNode(snapshot: FitSnapshot, pod: Pod, nodeName: string): NodeRoom[] {
+function roomOnOwnNode(
+  snapshot: FitSnapshot,
+  pod: Pod,
+  nodeName: string,
+  expectedOn?: DaemonsOn,
+): NodeRoom[] {
   const host = snapshot.hosts.get(nodeName);
   if (!host) return [];
   const identity = (each: Pod): string =>
     controllerOf(each)?.uid ?? `${namespaceOf(each)}/${each.metadata.name}`;
   const others = host.load.daemons.filter((daemon) => identity(daemon.pod) !== identity(pod));
-  const { cpu, memory } = roomBeside(others, host.allocatable);
+  const present = new Set([pod, ...others.map((daemon) => daemon.pod)].map(identity));
+  const awaited = expectedOn?.(host.node).filter((daemon) => !present.has(identity(daemon))) ?? [];
+  const { cpu, memory } = awaited.reduce(roomAfter, roomBeside(others, host.allocatable));
   return cpu > 0 && memory > 0 ? [{ name: nodeName, cpu, memory }] : [];
+}
+
+/** A daemon that does not fit will never come. */
+function roomAfter(room: Requests, daemon: Pod): Requests {
+  const left = addRequests({ ...room }, effectiveRequests(daemon), -1);
+  return left.cpu > 0 && left.memory > 0 ? left : room;
 }
 
 /** A Deployment's pod can move even when it is marked as a daemon, so admission need not watch any of them. */

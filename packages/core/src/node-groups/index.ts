@@ -4,6 +4,7 @@ export { wouldUseNode } from './demand.ts';
 export { annotationSays } from './drain-rules.ts';
 export * from './drain-step.ts';
 export * from './expanders.ts';
+export * from './expected-daemons.ts';
 export * from './group.ts';
 export * from './group-history.ts';
 export * from './node-state.ts';

@@ -1,5 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
-import { namespaceOf, type FeatureGates, type KubeObject, type Pod } from '@snug/core/api';
+import {
+  keyOf,
+  namespaceOf,
+  type FeatureGates,
+  type KubeObject,
+  type Pod,
+  type Workload,
+} from '@snug/core/api';
 import {
   largestRooms,
   pinnedNodeName,
@@ -7,6 +14,7 @@ import {
   roomOnClosedNode,
   type FitSnapshot,
 } from '@snug/core/fit';
+import { expectedDaemons } from '@snug/core/node-groups';
 import {
   limitsCompute,
   limitsCount,
@@ -45,6 +53,7 @@ export class SizingSources {
   private readonly hpas: Cache<UtilisationHpa, RawHpa>;
   private readonly limitRangesIn: Index<LimitRange>;
   private readonly hpasAimedAt: Index<UtilisationHpa>;
+  private readonly daemonSets: () => Workload[];
   private readonly claims: QuotaClaims;
   private readonly version: ServerVersion;
 
@@ -61,6 +70,7 @@ export class SizingSources {
       bearsOnSize(quota) ? undefined : namespaceOf(quota),
     );
     this.hpasAimedAt = this.hpas.index(({ targetKey }) => targetKey);
+    this.daemonSets = followDaemonSets(options.owners);
     this.version = new ServerVersion(context);
     this.claims = new QuotaClaims(context, options.owners, options.pods);
     this.quotas.onChange((after, before) => {
@@ -134,7 +144,7 @@ export class SizingSources {
       limitRanges: this.limitRangesIn(namespaceOf(pod)).sort(byName),
       quotas: quotas.sort(byName),
       quotaClaim: workload && this.claims.claimOf(workload, quotas, snapshot?.hosts.size),
-      nodeRooms: snapshot && largestRooms(snapshot, pod),
+      nodeRooms: snapshot && largestRooms(snapshot, pod, (node) => expectedDaemons(node, this.daemonSets())),
       nodeLabels: snapshot?.hosts.get(pinnedNodeName(pod.spec) ?? '')?.node.metadata.labels,
       utilisationMetrics: chain.flatMap(({ key }) => this.hpasAimedAt(key)).flatMap(({ metrics }) => metrics),
     };
@@ -145,6 +155,14 @@ export class SizingSources {
 function replicatorOf([direct, above]: readonly OwnerLink[]): OwnerLink | undefined {
   const isSpanned = direct?.ref.kind === 'ReplicaSet' && above?.workload?.replicas !== undefined;
   return isSpanned ? above : direct;
+}
+
+/** In a fixed order, so that each process leaves room for the same ones where not all fit. */
+function followDaemonSets({ workloads }: Owners): () => Workload[] {
+  const ofVersion = workloads.index(({ apiVersion, kind }) =>
+    kind === 'DaemonSet' ? apiVersion : undefined,
+  );
+  return () => ofVersion('apps/v1').sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
 }
 
 function changedNamespace(after?: KubeObject, before?: KubeObject): string {
