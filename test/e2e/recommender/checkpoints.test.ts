@@ -236,6 +236,25 @@ describe('checkpoints', function () {
         );
       },
 
+      async "keep a strategy's state through a slip in its name, and a restart"() {
+        const ns = await cluster.namespace();
+        const strategy = (name) => ({ annotations: { 'snug.vpa/strategy': name } });
+        const saved = async () =>
+          JSON.parse((await ns.get(KIND, 'web-app')).metadata.annotations['snug.vpa/state']).strategy?.name;
+        await ns.create(deployment('web'), vpa('web', { ...addressedTo('slip'), ...strategy('adaptive') }));
+        for (const slip of ['adaptve', 'adaptiv']) {
+          const recommender = await start('slip', '--time-scale=1440');
+          const before = await eventually(() => samplesIn(ns));
+          await ns.patch('VPA', 'web', { metadata: strategy(slip) });
+          await eventually(async () =>
+            assert.match((await ns.condition('web', 'ConfigIgnored')).message, new RegExp(`"${slip}"`)),
+          );
+          await eventually(async () => (await samplesIn(ns)) > before);
+          await recommender.stop();
+          assert.equal(await saved(), 'adaptive');
+        }
+      },
+
       async 'that are corrupt affect only themselves, and so does a corrupt VPA'() {
         const ns = await cluster.namespace();
         const containerPolicies = [

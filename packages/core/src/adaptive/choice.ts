@@ -1,5 +1,6 @@
 import { STRATEGY_ANNOTATIONS } from '../annotations/index.ts';
 import type { Vpa } from '../api/index.ts';
+import { misspellsAnnotation } from '../holds/index.ts';
 
 export const STRATEGY_NAMES = ['classic', 'adaptive'] as const;
 export type StrategyName = (typeof STRATEGY_NAMES)[number];
@@ -17,6 +18,13 @@ function chosen<Choice extends string>(
 
 export function strategyNameOf(vpa: Vpa, fallback: StrategyName): StrategyName {
   return chosen(vpa, STRATEGY_ANNOTATIONS.strategy.key, STRATEGY_NAMES) ?? fallback;
+}
+
+/** The VPA tries to name a strategy, with a slip in the key or in the value. */
+export function misspellsStrategy(vpa: Vpa): boolean {
+  const { key } = STRATEGY_ANNOTATIONS.strategy;
+  if (vpa.metadata.annotations?.[key] === undefined) return misspellsAnnotation(vpa, key);
+  return !chosen(vpa, key, STRATEGY_NAMES);
 }
 
 export function leanOf(vpa: Vpa): Lean {

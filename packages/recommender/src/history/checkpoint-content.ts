@@ -1,3 +1,4 @@
+import { misspellsStrategy, STRATEGIES } from '@snug/core/adaptive';
 import { RECOMMENDER_ANNOTATIONS } from '@snug/core/annotations';
 import { areFloors, parseCheckpoint, restoreCheckpoint, saveCheckpoint } from '@snug/core/estimation';
 import type { CheckpointContent, MemoryFloor, StoredHistory, VpaModel } from '@snug/core/estimation';
@@ -75,6 +76,9 @@ export function adopt(subject: Subject, container: string, content: CheckpointCo
   }
   // Upstream's checkpoints do not say whose they are, and those of a VPA that was just redirected are the old target's.
   if (!stored.state && !subject.trustsStatus) return;
+  // Only the checkpoint can tell which strategy a slip has displaced.
+  const former = STRATEGIES.find(({ name }) => name === stored.state?.strategy?.name);
+  if (former && misspellsStrategy(vpa)) subject.configure(vpa, former);
   adoptInto(model, container, stored, nowMs);
   // An idle workload has no next sample to bring an older backup up to date.
   if (model.container(container).usage.sampleCount > stored.sampleCount + 1) subject.hasUnsavedHistory = true;

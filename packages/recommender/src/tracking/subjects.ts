@@ -1,4 +1,4 @@
-import { strategyFor } from '@snug/core/adaptive';
+import { misspellsStrategy, strategyFor } from '@snug/core/adaptive';
 import { isLive, keyOf, namespaceOf, parseTime, type Pod, type Vpa } from '@snug/core/api';
 import type { Logger } from '@snug/runtime';
 import type { RecommenderOptions } from '../options.ts';
@@ -112,7 +112,12 @@ export class Subjects {
 
       const isNewSpec = vpa.metadata.generation !== subject.vpa.metadata.generation;
       const { strategy } = subject.model;
-      if (vpa !== subject.vpa) subject.configure(vpa, strategyFor(vpa, this.options.defaultStrategy));
+      // A change of strategy drops what the old one has learnt, which a slip must not.
+      if (vpa !== subject.vpa)
+        subject.configure(
+          vpa,
+          misspellsStrategy(vpa) ? strategy : strategyFor(vpa, this.options.defaultStrategy),
+        );
       if (subject.model.strategy !== strategy && subject.history === 'loaded')
         this.parts.onNewStrategy(subject);
       if (cause === 'owner') this.behind.add(subject);
