@@ -23,7 +23,8 @@ export const SETTLED_REASONS = {
     cure: 'Remove `snug.vpa/skip-updates` from the pod.',
   },
   RunsToCompletion: {
-    meaning: "The pod belongs to a Job, whose work an eviction would lose. The Job's next pod is sized.",
+    meaning:
+      "The pod belongs to a Job, whose work an eviction or a restart would lose. The Job's next pod is sized.",
   },
   EvictionRequirementsUnmet: {
     meaning: "The change goes in a direction that the VPA's `evictionRequirements` rule out.",
@@ -109,6 +110,11 @@ const WAIT_REASONS = {
     meaning:
       'A pod has been Pending for want of CPU or memory for a whole `--replacement-timeout`, and Snug would give it no less.',
     cure: 'Add a node or make room, or lower `maxAllowed`. Give a DaemonSet a priority, so that its pods can displace others.',
+  },
+  OOMNotCured: {
+    meaning:
+      'A container was OOM-killed, and Snug leaves its memory alone: an HPA scales on it, or it is a native sidecar that no policy names.',
+    cure: 'Raise its memory in the workload, or name the sidecar in a container policy.',
   },
   WaitingForNode: { meaning: 'The replacement needs a new node, which has been ordered.' },
   ReplacementWouldBeRefused: {

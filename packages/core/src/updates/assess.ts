@@ -8,6 +8,7 @@ import { runsToCompletion } from './pod-state.ts';
 import type { UpdateSettings } from './settings.ts';
 import type { Situation } from './snapshot.ts';
 import { unlessStranded } from './stranded.ts';
+import { unlessUncured } from './uncured-kill.ts';
 import type { Obstacle } from './verdict.ts';
 
 // Between growth and a rescue: a boost holds on to CPU that others may be waiting for.
@@ -83,7 +84,8 @@ export function assess(pod: Pod, situation: Situation, hold: UserHold | undefine
       ? { kind: 'resize', nowMs }
       : { kind: 'replacement' };
   const sizing = sizeFor(pod, occasion, situation);
-  const asIs = { pod, sizing, need: unlessStranded(pod, needOf(pod, sizing, situation), situation) };
+  const need = unlessUncured(pod, sizing, needOf(pod, sizing, situation), situation);
+  const asIs = { pod, sizing, need: unlessStranded(pod, need, situation) };
   const asNewPod = occasion.kind === 'resize' && pastFilledResources(asIs, situation);
   const assessment = asNewPod ? { pod, ...asNewPod, lesserResize: asIs } : asIs;
   const { reason } = assessment.need;

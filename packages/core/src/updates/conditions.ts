@@ -64,8 +64,8 @@ export function headlineOf({
   const isSymptom = !held || held.reason === 'RolloutInProgress' || TURN_TAKING.includes(held.reason);
   if (backOff?.reason === 'ReplacementNotReady' && isSymptom)
     return { reason: backOff.reason, message: backOff.message + whyNotCreated(target) };
-  const stranded = verdicts.find(({ reason }) => reason === 'PendingAtTarget');
-  if (stranded && isSymptom) return stranded;
+  const down = verdicts.find(({ reason }) => reason === 'PendingAtTarget' || reason === 'OOMNotCured');
+  if (down && isSymptom) return down;
   if (held) return held;
   if (verdicts.length === 0)
     return {

@@ -892,3 +892,21 @@ describe('a startup boost', () => {
     assert.equal(first('InPlaceOrRecreate', given), 'wait ResizeUnsupported');
   });
 });
+
+describe("resizing a Job's pod", () => {
+  const size = { requests: { memory: '100Mi' }, limits: { memory: '100Mi' } };
+  for (const [name, options, expected] of [
+    ['goes ahead where nothing restarts', restarting('cpu'), RESIZE],
+    ['does not restart its container', restarting('memory'), 'keep RunsToCompletion'],
+    ['nor one that is not Ready yet', { ...restarting('memory'), ready: false }, 'keep RunsToCompletion'],
+    ['but one that keeps being killed', { ...restarting('memory'), ...oomKilled() }, 'resize OutOfMemory'],
+  ]) {
+    it(name, () => {
+      const given = {
+        pods: pods(2, { ...size, spec: { restartPolicy: 'OnFailure' }, ...options }),
+        vpa: { target: { memory: '300Mi' } },
+      };
+      for (const mode of ['InPlace', 'InPlaceOrRecreate']) assert.equal(first(mode, given), expected);
+    });
+  }
+});

@@ -13,7 +13,7 @@ import { changesOf, describeChanges, raisesRequest } from './changes.ts';
 import { isShortOfQuota } from './creation-failure.ts';
 import { lostResizeOf } from './lost-resize.ts';
 import { isCure, needOf, type Due } from './need.ts';
-import { uidOf } from './pod-state.ts';
+import { runsToCompletion, uidOf } from './pod-state.ts';
 import type { ReplicaGroup } from './replica-group.ts';
 import { resizedAtMs, resizeStateOf, restartsOnResize, supportsResize } from './resize-state.ts';
 import type { ResizeState } from './resize-state.ts';
@@ -74,7 +74,13 @@ export function decideResize(
     const lost = lostResizeOf(pod, changes, need.reason === 'OutOfMemory', nowMs);
     if (lost) return lost;
   }
-  const obstacle = disruptionObstacle(pod, restartsOnResize(pod, changes), need, group, situation);
+  const restarts = restartsOnResize(pod, changes);
+  // A container that keeps being killed has no work to lose.
+  if (restarts && runsToCompletion(pod) && need.reason !== 'OutOfMemory') {
+    const message = `The resize would restart a container of a Job's pod, which loses its work and counts against backoffLimit; the next pod is sized (${describeChanges(changes)}).`;
+    return { kind: 'keep', reason: 'RunsToCompletion', message };
+  }
+  const obstacle = disruptionObstacle(pod, restarts, need, group, situation);
   if (obstacle) {
     const canSurge =
       obstacle.reason === 'BelowMinReplicas' && group.replicas === 1 && wantsNewPodFirst(snapshot.vpa);

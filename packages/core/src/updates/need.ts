@@ -17,7 +17,7 @@ import type { Situation } from './snapshot.ts';
 import type { Change, Obstacle } from './verdict.ts';
 
 // A container that has run this long since its last OOM kill no longer needs a cure.
-const OOM_MEMORY_MS = 10 * MINUTE_MS;
+export const OOM_MEMORY_MS = 10 * MINUTE_MS;
 
 export interface Due {
   isDue: true;

@@ -16,7 +16,7 @@ interface Finding {
 
 /** True while the evidence of an OOM kill lasts. */
 export function oomCondition(subject: Subject, nowMs: number): Condition | undefined {
-  const findings = subject.containerNames
+  const findings = subject.namesInStatus
     .flatMap((name) => subject.model.containers.get(name) ?? [])
     .flatMap((container) => findingFor(subject, container, nowMs) ?? [])
     .sort((a, b) => REASON_ORDER.indexOf(a.reason) - REASON_ORDER.indexOf(b.reason));

@@ -42,7 +42,7 @@ export function recommend(subject: Subject, nowMs: number): Recommendation {
 
   const sizes = subject.history === 'missing' ? currentSizes(subject) : undefined;
   const estimates = estimatesOf(subject, subject.model, nowMs, sizes);
-  const containerRecommendations = namesInStatus(subject).flatMap((name) => {
+  const containerRecommendations = subject.namesInStatus.flatMap((name) => {
     const estimate = estimates.find(({ containerName }) => containerName === name);
     const fresh = estimate && format(estimate);
     const kept = estimate?.cpu && estimate.memory ? undefined : published(subject, name);
@@ -65,11 +65,6 @@ export function recommend(subject: Subject, nowMs: number): Recommendation {
   };
 }
 
-/** A stuck rollout still makes pods with a container that was renamed. It comes last, since `kubectl get vpa` shows the first. */
-function namesInStatus({ containerNames, formerLineUps }: Subject): string[] {
-  return [...new Set([...containerNames.toSorted(), ...formerLineUps.flat().sort()])];
-}
-
 /** Each container shares the floor with those of its own pods. */
 function estimatesOf(
   subject: Subject,
@@ -80,7 +75,7 @@ function estimatesOf(
   const estimates = [subject.containerNames, ...subject.formerLineUps].flatMap((containerNames) =>
     model.recommend(nowMs, { containerNames, holdAt }),
   );
-  return namesInStatus(subject).flatMap(
+  return subject.namesInStatus.flatMap(
     (name) => estimates.find(({ containerName }) => containerName === name) ?? [],
   );
 }
@@ -144,7 +139,7 @@ function currentSizes(subject: Subject): Map<string, Amounts> {
     }
     sizes.set(name, size);
   };
-  for (const name of namesInStatus(subject)) include(name, published(subject, name)?.target);
+  for (const name of subject.namesInStatus) include(name, published(subject, name)?.target);
   for (const { pod } of subject.pods.values()) {
     if (isFinished(pod)) continue;
     for (const container of allContainers(pod)) {

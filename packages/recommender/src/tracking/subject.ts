@@ -122,6 +122,11 @@ export class Subject {
     return (this.vpa.spec.targetRef?.name ?? '') !== this.model.targetName;
   }
 
+  /** A stuck rollout still makes pods with a container that was renamed. It comes last, since `kubectl get vpa` shows the first. */
+  get namesInStatus(): string[] {
+    return [...new Set([...this.containerNames.toSorted(), ...this.formerLineUps.flat().sort()])];
+  }
+
   get models(): VpaModel[] {
     return [this.model, ...(this.nodeGroups?.models.values() ?? [])];
   }

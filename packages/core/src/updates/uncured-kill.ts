@@ -1,0 +1,39 @@
+import { allContainers, isSidecar, managedContainers, type Container, type Pod } from '../api/index.ts';
+import type { PodSizing } from '../sizing/index.ts';
+import { OOM_MEMORY_MS, type Need } from './need.ts';
+import { lastOomKill } from './pod-state.ts';
+import type { Situation } from './snapshot.ts';
+
+/** A pod whose OOM kills no recommendation can end is not due, but all is not well. The recommender tells of a policy that does this. */
+export function unlessUncured(pod: Pod, sizing: PodSizing, need: Need, situation: Situation): Need {
+  if (need.isDue) return need;
+  for (const container of allContainers(pod)) {
+    const kill = lastOomKill(pod, container.name);
+    if (!kill) continue;
+    const untilMs = kill.isDown ? Infinity : kill.atMs + OOM_MEMORY_MS;
+    const cause = situation.nowMs < untilMs && whyLeftAlone(pod, container, sizing, situation);
+    if (!cause) continue;
+    const soonestMs = Math.min(untilMs, need.untilMs ?? Infinity);
+    return {
+      ...need,
+      reason: 'OOMNotCured',
+      message: `Container ${container.name} of pod ${pod.metadata.name} was OOM-killed, and ${cause}.`,
+      untilMs: Number.isFinite(soonestMs) ? soonestMs : undefined,
+    };
+  }
+  return need;
+}
+
+function whyLeftAlone(
+  { spec }: Pod,
+  container: Container,
+  { containers }: PodSizing,
+  { snapshot, settings }: Situation,
+): string | undefined {
+  if (isSidecar(container) && !managedContainers(spec, snapshot.vpa, settings.gates).includes(container))
+    return 'a native sidecar is sized only if a container policy names it';
+  const hold = containers
+    .find(({ name }) => name === container.name)
+    ?.caps.find(({ reason, resource }) => reason === 'HeldForHpa' && resource === 'memory');
+  return hold && `its memory is left to ${hold.by}. Raise it in the workload`;
+}
