@@ -88,8 +88,10 @@ spec:
       ports:
         - {port: 6379, protocol: TCP}
 {{- end }}
-{{- if not $settings.passwordSecret }}
 {{- $existing := lookup "v1" "Secret" .Release.Namespace "snug-redis" }}
+{{- /* Helm would delete its own Secret in the very upgrade that names it. */}}
+{{- $isOwn := eq (dig "metadata" "annotations" "meta.helm.sh/release-name" "" $existing) .Release.Name }}
+{{- if or (not $settings.passwordSecret) (and $isOwn (eq $settings.passwordSecret "snug-redis")) }}
 ---
 apiVersion: v1
 kind: Secret

@@ -29,6 +29,15 @@ describe('upgrading the chart on two nodes', function () {
     await untilRunning('vpa-admission-controller', ['snug-vpa:new', 'snug-vpa:new']);
   });
 
+  it("keeps Redis's password when a value names the chart's own Secret", async () => {
+    const secret = async () =>
+      (await new Api(cluster.api.connection, 'snug').get('Secret', 'snug-redis')).data;
+    await upgrade('image.tag=new');
+    const before = await secret();
+    await upgrade('redis.passwordSecret=snug-redis');
+    assert.deepEqual(await secret(), before);
+  });
+
   it('has the doctor see a rollout that is stuck behind Ready old pods', async () => {
     await upgrade('image.tag=new');
     await untilRunning('vpa-updater', ['snug-vpa:new']);
