@@ -5,6 +5,7 @@ import {
   FETCH_TOOLS_TIMEOUT_MS,
   freePort,
   useCluster,
+  vpa,
   workload,
 } from '../../support/index.ts';
 import { looseCrd, ownedBy } from '../../support/custom-kinds.ts';
@@ -115,6 +116,27 @@ describe('a report from Prometheus, with nothing installed in the cluster', () =
     assert.equal(mislabelled.code, 1);
     assert.match(mislabelled.stderr, /has no usage for any of these workloads/);
     assert.match((await report()).stderr, /run `snug install`/);
+  });
+
+  it('fails when Prometheus has one resource alone', async () => {
+    const { code, stderr } = await report('--prometheus-address', address, '--history-memory-metric=other');
+    assert.match(stderr, /^Half the figures for Deployment \S+\/web: Prometheus has CPU but no memory/);
+    assert.equal(code, 1);
+  });
+
+  it("keeps to the policy of a workload's VPA, once there is one", async () => {
+    await cluster.snug(['install']);
+    const containerPolicies = [
+      { containerName: 'app', minAllowed: { memory: '3Gi' }, controlledResources: ['memory'] },
+    ];
+    await eventually(() => ns.create(vpa('any-name', { target: { name: 'web' }, containerPolicies })));
+    const { stdout } = await report('--prometheus-address', address, '-oyaml');
+    assert.match(stdout, /requests:\n +memory: 3Gi\n$/);
+  });
+
+  it('fails when the VPAs give no patch at all', async () => {
+    const { code, stdout, stderr } = await report('-oyaml');
+    assert.deepEqual([code, stdout, stderr.endsWith('There is no patch at all.\n')], [1, '', true]);
   });
 
   it('reports the others when one workload is too large for a query, and fails', async () => {

@@ -57,19 +57,24 @@ export async function runReport({ flags, given }: Invocation<typeof REPORT_FLAGS
   const isEmpty = report.workloads.length === 0;
   const absence = isEmpty && namespace ? await namespaceProblem(kube, namespace) : undefined;
   if (isEmpty) warnings.unshift(whyEmpty(namespace, absence));
+  let hasFailed = survey.hasGaps;
   if (format === 'yaml') {
     // An empty file would replace the last patches, and so take every size away.
     if (absence) throw new Error(absence);
     const patches = await asPatches(context, survey);
     print(patches.text);
     warnings.push(...patches.warnings);
+    if (patches.text === '' && survey.warnings.length + patches.warnings.length > 0) {
+      warnings.push('There is no patch at all.');
+      hasFailed = true;
+    }
   } else if (!isEmpty || format !== 'table') {
     print(FORMATS[format](report));
   }
 
   const breach = limit && breachOf(report, limit);
   for (const line of breach ? [...warnings, breach] : warnings) console.error(line);
-  return breach || survey.hasGaps ? 1 : 0;
+  return breach || hasFailed ? 1 : 0;
 }
 
 function whyEmpty(namespace: string | undefined, absence: string | undefined): string {
@@ -78,11 +83,10 @@ function whyEmpty(namespace: string | undefined, absence: string | undefined): s
 }
 
 function historySourceOf(flags: Flags, nowMs: number, onDoubt: (doubt: string) => void): HistorySource {
-  const range = {
-    startMs: nowMs - flags['history-length'],
-    endMs: nowMs,
-    stepMs: flags['history-resolution'],
-  };
+  const stepMs = flags['history-resolution'];
+  // Steps that moved with the clock would cut each burst in another place, and give other figures at each run.
+  const endMs = Math.floor(nowMs / stepMs) * stepMs;
+  const range = { startMs: endMs - flags['history-length'], endMs, stepMs };
   return {
     client: new PrometheusClient({
       ...prometheusOptionsFrom(flags['prometheus-address'], flags),

@@ -1,10 +1,28 @@
 import { UPDATER_ANNOTATIONS } from '@snug/core/annotations';
-import { controllerOf, managedContainers, namespaceOf, NO_GATES } from '@snug/core/api';
+import {
+  compareClaims,
+  controllerOf,
+  managedContainers,
+  namespaceOf,
+  NO_GATES,
+  policyFor,
+} from '@snug/core/api';
 import type { OwnerReference, Pod, Vpa, Workload } from '@snug/core/api';
 import { toRecommendation, VpaModel, type EstimationSettings } from '@snug/core/estimation';
-import { API, builtInController, Cache, ownerKey, Owners, slimPod, type WatchContext } from '@snug/kube';
+import {
+  API,
+  builtInController,
+  Cache,
+  hasStatusCode,
+  ownerKey,
+  Owners,
+  slimPod,
+  slimVpa,
+  targetKey,
+  type WatchContext,
+} from '@snug/kube';
 import { lastingOwnerOf } from '@snug/kube/enrolment';
-import { podNamePattern, readUsageHistory, TooLargeError } from '@snug/kube/prometheus';
+import { lackIn, podNamePattern, readUsageHistory, TooLargeError } from '@snug/kube/prometheus';
 import type { ContainerUsageHistory, HistoryQuery, PrometheusClient } from '@snug/kube/prometheus';
 import { describeError, forEachAtOnce } from '@snug/runtime';
 import { printable } from '@snug/runtime/terminal';
@@ -25,6 +43,8 @@ interface Candidate {
   owner: OwnerReference;
   workload?: Workload;
   pods: Pod[];
+  /** Its VPA, if it has one, whose policy the figures keep to. */
+  claimant?: Vpa;
 }
 
 const QUERIES_AT_ONCE = 4;
@@ -45,6 +65,8 @@ export async function surveyPrometheus(context: WatchContext, source: HistorySou
       gaps.push(printable(`No figures for ${name}: ${cause.message}`));
       return [];
     });
+    const lack = lackIn(histories);
+    if (lack) gaps.push(printable(`Half the figures for ${name}: ${lack}.`));
     subjects.push(subjectFrom(histories, candidate, source));
   });
   if (gaps.length > 0) return { subjects, owners, warnings: gaps.toSorted(), hasGaps: true };
@@ -58,7 +80,8 @@ export async function surveyPrometheus(context: WatchContext, source: HistorySou
 }
 
 async function readCandidates(context: WatchContext, owners: Owners): Promise<Map<string, Candidate>> {
-  const [pods] = await Promise.all([
+  const [vpas, pods] = await Promise.all([
+    readVpas(context),
     loaded(new Cache(context, { resource: API.pods, slim: slimPod })),
     loaded(owners),
   ]);
@@ -73,7 +96,23 @@ async function readCandidates(context: WatchContext, owners: Owners): Promise<Ma
     const nearest = owners.chainOf(pod).find(({ key }) => candidates.has(key));
     if (nearest) candidates.get(nearest.key)?.pods.push(pod);
   }
+  for (const vpa of vpas.sort(compareClaims)) {
+    const candidate = candidates.get(targetKey(vpa) ?? '');
+    if (candidate) candidate.claimant ??= vpa;
+  }
   return candidates;
+}
+
+/** None without the CRD, or the right to list them. */
+async function readVpas({ kube, scope }: WatchContext): Promise<Vpa[]> {
+  const vpas: Vpa[] = [];
+  try {
+    for await (const { items } of kube.pages<Vpa>(API.vpas, scope?.namespace))
+      vpas.push(...items.map(slimVpa));
+  } catch (error) {
+    if (!hasStatusCode(error, 403, 404)) throw error;
+  }
+  return vpas;
 }
 
 /** Most custom owners of ReplicaSets name their pods as a Deployment does. The present revisions are known in any case. */
@@ -95,11 +134,14 @@ function historiesOf(
 
 function subjectFrom(
   histories: ContainerUsageHistory[],
-  { namespace, owner, workload, pods }: Candidate,
+  { namespace, owner, workload, pods, claimant }: Candidate,
   { query, settings }: HistorySource,
 ): Subject {
   const { apiVersion, kind, name } = owner;
-  const vpa: Vpa = { metadata: { name, namespace }, spec: { targetRef: { apiVersion, kind, name } } };
+  const vpa: Vpa = {
+    metadata: { name, namespace, annotations: claimant?.metadata.annotations },
+    spec: { targetRef: { apiVersion, kind, name }, resourcePolicy: claimant?.spec.resourcePolicy },
+  };
   const model = new VpaModel(vpa, settings);
   for (const { container, samples } of histories) {
     for (const sample of samples) model.addSample(container, sample);
@@ -120,7 +162,9 @@ function subjectFrom(
   const lengths = estimates.map(({ containerName }) =>
     model.container(containerName).usage.confidence('cpu', settings),
   );
-  const containerRecommendations = estimates.map((estimate) => toRecommendation(estimate));
+  const containerRecommendations = estimates.map((estimate) =>
+    toRecommendation(estimate, policyFor(vpa, estimate.containerName)),
+  );
   return {
     vpa: { ...vpa, status: { recommendation: { containerRecommendations } } },
     isVpaInCluster: false,

@@ -1,5 +1,13 @@
 import { strategyNameOf } from '@snug/core/adaptive';
-import { keyOf, modeOf, namespaceOf, type Node, type Vpa, type VpaCheckpoint } from '@snug/core/api';
+import {
+  keyOf,
+  modeOf,
+  namespaceOf,
+  vpaCondition,
+  type Node,
+  type Vpa,
+  type VpaCheckpoint,
+} from '@snug/core/api';
 import {
   API,
   Cache,
@@ -12,7 +20,7 @@ import {
 } from '@snug/kube';
 import { missingVpaOf } from '@snug/kube/enrolment';
 import { isOverruled, loaded } from '../cluster/index.ts';
-import { counted } from '@snug/runtime/terminal';
+import { counted, printable, someOf } from '@snug/runtime/terminal';
 import { confidenceOfVpa, summaryOf } from './confidence.ts';
 import type { Subject } from './row.ts';
 
@@ -44,11 +52,17 @@ export async function surveyVpas(context: WatchContext, nowMs: number): Promise<
   const missing = [...targets.owners.workloads.values()].flatMap((each) => missingVpaOf(each, targets) ?? []);
   const advice = `Run \`snug enroll ${missing[0] && namespaceOf(missing[0])}\`, or give --prometheus-address.`;
   const count = new Set(missing.map(keyOf)).size;
-  return {
-    subjects,
-    owners: targets.owners,
-    warnings: count > 0 ? [`Left out: ${counted(count, 'workload')} without a VPA. ${advice}`] : [],
-  };
+  const warnings = count > 0 ? [`Left out: ${counted(count, 'workload')} without a VPA. ${advice}`] : [];
+  const held = subjects
+    .map(({ vpa }) => vpa)
+    .filter((vpa) => vpaCondition(vpa, 'FetchingHistory')?.status === 'True');
+  if (held.length > 0) {
+    const names = printable(someOf(held.map(keyOf)));
+    warnings.push(
+      `The waste of ${names} is unknown: the recommender lacks history, and holds the targets at the requests.`,
+    );
+  }
+  return { subjects, owners: targets.owners, warnings, hasGaps: held.length > 0 };
 }
 
 export function subjectOf(

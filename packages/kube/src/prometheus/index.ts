@@ -1,4 +1,5 @@
 export * from './client.ts';
+export * from './lacking.ts';
 export * from './pod-names.ts';
 export * from './usage-history.ts';
 export { CADVISOR_SCHEMA, parseLabelFilter, type UsageSchema } from './usage-queries.ts';
