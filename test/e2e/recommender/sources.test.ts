@@ -12,26 +12,11 @@ import {
   node,
 } from '../../support/index.ts';
 import { tool, useCluster, vpa } from '../../support/index.ts';
-import { createRollout, startAdapter, startPrometheus } from './stand-ins.ts';
+import { cadvisorLines, createRollout, startAdapter, startPrometheus } from './stand-ins.ts';
 import { addressedTo, BUSY, BUSY_USAGE, conditionBecomes, entries, IDLE, targetsBecome } from './status.ts';
 
 const LONG_WAIT_MS = 150_000;
 const on = (name: string) => ({ nodeSelector: { 'kubernetes.io/hostname': name } });
-
-/** Forty minutes of cAdvisor's series for one container, under upstream's default labels. */
-function cadvisorLines(namespace: string, pod: string, cores: number, bytesAt: (minute: number) => number) {
-  const labels = `{namespace="${namespace}",pod_name="${pod}",name="app"}`;
-  const nowMs = Date.now();
-  const series = (name: string, valueAt: (minute: number) => number) =>
-    Array.from(
-      { length: 41 },
-      (_, minute) => `${name}${labels} ${valueAt(minute)} ${nowMs - (40 - minute) * MINUTE_MS}\n`,
-    );
-  return [
-    ...series('container_cpu_usage_seconds_total', (minute) => cores * 60 * minute),
-    ...series('container_memory_working_set_bytes', bytesAt),
-  ].join('');
-}
 
 describe('sources of usage', function () {
   this.timeout(300_000);

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { MINUTE_MS } from '@snug/core/units';
 import { listen } from '@snug/runtime';
 import {
   serveApiGroup,
@@ -75,4 +76,24 @@ export async function createRollout(cluster: TestCluster, ns: Namespace, name: s
     ns.create({ ...type, metadata: { name }, spec: { replicas: 0 }, status: { replicas: 0, selector } }),
   );
   return { ...type, name };
+}
+
+/** Forty minutes of cAdvisor's series for one container, under upstream's default labels. */
+export function cadvisorLines(
+  namespace: string,
+  pod: string,
+  cores: number,
+  bytesAt: (minute: number) => number,
+) {
+  const labels = `{namespace="${namespace}",pod_name="${pod}",name="app"}`;
+  const nowMs = Date.now();
+  const series = (name: string, valueAt: (minute: number) => number) =>
+    Array.from(
+      { length: 41 },
+      (_, minute) => `${name}${labels} ${valueAt(minute)} ${nowMs - (40 - minute) * MINUTE_MS}\n`,
+    );
+  return [
+    ...series('container_cpu_usage_seconds_total', (minute) => cores * 60 * minute),
+    ...series('container_memory_working_set_bytes', bytesAt),
+  ].join('');
 }

@@ -35,6 +35,11 @@ export const RECOMMENDER_REASONS = {
     meaning: 'History has not been read from Prometheus yet. Until it is, pods may grow but not shrink.',
     cure: "Check `--prometheus-address` and the credentials; the recommender's log has the error.",
   },
+  HistoryIncomplete: {
+    meaning:
+      'Prometheus has only one resource, or nothing although the status rested on a history. For a day after the start, pods may grow but not shrink.',
+    cure: "Check the flags that the condition's message names, and restart the recommender.",
+  },
   NoMetricsApi: {
     meaning: 'The cluster does not serve the metrics API. Any history and recommendation are kept.',
     cure: 'Install metrics-server, or the adapter for external metrics.',

@@ -1,6 +1,6 @@
 import type { FeatureGates, StringMap } from '@snug/core/api';
 import { parseCheckpoint, restoreCheckpoint, saveCheckpoint, VpaModel } from '@snug/core/estimation';
-import { HOUR_MS, SECOND_MS } from '@snug/core/units';
+import { DAY_MS, HOUR_MS, SECOND_MS } from '@snug/core/units';
 import type { WatchContext } from '@snug/kube';
 import { PrometheusClient, readUsageHistory, TooLargeError } from '@snug/kube/prometheus';
 import type { ContainerUsageHistory } from '@snug/kube/prometheus';
@@ -8,6 +8,7 @@ import { backoffMs, pause } from '@snug/runtime';
 import type { PrometheusHistoryOptions } from '../options.ts';
 import { refreshContainerNames } from '../tracking/container-names.ts';
 import type { Subject } from '../tracking/subject.ts';
+import { gapIn, restsOnHistory } from './history-gap.ts';
 import { ownPodPattern, pastPodTest, podLabelsOf, podLabelsQuery } from './past-pods.ts';
 
 const VPAS_PER_QUERY = 25;
@@ -26,6 +27,8 @@ export class PrometheusLoader {
   private readonly waiting = new Set<Subject>();
   /** Halved by each failure, so that one VPA with too large an answer ends up alone. */
   private readonly largestBatches = new WeakMap<Subject, number>();
+  /** By their status when they were taken up, before a slow load could change it. */
+  private readonly hadHistory = new WeakSet<Subject>();
   private isRunning = false;
 
   constructor(
@@ -42,6 +45,7 @@ export class PrometheusLoader {
 
   /** Live samples are taken meanwhile. */
   load(subject: Subject, whenReady: () => void): void {
+    if (subject.trustsStatus && restsOnHistory(subject.vpa)) this.hadHistory.add(subject);
     setTimeout(() => this.goAheadWithout(subject), PATIENCE_MS).unref();
     whenReady();
     this.enqueue(subject);
@@ -135,12 +139,9 @@ export class PrometheusLoader {
     const names = new Set(batch.flatMap((subject) => refreshContainerNames(subject, gates)));
     for (const subject of batch) {
       const isOwn = pastPodTest(subject);
-      addHistory(
-        subject,
-        histories.filter(({ pod }) => isOwn(pod, labelsByPod?.get(pod) ?? [])),
-      );
-      subject.history = 'loaded';
-      this.parts.onChange(subject);
+      const own = histories.filter(({ pod }) => isOwn(pod, labelsByPod?.get(pod) ?? []));
+      addHistory(subject, own);
+      this.settle(subject, gapIn(own, subject, this.hadHistory.has(subject)));
     }
     const fields = { namespace, vpas: batch.length, series: histories.length };
     if (histories[0] && names.size > 0 && !histories.some(({ container }) => names.has(container)))
@@ -153,6 +154,19 @@ export class PrometheusLoader {
         fields,
         'Prometheus has no history of these pods. If it should, check --prometheus-cadvisor-job-name and the --container-*-label flags',
       );
+  }
+
+  /** Asking again would give the same gap, so the hold lasts until live samples have covered a day's peak. */
+  private settle(subject: Subject, gap?: string): void {
+    subject.historyGap = gap;
+    subject.history = gap ? 'missing' : 'loaded';
+    this.parts.onChange(subject);
+    if (!gap) return;
+    this.parts.context.log.warn({ vpa: subject.key }, `${gap}. Nothing of this VPA shrinks for a day`);
+    const release = (): void => {
+      if (this.parts.isServed(subject)) this.settle(subject);
+    };
+    setTimeout(release, DAY_MS / subject.model.settings.timeScale).unref();
   }
 
   private async readPodLabels(namespace: string, atMs: number): Promise<Map<string, StringMap[]>> {

@@ -23,17 +23,23 @@ export function conditionsOf(subject: Subject, circumstances: Circumstances): Co
   const { nowMs, isProvided } = circumstances;
   const hasPods = [...subject.pods.values()].some(({ pod }) => pod.status?.phase !== 'Pending');
   const ignored = ignoredSettings(subject);
-  const unloaded = 'History could not be read from Prometheus yet. Until it is, nothing shrinks.';
   return [
     isProvided ? condition('RecommendationProvided', true) : whyNotProvided(subject, hasPods),
     !hasPods && condition('NoPodsMatched', true, 'NoPodsMatched', NO_PODS),
     targetCondition(subject, hasPods),
     ignored.length > 0 && condition('ConfigIgnored', true, 'SettingIgnored', ignored.slice(0, 10).join(' ')),
-    subject.history === 'missing' && condition('FetchingHistory', true, 'HistoryNotLoaded', unloaded),
+    subject.history === 'missing' && missingHistoryCondition(subject),
     usageCondition(subject, circumstances),
     confidenceCondition(subject),
     !subject.hasFormerTargetsHistory && oomCondition(subject, nowMs),
   ].filter((entry) => entry !== false && entry !== undefined);
+}
+
+function missingHistoryCondition({ historyGap }: Subject): Condition {
+  const unloaded = 'History could not be read from Prometheus yet. Until it is, nothing shrinks.';
+  return historyGap
+    ? condition('FetchingHistory', true, 'HistoryIncomplete', `${historyGap}. Nothing shrinks for a day.`)
+    : condition('FetchingHistory', true, 'HistoryNotLoaded', unloaded);
 }
 
 function whyNotProvided({ vpa, containerNames }: Subject, hasPods: boolean): Condition {

@@ -69,6 +69,8 @@ export class Subject {
 
   /** `loading` writes nothing. `missing` is a failed load from Prometheus, and lets nothing shrink. */
   history: 'loading' | 'missing' | 'loaded' = 'loading';
+  /** Why history is `missing`, where Prometheus did answer. */
+  historyGap: string | undefined;
   /** False when the VPA has been pointed at another workload, which the status does not describe. */
   trustsStatus = true;
   /** Until the metrics API has been asked, a lack of samples says nothing. */

@@ -44,6 +44,11 @@ export function judgeRecommender(traces: Traces): Finding[] {
       problem(`It cannot work on ${someOf(unsupported)}.`, '`snug explain` gives the cause for each.'),
     );
   }
+  const held = vpas.filter((vpa) => isTrue(vpa, 'FetchingHistory')).map(keyOf);
+  if (held.length > 0) {
+    const message = `It lacks history from Prometheus for ${someOf(held)}, so nothing shrinks there.`;
+    findings.push(problem(message, 'The condition FetchingHistory and its log give the cause.'));
+  }
   const provided = vpas.filter((vpa) => isTrue(vpa, 'RecommendationProvided'));
   const summary = `VPAs with a recommendation: ${provided.length} of ${vpas.length}.`;
   return [...orElse([...judgeLease('recommender', traces), ...findings], summary), ...misconfigured(vpas)];

@@ -196,6 +196,18 @@ describe('the doctor, on what the processes leave behind', () => {
     );
   });
 
+  it('finds a problem where history from Prometheus is lacking', () => {
+    const conditions = ['RecommendationProvided', 'FetchingHistory'].map((type) => ({
+      type,
+      status: 'True',
+    }));
+    const vpas = [{ metadata: { namespace: 'shop', name: 'web' }, spec: {}, status: { conditions } }];
+    assert.match(
+      text(judgeRecommender({ vpas, lease: undefined, nowMs: after(3) })),
+      /^problem: It lacks history from Prometheus for shop\/web/,
+    );
+  });
+
   it('misses the updater only where the mode needs one', () => {
     const inMode = (updateMode: string) => ({
       vpas: untouched({ updatePolicy: { updateMode } }),
