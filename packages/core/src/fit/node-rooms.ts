@@ -3,7 +3,7 @@ import type { Host, Tenant } from './host.ts';
 import { nodeRefusal, pinnedNodeName } from './node-rules.ts';
 import { instantiate } from './node-template.ts';
 import { DEPLOYMENT_POD_LABEL } from './pod-kinds.ts';
-import { addRequests, effectiveRequests, requestsOf, type Requests } from './requests.ts';
+import { addRequests, effectiveRequests, noRequests, requestsOf, type Requests } from './requests.ts';
 import type { FitSnapshot } from './snapshot.ts';
 
 /** The most that one pod can have on a node: allocatable, less its daemon and static pods. */
@@ -12,6 +12,8 @@ export interface NodeRoom {
   name: string;
   cpu: number;
   memory: number;
+  /** Of that, what daemons that have yet to reach the node will ask for. */
+  awaited?: Requests;
 }
 
 type DaemonsOn = (node: Node) => readonly Pod[];
@@ -36,7 +38,7 @@ const shapesOfHosts = new WeakMap<Host, { shape: Shape; daemons: readonly Tenant
  * The largest nodes that a pod may run on, present or on offer: none is outdone in both CPU and memory.
  * Takes a pod under admission or one from `replacementOf`. Only daemon and mirror pods need be loaded.
  * Volumes and rules between pods are left out, so that admission and the updater always agree.
- * A pod that is tied to a node also leaves room for the daemons that `expectedOn` gives and that are not there yet.
+ * For a pod that is tied to a node, those of the daemons from `expectedOn` that are not there yet are `awaited`.
  */
 export function largestRooms(snapshot: FitSnapshot, pod: Pod, expectedOn?: DaemonsOn): NodeRoom[] {
   if (isOnFargate(pod)) return [];
@@ -87,16 +89,12 @@ function roomOnOwnNode(
   const identity = (each: Pod): string =>
     controllerOf(each)?.uid ?? `${namespaceOf(each)}/${each.metadata.name}`;
   const others = host.load.daemons.filter((daemon) => identity(daemon.pod) !== identity(pod));
+  const { cpu, memory } = roomBeside(others, host.allocatable);
+  if (cpu <= 0 || memory <= 0) return [];
   const present = new Set([pod, ...others.map((daemon) => daemon.pod)].map(identity));
-  const awaited = expectedOn?.(host.node).filter((daemon) => !present.has(identity(daemon))) ?? [];
-  const { cpu, memory } = awaited.reduce(roomAfter, roomBeside(others, host.allocatable));
-  return cpu > 0 && memory > 0 ? [{ name: nodeName, cpu, memory }] : [];
-}
-
-/** A daemon that does not fit will never come. */
-function roomAfter(room: Requests, daemon: Pod): Requests {
-  const left = addRequests({ ...room }, effectiveRequests(daemon), -1);
-  return left.cpu > 0 && left.memory > 0 ? left : room;
+  const absent = expectedOn?.(host.node).filter((daemon) => !present.has(identity(daemon))) ?? [];
+  const awaited = absent.reduce((sum, daemon) => addRequests(sum, effectiveRequests(daemon)), noRequests());
+  return [{ name: nodeName, cpu, memory, ...(absent.length > 0 && { awaited }) }];
 }
 
 /** A Deployment's pod can move even when it is marked as a daemon, so admission need not watch any of them. */

@@ -5,6 +5,8 @@ import { overheadOf } from './charge.ts';
 import { totalOf, type Draft } from './draft.ts';
 import { withoutGrowth, type Ceiling } from './pod-caps.ts';
 
+const MOST_SPARED = 0.25;
+
 /**
  * CPU and memory must fit on one node, so this picks the node that gives most of what is wanted.
  * When no node holds the pod even without its growth, a cap cannot help, and there is none.
@@ -37,12 +39,15 @@ export function nodeCeilings(
   }
   if (!best) return {};
   const ceilings: Partial<Record<Resource, Ceiling>> = {};
-  for (const { resource, overhead } of needs) {
+  for (const { resource, overhead, least, most } of needs) {
+    const room = best[resource];
+    // Only a pod that would take the whole node gives way, since an awaited daemon may never come, or ask for less.
+    const spared = most > room ? Math.min(best.awaited?.[resource] ?? 0, Math.floor(room * MOST_SPARED)) : 0;
     ceilings[resource] = {
       reason: 'LargestNode',
       by: best.name,
       of: 'request',
-      most: best[resource] - overhead,
+      most: Math.max(least, room - spared) - overhead,
     };
   }
   return ceilings;

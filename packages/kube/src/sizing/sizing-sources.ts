@@ -1,12 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import {
-  keyOf,
-  namespaceOf,
-  type FeatureGates,
-  type KubeObject,
-  type Pod,
-  type Workload,
-} from '@snug/core/api';
+import { namespaceOf, type FeatureGates, type KubeObject, type Pod, type Workload } from '@snug/core/api';
 import {
   largestRooms,
   pinnedNodeName,
@@ -157,12 +150,11 @@ function replicatorOf([direct, above]: readonly OwnerLink[]): OwnerLink | undefi
   return isSpanned ? above : direct;
 }
 
-/** In a fixed order, so that each process leaves room for the same ones where not all fit. */
 function followDaemonSets({ workloads }: Owners): () => Workload[] {
   const ofVersion = workloads.index(({ apiVersion, kind }) =>
     kind === 'DaemonSet' ? apiVersion : undefined,
   );
-  return () => ofVersion('apps/v1').sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
+  return () => ofVersion('apps/v1');
 }
 
 function changedNamespace(after?: KubeObject, before?: KubeObject): string {
