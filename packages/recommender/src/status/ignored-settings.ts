@@ -13,7 +13,7 @@ export function ignoredSettings(subject: Subject): string[] {
   const policies = vpa.spec.resourcePolicy?.containerPolicies ?? [];
   const problems = [
     ...policies.flatMap((policy) => policyProblems(policy, subject)),
-    ...tuningProblems(vpa, subject.pods.size > 0 ? containerNames : undefined),
+    ...tuningProblems(vpa, subject.pods.size > 0 ? subject.namesInStatus : undefined),
     ...strategyProblems(vpa),
     ...unknownAnnotations(vpa),
   ];
@@ -40,16 +40,14 @@ export function ignoredSettings(subject: Subject): string[] {
   return [...new Set(problems)];
 }
 
-function policyProblems(policy: ContainerPolicy, { model, containerNames, pods }: Subject): string[] {
+function policyProblems(policy: ContainerPolicy, { model, namesInStatus, pods }: Subject): string[] {
   const problems = (policy.controlledResources ?? [])
     .filter((name) => !resourceNamed(name))
     .map((name) => `controlledResources has ${quoted(name)}: only cpu and memory can be sized.`);
   const name = policy.containerName ?? '';
   // Switching off a sidecar that may or may not be injected is no mistake.
-  if (name !== '*' && policy.mode !== 'Off' && pods.size > 0 && !containerNames.includes(name)) {
-    problems.push(
-      `A policy names container ${quoted(name)}, but the pods have ${containerNames.join(', ')}.`,
-    );
+  if (name !== '*' && policy.mode !== 'Off' && pods.size > 0 && !namesInStatus.includes(name)) {
+    problems.push(`A policy names container ${quoted(name)}, but the pods have ${namesInStatus.join(', ')}.`);
   }
   for (const field of model.settings.perVpaConfig ? [] : PER_VPA_FIELDS) {
     if (policy[field] !== undefined)

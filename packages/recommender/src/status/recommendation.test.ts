@@ -210,25 +210,35 @@ describe("a VPA's status", () => {
 });
 
 describe('a container that has left the template', () => {
-  for (const [name, oldPod, expected] of [
-    ['comes last, and takes no share of the floor', { names: ['app'] }, 'server 25m, app 25m'],
-    ['shares the floor within its own pod', { names: ['app', 'log'] }, 'server 25m, app 12m, log 12m'],
-    ['goes once its pod has finished', { names: ['app'], phase: 'Failed' }, 'server 25m'],
+  for (const [name, published, expected, phase] of [
+    ['comes last, and takes no share of the floor', { app: '25m' }, 'server 25m, app 25m'],
+    ['shares the floor within its own pod', { app: '1m', log: '1m' }, 'server 25m, app 12m, log 12m'],
+    ['does not shrink, since its minAllowed may have gone too', { app: '1' }, 'server 25m, app 1'],
+    ['gets no figures if it had none, as when it was Off', { app: undefined }, 'server 25m'],
+    ['goes once its pod has finished', { app: '25m' }, 'server 25m', 'Failed'],
   ]) {
     it(name, () => {
       const subject = subjectWith({ 'snug.vpa/size-by-node-label': 'pool' });
+      const containerRecommendations = Object.entries(published).flatMap(([containerName, cpu]) =>
+        cpu ? [{ containerName, target: { cpu } }] : [],
+      );
+      subject.vpa.status = {
+        recommendation: { containerRecommendations },
+        nodeGroups: { label: 'pool', groups: [{ value: 'small', containerRecommendations }] },
+      };
       const specOf = (names) => ({ containers: names.map((each) => ({ name: each })) });
       subject.target = { metadata: { name: 'agent' }, template: { spec: specOf(['server']) } };
-      for (const [pod, { names, phase }] of Object.entries({ old: oldPod, new: { names: ['server'] } })) {
-        subject.pods.set(pod, { pod: { metadata: { name: pod }, spec: specOf(names), status: { phase } } });
+      for (const [pod, names] of Object.entries({ old: Object.keys(published), new: ['server'] })) {
+        const status = { phase: pod === 'old' ? phase : undefined };
+        subject.pods.set(pod, { pod: { metadata: { name: pod }, spec: specOf(names), status } });
         for (const model of [subject.model, subject.groupModel('small')])
           for (const each of names) model.addSample(each, { timeMs: NOW_MS, pod, cpu: 0, memory: 100 });
       }
       refreshContainerNames(subject, NO_GATES);
       const overall = recommend(subject, NOW_MS);
-      for (const { containerRecommendations } of [overall, overall.nodeGroups.groups[0]]) {
-        const targets = containerRecommendations.map((each) => `${each.containerName} ${each.target.cpu}`);
-        assert.equal(targets.join(', '), expected);
+      for (const { containerRecommendations: all } of [overall, overall.nodeGroups.groups[0]]) {
+        assert.equal(all.map((each) => `${each.containerName} ${each.target.cpu}`).join(', '), expected);
+        assert.ok(all.every(({ containerName, target }) => !target.memory === (containerName !== 'server')));
       }
     });
   }

@@ -24,6 +24,7 @@ import {
 } from '@snug/core/estimation';
 import { amountOf, formatAmount, RESOURCES, type Amounts } from '@snug/core/units';
 import { MOST_NODE_GROUPS, type Subject } from '../tracking/subject.ts';
+import { formerEstimates } from './former-containers.ts';
 import { awaitedGroups, groupHold } from './group-hold.ts';
 
 export interface Recommendation {
@@ -41,7 +42,7 @@ export function recommend(subject: Subject, nowMs: number): Recommendation {
     toRecommendation(estimate, policyFor(vpa, estimate.containerName));
 
   const sizes = subject.history === 'missing' ? currentSizes(subject) : undefined;
-  const estimates = estimatesOf(subject, subject.model, nowMs, sizes);
+  const estimates = estimatesOf(subject, subject.model, nowMs, sizes, vpa.status?.recommendation);
   const containerRecommendations = subject.namesInStatus.flatMap((name) => {
     const estimate = estimates.find(({ containerName }) => containerName === name);
     const fresh = estimate && format(estimate);
@@ -52,7 +53,11 @@ export function recommend(subject: Subject, nowMs: number): Recommendation {
   const sampled = [...(nodeGroups?.models ?? [])]
     .map(([value, model]) => {
       const holdAt = groupHold(subject, value, estimates);
-      return { value, containerRecommendations: estimatesOf(subject, model, nowMs, holdAt).map(format) };
+      const before = vpa.status?.nodeGroups?.groups.find((group) => group.value === value);
+      return {
+        value,
+        containerRecommendations: estimatesOf(subject, model, nowMs, holdAt, before).map(format),
+      };
     })
     .filter((group) => group.containerRecommendations.length > 0);
   const groups = [...sampled, ...awaitedGroups(subject, sampled, nowMs)]
@@ -65,19 +70,18 @@ export function recommend(subject: Subject, nowMs: number): Recommendation {
   };
 }
 
-/** Each container shares the floor with those of its own pods. */
 function estimatesOf(
   subject: Subject,
   model: VpaModel,
   nowMs: number,
   holdAt: RecommendOptions['holdAt'],
+  before: { containerRecommendations?: ContainerRecommendation[] } | undefined,
 ): ContainerEstimate[] {
-  const estimates = [subject.containerNames, ...subject.formerLineUps].flatMap((containerNames) =>
-    model.recommend(nowMs, { containerNames, holdAt }),
-  );
-  return subject.namesInStatus.flatMap(
-    (name) => estimates.find(({ containerName }) => containerName === name) ?? [],
-  );
+  const entries = (subject.trustsStatus && before?.containerRecommendations) || [];
+  return [
+    ...model.recommend(nowMs, { containerNames: subject.containerNames, holdAt }),
+    ...formerEstimates(subject, model, entries, nowMs),
+  ];
 }
 
 /** Whether a resize restarts a container is observed for the workload, and holds in each of its node groups. */
