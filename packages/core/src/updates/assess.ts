@@ -1,10 +1,19 @@
-import { formatTime, modeOf, vpaCondition, type Pod, type Vpa } from '../api/index.ts';
+import {
+  formatTime,
+  modeOf,
+  restartsToResize,
+  vpaCondition,
+  type Container,
+  type Pod,
+  type Vpa,
+} from '../api/index.ts';
 import { hasOptedOut, type UserHold } from '../holds/index.ts';
 import { boostedContainers, boostEndMs, sizePod, type Occasion, type PodSizing } from '../sizing/index.ts';
 import { changesOf } from './changes.ts';
 import { pastFilledResources } from './filled-resources.ts';
-import { needOf, type Need } from './need.ts';
+import { curesOomKill, needOf, type Need } from './need.ts';
 import { runsToCompletion } from './pod-state.ts';
+import { restartsOnResize } from './resize-state.ts';
 import type { UpdateSettings } from './settings.ts';
 import type { Situation } from './snapshot.ts';
 import { unlessStranded } from './stranded.ts';
@@ -83,7 +92,7 @@ export function assess(pod: Pod, situation: Situation, hold: UserHold | undefine
     resizesInPlace(snapshot.vpa) && !skipsResize(pod, snapshot.vpa)
       ? { kind: 'resize', nowMs }
       : { kind: 'replacement' };
-  const sizing = sizeFor(pod, occasion, situation);
+  const sizing = sparingJobsWork(pod, occasion, situation);
   const need = unlessUncured(pod, sizing, needOf(pod, sizing, situation), situation);
   const asIs = { pod, sizing, need: unlessStranded(pod, need, situation) };
   const asNewPod = occasion.kind === 'resize' && pastFilledResources(asIs, situation);
@@ -91,6 +100,20 @@ export function assess(pod: Pod, situation: Situation, hold: UserHold | undefine
   const { reason } = assessment.need;
   // A pod that never becomes Ready keeps its boost for ever, so its cure cannot wait for the boost to end.
   return boost && reason !== 'OutOfMemory' && reason !== 'Unschedulable' ? boost : assessment;
+}
+
+/** A Job's pod gets what restarts nothing but a container that keeps being killed, where that alone is due. */
+function sparingJobsWork(pod: Pod, occasion: Occasion, situation: Situation): PodSizing {
+  const whole = sizeFor(pod, occasion, situation);
+  const restarts = runsToCompletion(pod) && restartsOnResize(pod, changesOf(whole.containers));
+  if (occasion.kind !== 'resize' || !restarts) return whole;
+  const killed = whole.containers
+    .filter((each) => curesOomKill(pod, each, situation))
+    .map(({ name }) => name);
+  const keeps = (container: Container, resource: string): boolean =>
+    restartsToResize(container, resource) && !killed.includes(container.name);
+  const harmless = sizeFor(pod, { ...occasion, keeps }, situation);
+  return needOf(pod, harmless, situation).isDue ? harmless : whole;
 }
 
 function assessBoost(pod: Pod, situation: Situation, hold: UserHold | undefined): Assessment {

@@ -909,4 +909,25 @@ describe("resizing a Job's pod", () => {
       for (const mode of ['InPlace', 'InPlaceOrRecreate']) assert.equal(first(mode, given), expected);
     });
   }
+
+  for (const [name, helperStatus, cpu, expected] of [
+    ['restarts only the container that is killed', oomKilled().containerStatus, '100m', ['helper memory']],
+    ['changes what needs no restart', {}, '300m', ['main cpu', 'helper cpu']],
+  ]) {
+    it(name, () => {
+      const names = ['main', 'helper'];
+      const resources = { ...size, requests: { ...size.requests, cpu: '100m' } };
+      const containers = names.map((each) => ({ name: each, resources, ...restarting('memory').container }));
+      const job = pod('a', { containers, spec: { restartPolicy: 'OnFailure' } });
+      Object.assign(job.status.containerStatuses[1], helperStatus);
+      const target = { cpu, memory: '300Mi' };
+      const recommendations = names.map((containerName) => ({ containerName, target, lowerBound: target }));
+      const [verdict] = plan({
+        pods: [job, pod('b', { containers, spec: job.spec })],
+        vpa: vpa({ mode: 'InPlaceOrRecreate', recommendations }),
+      }).verdicts;
+      const changed = verdict.changes.map(({ container, resource }) => `${container} ${resource}`);
+      assert.deepEqual([verdict.kind, [...new Set(changed)]], ['resize', expected]);
+    });
+  }
 });

@@ -12,8 +12,10 @@ const RECEIPT_LAG_MS = 5 * SECOND_MS;
 
 /** Judged at first sight, because a user may later replace the pod's annotations. */
 export function judgeReplacement(action: InFlight, pod: Pod, population: Population): Failure | undefined {
-  const { changes } = action;
   const { name } = pod.metadata;
+  // A pod from a newer template may no longer have the container that was to change.
+  const names = allContainers(pod).map((container) => container.name);
+  const changes = action.changes.filter(({ container }) => names.includes(container));
   const actual = ({ container, resource, of }: Change): number | undefined => {
     const resources = allContainers(pod).find((candidate) => candidate.name === container)?.resources;
     return amountOf(resource, resources?.[of === 'request' ? 'requests' : 'limits']?.[resource]);
@@ -26,7 +28,7 @@ export function judgeReplacement(action: InFlight, pod: Pod, population: Populat
     if (changes.some(movedAsPlanned)) return undefined;
     const present = population.containersOf?.(pod);
     const wanted = changes.filter((change) => !hasTargetTurned(change, action.containers, present));
-    if (wanted.length === 0 && changes.length > 0) return undefined;
+    if (wanted.length === 0 && action.changes.length > 0) return undefined;
     // A startup boost hides a cut in CPU until it comes off.
     const isHidden = ({ container, resource, from = 0, to }: Change): boolean =>
       resource === 'cpu' && to < from && boostedContainers(pod).includes(container);

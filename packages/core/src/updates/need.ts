@@ -91,7 +91,7 @@ function pressingReason(
   return undefined;
 }
 
-function curesOomKill(
+export function curesOomKill(
   pod: Pod,
   { name, list, index, current, next }: ContainerSizing,
   situation: Situation,

@@ -161,6 +161,15 @@ describe('following an eviction', () => {
     );
   });
 
+  it('finds no fault with a replacement from a template that no longer has the container', () => {
+    const containers = [{ name: 'renamed', resources: { requests: { cpu: '50m' } } }];
+    const now = { pods: fresh({ containers }), replicas: 2 };
+    assert.deepEqual(followActions([action], now, DEFAULT_UPDATE_SETTINGS, NOW), {
+      open: [],
+      failure: undefined,
+    });
+  });
+
   it('does not take a startup boost for a pod that failed to shrink', () => {
     const large = { pods: pods(2, { requests: { cpu: '600m' } }), replicas: 2 };
     const shrinking = beginAction(plan(large).verdicts[0], large, NOW);

@@ -4,7 +4,7 @@ import { OOM_MEMORY_MS, type Need } from './need.ts';
 import { lastOomKill } from './pod-state.ts';
 import type { Situation } from './snapshot.ts';
 
-/** A pod whose OOM kills no recommendation can end is not due, but all is not well. The recommender tells of a policy that does this. */
+/** A pod whose OOM kills no recommendation can end is not due, but all is not well. A policy that does this is the user's choice. */
 export function unlessUncured(pod: Pod, sizing: PodSizing, need: Need, situation: Situation): Need {
   if (need.isDue) return need;
   for (const container of allContainers(pod)) {
