@@ -130,8 +130,14 @@ describe('a report from Prometheus, with nothing installed in the cluster', () =
       { containerName: 'app', minAllowed: { memory: '3Gi' }, controlledResources: ['memory'] },
     ];
     await eventually(() => ns.create(vpa('any-name', { target: { name: 'web' }, containerPolicies })));
-    const { stdout } = await report('--prometheus-address', address, '-oyaml');
+    const { code, stdout } = await report(
+      '--prometheus-address',
+      address,
+      '-oyaml',
+      '--history-cpu-metric=other',
+    );
     assert.match(stdout, /requests:\n +memory: 3Gi\n$/);
+    assert.equal(code, 0);
   });
 
   it('fails when the VPAs give no patch at all', async () => {

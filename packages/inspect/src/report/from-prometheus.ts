@@ -1,6 +1,7 @@
 import { UPDATER_ANNOTATIONS } from '@snug/core/annotations';
 import {
   compareClaims,
+  controlledResources,
   controllerOf,
   managedContainers,
   namespaceOf,
@@ -8,6 +9,7 @@ import {
   policyFor,
 } from '@snug/core/api';
 import type { OwnerReference, Pod, Vpa, Workload } from '@snug/core/api';
+import type { Resource } from '@snug/core/units';
 import { toRecommendation, VpaModel, type EstimationSettings } from '@snug/core/estimation';
 import {
   API,
@@ -65,9 +67,10 @@ export async function surveyPrometheus(context: WatchContext, source: HistorySou
       gaps.push(printable(`No figures for ${name}: ${cause.message}`));
       return [];
     });
-    const lack = lackIn(histories);
+    const subject = subjectFrom(histories, candidate, source);
+    const lack = lackIn(histories, wantedResources(subject.vpa));
     if (lack) gaps.push(printable(`Half the figures for ${name}: ${lack}.`));
-    subjects.push(subjectFrom(histories, candidate, source));
+    subjects.push(subject);
   });
   if (gaps.length > 0) return { subjects, owners, warnings: gaps.toSorted(), hasGaps: true };
   if (subjects.length > 0 && subjects.every(({ confidence }) => confidence === 'none')) {
@@ -130,6 +133,11 @@ function historiesOf(
   const { kind, name } = owner;
   const podPattern = builtInController(owner) ? podNamePattern(kind, name) : customPodPattern(name, pods);
   return readUsageHistory(client, { ...query, namespace, podPattern });
+}
+
+function wantedResources(vpa: Vpa): Resource[] {
+  const sized = vpa.status?.recommendation?.containerRecommendations ?? [];
+  return sized.flatMap(({ containerName }) => controlledResources(policyFor(vpa, containerName)));
 }
 
 function subjectFrom(

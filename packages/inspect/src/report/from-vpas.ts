@@ -54,6 +54,7 @@ export async function surveyVpas(context: WatchContext, nowMs: number): Promise<
   const count = new Set(missing.map(keyOf)).size;
   const warnings = count > 0 ? [`Left out: ${counted(count, 'workload')} without a VPA. ${advice}`] : [];
   const held = subjects
+    .filter(({ pods }) => pods.length > 0)
     .map(({ vpa }) => vpa)
     .filter((vpa) => vpaCondition(vpa, 'FetchingHistory')?.status === 'True');
   if (held.length > 0) {

@@ -18,6 +18,6 @@ export function gapIn(
   const wanted = containerNames.flatMap((name) => controlledResources(policyFor(vpa, name)));
   if (own.length > 0 || wanted.length === 0) return lackIn(own, wanted);
   return hadHistory
-    ? 'Prometheus has no history of these containers, though the status had: check --prometheus-cadvisor-job-name and the --container-*-label flags'
+    ? 'Prometheus has no history of these containers, though the status had: unless they were idle, check --prometheus-cadvisor-job-name and the --container-*-label flags'
     : undefined;
 }

@@ -44,7 +44,10 @@ export function judgeRecommender(traces: Traces): Finding[] {
       problem(`It cannot work on ${someOf(unsupported)}.`, '`snug explain` gives the cause for each.'),
     );
   }
-  const held = vpas.filter((vpa) => isTrue(vpa, 'FetchingHistory')).map(keyOf);
+  // A workload that has been idle for long has no history to find.
+  const held = vpas
+    .filter((vpa) => isTrue(vpa, 'FetchingHistory') && !isTrue(vpa, 'NoPodsMatched'))
+    .map(keyOf);
   if (held.length > 0) {
     const message = `It lacks history from Prometheus for ${someOf(held)}, so nothing shrinks there.`;
     findings.push(problem(message, 'The condition FetchingHistory and its log give the cause.'));
