@@ -104,7 +104,7 @@ const WAIT_REASONS = {
   },
   NoRoom: {
     meaning: 'No node has room for the replacement.',
-    cure: 'Add a node, or lower `maxAllowed`.',
+    cure: 'Add a node, or lower `maxAllowed` or the startup boost.',
   },
   PendingAtTarget: {
     meaning:

@@ -82,6 +82,8 @@ export type Occasion =
   | {
       kind: 'resize';
       nowMs: number;
+      /** Takes off a startup boost whose time has not come, too. */
+      endsBoost?: boolean;
       /** What this resize leaves as it is. */
       keeps?: (container: Container, resource: Resource) => boolean;
     };

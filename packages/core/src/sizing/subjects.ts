@@ -72,7 +72,7 @@ export function subjectsOf(pod: Pod, vpa: Vpa, context: SizingContext, occasion:
       return { container, role, list, index, isManaged, submitted, start: submitted, proportion: submitted };
     }
 
-    const boost = boostState(pod, vpa, container.name, occasion.nowMs);
+    const boost = boostState(pod, vpa, container.name, occasion);
     const { proportion, lasting } = saved
       ? proportionsOf(present, submitted, noted)
       : { proportion: present, lasting: present };
@@ -99,7 +99,12 @@ function inTemplate({ template }: SizingContext, name: string): ResourceRequirem
   return place && (place.container.resources ?? {});
 }
 
-function boostState(pod: Pod, vpa: Vpa, name: string, nowMs: number): Subject['boost'] {
+function boostState(
+  pod: Pod,
+  vpa: Vpa,
+  name: string,
+  { nowMs, endsBoost }: Extract<Occasion, { kind: 'resize' }>,
+): Subject['boost'] {
   if (pod.metadata.annotations?.[BOOST_ANNOTATION_PREFIX + name] === undefined) return undefined;
-  return nowMs >= (boostEndMs(pod, vpa, name) ?? Infinity) ? 'removed' : 'kept';
+  return endsBoost || nowMs >= (boostEndMs(pod, vpa, name) ?? Infinity) ? 'removed' : 'kept';
 }

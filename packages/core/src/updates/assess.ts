@@ -16,7 +16,7 @@ import { runsToCompletion } from './pod-state.ts';
 import { restartsOnResize } from './resize-state.ts';
 import type { UpdateSettings } from './settings.ts';
 import type { Situation } from './snapshot.ts';
-import { unlessStranded } from './stranded.ts';
+import { boostGivenUpMs, unlessStranded } from './stranded.ts';
 import { unlessUncured } from './uncured-kill.ts';
 import type { Obstacle } from './verdict.ts';
 
@@ -120,17 +120,24 @@ function assessBoost(pod: Pod, situation: Situation, hold: UserHold | undefined)
   const { snapshot, nowMs } = situation;
   const { vpa } = snapshot;
   const boosted = boostedContainers(pod);
-  const untilMs = Math.min(...boosted.map((name) => boostEndMs(pod, vpa, name) ?? Infinity));
+  const givenUpMs = boostGivenUpMs(pod, situation);
+  const untilMs = givenUpMs ?? Math.min(...boosted.map((name) => boostEndMs(pod, vpa, name) ?? Infinity));
   if (nowMs < untilMs) {
     const isKnown = Number.isFinite(untilMs);
-    const message = `Pod ${pod.metadata.name} keeps its startup boost until ${isKnown ? formatTime(untilMs) : 'it is Ready'}.`;
+    const state = givenUpMs === undefined ? '' : ' finds no room, and';
+    const message = `Pod ${pod.metadata.name}${state} keeps its startup boost until ${isKnown ? formatTime(untilMs) : 'it is Ready'}.`;
     return leftAlone(pod, { reason: 'Boosted', message, untilMs: isKnown ? untilMs : undefined });
   }
   const withoutRecommendation = { ...vpa, status: undefined };
   const sizing = sizeFor(
     pod,
     // Any other change could restart a container, or be deferred and hold the boost in place.
-    { kind: 'resize', nowMs, keeps: ({ name }, resource) => resource !== 'cpu' || !boosted.includes(name) },
+    {
+      kind: 'resize',
+      nowMs,
+      endsBoost: givenUpMs !== undefined,
+      keeps: ({ name }, resource) => resource !== 'cpu' || !boosted.includes(name),
+    },
     situation,
     hold?.reason === 'Learning' ? withoutRecommendation : vpa,
   );

@@ -1,5 +1,5 @@
 import { formatTime, groupOf, isLive, isReady, type Pod } from '../api/index.ts';
-import { pinnedNodeName, replacementOf } from '../fit/index.ts';
+import { pinnedNodeName } from '../fit/index.ts';
 import { wantsNewPodFirst } from '../holds/index.ts';
 import { shortLinesFor, type PodSizing } from '../sizing/index.ts';
 import { forgottenAtMs, overwriteAtCreation } from './back-off.ts';
@@ -8,6 +8,7 @@ import { describeChanges, lowersRequest, raisesRequest, startingChangesOf } from
 import { isShortOfQuota, whyNotCreated } from './creation-failure.ts';
 import { openResizeObstacle } from './decide-resize.ts';
 import { isCure, needOf, type Due } from './need.ts';
+import { placedReplacement } from './placed-replacement.ts';
 import { runsToCompletion, uidOf } from './pod-state.ts';
 import { replacementObstacle } from './replacement-checks.ts';
 import type { ReplicaGroup } from './replica-group.ts';
@@ -129,9 +130,8 @@ function awaitedReplacement({ pod, group }: Candidate, { snapshot }: Situation):
 
 function decidePlacement(kind: 'evict' | 'surge', candidate: Candidate, situation: Situation): Decision {
   const { pod, need, group } = candidate;
-  const { snapshot, settings, nowMs } = situation;
-  const replacement = replacementFor(kind, candidate, situation);
-  const placement = snapshot.place?.(replacement);
+  const { settings, nowMs } = situation;
+  const { replacement, placement, isBoosted } = placedReplacement(kind, candidate, situation);
   const change = describeChanges(need.changes);
   const isGranted = kind === 'evict' && holdsGrant(pod, group.budgetsOf(pod), nowMs);
   const go = { kind, reason: need.reason, message: change, replacement, isGranted } as const;
@@ -154,7 +154,8 @@ function decidePlacement(kind: 'evict' | 'surge', candidate: Candidate, situatio
   // No new node helps a DaemonSet's pod, though with a priority it may push others out.
   const isTiedToNode = pod.spec.nodeName && pinnedNodeName(replacement.spec) && (pod.spec.priority ?? 0) <= 0;
   if (placement.kind === 'unfit' && (settings.requireRoom || isTiedToNode)) {
-    return noRoom(`No node has room for the replacement of pod ${pod.metadata.name}`);
+    const boost = isBoosted ? ' with its startup boost' : '';
+    return noRoom(`No node has room for the replacement of pod ${pod.metadata.name}${boost}`);
   }
   if (!pod.spec.nodeName) {
     const shrinksMuch = startingChangesOf(candidate.sizing.containers).some(
@@ -172,11 +173,4 @@ function decidePlacement(kind: 'evict' | 'surge', candidate: Candidate, situatio
   }
   const awaited = awaitedReplacement(candidate, situation);
   return awaited ? { kind: 'wait', ...awaited } : go;
-}
-
-function replacementFor(kind: 'evict' | 'surge', { pod, sizing }: Candidate, { snapshot }: Situation): Pod {
-  const replacement = replacementOf({ ...pod, spec: sizing.spec }, {}, snapshot.ownersOf?.(pod)[0]?.template);
-  if (kind === 'evict') return replacement;
-  // Under another name, it must fit beside the old pod.
-  return { ...replacement, metadata: { ...replacement.metadata, name: `${pod.metadata.name}-next` } };
 }

@@ -879,6 +879,42 @@ describe('a startup boost', () => {
     assert.equal(first('Recreate', { pods: [stuck], vpa: { spec: lasting(0) } }), 'keep Boosted');
   });
 
+  for (const [mode, seconds, cause, expected] of [
+    ['Recreate', 299, 'Insufficient cpu', 'Boosted at 900m'],
+    ['Recreate', 300, 'Insufficient cpu', 'BoostEnded at 300m'],
+    ['Off', 300, 'Insufficient cpu', 'BoostEnded at 100m'],
+    ['Recreate', 300, 'untolerated taint', 'Boosted at 900m'],
+  ]) {
+    it(`gives ${expected} in mode ${mode} after ${seconds} s of ${cause}`, () => {
+      const stuck = pendingPod('a', { cpu: '900m' });
+      Object.assign(stuck.metadata, { annotations, creationTimestamp: ago(seconds) });
+      stuck.status.conditions[0].message = `0/1 nodes are available: 1 ${cause}.`;
+      const given = { pods: [stuck], vpa: vpa({ mode, spec: lasting(0) }), settings: { gates } };
+      const [{ reason, resizes }] = plan(given).verdicts;
+      assert.equal(`${reason} at ${resizes?.[0].resources.requests.cpu ?? '900m'}`, expected);
+    });
+  }
+
+  for (const [name, isKilled, freeCpu, expected] of [
+    ['holds up no cure that fits without it', true, 300, /^evict OutOfMemory/],
+    ['but one that does not', true, 299, /^wait NoRoom/],
+    ['and any other update, and is named', false, 300, /^wait NoRoom .* with its startup boost/],
+  ]) {
+    it(name, () => {
+      const place = ({ spec }) =>
+        Number.parseInt(spec.containers[0].resources.requests.cpu) <= freeCpu
+          ? { kind: 'fits', nodeName: 'node-1' }
+          : { kind: 'unfit', message: 'too little free cpu' };
+      const [{ kind, reason, message }] = plan({
+        vpa: vpa({ target: { cpu: '300m', memory: '2Gi' }, spec: lasting(0) }),
+        pods: pods(2, { requests: { cpu: '300m', memory: '1Gi' }, ...(isKilled ? oomKilled() : {}) }),
+        settings: { gates },
+        place,
+      }).verdicts;
+      assert.match(`${kind} ${reason} ${message}`, expected);
+    });
+  }
+
   it('ends though a sibling is Pending, perhaps for that very CPU', () => {
     const given = { pods: [boosted(), pendingPod('b', { cpu: '300m' })], vpa: { spec: lasting(0) } };
     assert.equal(first('Recreate', given), 'resize BoostEnded');

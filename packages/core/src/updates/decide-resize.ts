@@ -75,8 +75,8 @@ export function decideResize(
     if (lost) return lost;
   }
   const restarts = restartsOnResize(pod, changes);
-  // A container that keeps being killed has no work to lose.
-  if (restarts && runsToCompletion(pod) && need.reason !== 'OutOfMemory') {
+  // A pod without a node has no work to lose, and nor has a container that keeps being killed.
+  if (restarts && runsToCompletion(pod) && pod.spec.nodeName && need.reason !== 'OutOfMemory') {
     const message = `The resize would restart a container of a Job's pod, which loses its work and counts against backoffLimit; the next pod is sized (${describeChanges(changes)}).`;
     return { kind: 'keep', reason: 'RunsToCompletion', message };
   }

@@ -10,3 +10,9 @@ export function unlessStranded(pod: Pod, need: Need, { settings, nowMs }: Situat
   const message = `Pod ${pod.metadata.name} is Pending for want of CPU or memory, and would get no less of either.`;
   return { ...need, reason: 'PendingAtTarget', message };
 }
+
+/** When a pod that finds no room loses its startup boost: after a node autoscaler's time, and before a replacement counts as failed. */
+export function boostGivenUpMs(pod: Pod, { settings }: Situation): number | undefined {
+  if (!lacksRoom(pod)) return undefined;
+  return (parseTime(pod.metadata.creationTimestamp) ?? 0) + settings.replacementTimeoutMs / 2;
+}
