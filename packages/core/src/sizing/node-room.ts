@@ -5,6 +5,7 @@ import { overheadOf } from './charge.ts';
 import { totalOf, type Draft } from './draft.ts';
 import { withoutGrowth, type Ceiling } from './pod-caps.ts';
 
+/** Of a node, for the daemons that are awaited on it. */
 const MOST_SPARED = 0.25;
 
 /**

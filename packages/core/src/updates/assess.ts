@@ -12,7 +12,7 @@ import { boostedContainers, boostEndMs, sizePod, type Occasion, type PodSizing }
 import { changesOf } from './changes.ts';
 import { pastFilledResources } from './filled-resources.ts';
 import { curesOomKill, needOf, type Need } from './need.ts';
-import { runsToCompletion } from './pod-state.ts';
+import { hasWorkToLose, runsToCompletion } from './pod-state.ts';
 import { restartsOnResize } from './resize-state.ts';
 import type { UpdateSettings } from './settings.ts';
 import type { Situation } from './snapshot.ts';
@@ -102,10 +102,10 @@ export function assess(pod: Pod, situation: Situation, hold: UserHold | undefine
   return boost && reason !== 'OutOfMemory' && reason !== 'Unschedulable' ? boost : assessment;
 }
 
-/** A Job's pod gets what restarts nothing but a container that keeps being killed, where that alone is due. */
+/** Leaves out the changes that would restart a Job's healthy container, if the rest is still due. */
 function sparingJobsWork(pod: Pod, occasion: Occasion, situation: Situation): PodSizing {
   const whole = sizeFor(pod, occasion, situation);
-  const restarts = runsToCompletion(pod) && restartsOnResize(pod, changesOf(whole.containers));
+  const restarts = hasWorkToLose(pod) && restartsOnResize(pod, changesOf(whole.containers));
   if (occasion.kind !== 'resize' || !restarts) return whole;
   const killed = whole.containers
     .filter((each) => curesOomKill(pod, each, situation))

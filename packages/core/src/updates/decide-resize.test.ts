@@ -935,7 +935,12 @@ describe("resizing a Job's pod", () => {
     ['goes ahead where nothing restarts', restarting('cpu'), RESIZE],
     ['does not restart its container', restarting('memory'), 'keep RunsToCompletion'],
     ['nor one that is not Ready yet', { ...restarting('memory'), ready: false }, 'keep RunsToCompletion'],
-    ['but one that keeps being killed', { ...restarting('memory'), ...oomKilled() }, 'resize OutOfMemory'],
+    [
+      'but one without a node',
+      { ...restarting('memory'), ready: false, spec: { restartPolicy: 'OnFailure', nodeName: undefined } },
+      RESIZE,
+    ],
+    ['and one that keeps being killed', { ...restarting('memory'), ...oomKilled() }, 'resize OutOfMemory'],
   ]) {
     it(name, () => {
       const given = {

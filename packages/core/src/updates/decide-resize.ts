@@ -13,7 +13,7 @@ import { changesOf, describeChanges, raisesRequest } from './changes.ts';
 import { isShortOfQuota } from './creation-failure.ts';
 import { lostResizeOf } from './lost-resize.ts';
 import { isCure, needOf, type Due } from './need.ts';
-import { runsToCompletion, uidOf } from './pod-state.ts';
+import { hasWorkToLose, uidOf } from './pod-state.ts';
 import type { ReplicaGroup } from './replica-group.ts';
 import { resizedAtMs, resizeStateOf, restartsOnResize, supportsResize } from './resize-state.ts';
 import type { ResizeState } from './resize-state.ts';
@@ -75,8 +75,8 @@ export function decideResize(
     if (lost) return lost;
   }
   const restarts = restartsOnResize(pod, changes);
-  // A pod without a node has no work to lose, and nor has a container that keeps being killed.
-  if (restarts && runsToCompletion(pod) && pod.spec.nodeName && need.reason !== 'OutOfMemory') {
+  // A container that keeps being killed restarts anyway.
+  if (restarts && hasWorkToLose(pod) && need.reason !== 'OutOfMemory') {
     const message = `The resize would restart a container of a Job's pod, which loses its work and counts against backoffLimit; the next pod is sized (${describeChanges(changes)}).`;
     return { kind: 'keep', reason: 'RunsToCompletion', message };
   }

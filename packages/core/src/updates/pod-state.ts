@@ -22,6 +22,11 @@ export function runsToCompletion(pod: Pod): boolean {
   return pod.spec.restartPolicy === 'Never' || pod.spec.restartPolicy === 'OnFailure';
 }
 
+/** A restart would lose what it has done so far. Without a node, it has done nothing. */
+export function hasWorkToLose(pod: Pod): boolean {
+  return runsToCompletion(pod) && Boolean(pod.spec.nodeName);
+}
+
 export function lastOomKill(pod: Pod, containerName: string): OomKill | undefined {
   const status = containerStatus(pod, containerName);
   const ending = status?.state?.terminated ?? status?.lastState?.terminated;

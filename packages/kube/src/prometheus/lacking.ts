@@ -1,4 +1,4 @@
-import { RESOURCES, type Resource } from '@snug/core/units';
+import type { Resource } from '@snug/core/units';
 import type { ContainerUsageHistory } from './usage-history.ts';
 
 // A container that ran for a scrape or two has memory and no rate of CPU, with nothing amiss.
@@ -11,7 +11,7 @@ const LACKS: Record<Resource, string> = {
 /** Why a workload's history is not whole, where it has one resource and nothing of a `wanted` other. */
 export function lackIn(
   histories: readonly ContainerUsageHistory[],
-  wanted: readonly Resource[] = RESOURCES,
+  wanted: readonly Resource[],
 ): string | undefined {
   if (!histories.some(({ samples }) => samples.length >= LEAST_TELLING_STEPS)) return undefined;
   const lacking = wanted.find((resource) =>
