@@ -3,7 +3,13 @@ import type { Node, Pod, PodDisruptionBudget, Vpa, Workload } from '@snug/core/a
 import { replacementOf, type FitSnapshot } from '@snug/core/fit';
 import { forNewPods } from '@snug/core/holds';
 import { podOfDaemonSet, type DrainContext, type ScalingSettings } from '@snug/core/node-groups';
-import { readSizingRecord, sizePod, type PodSizing, type SizingContext } from '@snug/core/sizing';
+import {
+  readSizingRecord,
+  sizePod,
+  withoutBoost,
+  type PodSizing,
+  type SizingContext,
+} from '@snug/core/sizing';
 import { API, Cache, slimBudget, Targets, type Index } from '@snug/kube';
 import { FitFeed } from '@snug/kube/fit';
 import { SizingSources } from '@snug/kube/sizing';
@@ -23,7 +29,6 @@ export class ClusterView {
   private readonly sizing: SizingSources;
   private readonly caches: { problem: string | undefined; synced(): Promise<void> }[];
   private readonly budgetsIn: Index<PodDisruptionBudget>;
-  private readonly workloadsOfKind: Index<Workload>;
 
   constructor(
     roleContext: NodesContext,
@@ -39,7 +44,6 @@ export class ClusterView {
     this.targets = new Targets(context);
     const { owners } = this.targets;
     this.health = new ReplicaHealth(pods, owners);
-    this.workloadsOfKind = owners.workloads.index(({ apiVersion, kind }) => `${apiVersion}/${kind}`);
     this.sizing = new SizingSources(context, { owners, gates: context.gates, snapshot, pods });
     // Not the VPAs: node groups are scaled in a cluster without their CRDs too.
     this.caches = [this.feed, budgets, owners, this.sizing];
@@ -60,7 +64,8 @@ export class ClusterView {
 
   /** With their templates at the size that admission gives. */
   get daemonSets(): Workload[] {
-    return this.workloadsOfKind('apps/v1/DaemonSet')
+    return this.sizing
+      .daemonSets()
       .sort((a, b) => keyOf(a).localeCompare(keyOf(b)))
       .map((each) => this.asAdmitted(each));
   }
@@ -131,8 +136,4 @@ export class ClusterView {
     );
     return { ...daemonSet, template: { ...daemonSet.template, spec } };
   }
-}
-
-function withoutBoost(context: SizingContext): SizingContext {
-  return { ...context, gates: { ...context.gates, CPUStartupBoost: false } };
 }

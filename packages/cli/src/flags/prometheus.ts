@@ -1,6 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { SECOND_MS } from '@snug/core/units';
-import { parseLabelFilter, type PrometheusOptions, type UsageSchema } from '@snug/kube/prometheus';
+import {
+  parseLabelFilter,
+  type PrometheusOptions,
+  type TimeRange,
+  type UsageSchema,
+} from '@snug/kube/prometheus';
 import { UsageError } from '@snug/runtime';
 import { flag, flagType, type Flag, type FlagValues } from '../syntax/index.ts';
 
@@ -80,4 +85,14 @@ export function prometheusOptionsFrom(
       ? { username, password: flags.password || (env.PROMETHEUS_PASSWORD ?? '') }
       : undefined,
   };
+}
+
+/** Ends on a whole step. Steps that moved with the clock would cut each burst in another place, and give other figures at each run. */
+export function historyRangeFrom(
+  flags: Record<'history-length' | 'history-resolution', number>,
+  nowMs: number,
+): TimeRange {
+  const stepMs = flags['history-resolution'];
+  const endMs = Math.floor(nowMs / stepMs) * stepMs;
+  return { startMs: endMs - flags['history-length'], endMs, stepMs };
 }

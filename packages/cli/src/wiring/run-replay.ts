@@ -7,7 +7,7 @@ import { UsageError } from '@snug/runtime';
 import { estimationDoubts, idleFlagDoubts } from '../flags/doubts.ts';
 import { settingsFrom } from '../flags/estimation.ts';
 import { formatOf } from '../flags/output.ts';
-import { prometheusOptionsFrom, usageSchemaFrom } from '../flags/prometheus.ts';
+import { historyRangeFrom, prometheusOptionsFrom, usageSchemaFrom } from '../flags/prometheus.ts';
 import { REPLAY_HISTORY_FLAGS, REPLAY_FLAGS } from '../flags/replay.ts';
 import type { ExitCode, Invocation } from '../syntax/index.ts';
 
@@ -71,17 +71,13 @@ async function openInput({ flags, positionals }: ReplayInvocation): Promise<Inpu
   if (positionals.length > 0 || !address || !flags.workload) {
     throw new UsageError('Give either CSV files or folders, or both --prometheus-address and --workload');
   }
-  const stepMs = flags['history-resolution'];
-  const endMs = Math.floor(Date.now() / stepMs) * stepMs;
   const doubts = new Set<string>();
   const onDoubt = (doubt: string): void => void doubts.add(doubt);
   const client = new PrometheusClient({ ...prometheusOptionsFrom(address, flags), onPartialAnswer: onDoubt });
   const input = await prometheusInput(client, flags.workload, {
     namespace: flags.namespace,
     schema: usageSchemaFrom(flags),
-    startMs: endMs - flags['history-length'],
-    endMs,
-    stepMs,
+    ...historyRangeFrom(flags, Date.now()),
     onDoubt,
   });
   return { ...input, warnings: [...doubts, ...(input.warnings ?? [])] };

@@ -16,7 +16,7 @@ import { estimationDoubts, idleFlagDoubts } from '../flags/doubts.ts';
 import { settingsFrom } from '../flags/estimation.ts';
 import { asJson, formatOf } from '../flags/output.ts';
 import { pricesOf } from '../flags/prices.ts';
-import { prometheusOptionsFrom, usageSchemaFrom } from '../flags/prometheus.ts';
+import { historyRangeFrom, prometheusOptionsFrom, usageSchemaFrom } from '../flags/prometheus.ts';
 import { REPORT_HISTORY_FLAGS, type REPORT_FLAGS } from '../flags/report.ts';
 import type { ExitCode, FlagValues, Invocation } from '../syntax/index.ts';
 
@@ -83,16 +83,12 @@ function whyEmpty(namespace: string | undefined, absence: string | undefined): s
 }
 
 function historySourceOf(flags: Flags, nowMs: number, onDoubt: (doubt: string) => void): HistorySource {
-  const stepMs = flags['history-resolution'];
-  // Steps that moved with the clock would cut each burst in another place, and give other figures at each run.
-  const endMs = Math.floor(nowMs / stepMs) * stepMs;
-  const range = { startMs: endMs - flags['history-length'], endMs, stepMs };
   return {
     client: new PrometheusClient({
       ...prometheusOptionsFrom(flags['prometheus-address'], flags),
       onPartialAnswer: onDoubt,
     }),
-    query: { ...range, schema: usageSchemaFrom(flags), onDoubt },
+    query: { ...historyRangeFrom(flags, nowMs), schema: usageSchemaFrom(flags), onDoubt },
     settings: settingsFrom(flags),
   };
 }

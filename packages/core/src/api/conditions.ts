@@ -5,6 +5,10 @@ export function vpaCondition(vpa: Vpa, type: string): Condition | undefined {
   return vpa.status?.conditions?.find((condition) => condition.type === type);
 }
 
+export function isConditionTrue(vpa: Vpa, type: string): boolean {
+  return vpaCondition(vpa, type)?.status === 'True';
+}
+
 /**
  * Replaces one writer's condition types with `wanted` and keeps everybody else's.
  * A transition time is renewed only when the status flips, unless `wanted` brings its own.

@@ -2,6 +2,7 @@ import { BOOST_ANNOTATION_PREFIX } from '../annotations/index.ts';
 import { parseJson, parseTime, podCondition, policyFor } from '../api/index.ts';
 import type { Pod, ResourceRequirements, StartupBoost, Vpa } from '../api/index.ts';
 import { amountOf, SECOND_MS } from '../units/index.ts';
+import type { SizingContext } from './context.ts';
 import { readResources } from './stored-resources.ts';
 import type { Value } from './value.ts';
 
@@ -45,4 +46,9 @@ export function boostEndMs(pod: Pod, vpa: Vpa, containerName: string): number | 
     vpa.spec.startupBoost?.cpu?.durationSeconds ??
     0;
   return seconds > 0 ? (parseTime(ready.lastTransitionTime) ?? 0) + seconds * SECOND_MS : 0;
+}
+
+/** For the size that a new pod settles on. */
+export function withoutBoost(context: SizingContext): SizingContext {
+  return { ...context, gates: { ...context.gates, CPUStartupBoost: false } };
 }

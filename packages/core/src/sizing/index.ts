@@ -1,4 +1,4 @@
-export { BOOST_ANNOTATION_PREFIX, boostedContainers, boostEndMs } from './boost.ts';
+export { BOOST_ANNOTATION_PREFIX, boostedContainers, boostEndMs, withoutBoost } from './boost.ts';
 export { chargeOn, largestChargeOn } from './charge.ts';
 export type * from './context.ts';
 export { describeCap } from './describe.ts';

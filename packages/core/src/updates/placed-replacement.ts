@@ -1,6 +1,6 @@
 import type { Pod } from '../api/index.ts';
 import { replacementOf } from '../fit/index.ts';
-import { sizePod, type PodSizing } from '../sizing/index.ts';
+import { sizePod, withoutBoost, type PodSizing } from '../sizing/index.ts';
 import type { Candidate } from './decide-eviction.ts';
 import { isCure } from './need.ts';
 import type { Situation, UpdateSnapshot } from './snapshot.ts';
@@ -30,10 +30,7 @@ export function placedReplacement(
   const asAdmitted = place(sizing);
   const isKilled = need.reason === 'OutOfMemory' && isCure(pod, need);
   if (!isKilled || !asAdmitted.isBoosted || asAdmitted.placement?.kind !== 'unfit') return asAdmitted;
-  const context = {
-    ...snapshot.sizingContextOf?.(pod),
-    gates: { ...settings.gates, CPUStartupBoost: false },
-  };
+  const context = withoutBoost(snapshot.sizingContextOf?.(pod) ?? { gates: settings.gates });
   const unboosted = place(sizePod(pod, snapshot.vpa, context, { kind: 'replacement' }));
   return unboosted.placement?.kind === 'fits' ? unboosted : asAdmitted;
 }

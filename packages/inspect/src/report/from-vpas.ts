@@ -1,9 +1,9 @@
 import { strategyNameOf } from '@snug/core/adaptive';
 import {
+  isConditionTrue,
   keyOf,
   modeOf,
   namespaceOf,
-  vpaCondition,
   type Node,
   type Vpa,
   type VpaCheckpoint,
@@ -53,12 +53,9 @@ export async function surveyVpas(context: WatchContext, nowMs: number): Promise<
   const advice = `Run \`snug enroll ${missing[0] && namespaceOf(missing[0])}\`, or give --prometheus-address.`;
   const count = new Set(missing.map(keyOf)).size;
   const warnings = count > 0 ? [`Left out: ${counted(count, 'workload')} without a VPA. ${advice}`] : [];
-  const held = subjects
-    .filter(({ pods }) => pods.length > 0)
-    .map(({ vpa }) => vpa)
-    .filter((vpa) => vpaCondition(vpa, 'FetchingHistory')?.status === 'True');
+  const held = subjects.filter(({ vpa, pods }) => pods.length > 0 && isConditionTrue(vpa, 'FetchingHistory'));
   if (held.length > 0) {
-    const names = printable(someOf(held.map(keyOf)));
+    const names = printable(someOf(held.map(({ vpa }) => keyOf(vpa))));
     warnings.push(
       `The waste of ${names} is unknown: the recommender lacks history, and holds the targets at the requests.`,
     );

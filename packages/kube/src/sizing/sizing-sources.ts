@@ -41,12 +41,12 @@ export interface SizingSourcesOptions {
 export class SizingSources {
   readonly quotasIn: Index<ResourceQuota>;
   readonly countingQuotasIn: Index<ResourceQuota>;
+  readonly daemonSets: () => Workload[];
   private readonly limitRanges: Cache<LimitRange>;
   private readonly quotas: Cache<ResourceQuota>;
   private readonly hpas: Cache<UtilisationHpa, RawHpa>;
   private readonly limitRangesIn: Index<LimitRange>;
   private readonly hpasAimedAt: Index<UtilisationHpa>;
-  private readonly daemonSets: () => Workload[];
   private readonly claims: QuotaClaims;
   private readonly version: ServerVersion;
 

@@ -1,11 +1,10 @@
-import { controlledResources, policyFor, vpaCondition, type Vpa } from '@snug/core/api';
+import { controlledResources, isConditionTrue, policyFor, type Vpa } from '@snug/core/api';
 import { lackIn, type ContainerUsageHistory } from '@snug/kube/prometheus';
 
 /** Whether the status rests on a day of history or more, or is held in place of one. Upstream's does not say, and so may. */
 export function restsOnHistory(vpa: Vpa): boolean {
-  const isTrue = (type: string): boolean => vpaCondition(vpa, type)?.status === 'True';
   const hasFigures = Boolean(vpa.status?.recommendation?.containerRecommendations?.length);
-  return hasFigures && (!isTrue('LowConfidence') || isTrue('FetchingHistory'));
+  return hasFigures && (!isConditionTrue(vpa, 'LowConfidence') || isConditionTrue(vpa, 'FetchingHistory'));
 }
 
 /** Why an answer cannot be all of a VPA's past. A wrong flag gives no error, only less. */

@@ -3,7 +3,7 @@ import {
   isSidecar,
   modeOf,
   UPDATE_MODES,
-  vpaCondition,
+  isConditionTrue,
   type Container,
   type Pod,
 } from '@snug/core/api';
@@ -159,13 +159,12 @@ export class ProcessMetrics {
 function countVpas(gauge: Gauge, subjects: Iterable<Subject>): void {
   const counts = new Map<string, number>();
   for (const { vpa } of subjects) {
-    const is = (type: string): boolean => vpaCondition(vpa, type)?.status === 'True';
     const labels = [
       modeOf(vpa),
-      is('RecommendationProvided'),
+      isConditionTrue(vpa, 'RecommendationProvided'),
       'v1',
-      !is('NoPodsMatched'),
-      is('ConfigUnsupported'),
+      !isConditionTrue(vpa, 'NoPodsMatched'),
+      isConditionTrue(vpa, 'ConfigUnsupported'),
     ].join();
     counts.set(labels, (counts.get(labels) ?? 0) + 1);
   }

@@ -67,7 +67,7 @@ export class Subject {
   /** As last worked out, which the status may trail. */
   estimates: readonly ContainerEstimate[] = [];
 
-  /** `loading` writes nothing. `missing` is a failed load from Prometheus, and lets nothing shrink. */
+  /** `loading` writes nothing. `missing` is a failed or incomplete load from Prometheus, and lets nothing shrink. */
   history: 'loading' | 'missing' | 'loaded' = 'loading';
   /** Why history is `missing`, where Prometheus did answer. */
   historyGap: string | undefined;

@@ -1,5 +1,5 @@
 // The recommender and the updater are judged by what they leave in the cluster, since they may run anywhere.
-import { keyOf, modeOf, parseTime, vpaCondition, type Vpa } from '@snug/core/api';
+import { isConditionTrue, keyOf, modeOf, parseTime, vpaCondition, type Vpa } from '@snug/core/api';
 import { needsPerson } from '@snug/core/reasons';
 import { MINUTE_MS, readableDuration } from '@snug/core/units';
 import { leaseSilenceMs, type Lease } from '@snug/kube';
@@ -38,7 +38,7 @@ export function judgeRecommender(traces: Traces): Finding[] {
     const waiting = unserved.filter((vpa) => recommenderOf(vpa) === name);
     return notLookedAt(waiting, 'recommender', flag, nowMs);
   });
-  const unsupported = vpas.filter((vpa) => isTrue(vpa, 'ConfigUnsupported')).map(keyOf);
+  const unsupported = vpas.filter((vpa) => isConditionTrue(vpa, 'ConfigUnsupported')).map(keyOf);
   if (unsupported.length > 0) {
     findings.push(
       problem(`It cannot work on ${someOf(unsupported)}.`, '`snug explain` gives the cause for each.'),
@@ -46,13 +46,13 @@ export function judgeRecommender(traces: Traces): Finding[] {
   }
   // A workload that has been idle for long has no history to find.
   const held = vpas
-    .filter((vpa) => isTrue(vpa, 'FetchingHistory') && !isTrue(vpa, 'NoPodsMatched'))
+    .filter((vpa) => isConditionTrue(vpa, 'FetchingHistory') && !isConditionTrue(vpa, 'NoPodsMatched'))
     .map(keyOf);
   if (held.length > 0) {
     const message = `It lacks history from Prometheus for ${someOf(held)}, so nothing shrinks there.`;
     findings.push(problem(message, 'The condition FetchingHistory and its log give the cause.'));
   }
-  const provided = vpas.filter((vpa) => isTrue(vpa, 'RecommendationProvided'));
+  const provided = vpas.filter((vpa) => isConditionTrue(vpa, 'RecommendationProvided'));
   const summary = `VPAs with a recommendation: ${provided.length} of ${vpas.length}.`;
   return [...orElse([...judgeLease('recommender', traces), ...findings], summary), ...misconfigured(vpas)];
 }
@@ -60,7 +60,7 @@ export function judgeRecommender(traces: Traces): Finding[] {
 /** Notes only: the fault is in the VPA. */
 function misconfigured(vpas: Vpa[]): Finding[] {
   const keepsKills = (vpa: Vpa): boolean =>
-    isTrue(vpa, 'OutOfMemory') &&
+    isConditionTrue(vpa, 'OutOfMemory') &&
     ['MaxAllowedCausesOOM', 'OOMLimitNotManaged'].includes(vpaCondition(vpa, 'OutOfMemory')?.reason ?? '');
   const noteOf = (
     found: Vpa[],
@@ -79,7 +79,7 @@ function misconfigured(vpas: Vpa[]): Finding[] {
     ),
     ...noteOf(vpas.filter(keepsKills), (names) => `A policy keeps OOM kills from being cured in ${names}.`),
     ...noteOf(
-      vpas.filter((vpa) => isTrue(vpa, 'ConfigIgnored')),
+      vpas.filter((vpa) => isConditionTrue(vpa, 'ConfigIgnored')),
       (names) => `A setting is ignored in ${names}.`,
     ),
   ];
@@ -91,7 +91,7 @@ export function judgeUpdater(traces: Traces): Finding[] {
     (vpa) => !vpaCondition(vpa, 'Settled') && !['Off', 'Initial'].includes(modeOf(vpa)),
   );
   if (unseen.length > 0) findings.push(notLookedAt(unseen, 'updater', '', traces.nowMs));
-  const settled = traces.vpas.filter((vpa) => isTrue(vpa, 'Settled'));
+  const settled = traces.vpas.filter((vpa) => isConditionTrue(vpa, 'Settled'));
   const hint =
     settled.length < traces.vpas.length ? ' `kubectl get vpa -A -o wide` says what the others wait for.' : '';
   const summary = `VPAs with nothing left to do: ${settled.length} of ${traces.vpas.length}.${hint}`;
@@ -133,10 +133,6 @@ function notLookedAt(vpas: Vpa[], role: string, flag: string, nowMs: number): Fi
     `No ${role} has looked at ${someOf(vpas.map(keyOf))}${isOverdue ? '' : ' yet'}.`,
     `Start \`snug ${role}${flag}\`, or check its namespace flags.${flag && ' For the default recommender, remove spec.recommenders.'}`,
   );
-}
-
-function isTrue(vpa: Vpa, conditionType: string): boolean {
-  return vpaCondition(vpa, conditionType)?.status === 'True';
 }
 
 export function recommenderOf({ spec }: Vpa): string {
