@@ -1,5 +1,5 @@
 import type { SizingReason } from '../reasons/index.ts';
-import { readableAmount } from '../units/index.ts';
+import { readablePair } from '../units/index.ts';
 import type { Cap } from './result.ts';
 
 const CAUSES: Record<SizingReason, (by: string) => string> = {
@@ -23,10 +23,11 @@ const CAUSES: Record<SizingReason, (by: string) => string> = {
 
 /** `cpu request lowered from 6 to 3.8 to fit the largest eligible node (node-a) beside its daemons`. */
 export function describeCap({ reason, resource, of, from, to, by = '' }: Cap): string {
-  const show = (amount: number): string => (amount === 0 ? 'none' : readableAmount(resource, amount));
+  const texts = readablePair(resource, from, to);
+  const [before, after] = [from === 0 ? 'none' : texts[0], to === 0 ? 'none' : texts[1]];
   const move =
     reason === 'HeldForHpa' || reason === 'ZeroLimit'
-      ? `held at ${show(to)}, not ${show(from)},`
-      : `${to > from ? 'raised' : 'lowered'} from ${show(from)} to ${show(to)}`;
+      ? `held at ${after}, not ${before},`
+      : `${to > from ? 'raised' : 'lowered'} from ${before} to ${after}`;
   return `${resource} ${of} ${move} ${CAUSES[reason](by)}`;
 }

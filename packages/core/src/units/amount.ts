@@ -72,3 +72,10 @@ export function readableAmount(resource: Resource, amount: number): string {
   );
   return `${rounded(amount / 1024 ** step)}${suffixes[step]}`;
 }
+
+/** Two amounts for people, exact where rounding would hide that they differ. */
+export function readablePair(resource: Resource, one: number, other: number): [string, string] {
+  const looksAlike = one !== other && readableAmount(resource, one) === readableAmount(resource, other);
+  const show = looksAlike ? formatAmount : readableAmount;
+  return [show(resource, one), show(resource, other)];
+}

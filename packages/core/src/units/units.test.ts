@@ -7,6 +7,7 @@ import {
   parseDuration,
   parseQuantity,
   readableAmount,
+  readablePair,
   readableDuration,
   tryParseDuration,
   tryParseQuantity,
@@ -70,6 +71,13 @@ describe('quantities', () => {
       ],
       ['920m', '1.17', '454Mi', '1.25Gi', '0'],
     );
+  });
+
+  it('does not round two amounts into one', () => {
+    assert.deepEqual(readablePair('cpu', 1168, 1170), ['1168m', '1170m']);
+    assert.deepEqual(readablePair('memory', 363 * 2 ** 20, 380_700_001), ['363Mi', '380700001']);
+    assert.deepEqual(readablePair('cpu', 1168, 1168), ['1.17', '1.17']);
+    assert.deepEqual(readablePair('cpu', 1168, 1200), ['1.17', '1.2']);
   });
 
   it('reads back every amount that it prints', () => {

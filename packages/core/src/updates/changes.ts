@@ -1,5 +1,5 @@
 import type { ContainerSizing } from '../sizing/index.ts';
-import { readableAmount, RESOURCES } from '../units/index.ts';
+import { readablePair, RESOURCES } from '../units/index.ts';
 import type { Change } from './verdict.ts';
 
 const MOST_DESCRIBED = 8;
@@ -32,8 +32,8 @@ export function startingChangesOf(containers: readonly ContainerSizing[]): Chang
 export function describeChanges(changes: readonly Change[]): string {
   const parts = changes.slice(0, MOST_DESCRIBED).map(({ container, resource, of, from, to }, index) => {
     const opening = changes[index - 1]?.container === container ? ', ' : `${index ? '; ' : ''}${container}: `;
-    const before = from === undefined ? 'none' : readableAmount(resource, from);
-    return `${opening}${resource}${of === 'limit' ? ' limit' : ''} ${before} to ${readableAmount(resource, to)}`;
+    const [before, after] = readablePair(resource, from ?? to, to);
+    return `${opening}${resource}${of === 'limit' ? ' limit' : ''} ${from === undefined ? 'none' : before} to ${after}`;
   });
   const rest = changes.length - MOST_DESCRIBED;
   return parts.join('') + (rest > 0 ? ` and ${rest} more` : '');
