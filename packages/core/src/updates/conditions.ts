@@ -1,7 +1,7 @@
 import type { Condition } from '../api/index.ts';
 import { SETTLED_REASONS } from '../reasons/updater.ts';
-import { describeCap, type Cap } from '../sizing/index.ts';
-import { hasCappedRequest, isRemarkable } from './caps.ts';
+import { describeCap, type Cap, type ContainerSizing } from '../sizing/index.ts';
+import { hasCappedRequest, remarkableCaps } from './caps.ts';
 import { whyNotCreated } from './creation-failure.ts';
 import { describeChanges } from './changes.ts';
 import type { Plan } from './plan.ts';
@@ -15,16 +15,10 @@ const TURN_TAKING: readonly string[] = ['ToleranceReached', 'AwaitingReplacement
 
 export function conditionsOf(plan: Plan): Condition[] {
   const { reason, message } = headlineOf(plan);
-  const caps = plan.verdicts
-    .flatMap(({ sizing }) => sizing?.containers ?? [])
-    .flatMap(({ name, caps }) => caps.map((cap) => ({ name, cap })));
-  const isHpa = ({ cap }: { cap: Cap }): boolean => cap.reason === 'HeldForHpa';
+  const containers = plan.verdicts.flatMap(({ sizing }) => sizing?.containers ?? []);
   return [
-    ...capCondition(
-      'Capped',
-      caps.filter(({ cap }) => isRemarkable(cap)),
-    ),
-    ...capCondition('HeldByHpa', caps.filter(isHpa)),
+    ...capCondition('Capped', containers, remarkableCaps),
+    ...capCondition('HeldByHpa', containers, ({ caps }) => caps.filter((cap) => cap.reason === 'HeldForHpa')),
     {
       type: 'Settled',
       status: reason in SETTLED_REASONS ? 'True' : 'False',
@@ -83,7 +77,12 @@ export function headlineOf({
   );
 }
 
-function capCondition(type: string, caps: readonly { name: string; cap: Cap }[]): Condition[] {
+function capCondition(
+  type: string,
+  containers: readonly ContainerSizing[],
+  capsOf: (container: ContainerSizing) => Cap[],
+): Condition[] {
+  const caps = containers.flatMap((each) => capsOf(each).map((cap) => ({ name: each.name, cap })));
   const [first] = caps;
   if (!first) return [];
   const lines = new Set(caps.map(({ name, cap }) => `${name}: ${describeCap(cap)}`));
