@@ -91,10 +91,20 @@ function roomOnOwnNode(
   const others = host.load.daemons.filter((daemon) => identity(daemon.pod) !== identity(pod));
   const { cpu, memory } = roomBeside(others, host.allocatable);
   if (cpu <= 0 || memory <= 0) return [];
-  const present = new Set([pod, ...others.map((daemon) => daemon.pod)].map(identity));
-  const absent = expectedOn?.(host.node).filter((daemon) => !present.has(identity(daemon))) ?? [];
-  const awaited = absent.reduce((sum, daemon) => addRequests(sum, effectiveRequests(daemon)), noRequests());
-  return [{ name: nodeName, cpu, memory, ...(absent.length > 0 && { awaited }) }];
+  if (!expectedOn) return [{ name: nodeName, cpu, memory }];
+  const room = {
+    name: nodeName,
+    cpu,
+    memory,
+    // It walks every DaemonSet, and only a pod that outgrows its node asks.
+    get awaited(): Requests | undefined {
+      const present = new Set([pod, ...others.map((daemon) => daemon.pod)].map(identity));
+      const absent = expectedOn(host.node).filter((daemon) => !present.has(identity(daemon)));
+      if (absent.length === 0) return undefined;
+      return absent.reduce((sum, daemon) => addRequests(sum, effectiveRequests(daemon)), noRequests());
+    },
+  };
+  return [room];
 }
 
 /** A Deployment's pod can move even when it is marked as a daemon, so admission need not watch any of them. */

@@ -9,15 +9,12 @@ import {
 } from '../api/index.ts';
 import type { DUE_REASONS } from '../reasons/updater.ts';
 import { lateInjectionIn, readSizingRecord, type ContainerSizing, type PodSizing } from '../sizing/index.ts';
-import { amountOf, MINUTE_MS, RESOURCES, SECOND_MS } from '../units/index.ts';
+import { amountOf, RESOURCES, SECOND_MS } from '../units/index.ts';
 import { hasCappedRequest } from './caps.ts';
 import { changesOf, describeChanges, lowersRequest, raisesRequest, startingChangesOf } from './changes.ts';
-import { lastOomKill } from './pod-state.ts';
+import { countsUntilMs, lastOomKill } from './pod-state.ts';
 import type { Situation } from './snapshot.ts';
 import type { Change, Obstacle } from './verdict.ts';
-
-// A container that has run this long since its last OOM kill no longer needs a cure.
-export const OOM_MEMORY_MS = 10 * MINUTE_MS;
 
 export interface Due {
   isDue: true;
@@ -98,7 +95,7 @@ export function curesOomKill(
 ): boolean {
   const { settings, snapshot, nowMs } = situation;
   const kill = lastOomKill(pod, name);
-  if (!kill || (!kill.isDown && nowMs - kill.atMs > OOM_MEMORY_MS)) return false;
+  if (!kill || nowMs >= countsUntilMs(kill)) return false;
   const ownSeconds = settings.gates.PerVPAConfig ? snapshot.vpa.spec.updatePolicy?.evictAfterOOMSeconds : 0;
   if (kill.ranMs >= (ownSeconds ? ownSeconds * SECOND_MS : settings.quickOomMs)) return false;
   // Under a limit, only a higher limit helps.

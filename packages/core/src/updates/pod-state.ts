@@ -1,6 +1,10 @@
 import { UPDATER_ANNOTATIONS } from '../annotations/index.ts';
 import { containerStatus, parseTime } from '../api/index.ts';
 import type { Pod } from '../api/index.ts';
+import { MINUTE_MS } from '../units/index.ts';
+
+// A container that has run this long since its last OOM kill no longer needs a cure.
+const OOM_MEMORY_MS = 10 * MINUTE_MS;
 
 export interface OomKill {
   atMs: number;
@@ -33,6 +37,11 @@ export function lastOomKill(pod: Pod, containerName: string): OomKill | undefine
   const atMs = parseTime(ending?.finishedAt);
   if (ending?.reason !== 'OOMKilled' || atMs === undefined) return undefined;
   return { atMs, ranMs: atMs - (parseTime(ending.startedAt) ?? atMs), isDown: !status?.state?.running };
+}
+
+/** Until when the kill calls for a cure. */
+export function countsUntilMs({ atMs, isDown }: OomKill): number {
+  return isDown ? Infinity : atMs + OOM_MEMORY_MS;
 }
 
 /** Nobody has resized it. */

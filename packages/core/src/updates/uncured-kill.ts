@@ -1,7 +1,7 @@
 import { allContainers, isSidecar, managedContainers, type Container, type Pod } from '../api/index.ts';
 import type { PodSizing } from '../sizing/index.ts';
-import { OOM_MEMORY_MS, type Need } from './need.ts';
-import { lastOomKill } from './pod-state.ts';
+import type { Need } from './need.ts';
+import { countsUntilMs, lastOomKill } from './pod-state.ts';
 import type { Situation } from './snapshot.ts';
 
 /** A pod whose OOM kills no recommendation can end is not due, but all is not well. A policy that does this is the user's choice. */
@@ -10,7 +10,7 @@ export function unlessUncured(pod: Pod, sizing: PodSizing, need: Need, situation
   for (const container of allContainers(pod)) {
     const kill = lastOomKill(pod, container.name);
     if (!kill) continue;
-    const untilMs = kill.isDown ? Infinity : kill.atMs + OOM_MEMORY_MS;
+    const untilMs = countsUntilMs(kill);
     const cause = situation.nowMs < untilMs && whyLeftAlone(pod, container, sizing, situation);
     if (!cause) continue;
     const soonestMs = Math.min(untilMs, need.untilMs ?? Infinity);
