@@ -1,9 +1,10 @@
-import { keyOf, type Condition, type KubeObject, type Vpa } from '@snug/core/api';
+import { keyOf, namespaceOf, type Condition, type KubeObject, type Vpa } from '@snug/core/api';
 import { REASONS } from '@snug/core/reasons';
 import { SECOND_MS } from '@snug/core/units';
 import { API, hasStatusCode, type ApiResource, type KubeClient, type Lease } from '@snug/kube';
 import { REGISTRATION_NAME } from '@snug/kube/canary';
 import { pause } from '@snug/runtime';
+import { noneIfForbidden } from './doctor/survey.ts';
 import { isLive, LEASE_NAMES } from './leases.ts';
 import { isWrittenByUs, isWrittenOnlyByUs, writesOf } from './writers.ts';
 
@@ -30,6 +31,8 @@ export interface Uninstallation {
   keptRegistration: boolean;
   /** Those that lost Snug's own conditions, which nothing else would keep current. */
   tidiedVpas: string[];
+  /** Where else Snug has left Leases, and so probably more. */
+  otherNamespaces: string[];
 }
 
 /** Removes what Snug's processes made for themselves. VPAs, recommendations, checkpoints and CRDs stay. */
@@ -64,7 +67,22 @@ export async function uninstall(kube: KubeClient, options: UninstallOptions): Pr
     }
   });
   await Promise.all(removals);
-  return { deleted, keptRegistration: !!registration && !isOurs, tidiedVpas: await tidyVpas(kube, isDryRun) };
+  return {
+    deleted,
+    keptRegistration: !!registration && !isOurs,
+    tidiedVpas: await tidyVpas(kube, isDryRun),
+    otherNamespaces: (await namespacesWithLeases(kube)).filter((name) => name !== ownNamespace),
+  };
+}
+
+async function namespacesWithLeases(kube: KubeClient): Promise<string[]> {
+  const lists = Object.values(LEASE_NAMES).map((name) =>
+    kube
+      .list<Lease>(API.leases, undefined, { query: { fieldSelector: `metadata.name=${name}` } })
+      .catch(noneIfForbidden),
+  );
+  const ours = (await Promise.all(lists)).flat().filter(isWrittenOnlyByUs);
+  return [...new Set(ours.map(namespaceOf))].toSorted();
 }
 
 /** Upstream registers only at its start, and a last pod of Snug's may have put its own CA in since. */

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { API, KubeClient } from '@snug/kube';
 import { Api, deployment, eventually, useCluster, vpa } from '../../support/index.ts';
 
 describe('snug doctor and uninstall, away from the default setup', function () {
@@ -97,6 +98,18 @@ describe('snug doctor and uninstall, away from the default setup', function () {
     await recommender.stop();
     assert.match(stdout, /Lease kube-system\/vpa-updater deleted/);
     assert.doesNotMatch(stdout, /vpa-recommender-lease deleted/);
+  });
+
+  it('names the namespace that it was not told of', async () => {
+    const { name } = await cluster.namespace();
+    const kube = KubeClient.connect({ kubeconfig: cluster.kubeconfig, context: '' });
+    await kube.create(API.leases, {
+      metadata: { name: 'vpa-updater', namespace: name },
+      spec: { leaseDurationSeconds: 15 },
+    });
+    assert.match((await cluster.snug(['uninstall'])).stdout, RegExp(`run this with --namespace ${name}`));
+    assert.match((await cluster.snug(['uninstall', '-n', name])).stdout, /vpa-updater deleted/);
+    assert.doesNotMatch((await cluster.snug(['uninstall'])).stdout, /also run in/);
   });
 
   it('goes on when upstream registers its webhook meanwhile', async () => {

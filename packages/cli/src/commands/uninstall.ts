@@ -37,13 +37,15 @@ It works on the current context, which may not be the one that \`snug up\` chose
 });
 
 function asText(
-  { deleted, keptRegistration, tidiedVpas }: Uninstallation,
+  { deleted, keptRegistration, tidiedVpas, otherNamespaces }: Uninstallation,
   context: string,
   suffix: string,
 ): string {
   const lines = deleted.map((name) => `${name} deleted${suffix}`);
   if (tidiedVpas.length > 0)
     lines.push(`Snug's conditions taken off ${counted(tidiedVpas.length, 'VPA')}${suffix}`);
+  for (const name of otherNamespaces)
+    lines.push(`Snug has also run in namespace ${name}. To clear that, run this with --namespace ${name}.`);
   if (lines.length === 0) lines.push('Nothing of Snug was left to remove.');
   if (keptRegistration)
     lines.push('The registration vpa-webhook-config stays, because Snug did not write it.');

@@ -67,7 +67,7 @@ export async function onlyRecommends({ processes, vpas }: Survey): Promise<boole
 }
 
 /** For a look that only refines a check, which should not be lost with it. */
-function noneIfForbidden(error: unknown): [] {
+export function noneIfForbidden(error: unknown): [] {
   if (hasStatusCode(error, 403)) return [];
   throw error;
 }
