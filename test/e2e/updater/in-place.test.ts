@@ -9,15 +9,18 @@ import {
   eventually,
   node,
   pod,
+  podTemplate,
   quota,
   PATIENT_WEBHOOK,
   useCluster,
+  vpa,
   workload,
   type SnugProcess,
 } from '../../support/index.ts';
+import { ownedBy } from '../../support/custom-kinds.ts';
 import { untilSeen } from '../admission/probes.ts';
 import { denyIn, denyResizesIn, mutateIn } from './rival-policies.ts';
-import { budget, on, pool, Scene, type SceneOptions } from './scene.ts';
+import { budget, on, pinnedHpa, pool, Scene, type SceneOptions } from './scene.ts';
 
 const GATES = '--feature-gates=AllAlpha=true';
 
@@ -392,6 +395,44 @@ describe('the updater, resizing in place', function () {
       assert.equal(await scene.replacements(), 0);
       await eventually(async () =>
         (await scene.ns.events('ResizedPod')).some(({ message }) => message.includes('OutOfMemory')),
+      );
+    },
+
+    async 'restarts no container of a pod that runs to completion, and makes the rest of the change'() {
+      const resizePolicy = [{ resourceName: 'memory', restartPolicy: 'RestartContainer' }];
+      const containers = [{ ...container('app', { cpu: '100m', memory: '100Mi' }), resizePolicy }];
+      const options = { containers, podSpec: { restartPolicy: 'OnFailure' } };
+      const target = { apiVersion: 'batch/v1', kind: 'CronJob' };
+      const spec = {
+        schedule: '0 0 1 1 *',
+        suspend: true,
+        jobTemplate: { spec: { template: podTemplate('web', options) } },
+      };
+      const scene = new Scene(await cluster.namespace());
+      const cronJob = await scene.ns.create({ ...target, metadata: { name: 'web' }, spec });
+      // kwok would complete it at once under a Job.
+      await scene.ns.create(ownedBy(cronJob, pod('web', options)));
+      await runsAt(scene, ['100m']);
+      await scene.ns.create(vpa('web', { mode: 'InPlaceOrRecreate', target }));
+      await scene.recommend({ cpu: '300m', memory: '300Mi' });
+      await runsAt(scene, ['300m']);
+      await scene.says('RunsToCompletion', /memory 100Mi to 300Mi/);
+      assert.equal((await scene.ns.pods('web'))[0].status.containerStatuses[0].restartCount, 0);
+    },
+
+    async 'tells of OOM kills that an HPA keeps it from curing'() {
+      const web = deployment('web', { requests: { memory: '100Mi' }, limits: { memory: '100Mi' } });
+      const scene = await open('InPlaceOrRecreate', { objects: [pinnedHpa('memory'), web] });
+      await scene.recommend({ memory: '300Mi' });
+      const [{ metadata }] = await scene.ns.pods('web');
+      await scene.ns.setUsage(metadata.name, { memory: '150Mi' });
+      await scene.says('OOMNotCured', /left to HorizontalPodAutoscaler scaler/);
+      await scene.annotate({ 'snug.vpa/ignore-hpa': 'true' });
+      await eventually(async () =>
+        assert.deepEqual(
+          (await applied(scene)).map(({ limits }) => limits.memory),
+          ['300Mi', '300Mi'],
+        ),
       );
     },
 

@@ -108,6 +108,22 @@ export function budget(name: string, spec: object): object {
   };
 }
 
+/** An HPA on the utilisation of `web` that keeps it at two replicas. */
+export function pinnedHpa(resource: string): object {
+  const target = { type: 'Utilization', averageUtilization: 60 };
+  return {
+    apiVersion: 'autoscaling/v2',
+    kind: 'HorizontalPodAutoscaler',
+    metadata: { name: 'scaler' },
+    spec: {
+      scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' },
+      minReplicas: 2,
+      maxReplicas: 2,
+      metrics: [{ type: 'Resource', resource: { name: resource, target } }],
+    },
+  };
+}
+
 /** Options for a node that only the pods of `on(pool)` run on. */
 export function pool(name: string, cpu: string): object {
   return { cpu, labels: { pool: name }, taints: [{ key: 'pool', value: name, effect: 'NoSchedule' }] };

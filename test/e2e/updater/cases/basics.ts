@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { container, deployment, eventually, vpa, type TestCluster } from '../../../support/index.ts';
-import { budget, Scene } from '../scene.ts';
+import { budget, pinnedHpa, Scene } from '../scene.ts';
 
 export const basicCases = (cluster: TestCluster) => ({
   async 'replaces pods one at a time, and tells of it with figures'() {
@@ -140,21 +140,7 @@ export const basicCases = (cluster: TestCluster) => ({
   },
 
   async 'holds CPU for an HPA, and still manages memory'() {
-    const metrics = [
-      {
-        type: 'Resource',
-        resource: { name: 'cpu', target: { type: 'Utilization', averageUtilization: 60 } },
-      },
-    ];
-    const scaleTargetRef = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' };
-    const spec = { scaleTargetRef, minReplicas: 2, maxReplicas: 2, metrics };
-    const hpa = {
-      apiVersion: 'autoscaling/v2',
-      kind: 'HorizontalPodAutoscaler',
-      metadata: { name: 'scaler' },
-      spec,
-    };
-    const scene = await Scene.open(cluster, { objects: [hpa, deployment('web')] });
+    const scene = await Scene.open(cluster, { objects: [pinnedHpa('cpu'), deployment('web')] });
     await scene.recommend({ cpu: '300m', memory: '1Gi' });
     await eventually(async () =>
       assert.deepEqual(await scene.ns.requests('web'), Array(2).fill({ cpu: '100m', memory: '1Gi' })),
