@@ -52,6 +52,11 @@ export function judgeRecommender(traces: Traces): Finding[] {
     const message = `It lacks history from Prometheus for ${someOf(held)}, so nothing shrinks there.`;
     findings.push(problem(message, 'The condition FetchingHistory and its log give the cause.'));
   }
+  const blind = vpas.filter((vpa) => isConditionTrue(vpa, 'UsageUnavailable')).map(keyOf);
+  if (blind.length > 0)
+    findings.push(
+      problem(`It lacks usage for ${someOf(blind)}.`, 'The condition UsageUnavailable gives the cause.'),
+    );
   const provided = vpas.filter((vpa) => isConditionTrue(vpa, 'RecommendationProvided'));
   const summary = `VPAs with a recommendation: ${provided.length} of ${vpas.length}.`;
   return [...orElse([...judgeLease('recommender', traces), ...findings], summary), ...misconfigured(vpas)];

@@ -196,17 +196,19 @@ describe('the doctor, on what the processes leave behind', () => {
     );
   });
 
-  it('finds a problem where history from Prometheus is lacking', () => {
-    const conditions = ['RecommendationProvided', 'FetchingHistory'].map((type) => ({
-      type,
-      status: 'True',
-    }));
-    const vpas = [{ metadata: { namespace: 'shop', name: 'web' }, spec: {}, status: { conditions } }];
-    assert.match(
-      text(judgeRecommender({ vpas, lease: undefined, nowMs: after(3) })),
-      /^problem: It lacks history from Prometheus for shop\/web/,
-    );
-  });
+  for (const [lack, expected] of [
+    ['FetchingHistory', /^problem: It lacks history from Prometheus for shop\/web/],
+    ['UsageUnavailable', /^problem: It lacks usage for shop\/web/],
+  ]) {
+    it(`finds a problem in ${lack}`, () => {
+      const conditions = ['RecommendationProvided', lack].map((type) => ({
+        type,
+        status: 'True',
+      }));
+      const vpas = [{ metadata: { namespace: 'shop', name: 'web' }, spec: {}, status: { conditions } }];
+      assert.match(text(judgeRecommender({ vpas, lease: undefined, nowMs: after(3) })), expected);
+    });
+  }
 
   it('misses the updater only where the mode needs one', () => {
     const inMode = (updateMode: string) => ({
