@@ -37,6 +37,15 @@ describe("a role's settings", () => {
     assert.match(text, /@prometheus/);
   });
 
+  for (const [given, shown] of [
+    ['me:hunter2@prometheus:9090/path', '(hidden)@prometheus:9090/path'],
+    ['me:hun//ter@prometheus', '(hidden)@prometheus'],
+    ['https://prometheus/path?token=hunter2', 'https://prometheus/path?(hidden)'],
+    ['admin@cluster', 'admin@cluster'],
+  ]) {
+    it(`logs ${given} as ${shown}`, () => assert.equal(logOf(`--url=${given}`)[0].flags.url, shown));
+  }
+
   it('refuses one namespace together with ignored ones', () => {
     const { flags } = parseArguments(table, [
       '--vpa-object-namespace=a',

@@ -57,5 +57,7 @@ export function logInvocation(
 }
 
 function withoutUrlCredentials(value: unknown): unknown {
-  return typeof value === 'string' ? value.replace(/\/\/.*@/, '//(hidden)@') : value;
+  if (typeof value !== 'string') return value;
+  // An address may come without its scheme, and a token after its path.
+  return value.replace(/(\/\/|^(?=[^/@:]*:(?!\/\/))).*@/, '$1(hidden)@').replace(/\?[\w-]+=.*/, '?(hidden)');
 }
