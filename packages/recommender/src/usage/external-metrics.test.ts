@@ -32,6 +32,21 @@ describe('reading external metrics', () => {
     assert.equal(calls, 40);
   });
 
+  it("takes no other pod's value from an adapter that ignores the selector", async () => {
+    const item = (pod_name, value) => ({
+      metricLabels: { pod_name, name: 'app' },
+      timestamp: '2026-01-01T00:00:00Z',
+      value,
+    });
+    const readings = await slowSource(() => [item('web', '1'), item('db', '9')]).read(
+      new Map([['shop', ['web']]]),
+    );
+    assert.deepEqual(
+      readings.get('shop/web').map(({ cpu }) => cpu),
+      [1000],
+    );
+  });
+
   it('keeps what a slow adapter has given in three minutes, and starts elsewhere next time', async () => {
     const value = {
       metricLabels: { pod: 'web', name: 'app' },

@@ -6,6 +6,7 @@ import type { ExternalMetricsOptions } from '../options.ts';
 import { describeFailure, type LocalProblem, type Readings, type UsageSource } from './source.ts';
 
 const POD_LABEL = 'pod';
+const OTHER_POD_LABELS = ['pod_name', 'exported_pod', 'kubernetes_pod_name', 'k8s_pod_name'];
 const CALLS_AT_ONCE = 8;
 // For this long after any answer, a failure counts as one namespace's and not as the adapter's.
 const ANSWER_TRUSTED_MS = 3 * MINUTE_MS;
@@ -62,7 +63,7 @@ export class ExternalMetrics implements UsageSource {
       for (const query of queries) {
         const readPod = async (pod: string): Promise<void> => {
           for (const value of await this.list(query, `${POD_LABEL}=${pod}`))
-            this.add(readings, query, pod, value);
+            if (!isOfAnotherPod(value, pod)) this.add(readings, query, pod, value);
         };
         plan(query, async () => {
           if (await this.readAll(readings, query)) return;
@@ -82,7 +83,12 @@ export class ExternalMetrics implements UsageSource {
       await forEachAtOnce(round, CALLS_AT_ONCE, async (call) => isOver() || call());
     }
 
-    for (const [namespace, queries] of queriesByNamespace) this.noteProblem(namespace, queries);
+    const isWhole = !isOver();
+    for (const [namespace, queries] of queriesByNamespace) {
+      if (isWhole && queries.some(({ hasReadings }) => hasReadings))
+        for (const query of queries) query.problem ??= query.hasReadings ? undefined : 'has no values';
+      this.noteProblem(namespace, queries);
+    }
     if (errors.length > 0 && performance.now() - this.answeredMs > ANSWER_TRUSTED_MS) throw errors[0];
     return readings;
   }
@@ -152,4 +158,10 @@ export class ExternalMetrics implements UsageSource {
     if (this.problems.size >= MOST_PROBLEMS) this.problems.clear();
     this.problems.set(namespace, { message, sinceMs: before?.sinceMs ?? Date.now() });
   }
+}
+
+/** An adapter may ignore the selector. */
+function isOfAnotherPod({ metricLabels = {} }: MetricValue, pod: string): boolean {
+  const named = [POD_LABEL, ...OTHER_POD_LABELS].flatMap((label) => metricLabels[label] ?? []);
+  return named.length > 0 && !named.includes(pod);
 }
