@@ -4,6 +4,7 @@ import {
   eventually,
   FETCH_TOOLS_TIMEOUT_MS,
   freePort,
+  pod as barePod,
   useCluster,
   vpa,
   workload,
@@ -50,6 +51,12 @@ describe('a report from Prometheus, with nothing installed in the cluster', () =
       custom.create({ apiVersion: 'example.com/v1', kind: 'Rollout', metadata: { name: 'shop' } }),
     );
     await custom.create(ownedBy(rollout, workload('ReplicaSet', 'blue', { replicas: 1, requests })));
+    const plain = await custom.create({
+      apiVersion: 'example.com/v1',
+      kind: 'Rollout',
+      metadata: { name: 'plain' },
+    });
+    await custom.create(ownedBy(plain, barePod('direct')));
     await custom.readyPods('blue', 1);
     lines.push(
       ...history(custom.name, [
@@ -81,7 +88,8 @@ describe('a report from Prometheus, with nothing installed in the cluster', () =
 
   it("knows a custom owner's pods by its own name, and by its present ReplicaSet's", async () => {
     const flags = ['--prometheus-address', address, '--json'];
-    const { stdout } = await cluster.snug(['report', '-n', custom.name, ...flags]);
+    const { stdout, stderr } = await cluster.snug(['report', '-n', custom.name, ...flags]);
+    assert.match(stderr, /^Not counted: pods that a Rollout owns directly/);
     assert.deepEqual(
       JSON.parse(stdout).workloads.map(({ name, containers }) => [name, containers[0].target]),
       [['shop', { cpu: 920, memory: 476450463 }]],

@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { mkdtempSync } from 'node:fs';
+import { join } from 'node:path';
 import { MIB } from '@snug/core/units';
 import {
   deployment,
@@ -52,6 +54,64 @@ describe('an answer from Prometheus that lacks a resource, or the pods', functio
       await later.waitForLine(/Nothing of this VPA shrinks for a day/);
       await targetsBecome(ns, { app: IDLE });
       await later.stop();
+    } finally {
+      await prometheus.close();
+    }
+  });
+
+  it('holds a VPA whose history has become short or mixes clusters, and leaves the latter out of a report', async () => {
+    const ns = await cluster.namespace();
+    const requests = { cpu: '3', memory: '3Gi' };
+    for (const name of ['web', 'twin'])
+      await ns.create(deployment(name, { requests, usage: { cpu: '1m', memory: '1Mi' } }), vpa(name));
+    await ns.recommend('web', { target: requests });
+    await ns.patch('VPA', 'web/status', {
+      status: { conditions: [{ type: 'LowConfidence', status: 'False' }] },
+    });
+    const [twin] = await ns.readyPods('twin');
+    const lines = (pod, cores, labels = '') =>
+      cadvisorLines(ns.name, pod, cores, () => 380 * MIB).replaceAll('{', `{${labels}`);
+    const port = await freePort();
+    const prometheus = await startPrometheus(
+      mkdtempSync(join(cluster.kwok.folder, 'short-')),
+      port,
+      lines('web-5d8f7c9b6d-x2x4z', 0.78) +
+        lines(twin.metadata.name, 0.78, 'k8s_cluster_name="prod",') +
+        lines('twin-5d8f7c9b6d-x2x4z', 9, 'k8s_cluster_name="dev",'),
+    );
+    const address = `--prometheus-address=http://127.0.0.1:${port}`;
+    const MIXED = /mixes clusters.* k8s_cluster_name="prod"/;
+    try {
+      await prometheus.untilScraped(3);
+      const recommender = await cluster.start('recommender', [
+        '--storage=prometheus',
+        address,
+        '--history-resolution=5m',
+      ]);
+      for (const [name, cause] of [
+        ['web', /less than a day of container app/],
+        ['twin', MIXED],
+      ]) {
+        await eventually(async () =>
+          assert.match((await ns.condition(name, 'FetchingHistory')).message, cause),
+        );
+        await targetsBecome(ns, { app: requests }, name);
+      }
+      await recommender.stop();
+
+      const report = (...more) =>
+        cluster.snug([
+          'report',
+          '-n',
+          ns.name,
+          address,
+          '--container-pod-name-label=pod_name',
+          '--container-name-label=name',
+          ...more,
+        ]);
+      const { code, stderr } = await report();
+      assert.deepEqual([code, MIXED.test(stderr)], [1, true]);
+      assert.equal((await report('--prometheus-label-filter=k8s_cluster_name=~".*"')).code, 0);
     } finally {
       await prometheus.close();
     }

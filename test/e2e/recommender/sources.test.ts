@@ -110,6 +110,7 @@ describe('sources of usage', function () {
           for (const [ns, message] of [
             [broken, /metric cpu answers with HTTP 500/],
             [halved, /metric memory answers with HTTP 500/],
+            [summed, /metric memory has no values/],
             [mislabelled, /no label "container".*--container-name-label/],
           ])
             await eventually(async () =>
@@ -278,6 +279,11 @@ describe('sources of usage', function () {
           const lenient = await cluster.start('recommender', [...flags, '--prometheus-accept-partial']);
           await targetsBecome(ns, { app: BUSY }, 'web', LONG_WAIT_MS);
           await lenient.stop();
+
+          const labels = ['--container-pod-name-label=pod_name', '--container-name-label=name'];
+          const report = ['report', '-n', ns.name, flags[2], ...labels];
+          assert.equal((await cluster.snug(report)).code, 1);
+          assert.equal((await cluster.snug([...report, '--prometheus-accept-partial'])).code, 0);
         } finally {
           await prometheus.close();
         }

@@ -17,8 +17,19 @@ export const PROMETHEUS_ACCESS_FLAGS = {
   'prometheus-query-timeout': flag.duration('5m', 'The limit on one query', { min: SECOND_MS }),
   'prometheus-bearer-token': flag.string('', 'A bearer token for Prometheus', SECRET),
   'prometheus-bearer-token-file': flag.string('', 'A file that holds that token, read anew for each query'),
+  'prometheus-tenant': flag.string(
+    '',
+    'The tenant to read, sent as X-Scope-OrgID, as Mimir and Cortex want it',
+  ),
   username: flag.string('', 'A user for basic authentication to Prometheus; or set PROMETHEUS_USERNAME'),
   password: flag.string('', "That user's password; or set PROMETHEUS_PASSWORD", SECRET),
+};
+
+export const PARTIAL_ANSWER_FLAGS = {
+  'prometheus-accept-partial': flag.bool(
+    false,
+    'Take history that comes with a warning, as when a remote store is down',
+  ),
 };
 
 /** What the usage series are called, with defaults from `schema`. */
@@ -80,7 +91,9 @@ export function prometheusOptionsFrom(
     address,
     insecure: flags['prometheus-insecure'],
     timeoutMs: flags['prometheus-query-timeout'],
-    bearerToken: readToken() ? readToken : undefined,
+    // The file may be filled later.
+    bearerToken: readToken() || tokenFile ? readToken : undefined,
+    ...(flags['prometheus-tenant'] && { tenant: flags['prometheus-tenant'] }),
     basicAuth: username
       ? { username, password: flags.password || (env.PROMETHEUS_PASSWORD ?? '') }
       : undefined,

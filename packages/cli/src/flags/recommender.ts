@@ -3,7 +3,7 @@ import { SECOND_MS } from '@snug/core/units';
 import { CADVISOR_SCHEMA } from '@snug/kube/prometheus';
 import { flag } from '../syntax/index.ts';
 import { ESTIMATION_FLAGS } from './estimation.ts';
-import { PROMETHEUS_ACCESS_FLAGS, usageSchemaFlags } from './prometheus.ts';
+import { PARTIAL_ANSWER_FLAGS, PROMETHEUS_ACCESS_FLAGS, usageSchemaFlags } from './prometheus.ts';
 import { addressFlag, LEADER_FLAGS, leaseNameFlag, ROLE_FLAGS } from './role.ts';
 
 const HISTORY_FLAGS = {
@@ -24,10 +24,7 @@ const HISTORY_FLAGS = {
     'The base URL, for --storage=prometheus',
   ),
   ...PROMETHEUS_ACCESS_FLAGS,
-  'prometheus-accept-partial': flag.bool(
-    false,
-    'Take history that comes with a warning, as when a remote store is down',
-  ),
+  ...PARTIAL_ANSWER_FLAGS,
   'history-length': flag.duration('8d', 'How far back to read from Prometheus', { min: SECOND_MS }),
   'history-resolution': flag.duration(
     '1h',

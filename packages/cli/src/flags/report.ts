@@ -4,10 +4,11 @@ import { CLUSTER_FLAGS, NAMESPACE_FLAGS } from './cluster.ts';
 import { ESTIMATION_FLAGS } from './estimation.ts';
 import { outputFlags } from './output.ts';
 import { PRICE_FLAGS } from './prices.ts';
-import { PROMETHEUS_ACCESS_FLAGS, usageSchemaFlags } from './prometheus.ts';
+import { PARTIAL_ANSWER_FLAGS, PROMETHEUS_ACCESS_FLAGS, usageSchemaFlags } from './prometheus.ts';
 
 export const REPORT_HISTORY_FLAGS = {
   ...PROMETHEUS_ACCESS_FLAGS,
+  ...PARTIAL_ANSWER_FLAGS,
   'history-length': flag.duration('8d', 'How much history to read', { min: 60_000 }),
   'history-resolution': flag.duration('5m', 'The step of that history, at least twice the scrape interval', {
     min: 1000,

@@ -40,11 +40,14 @@ export async function runReport({ flags, given }: Invocation<typeof REPORT_FLAGS
           "without --prometheus-address: these are the VPAs' own figures",
         ),
   );
+  let hasFailed = false;
+  const onPartialAnswer = (warning: string): void => {
+    const isAccepted = flags['prometheus-accept-partial'];
+    doubts.add(printable(isAccepted ? warning : `${warning} (--prometheus-accept-partial takes it)`));
+    hasFailed ||= !isAccepted;
+  };
   const survey = flags['prometheus-address']
-    ? await surveyPrometheus(
-        context,
-        historySourceOf(flags, nowMs, (doubt) => doubts.add(printable(doubt))),
-      )
+    ? await surveyPrometheus(context, historySourceOf(flags, nowMs, onPartialAnswer))
     : await surveyVpas(context, nowMs);
 
   const prices = pricesOf(flags);
@@ -57,7 +60,6 @@ export async function runReport({ flags, given }: Invocation<typeof REPORT_FLAGS
   const isEmpty = report.workloads.length === 0;
   const absence = isEmpty && namespace ? await namespaceProblem(kube, namespace) : undefined;
   if (isEmpty) warnings.unshift(whyEmpty(namespace, absence));
-  let hasFailed = survey.hasGaps;
   if (format === 'yaml') {
     // An empty file would replace the last patches, and so take every size away.
     if (absence) throw new Error(absence);
@@ -74,7 +76,7 @@ export async function runReport({ flags, given }: Invocation<typeof REPORT_FLAGS
 
   const breach = limit && breachOf(report, limit);
   for (const line of breach ? [...warnings, breach] : warnings) console.error(line);
-  return breach || hasFailed ? 1 : 0;
+  return breach || hasFailed || survey.hasGaps ? 1 : 0;
 }
 
 function whyEmpty(namespace: string | undefined, absence: string | undefined): string {
@@ -82,13 +84,17 @@ function whyEmpty(namespace: string | undefined, absence: string | undefined): s
   return `${absence ?? `Nothing to report in namespace ${namespace}`}; -A looks in all.`;
 }
 
-function historySourceOf(flags: Flags, nowMs: number, onDoubt: (doubt: string) => void): HistorySource {
+function historySourceOf(
+  flags: Flags,
+  nowMs: number,
+  onPartialAnswer: (warning: string) => void,
+): HistorySource {
   return {
     client: new PrometheusClient({
       ...prometheusOptionsFrom(flags['prometheus-address'], flags),
-      onPartialAnswer: onDoubt,
+      onPartialAnswer,
     }),
-    query: { ...historyRangeFrom(flags, nowMs), schema: usageSchemaFrom(flags), onDoubt },
+    query: { ...historyRangeFrom(flags, nowMs), schema: usageSchemaFrom(flags) },
     settings: settingsFrom(flags),
   };
 }

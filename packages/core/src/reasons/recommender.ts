@@ -37,7 +37,7 @@ export const RECOMMENDER_REASONS = {
   },
   HistoryIncomplete: {
     meaning:
-      'Prometheus has only one resource, or nothing although the status rested on a history. For a day after the start, pods may grow but not shrink.',
+      'Prometheus has only one resource, mixes clusters, or has less than the day of history that the status rested on. For a day after the start, pods may grow but not shrink.',
     cure: "Check the flags that the condition's message names, and restart the recommender.",
   },
   NoMetricsApi: {

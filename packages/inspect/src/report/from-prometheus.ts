@@ -24,7 +24,14 @@ import {
   type WatchContext,
 } from '@snug/kube';
 import { lastingOwnerOf } from '@snug/kube/enrolment';
-import { lackIn, podNamePattern, readUsageHistory, TooLargeError } from '@snug/kube/prometheus';
+import {
+  lackIn,
+  mixIn,
+  podNamePattern,
+  readUsageHistory,
+  TooLargeError,
+  TooSlowError,
+} from '@snug/kube/prometheus';
 import type { ContainerUsageHistory, HistoryQuery, PrometheusClient } from '@snug/kube/prometheus';
 import { describeError, forEachAtOnce } from '@snug/runtime';
 import { printable } from '@snug/runtime/terminal';
@@ -54,35 +61,49 @@ const QUERIES_AT_ONCE = 4;
 /** Feeds the recommender's model from Prometheus. It needs no CRD, and writes nothing. */
 export async function surveyPrometheus(context: WatchContext, source: HistorySource): Promise<Survey> {
   const owners = new Owners(context, { matterIn: () => false, onProblemChange: () => {} });
-  const candidates = (await readCandidates(context, owners)).values();
+  const { candidates, unknownKinds } = await readCandidates(context, owners);
+  const warnings = [...unknownKinds]
+    .toSorted()
+    .map((kind) =>
+      printable(`Not counted: pods that a ${kind} owns directly, since their past names are unknown.`),
+    );
   const subjects: Subject[] = [];
   const gaps: string[] = [];
   // One workload at a time bounds the answers' size.
-  await forEachAtOnce(candidates, QUERIES_AT_ONCE, async (candidate) => {
+  await forEachAtOnce(candidates.values(), QUERIES_AT_ONCE, async (candidate) => {
     const { owner, namespace } = candidate;
     const name = `${owner.kind} ${namespace}/${owner.name}`;
-    const histories = await historiesOf(candidate, source).catch((cause: unknown) => {
-      if (!(cause instanceof TooLargeError))
-        throw new Error(`${describeError(cause)} (while reading ${name})`);
-      gaps.push(printable(`No figures for ${name}: ${cause.message}`));
+    const withoutFigures = (cause: string): [] => {
+      gaps.push(printable(`No figures for ${name}: ${cause}`));
       return [];
+    };
+    const found = await historiesOf(candidate, source).catch((cause: unknown) => {
+      if (cause instanceof TooLargeError || cause instanceof TooSlowError)
+        return withoutFigures(cause.message);
+      throw new Error(`${describeError(cause)} (while reading ${name})`);
     });
+    const mix = mixIn(found, (pod) => candidate.pods.some(({ metadata }) => metadata.name === pod));
+    const histories = mix ? withoutFigures(mix) : found;
     const subject = subjectFrom(histories, candidate, source);
     const lack = lackIn(histories, wantedResources(subject.vpa));
     if (lack) gaps.push(printable(`Half the figures for ${name}: ${lack}.`));
     subjects.push(subject);
   });
-  if (gaps.length > 0) return { subjects, owners, warnings: gaps.toSorted(), hasGaps: true };
+  if (gaps.length > 0)
+    return { subjects, owners, warnings: [...gaps.toSorted(), ...warnings], hasGaps: true };
   if (subjects.length > 0 && subjects.every(({ confidence }) => confidence === 'none')) {
     throw new Error(
       `Prometheus at ${source.client.name} has no usage for any of these workloads. ` +
         'Check that it scrapes cAdvisor, and the flags that name its metrics and labels',
     );
   }
-  return { subjects, owners, warnings: [] };
+  return { subjects, owners, warnings };
 }
 
-async function readCandidates(context: WatchContext, owners: Owners): Promise<Map<string, Candidate>> {
+async function readCandidates(
+  context: WatchContext,
+  owners: Owners,
+): Promise<{ candidates: Map<string, Candidate>; unknownKinds: Set<string> }> {
   const [vpas, pods] = await Promise.all([
     readVpas(context),
     loaded(new Cache(context, { resource: API.pods, slim: slimPod })),
@@ -95,15 +116,20 @@ async function readCandidates(context: WatchContext, owners: Owners): Promise<Ma
     const key = ownerKey(namespace, owner);
     candidates.set(key, { namespace, owner, workload: owners.workloads.get(key), pods: [] });
   }
+  const unknownKinds = new Set<string>();
   for (const pod of pods.values()) {
     const nearest = owners.chainOf(pod).find(({ key }) => candidates.has(key));
     if (nearest) candidates.get(nearest.key)?.pods.push(pod);
+    const controller = controllerOf(pod);
+    // A static pod's is its Node.
+    if (!nearest && controller?.apiVersion.includes('/') && !builtInController(controller))
+      unknownKinds.add(controller.kind);
   }
   for (const vpa of vpas.sort(compareClaims)) {
     const candidate = candidates.get(targetKey(vpa) ?? '');
     if (candidate) candidate.claimant ??= vpa;
   }
-  return candidates;
+  return { candidates, unknownKinds };
 }
 
 /** None without the CRD, or the right to list them. */

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { listen } from '@snug/runtime';
+import { TooLargeError, TooSlowError } from './answer.ts';
 import { PrometheusClient } from './client.ts';
 
 const EMPTY = '{"status":"success","data":{"result":[]}}';
@@ -14,10 +15,11 @@ describe('the Prometheus client', () => {
       requests.push({
         url: request.url,
         authorization: request.headers.authorization,
+        tenant: request.headers['x-scope-orgid'],
         form: new URLSearchParams(await text(request)),
       });
       const given = typeof answer === 'function' ? answer(requests.at(-1).form) : answer;
-      if (given) response.writeHead(given[0], { location: '/elsewhere' }).end(given[1]);
+      if (given) response.writeHead(given[0], { location: '/elsewhere?token=1', ...given[2] }).end(given[1]);
     };
     server = createServer((request, response) => void serve(request, response));
     host = `127.0.0.1:${await listen(server, { host: '127.0.0.1', port: 0 }, 'the server')}`;
@@ -102,7 +104,16 @@ describe('the Prometheus client', () => {
     ['a refused query', [400, '{"status":"error","error":"parse error"}'], /parse error/],
     ['wrong credentials', [401, ''], /check the credentials/],
     ['another kind of server', [200, '<html>'], /check the address/],
-    ['a redirect, which it does not follow', [302, ''], /HTTP 302/],
+    ['a redirect, which it does not follow', [302, ''], /HTTP 302, a redirect to \/elsewhere, /],
+    ['a missing tenant', [401, 'no org id\n'], /--prometheus-tenant/],
+    ['a failing proxy', [504, '<html>'], /HTTP 504: it is busy or down/],
+    ['a long wait', [429, '', { 'retry-after': '60' }], /HTTP 429/],
+    ["Thanos's limit", [422, '{"status":"error","error":"limit 10 violated (got 11)"}'], TooLargeError],
+    [
+      'a slow query',
+      [503, '{"status":"error","error":"query timed out in expression evaluation"}'],
+      TooSlowError,
+    ],
   ]) {
     it(`names the cause of ${name}`, async () => {
       answer = given;
@@ -110,6 +121,28 @@ describe('the Prometheus client', () => {
       assert.equal(requests.length, 1);
     });
   }
+
+  it('asks a busy server again, three times at most', async () => {
+    const busy = [429, '', { 'retry-after': '0' }];
+    const client = new PrometheusClient({ address: host });
+    answer = () => (requests.length < 4 ? busy : [200, EMPTY]);
+    assert.deepEqual(await client.query('up', 0), []);
+    answer = busy;
+    await assert.rejects(client.query('up', 0), /HTTP 429/);
+    assert.equal(requests.length, 8);
+  });
+
+  it('sends the tenant, a password with a bare percent sign, and no empty token', async () => {
+    await new PrometheusClient({ address: `me:100%@${host}`, tenant: 'shop' }).query('up', 0);
+    await new PrometheusClient({ address: host, bearerToken: () => '\n' }).query('up', 0);
+    assert.deepEqual(
+      requests.map(({ authorization, tenant }) => [authorization, tenant]),
+      [
+        [`Basic ${btoa('me:100%')}`, 'shop'],
+        [undefined, undefined],
+      ],
+    );
+  });
 
   it('gives up on a silent server', async () => {
     answer = undefined;

@@ -1,20 +1,17 @@
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
-import { parseJson } from '@snug/core/api';
-import { MIB, MINUTE_MS, readableAmount, readableDuration, SECOND_MS } from '@snug/core/units';
+import { unescape } from 'node:querystring';
+import { MINUTE_MS, readableDuration, SECOND_MS } from '@snug/core/units';
+import { pause } from '@snug/runtime';
+import { answerOf, readBody, retryWaitMs, TooLargeError, TooSlowError, type Answer } from './answer.ts';
 
-const LARGEST_ANSWER_BYTES = 128 * MIB;
 // Prometheus refuses a range query of more than 11,000 steps.
 const MOST_STEPS_PER_QUERY = 10_000;
 const REMARK_ON_THE_QUERY = /^PromQL (?:info|warning)/;
 // Thanos says this of a time before its oldest data, and also when all of its stores are down.
 const NO_STORE = /^No StoreAPIs matched/;
-
-// As Prometheus, VictoriaMetrics and Mimir word it.
-const OVER_A_QUERY_LIMIT = /too many samples|maxSamplesPer|err-mimir-max-[\w-]+-per-query/;
-
-/** The server works, and the same query would fail again. */
-export class TooLargeError extends Error {}
+const MOST_RETRIES = 3;
+const UNKNOWN_ISSUER = /^UNABLE_TO_(?:VERIFY|GET)_|SELF_SIGNED/;
 
 export interface PrometheusOptions {
   /** The base URL, with any path prefix. */
@@ -25,6 +22,8 @@ export interface PrometheusOptions {
   /** Called for each request, so that a rotated token is picked up. */
   bearerToken?: () => string | Promise<string>;
   basicAuth?: { username: string; password: string };
+  /** For Mimir, Cortex and the like. */
+  tenant?: string;
   onAnswer?: (statusCode: number, durationSeconds: number) => void;
   /** Told when an answer may lack data, as when a remote store is down. Throwing fails the query. */
   onPartialAnswer?: (warning: string) => void;
@@ -39,15 +38,6 @@ export interface TimeRange {
   startMs: number;
   endMs: number;
   stepMs: number;
-}
-
-interface Answer {
-  status?: string;
-  error?: string;
-  warnings?: unknown[];
-  /** VictoriaMetrics says so in place of a warning. */
-  isPartial?: boolean;
-  data?: { result?: { metric?: Series['labels']; value?: [number, string]; values?: [number, string][] }[] };
 }
 
 /** Prometheus's query API. Redirects are not followed, so credentials go to the given address alone. */
@@ -101,18 +91,14 @@ export class PrometheusClient {
     signal?: AbortSignal,
     onNoStore?: () => void,
   ): Promise<Series[]> {
-    const { timeoutMs = 5 * MINUTE_MS, onAnswer, onPartialAnswer } = this.options;
+    const { timeoutMs = 5 * MINUTE_MS, onPartialAnswer } = this.options;
     const deadline = AbortSignal.timeout(timeoutMs);
-    const startedMs = performance.now();
     try {
-      const response = await this.post(
+      const { data, warnings, isPartial } = await this.exchange(
         endpoint,
         form,
         signal ? AbortSignal.any([signal, deadline]) : deadline,
       );
-      const text = await readBody(response);
-      onAnswer?.(response.statusCode ?? 0, (performance.now() - startedMs) / SECOND_MS);
-      const { data, warnings, isPartial } = answerOf(text, response.statusCode ?? 0);
       const doubts = warnings?.map(String).filter((one) => !REMARK_ON_THE_QUERY.test(one)) ?? [];
       if (isPartial === true) doubts.push('some of its storage did not answer');
       if (doubts.some((one) => NO_STORE.test(one))) onNoStore?.();
@@ -121,8 +107,24 @@ export class PrometheusClient {
       return seriesOf(data);
     } catch (cause) {
       const why = deadline.aborted ? `no answer within ${readableDuration(timeoutMs)}` : explain(cause);
-      const Failure = cause instanceof TooLargeError ? TooLargeError : Error;
+      const Failure = [TooLargeError, TooSlowError].find((kind) => cause instanceof kind) ?? Error;
       throw new Failure(`cannot query Prometheus at ${this.name}: ${why}`, { cause });
+    }
+  }
+
+  private async exchange(
+    endpoint: string,
+    form: Record<string, string>,
+    signal: AbortSignal,
+  ): Promise<Answer> {
+    for (let retries = 0; ; retries++) {
+      const startedMs = performance.now();
+      const response = await this.post(endpoint, form, signal);
+      const text = await readBody(response);
+      this.options.onAnswer?.(response.statusCode ?? 0, (performance.now() - startedMs) / SECOND_MS);
+      const waitMs = retries < MOST_RETRIES ? retryWaitMs(response) : undefined;
+      if (waitMs === undefined) return answerOf(text, response);
+      await pause(waitMs, signal);
     }
   }
 
@@ -135,6 +137,7 @@ export class PrometheusClient {
     const headers = {
       'content-type': 'application/x-www-form-urlencoded',
       ...(authorization && { authorization }),
+      ...(this.options.tenant && { 'x-scope-orgid': this.options.tenant }),
     };
     const options = { method: 'POST', headers, signal, rejectUnauthorized: !this.options.insecure };
     const transport = this.url.protocol === 'https:' ? https : http;
@@ -148,9 +151,10 @@ export class PrometheusClient {
 
   private async authorization(): Promise<string | undefined> {
     const { bearerToken, basicAuth } = this.options;
-    if (bearerToken) return `Bearer ${(await bearerToken()).trim()}`;
-    const username = basicAuth?.username ?? decodeURIComponent(this.url.username);
-    const password = basicAuth?.password ?? decodeURIComponent(this.url.password);
+    const token = (await bearerToken?.())?.trim();
+    if (token) return `Bearer ${token}`;
+    const username = basicAuth?.username ?? unescape(this.url.username);
+    const password = basicAuth?.password ?? unescape(this.url.password);
     return username ? `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}` : undefined;
   }
 }
@@ -161,35 +165,8 @@ function seconds(durationMs: number): string {
 
 function explain(error: unknown): string {
   const { message, code } = error as NodeJS.ErrnoException;
+  if (UNKNOWN_ISSUER.test(code ?? '')) return `${message}: name its CA's file in NODE_EXTRA_CA_CERTS`;
   return message || code || String(error);
-}
-
-async function readBody(response: IncomingMessage): Promise<string> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of response as AsyncIterable<Buffer>) {
-    bytes += chunk.length;
-    if (bytes > LARGEST_ANSWER_BYTES) {
-      const limit = readableAmount('memory', LARGEST_ANSWER_BYTES);
-      throw new TooLargeError(
-        `the answer is over ${limit}: ask for a shorter history or a coarser resolution`,
-      );
-    }
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
-}
-
-function answerOf(text: string, statusCode: number): Answer {
-  if (statusCode === 401 || statusCode === 403) throw new Error(`HTTP ${statusCode}: check the credentials`);
-  const answer = parseJson(text) as Answer | null | undefined;
-  if (answer?.status === 'error') {
-    const message = String(answer.error).slice(0, 500);
-    throw OVER_A_QUERY_LIMIT.test(message) ? new TooLargeError(message) : new Error(message);
-  }
-  if (!Array.isArray(answer?.data?.result))
-    throw new Error(`HTTP ${statusCode}, and not from Prometheus's API: check the address`);
-  return answer;
 }
 
 function seriesOf({ result = [] }: Answer['data'] = {}): Series[] {

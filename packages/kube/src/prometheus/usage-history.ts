@@ -1,8 +1,9 @@
 import type { UsageSample } from '@snug/core/estimation';
 import { MINUTE_MS } from '@snug/core/units';
 import type { PrometheusClient, Series, TimeRange } from './client.ts';
+import { clusterOf, mixIn } from './mixed-clusters.ts';
 import { runningCpu, type CpuRun } from './running-cpu.ts';
-import { CADVISOR_SCHEMA, CLUSTER_LABEL, RUN_LABELS, usageQueries } from './usage-queries.ts';
+import { CADVISOR_SCHEMA, RUN_LABELS, usageQueries } from './usage-queries.ts';
 import type { UsageSchema, UsageSelection } from './usage-queries.ts';
 
 export interface HistoryQuery extends TimeRange, UsageSelection {
@@ -17,11 +18,14 @@ export interface ContainerUsageHistory {
   container: string;
   /** In time order: each step's highest memory and mean CPU, counting for the minutes that the container ran. */
   samples: UsageSample[];
+  /** As matchers, where the series name theirs. */
+  clusters?: string[];
 }
 
 interface Readings {
   runs: Map<string, CpuRun>;
   peakBytes: Map<number, number>;
+  clusters: Set<string>;
 }
 
 export async function readUsageHistory(
@@ -36,7 +40,7 @@ export async function readUsageHistory(
   const byContainer = new Map<string, Readings>();
   const readingsOf = (labels: Series['labels']): Readings => {
     const key = keyOf(labels, [schema.namespaceLabel, schema.podLabel, schema.containerLabel]);
-    const readings = byContainer.get(key) ?? { runs: new Map(), peakBytes: new Map() };
+    const readings = byContainer.get(key) ?? { runs: new Map(), peakBytes: new Map(), clusters: new Set() };
     byContainer.set(key, readings);
     return readings;
   };
@@ -49,22 +53,19 @@ export async function readUsageHistory(
       for (const [timeMs, cores] of points) run[part].set(timeMs, cores);
     }
   }
-  const clusters = new Set<string>();
   for (const { labels, points } of await client.queryRange(queries.memory, range, signal)) {
-    const [{ peakBytes }, cluster] = [readingsOf(labels), labels[CLUSTER_LABEL]];
+    const [{ peakBytes, clusters }, cluster] = [readingsOf(labels), clusterOf(labels, schema.filter)];
     if (cluster) clusters.add(cluster);
     for (const [timeMs, bytes] of points) peakBytes.set(timeMs, Math.max(bytes, peakBytes.get(timeMs) ?? 0));
   }
-  if (clusters.size > 1) {
-    const [one, other] = [...clusters].toSorted().map((name) => JSON.stringify(name));
-    query.onDoubt?.(
-      `The history mixes clusters, such as ${one} and ${other}: pick one, as with --prometheus-label-filter ${CLUSTER_LABEL}=${one}`,
-    );
-  }
-  return [...byContainer].map(([key, readings]) => {
+  const histories = [...byContainer].map(([key, readings]): ContainerUsageHistory => {
     const [namespace, pod, container] = JSON.parse(key) as [string, string, string];
-    return { namespace, pod, container, samples: samplesOf(readings, pod, query.stepMs) };
+    const history = { namespace, pod, container, samples: samplesOf(readings, pod, query.stepMs) };
+    return readings.clusters.size > 0 ? { ...history, clusters: [...readings.clusters] } : history;
   });
+  const mix = mixIn(histories);
+  if (mix) query.onDoubt?.(mix);
+  return histories;
 }
 
 function keyOf(labels: Series['labels'], names: string[]): string {

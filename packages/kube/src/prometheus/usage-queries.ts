@@ -1,4 +1,5 @@
 import { SECOND_MS } from '@snug/core/units';
+import { CLUSTER_LABELS } from './mixed-clusters.ts';
 
 /** What cAdvisor's series are called on one server. */
 export interface UsageSchema {
@@ -33,7 +34,6 @@ export interface UsageSelection {
 
 /** The labels that change when a container restarts. */
 export const RUN_LABELS = ['id', 'name'];
-export const CLUSTER_LABEL = 'cluster';
 const MATCHER =
   /\s*([a-z_]\w*)\s*(=~|!~|!=|=)\s*(?:("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|([^\s,"'{}=]+))\s*(?:,|$)/giy;
 
@@ -73,6 +73,6 @@ export function usageQueries(
   return {
     rates: cpu('rate'),
     slopes: cpu('deriv'),
-    memory: maxBy([CLUSTER_LABEL], `max_over_time(${schema.memoryMetric}${window})`),
+    memory: maxBy(CLUSTER_LABELS, `max_over_time(${schema.memoryMetric}${window})`),
   };
 }

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { gapIn, restsOnHistory } from './history-gap.ts';
+import { gapIn, restsOnHistory, seasonedContainers, shortfallIn } from './history-gap.ts';
 
 const steps = (count, usage, container = 'app') => [
   { container, samples: Array.from({ length: count }, () => usage) },
@@ -45,5 +45,40 @@ describe('a status that rests on a history', () => {
     ['unless that is held', saying('LowConfidence', 'FetchingHistory'), true],
   ]) {
     it(name, () => assert.equal(restsOnHistory({ metadata: { name: 'web' }, spec: {}, status }), expected));
+  }
+});
+
+describe('a history that is shorter than the status had', () => {
+  const HOUR = 3_600_000;
+  const since = (hours, container = 'app') => ({ container, samples: [{ timeMs: -hours * HOUR }] });
+
+  for (const [name, histories, expected, hoursAsked = 192] of [
+    ['is not one of a day', [since(3), since(24), since(23, 'proxy')], /^$/],
+    ['is one of three hours', [since(3), since(3, 'proxy')], /less than a day of container app/],
+    ['or one without a container', [since(100)], /container proxy/],
+    ['unless no more was asked for', [since(11), since(11, 'proxy')], /^$/, 12],
+  ]) {
+    it(name, () => {
+      const range = { startMs: -(hoursAsked * HOUR), endMs: 0, stepMs: HOUR };
+      assert.match(shortfallIn(histories, ['app', 'proxy'], range) ?? '', expected);
+    });
+  }
+
+  for (const [name, ageHours, conditions, expected] of [
+    ['is looked for after enough history', 1, { LowConfidence: 'False' }, ['app']],
+    ["and after upstream's old VPA", 25, {}, ['app']],
+    ['but not its young one', 23, {}, []],
+    ['nor after a first load that failed', 1, { LowConfidence: 'True', FetchingHistory: 'True' }, []],
+    ['though after a later one', 25, { LowConfidence: 'True', FetchingHistory: 'True' }, ['app']],
+    ['never after a short history', 25, { LowConfidence: 'True' }, []],
+  ]) {
+    it(name, () => {
+      const status = {
+        recommendation: { containerRecommendations: [{ containerName: 'app' }] },
+        conditions: Object.entries(conditions).map(([type, value]) => ({ type, status: value })),
+      };
+      const metadata = { name: 'web', creationTimestamp: new Date(0).toISOString() };
+      assert.deepEqual(seasonedContainers({ metadata, spec: {}, status }, ageHours * HOUR), expected);
+    });
   }
 });

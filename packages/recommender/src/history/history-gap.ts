@@ -1,10 +1,46 @@
-import { controlledResources, isConditionTrue, policyFor, type Vpa } from '@snug/core/api';
-import { lackIn, type ContainerUsageHistory } from '@snug/kube/prometheus';
+import {
+  controlledResources,
+  isConditionTrue,
+  parseTime,
+  policyFor,
+  vpaCondition,
+  type Vpa,
+} from '@snug/core/api';
+import { DAY_MS } from '@snug/core/units';
+import { lackIn, type ContainerUsageHistory, type TimeRange } from '@snug/kube/prometheus';
 
 /** Whether the status rests on a day of history or more, or is held in place of one. Upstream's does not say, and so may. */
 export function restsOnHistory(vpa: Vpa): boolean {
   const hasFigures = Boolean(vpa.status?.recommendation?.containerRecommendations?.length);
   return hasFigures && (!isConditionTrue(vpa, 'LowConfidence') || isConditionTrue(vpa, 'FetchingHistory'));
+}
+
+/** The containers whose figures are known to be a day old or more. */
+export function seasonedContainers(vpa: Vpa, nowMs: number): string[] {
+  const isOld = nowMs - (parseTime(vpa.metadata.creationTimestamp) ?? nowMs) > DAY_MS;
+  const isSeasoned = vpaCondition(vpa, 'LowConfidence')?.status === 'False' || (isOld && restsOnHistory(vpa));
+  const entries = (isSeasoned && vpa.status?.recommendation?.containerRecommendations) || [];
+  return entries.map(({ containerName }) => containerName);
+}
+
+/** Why an answer is too short for such containers, as that of a Prometheus which lost its data is. */
+export function shortfallIn(
+  histories: readonly ContainerUsageHistory[],
+  seasoned: readonly string[],
+  { startMs, endMs, stepMs }: TimeRange,
+): string | undefined {
+  // A point stands for the step before it, and a rate needs two scrapes.
+  const latestStartMs = Math.max(startMs, endMs - DAY_MS) + 2 * stepMs;
+  const young = seasoned.find(
+    (name) =>
+      !histories.some(
+        ({ container, samples }) => container === name && (samples[0]?.timeMs ?? Infinity) <= latestStartMs,
+      ),
+  );
+  return (
+    young &&
+    `Prometheus has less than a day of container ${young}, though the status had more: unless it was idle, check that no data was lost, and for a custom kind the --pod-*label* flags`
+  );
 }
 
 /** Why an answer cannot be all of a VPA's past. A wrong flag gives no error, only less. */

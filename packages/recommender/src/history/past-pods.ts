@@ -7,6 +7,7 @@ import type { Subject } from '../tracking/subject.ts';
 const PLAIN_SELECTOR = /^([\w:]*)\s*(?:\{([^{}]*)\})?\s*(\[\w+\])?$/;
 // Any other needs quotes, which only Prometheus 3 knows.
 const BARE_LABEL = /^[a-z_]\w*$/i;
+const MOST_NAMED_PODS = 1000;
 
 /** Prometheus turns `app.kubernetes.io/name` into `app_kubernetes_io_name`. */
 const sanitised = (key: string): string => key.replace(/\W/g, '_');
@@ -47,6 +48,23 @@ export function pastPodTest(subject: Subject): (pod: string, labelSets: readonly
       ? ownName.test(pod)
       : labelSets.some((labels) => selects(selector, withFoldedKeys(labels)));
   };
+}
+
+/** For the pods of these VPAs, or undefined where that would name too many, and the whole namespace is read. */
+export function batchPodPattern(
+  batch: readonly Subject[],
+  labelsByPod: ReadonlyMap<string, StringMap[]> = new Map(),
+): string | undefined {
+  const presentOf = ({ pods }: Subject): string[] => [...pods.keys()];
+  const custom = batch.filter((subject) => !ownPodPattern(subject));
+  const tests = custom.map(pastPodTest);
+  const past = [...labelsByPod].filter(([pod, labelSets]) => tests.some((isOwn) => isOwn(pod, labelSets)));
+  const needed = new Set([...custom.flatMap(presentOf), ...past.map(([pod]) => pod)]);
+  if (needed.size > MOST_NAMED_PODS) return undefined;
+  // A built-in controller may have adopted a pod of another name.
+  const names = new Set([...needed, ...batch.flatMap(presentOf).slice(0, 200)]);
+  const literals = [...names].map((name) => name.replace(/[^\w-]/g, '\\$&'));
+  return [...batch.flatMap((subject) => ownPodPattern(subject) ?? []), ...literals].join('|');
 }
 
 /** For a series of each pod that the namespace has had. Only a plain selector can be narrowed to that namespace. */

@@ -1,15 +1,15 @@
-import type { FeatureGates, StringMap } from '@snug/core/api';
+import { controlledResources, policyFor, type FeatureGates, type StringMap } from '@snug/core/api';
 import { parseCheckpoint, restoreCheckpoint, saveCheckpoint, VpaModel } from '@snug/core/estimation';
 import { DAY_MS, HOUR_MS, SECOND_MS } from '@snug/core/units';
 import type { WatchContext } from '@snug/kube';
-import { PrometheusClient, readUsageHistory, TooLargeError } from '@snug/kube/prometheus';
-import type { ContainerUsageHistory } from '@snug/kube/prometheus';
+import { mixIn, PrometheusClient, readUsageHistory, TooLargeError } from '@snug/kube/prometheus';
+import type { ContainerUsageHistory, TimeRange } from '@snug/kube/prometheus';
 import { backoffMs, pause } from '@snug/runtime';
 import type { PrometheusHistoryOptions } from '../options.ts';
 import { refreshContainerNames } from '../tracking/container-names.ts';
 import type { Subject } from '../tracking/subject.ts';
-import { gapIn, restsOnHistory } from './history-gap.ts';
-import { ownPodPattern, pastPodTest, podLabelsOf, podLabelsQuery } from './past-pods.ts';
+import { gapIn, restsOnHistory, seasonedContainers, shortfallIn } from './history-gap.ts';
+import { batchPodPattern, ownPodPattern, pastPodTest, podLabelsOf, podLabelsQuery } from './past-pods.ts';
 
 const VPAS_PER_QUERY = 25;
 // A VPA waits this long for its history before its status goes ahead without.
@@ -27,8 +27,8 @@ export class PrometheusLoader {
   private readonly waiting = new Set<Subject>();
   /** Halved by each failure, so that one VPA with too large an answer ends up alone. */
   private readonly largestBatches = new WeakMap<Subject, number>();
-  /** By their status when they were taken up, before a slow load could change it. */
-  private readonly hadHistory = new WeakSet<Subject>();
+  /** For each VPA that had a history, by its status when it was taken up, before a slow load could change it. */
+  private readonly seasoned = new WeakMap<Subject, string[]>();
   private isRunning = false;
 
   constructor(
@@ -45,7 +45,8 @@ export class PrometheusLoader {
 
   /** Live samples are taken meanwhile. */
   load(subject: Subject, whenReady: () => void): void {
-    if (subject.trustsStatus && restsOnHistory(subject.vpa)) this.hadHistory.add(subject);
+    if (subject.trustsStatus && restsOnHistory(subject.vpa))
+      this.seasoned.set(subject, seasonedContainers(subject.vpa, Date.now()));
     setTimeout(() => this.goAheadWithout(subject), PATIENCE_MS).unref();
     whenReady();
     this.enqueue(subject);
@@ -121,27 +122,31 @@ export class PrometheusLoader {
     const { gates, log, signal } = this.parts.context;
     const { schema, lengthMs, resolutionMs } = this.options;
     const namespace = batch[0]?.namespace ?? '';
-    const patterns = batch.map(ownPodPattern);
-    const needsLabels = patterns.includes(undefined);
-    const livePods = batch.flatMap(({ pods }) => [...pods.keys()].map((name) => name.replaceAll('.', '\\.')));
-    const podPattern = needsLabels ? undefined : [...patterns, ...livePods.slice(0, 200)].join('|');
     // From here on there are live samples.
     const endMs = Math.max(...batch.map(({ startedMs }) => startedMs));
-    const query = { schema, namespace, podPattern, startMs: endMs - lengthMs, endMs, stepMs: resolutionMs };
+    const range = { startMs: endMs - lengthMs, endMs, stepMs: resolutionMs };
+    const needsLabels = batch.some((subject) => !ownPodPattern(subject));
+    const labelsByPod = needsLabels ? await this.readPodLabels(namespace, endMs) : undefined;
+    const podPattern = batchPodPattern(batch, labelsByPod);
+    const histories = await readUsageHistory(
+      this.client,
+      { schema, namespace, podPattern, ...range },
+      signal,
+    );
 
     const onDoubt = (doubt: string): void => log.warn({ namespace }, doubt);
-    const histories = await readUsageHistory(this.client, { ...query, onDoubt }, signal);
-    const labelsByPod = needsLabels ? await this.readPodLabels(namespace, endMs) : undefined;
-    if (histories.length > 0 && labelsByPod && !hasLabels(labelsByPod))
+    if (labelsByPod && !hasLabels(labelsByPod))
       onDoubt(
         'No labels of past pods were found, so custom kinds get only their present pods: check --metric-for-pod-labels and the --pod-*label* flags',
       );
     const names = new Set(batch.flatMap((subject) => refreshContainerNames(subject, gates)));
     for (const subject of batch) {
       const isOwn = pastPodTest(subject);
-      const own = histories.filter(({ pod }) => isOwn(pod, labelsByPod?.get(pod) ?? []));
-      addHistory(subject, own);
-      this.settle(subject, gapIn(own, subject, this.hadHistory.has(subject)));
+      this.take(
+        subject,
+        histories.filter(({ pod }) => isOwn(pod, labelsByPod?.get(pod) ?? [])),
+        range,
+      );
     }
     const fields = { namespace, vpas: batch.length, series: histories.length };
     if (histories[0] && names.size > 0 && !histories.some(({ container }) => names.has(container)))
@@ -154,6 +159,21 @@ export class PrometheusLoader {
         fields,
         'Prometheus has no history of these pods. If it should, check --prometheus-cadvisor-job-name and the --container-*-label flags',
       );
+  }
+
+  private take(subject: Subject, histories: ContainerUsageHistory[], range: TimeRange): void {
+    const mix = mixIn(histories, (pod) => subject.pods.has(pod));
+    if (mix) return this.settle(subject, mix);
+    addHistory(subject, histories);
+    const seasoned = this.seasoned.get(subject);
+    const stillSized = seasoned?.filter(
+      (name) =>
+        subject.containerNames.includes(name) && controlledResources(policyFor(subject.vpa, name)).length > 0,
+    );
+    this.settle(
+      subject,
+      gapIn(histories, subject, seasoned !== undefined) ?? shortfallIn(histories, stillSized ?? [], range),
+    );
   }
 
   /** Asking again would give the same gap, so the hold lasts until live samples have covered a day's peak. */
