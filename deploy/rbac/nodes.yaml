@@ -106,6 +106,11 @@ rules:
     resources: [leases]
     resourceNames: [snug-nodes]
     verbs: [get, update]
+  # Admission's heartbeat, for the boost that it gives.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [vpa-admission-controller]
+    verbs: [get]
   # The kwok provider's settings and templates, and the priority expander's list. The user names them.
   - apiGroups: [""]
     resources: [configmaps]

@@ -111,7 +111,7 @@ rules:
     resources: [leases]
     resourceNames: [snug-updater-settings]
     verbs: [patch]
-  # Admission's heartbeat, for --prove-admission=false.
+  # Admission's heartbeat, for the boost that it gives and for --prove-admission=false.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     resourceNames: [vpa-admission-controller]

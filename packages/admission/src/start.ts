@@ -80,8 +80,9 @@ export async function startAdmission(
 
   if (keeper) await advertise(context, candidates, server, keeper);
   const { name, namespace = ownNamespace, intervalMs } = config.lease;
+  const boost = { isOn: context.gates.CPUStartupBoost, mostMillicores: config.maxBoostMillicores };
   repeat(intervalMs, { action: 'renew the status Lease', log, signal }, () =>
-    renewStatusLease(kube, { name, namespace }, intervalMs),
+    renewStatusLease(kube, { name, namespace }, intervalMs, boost),
   );
   state = 'serving';
   if (config.selfTestIntervalMs) void watchSelf(keeping, config.selfTestIntervalMs, metrics.selfTest);

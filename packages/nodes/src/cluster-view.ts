@@ -44,7 +44,13 @@ export class ClusterView {
     this.targets = new Targets(context);
     const { owners } = this.targets;
     this.health = new ReplicaHealth(pods, owners);
-    this.sizing = new SizingSources(context, { owners, gates: context.gates, snapshot, pods });
+    this.sizing = new SizingSources(context, {
+      owners,
+      gates: context.gates,
+      snapshot,
+      pods,
+      admissionNamespace: context.ownNamespace,
+    });
     // Not the VPAs: node groups are scaled in a cluster without their CRDs too.
     this.caches = [this.feed, budgets, owners, this.sizing];
   }

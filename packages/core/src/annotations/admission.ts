@@ -32,6 +32,14 @@ export const ADMISSION_ANNOTATIONS = {
     meaning:
       "Each container's CPU and memory as submitted, and what Snug wrote. It tells a webhook that was never reached from a patch that was overwritten.",
   },
+  boostSettings: {
+    key: 'snug.vpa/boost-settings',
+    on: 'Lease',
+    writtenBy: 'Snug',
+    example: '{"v":1,"isOn":true,"mostMillicores":2000,"holder":"vpa-admission-controller-7d9f"}',
+    meaning:
+      "On admission's status Lease: whether it boosts new pods, and up to what. The updater, `snug nodes` and `snug explain` foresee replacements by it.",
+  },
   canaryAnswered: {
     key: 'snug.vpa/canary-answered',
     on: 'VPA',

@@ -71,6 +71,8 @@ export interface SizingContext {
   template?: PodSpec;
   /** From Kubernetes 1.37, the gaps in a pod's own `spec.resources` are filled in after the webhooks, from what they wrote. */
   fillsPodResourcesLate?: boolean;
+  /** The API server resizes no pod before Kubernetes 1.33, and none with its own `spec.resources` before 1.36. */
+  refusesResizes?: 'all' | 'withOwnResources';
 }
 
 export type Occasion =

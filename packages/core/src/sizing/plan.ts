@@ -14,7 +14,7 @@ import { quotaCeilings } from './quota.ts';
 import { rulesFor, type Rules } from './rules.ts';
 import { ignoresNodeSize } from './settings.ts';
 import type { Subject } from './subjects.ts';
-import { draftOf, wishFor, type Field, type Wish } from './wishes.ts';
+import { draftOf, metricOn, wishFor, type Field, type Wish } from './wishes.ts';
 
 export interface ResourcePlan {
   wishes: Wish[];
@@ -71,9 +71,11 @@ export function planPod(
   });
 
   if (!context.gates.CPUStartupBoost || occasion.kind === 'resize') return { cpu, memory };
-  const boosts = subjects.map(({ isManaged, container }) =>
-    isManaged ? boostFor(vpa, container.name) : undefined,
-  );
+  const boosts = subjects.map(({ isManaged, container: { name } }, position) => {
+    // Without a request to go back to, the boost would end at 1m, and an HPA would divide usage by that.
+    const misleadsHpa = !cpu.settled[position]?.request && metricOn(name, 'cpu', context);
+    return isManaged && !misleadsHpa ? boostFor(vpa, name) : undefined;
+  });
   if (!boosts.some(Boolean) || wouldKeepBoost(spec, context)) return { cpu, memory };
   const wanted = wantBoost(cpu.settled, boosts, context.maxBoostMillicores);
   const valid = dropLostBoosts(keepBelowLimit(applyContainerCaps(wanted, cpu.rules)), cpu.settled);

@@ -42,9 +42,14 @@ export function wasFilledIn(
   return valueIn(spec) !== undefined && valueIn(beforeFilling(spec, context)) === undefined;
 }
 
-/** The boost would become the pod's own request, and stay reserved after it has ended. */
-export function wouldKeepBoost(spec: PodSpec, { fillsPodResourcesLate = false }: SizingContext): boolean {
-  return fillsPodResourcesLate && statesOwnResources(spec) && spec.resources?.requests?.cpu === undefined;
+/** No resize could take a boost off, or it would become the pod's own request and stay reserved. */
+export function wouldKeepBoost(
+  spec: PodSpec,
+  { fillsPodResourcesLate, refusesResizes }: SizingContext,
+): boolean {
+  if (refusesResizes === 'all' || spec.os?.name === 'windows') return true;
+  const isFilledIn = fillsPodResourcesLate === true && spec.resources?.requests?.cpu === undefined;
+  return statesOwnResources(spec) && (refusesResizes !== undefined || isFilledIn);
 }
 
 export function statesOwnResources({ resources }: PodSpec): boolean {

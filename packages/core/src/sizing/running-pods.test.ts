@@ -88,6 +88,20 @@ describe('a startup boost', () => {
       { requests: cpu('200m') },
     ],
     [
+      'is not given where nothing resizes',
+      app(cpu('100m')),
+      boosted(target, TRIPLE),
+      { refusesResizes: 'all' },
+      { requests: cpu('200m') },
+    ],
+    [
+      'gives no first request that an HPA would divide by',
+      app(),
+      boosted({}, ADD_ONE),
+      { utilisationMetrics: [{ hpaName: 'web', resource: 'cpu' }] },
+      {},
+    ],
+    [
       'needs its gate',
       app(cpu('100m')),
       boosted(target, TRIPLE),

@@ -1,7 +1,7 @@
 import { controlledResources, modeOf, policyFor, recommendationFor, type Vpa } from '../api/index.ts';
 import type { ResourceRequirements } from '../api/index.ts';
 import { amountOf, type Resource } from '../units/index.ts';
-import type { SizingContext } from './context.ts';
+import type { SizingContext, UtilisationMetric } from './context.ts';
 import { sizeAt, type Draft, type Size, type Slot } from './draft.ts';
 import type { Cap } from './result.ts';
 import { ignoresHpa, maxLimitFor } from './settings.ts';
@@ -53,9 +53,7 @@ export function wishFor(subject: Subject, resource: Resource, vpa: Vpa, context:
   if (slot.hasZeroLimit)
     return { ...idle, hold: { reason: 'ZeroLimit', resource, of: 'request', from: target.amount, to: 0 } };
 
-  const metric = context.utilisationMetrics?.find(
-    (each) => each.resource === resource && (each.container ?? name) === name,
-  );
+  const metric = metricOn(name, resource, context);
   if (metric && !ignoresHpa(vpa)) {
     const to = (unboosted ?? slot.start.request)?.amount ?? 0;
     const by = `HorizontalPodAutoscaler ${metric.hpaName}`;
@@ -64,6 +62,16 @@ export function wishFor(subject: Subject, resource: Resource, vpa: Vpa, context:
   const lowerBound = readValue(resource, recommendation?.lowerBound?.[resource]);
   const upperBound = readValue(resource, recommendation?.upperBound?.[resource]);
   return { slot, recommended: target.amount, uncapped, values: { target, lowerBound, upperBound } };
+}
+
+export function metricOn(
+  container: string,
+  resource: Resource,
+  context: SizingContext,
+): UtilisationMetric | undefined {
+  return context.utilisationMetrics?.find(
+    (each) => each.resource === resource && (each.container ?? container) === container,
+  );
 }
 
 export function draftOf(wishes: readonly Wish[], field: Field): Draft {

@@ -125,7 +125,7 @@ function assessBoost(pod: Pod, situation: Situation, hold: UserHold | undefined)
   if (nowMs < untilMs) {
     const isKnown = Number.isFinite(untilMs);
     const state = givenUpMs === undefined ? '' : ' finds no room, and';
-    const message = `Pod ${pod.metadata.name}${state} keeps its startup boost until ${isKnown ? formatTime(untilMs) : 'it is Ready'}.`;
+    const message = `Pod ${pod.metadata.name}${state} keeps its startup boost until ${isKnown ? formatTime(untilMs) : 'it is Ready and its durationSeconds have passed'}.`;
     return leftAlone(pod, { reason: 'Boosted', message, untilMs: isKnown ? untilMs : undefined });
   }
   const withoutRecommendation = { ...vpa, status: undefined };

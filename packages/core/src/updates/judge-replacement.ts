@@ -34,7 +34,7 @@ export function judgeReplacement(action: InFlight, pod: Pod, population: Populat
       resource === 'cpu' && to < from && boostedContainers(pod).includes(container);
     const shown = wanted.filter((change) => !isHidden(change));
     // From a pod that was boosted itself, that cut is always planned, and proves nothing.
-    const trustsHidden = shown.length < wanted.length && (shown.length === 0 || !action.wasBoosted);
+    const trustsHidden = shown.length < wanted.length && !action.wasBoosted;
     if (trustsHidden) return undefined;
     return {
       reason: 'ReplacementUnchanged',

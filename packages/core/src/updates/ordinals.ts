@@ -2,7 +2,11 @@ import { isReady, type Pod, type Workload } from '../api/index.ts';
 import type { Obstacle } from './verdict.ts';
 
 export function ordinalOf({ metadata }: Pod): number {
-  return Number(/-(\d+)$/.exec(metadata.name)?.[1]);
+  return ordinalIn(metadata.name);
+}
+
+export function ordinalIn(podName: string): number {
+  return Number(/-(\d+)$/.exec(podName)?.[1]);
 }
 
 /** A StatefulSet that is scaling down removes this pod in its own time, and will not replace it. */

@@ -7,6 +7,7 @@ import {
   NOW,
   oomKilled,
   outcomes,
+  pendingPod,
   plan,
   pod,
   pods,
@@ -191,6 +192,18 @@ describe('following an eviction', () => {
     const failureAt = (memory) =>
       followActions([cure], { pods: [boosted('new', memory)] }, DEFAULT_UPDATE_SETTINGS, NOW).failure?.reason;
     assert.deepEqual([failureAt('100Mi'), failureAt('200Mi')], ['ReplacementUnchanged', undefined]);
+  });
+
+  it('sees that a boosted Pending pod came back with the same boost', () => {
+    const boosted = (name) => {
+      const made = pendingPod(name, { cpu: '900m' });
+      made.metadata.annotations = { ...admitted, 'vpaCpuStartupBoost/app': '{}' };
+      return made;
+    };
+    const given = { pods: [boosted('old')], replicas: 1 };
+    const rescue = beginAction(plan(given).verdicts[0], given, NOW);
+    const { failure } = followActions([rescue], { pods: [boosted('new')] }, DEFAULT_UPDATE_SETTINGS, NOW);
+    assert.deepEqual([rescue.kind, failure.reason], ['evict', 'ReplacementUnchanged']);
   });
 
   it("takes no other node's pod for a daemon's replacement, and awaits none once its node has gone", () => {

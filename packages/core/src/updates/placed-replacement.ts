@@ -1,6 +1,6 @@
 import type { Pod } from '../api/index.ts';
 import { replacementOf } from '../fit/index.ts';
-import { sizePod, withoutBoost, type PodSizing } from '../sizing/index.ts';
+import { boostedContainers, sizePod, withoutBoost, type PodSizing } from '../sizing/index.ts';
 import type { Candidate } from './decide-eviction.ts';
 import { isCure } from './need.ts';
 import type { Situation, UpdateSnapshot } from './snapshot.ts';
@@ -11,7 +11,7 @@ export interface PlacedReplacement {
   isBoosted: boolean;
 }
 
-/** A pod that keeps being killed has nothing to lose by a replacement that is Pending until its boost is given up. */
+/** A pod that keeps being killed, or has no node, has nothing to lose by a replacement that is Pending until its boost is given up. */
 export function placedReplacement(
   kind: 'evict' | 'surge',
   { pod, sizing, need }: Candidate,
@@ -29,7 +29,10 @@ export function placedReplacement(
   };
   const asAdmitted = place(sizing);
   const isKilled = need.reason === 'OutOfMemory' && isCure(pod, need);
-  if (!isKilled || !asAdmitted.isBoosted || asAdmitted.placement?.kind !== 'unfit') return asAdmitted;
+  // One that is boosted loses its boost in time, and a replacement would only start that wait again.
+  const isUnplaced = !pod.spec.nodeName && boostedContainers(pod).length === 0;
+  if (!(isKilled || isUnplaced) || !asAdmitted.isBoosted || asAdmitted.placement?.kind !== 'unfit')
+    return asAdmitted;
   const context = withoutBoost(snapshot.sizingContextOf?.(pod) ?? { gates: settings.gates });
   const unboosted = place(sizePod(pod, snapshot.vpa, context, { kind: 'replacement' }));
   return unboosted.placement?.kind === 'fits' ? unboosted : asAdmitted;

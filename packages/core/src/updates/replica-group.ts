@@ -16,6 +16,7 @@ import { firstGap, isSurplus, ordinalObstacle, ordinalOf } from './ordinals.ts';
 import { createdMs, runsToCompletion, uidOf } from './pod-state.ts';
 import { awaitsRestart, resizeStateOf, type ResizeState } from './resize-state.ts';
 import type { Situation } from './snapshot.ts';
+import { survivorsObstacle } from './survivors.ts';
 import type { Obstacle } from './verdict.ts';
 
 /** How many of a controller's pods may be down at once. Always one at least. */
@@ -46,6 +47,9 @@ export class ReplicaGroup {
   /** Ready, and disturbed only by a deferred or failed resize that may yet restart a container. */
   private readonly stalled: Set<Pod>;
   private readonly budgetsByLabels = new Map<string, PodDisruptionBudget[]>();
+  /** The names of the pods that are being evicted, or are next to be updated. */
+  private readonly updating: Set<string>;
+  private readonly leastReplicas: number | undefined;
   private available: number;
   private planned = 0;
   private ordinalGap: number | undefined;
@@ -85,6 +89,8 @@ export class ReplicaGroup {
         (pod) => !this.undisturbed.has(pod) && isReady(pod) && isRetried(resizeStateOf(pod, nowMs)),
       ),
     );
+    this.updating = new Set(evictions.map(({ podName }) => podName));
+    this.leastReplicas = this.owner?.ordinals && snapshot.leastReplicasOf?.(first);
     this.available = [...this.undisturbed].filter(isReady).length;
   }
 
@@ -148,11 +154,19 @@ export class ReplicaGroup {
     const peers = this.stalled.has(pod) ? this.stalled.size : 0;
     const up = isReady(pod) ? this.available + peers : this.undisturbed.size;
     const upAfterwards = up - (this.undisturbed.has(pod) || peers > 0 ? 1 : 0);
-    if (upAfterwards >= this.replicas - allowed) return undefined;
+    if (upAfterwards >= this.replicas - allowed) return this.scaleDownObstacle(pod);
     return {
       reason: 'ToleranceReached',
       message: `${this.name} may have ${allowed} of ${this.replicas} pods down at once, and has ${this.replicas - up} missing, unready or next to be updated.`,
     };
+  }
+
+  private scaleDownObstacle(pod: Pod): Obstacle | undefined {
+    const { owner, leastReplicas, updating, situation } = this;
+    if (!owner || leastReplicas === undefined || !isReady(pod)) return undefined;
+    const allowedOf = (replicas: number): number =>
+      allowedDisruptions(replicas, situation.settings.evictionTolerance);
+    return survivorsObstacle(pod.metadata.name, updating, owner, leastReplicas, allowedOf);
   }
 
   orderObstacle(pod: Pod): Obstacle | undefined {
@@ -168,6 +182,7 @@ export class ReplicaGroup {
   /** Counts a planned action against the pods that are decided after it. */
   disrupt(pod: Pod): void {
     this.planned++;
+    this.updating.add(pod.metadata.name);
     this.ordinalGap = undefined;
     this.steady.delete(pod);
     this.stalled.delete(pod);

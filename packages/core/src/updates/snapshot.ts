@@ -19,6 +19,8 @@ export interface UpdateSnapshot {
   /** The pod's controllers, nearest first. */
   ownersOf?: (pod: Pod) => readonly Workload[];
   sizingContextOf?: (pod: Pod) => SizingContext;
+  /** The fewest replicas that an HPA may scale the pod's workload to. Undefined without one. */
+  leastReplicasOf?: (pod: Pod) => number | undefined;
   budgets?: readonly PodDisruptionBudget[];
   /** Where a replacement would run, once the pod of the same name has gone. */
   place?: (replacement: Pod) => Fit;

@@ -1,4 +1,4 @@
-import { repeat } from '@snug/runtime';
+import { poll } from './polled.ts';
 import type { WatchContext } from './scope.ts';
 
 const REREAD_MS = 60_000;
@@ -7,14 +7,10 @@ const REREAD_MS = 60_000;
 export class ServerVersion {
   /** 0 until it is known. */
   minor = 0;
-  private firstRead?: Promise<unknown>;
+  private readonly firstRead: Promise<void>;
 
   constructor(private readonly context: WatchContext) {
-    repeat(REREAD_MS, { ...context, action: "read the API server's version" }, () => {
-      const reading = this.read();
-      this.firstRead ??= reading.catch(() => {});
-      return reading;
-    });
+    this.firstRead = poll(context, REREAD_MS, "read the API server's version", () => this.read());
   }
 
   /** Also when the first read has failed. */

@@ -12,27 +12,29 @@ interface ResourceMetric {
 export interface RawHpa extends KubeObject {
   spec: {
     scaleTargetRef: TargetRef;
+    minReplicas?: number;
     metrics?: { resource?: ResourceMetric; containerResource?: ResourceMetric }[];
   };
 }
 
 export interface UtilisationHpa extends KubeObject {
   targetKey: string;
+  minReplicas: number;
   metrics: UtilisationMetric[];
 }
 
-/** Drops an HPA whose metrics do not depend on requests. */
-export function slimHpa(raw: RawHpa): UtilisationHpa | undefined {
+/** Keeps only the metrics that depend on requests. */
+export function slimHpa(raw: RawHpa): UtilisationHpa {
   const metrics = (raw.spec.metrics ?? []).flatMap((each): UtilisationMetric[] => {
     const metric = each.resource ?? each.containerResource;
     const resource =
       metric?.target?.averageUtilization === undefined ? undefined : resourceNamed(metric.name);
     return resource ? [{ hpaName: raw.metadata.name, resource, container: metric?.container }] : [];
   });
-  if (metrics.length === 0) return undefined;
   return {
     metadata: identityOf(raw),
     targetKey: ownerKey(namespaceOf(raw), raw.spec.scaleTargetRef),
+    minReplicas: raw.spec.minReplicas ?? 1,
     metrics,
   };
 }

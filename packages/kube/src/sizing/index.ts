@@ -1,1 +1,2 @@
+export { boostAnnotation, type BoostSettings } from './admission-boost.ts';
 export * from './sizing-sources.ts';

@@ -21,16 +21,21 @@ import { ServerVersion } from '../cache/server-version.ts';
 import type { Index } from '../cache/store.ts';
 import type { OwnerLink, Owners } from '../owners/owners.ts';
 import { API } from '../transport/resources.ts';
+import { AdmissionBoost } from './admission-boost.ts';
 import { slimHpa, type RawHpa, type UtilisationHpa } from './hpas.ts';
 import { identityOf } from './identity.ts';
 import { QuotaClaims } from './quota-claims.ts';
 
 const FIRST_MINOR_TO_FILL_LATE = 37;
+const FIRST_MINOR_TO_RESIZE = 33;
+const FIRST_MINOR_TO_RESIZE_OWN_RESOURCES = 36;
 
 export interface SizingSourcesOptions {
   owners: Owners;
   gates: FeatureGates;
   maxBoostMillicores?: number;
+  /** Where admission keeps its status Lease. The boost that it publishes there then beats the two above. */
+  admissionNamespace?: string;
   /** Without it, nothing is capped to a node. */
   snapshot?: FitSnapshot;
   /** The caller's pods, if it keeps them. Otherwise they are watched here, once some quota limits CPU or memory. */
@@ -49,6 +54,7 @@ export class SizingSources {
   private readonly hpasAimedAt: Index<UtilisationHpa>;
   private readonly claims: QuotaClaims;
   private readonly version: ServerVersion;
+  private readonly boost: AdmissionBoost | undefined;
 
   constructor(
     context: WatchContext,
@@ -65,6 +71,7 @@ export class SizingSources {
     this.hpasAimedAt = this.hpas.index(({ targetKey }) => targetKey);
     this.daemonSets = followDaemonSets(options.owners);
     this.version = new ServerVersion(context);
+    if (options.admissionNamespace) this.boost = new AdmissionBoost(context, options.admissionNamespace);
     this.claims = new QuotaClaims(context, options.owners, options.pods);
     this.quotas.onChange((after, before) => {
       if ([after, before].some(bearsOnSize) && !isUsageChange(after, before))
@@ -88,6 +95,7 @@ export class SizingSources {
       this.quotas.synced(),
       this.hpas.synced(),
       this.version.synced(),
+      this.boost?.synced(),
     ]);
     await this.claims.synced();
   }
@@ -119,6 +127,11 @@ export class SizingSources {
     };
   }
 
+  /** The fewest replicas that an HPA may scale the pod's workload to. Undefined without one. */
+  leastReplicasOf(pod: Pod): number | undefined {
+    return this.options.owners.chainOf(pod).flatMap(({ key }) => this.hpasAimedAt(key))[0]?.minReplicas;
+  }
+
   /** A custom owner is only polled. With its replicas from before a scale-up, the first pods would take the whole quota. */
   async refreshClaim(pod: Pod, chain: OwnerLink[], timeoutMs: number): Promise<void> {
     const link = this.quotasIn(namespaceOf(pod)).length > 0 && replicatorOf(chain);
@@ -128,12 +141,14 @@ export class SizingSources {
   /** For a pod under admission, with its controllers, nearest first. */
   contextForNew(pod: Pod, chain: readonly OwnerLink[]): SizingContext {
     const { gates, maxBoostMillicores, snapshot } = this.options;
+    const [boost, { minor }] = [this.boost?.settings, this.version];
     const quotas = this.quotasIn(namespaceOf(pod));
     const workload = quotas.length > 0 ? replicatorOf(chain)?.workload : undefined;
     return {
-      gates,
-      maxBoostMillicores,
-      fillsPodResourcesLate: this.version.minor >= FIRST_MINOR_TO_FILL_LATE,
+      gates: boost ? { ...gates, CPUStartupBoost: boost.isOn } : gates,
+      maxBoostMillicores: boost ? boost.mostMillicores : maxBoostMillicores,
+      fillsPodResourcesLate: minor >= FIRST_MINOR_TO_FILL_LATE,
+      refusesResizes: resizesRefusedBy(minor),
       limitRanges: this.limitRangesIn(namespaceOf(pod)).sort(byName),
       quotas: quotas.sort(byName),
       quotaClaim: workload && this.claims.claimOf(workload, quotas, snapshot?.hosts.size),
@@ -142,6 +157,11 @@ export class SizingSources {
       utilisationMetrics: chain.flatMap(({ key }) => this.hpasAimedAt(key)).flatMap(({ metrics }) => metrics),
     };
   }
+}
+
+function resizesRefusedBy(minor: number): SizingContext['refusesResizes'] {
+  if (!minor || minor >= FIRST_MINOR_TO_RESIZE_OWN_RESOURCES) return undefined;
+  return minor < FIRST_MINOR_TO_RESIZE ? 'all' : 'withOwnResources';
 }
 
 /** The controller whose replicas count the pod: a ReplicaSet's owner spans the ReplicaSets of a rollout. */

@@ -26,7 +26,13 @@ export class UpdateSources {
     this.targets = new PodTargets(context);
     const { owners, pods } = this.targets;
     this.fit = new FitFeed(context, { pods });
-    this.sizing = new SizingSources(context, { owners, gates, pods, snapshot: this.fit.snapshot });
+    this.sizing = new SizingSources(context, {
+      owners,
+      gates,
+      pods,
+      snapshot: this.fit.snapshot,
+      admissionNamespace: context.ownNamespace,
+    });
     this.budgets = new Cache(context, { resource: API.podDisruptionBudgets, slim: slimBudget });
     this.budgetsIn = this.budgets.index(namespaceOf);
   }
@@ -51,6 +57,7 @@ export class UpdateSources {
     return {
       ...workloadSnapshotOf(targets, vpa),
       sizingContextOf: (pod) => sizing.contextFor(pod),
+      leastReplicasOf: (pod) => sizing.leastReplicasOf(pod),
       budgets: this.budgetsIn(namespaceOf(vpa)),
       place: (replacement) => findPlaceAfterEviction(fit.snapshot, replacement, misfits),
       isDraining: (nodeName) => isNode(nodeName, (node) => DRAIN_TAINTS.some((key) => hasTaint(node, key))),
