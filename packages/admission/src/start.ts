@@ -9,6 +9,7 @@ import { followCertificateFiles } from './certificates/from-files.ts';
 import { keepOwnCertificates } from './certificates/from-secret.ts';
 import { expiryMs } from './certificates/renewal.ts';
 import type { Certificates } from './certificates/source.ts';
+import { whyUnusable } from './certificates/unusable.ts';
 import type { AdmissionConfig, AdmissionContext, RegistrationSettings } from './config.ts';
 import { renewStatusLease } from './heartbeat.ts';
 import { createAdmissionMetrics, type AdmissionMetrics } from './metrics.ts';
@@ -71,8 +72,16 @@ export async function startAdmission(
   };
   const hosts = [...new Set(candidates.map(({ host }) => host))];
   await ('certFile' in config.certificates
-    ? followCertificateFiles(config.certificates, context, onCertificates)
+    ? followCertificateFiles(config.certificates, context, onCertificates, hosts)
     : keepOwnCertificates(context, config.certificates, hosts, onCertificates));
+  // Unready, it does not replace a working replica. Behind a URL, a proxy may have a certificate of its own.
+  const dialled = keeper && config.route.kind === 'service' ? hosts : [];
+  const certificateProblem = (): string | undefined =>
+    latest && whyUnusable(latest.cert, dialled, Date.now());
+  if ('certFile' in config.certificates) {
+    health.addReadinessCheck(certificateProblem);
+    if (certificateProblem()) log.error(`${certificateProblem()}, so this replica stays unready`);
+  }
   await synced();
   putMainThreadFirst();
   isWarm = true;

@@ -206,24 +206,27 @@ describe('the webhook in a cluster', () => {
 
     async 'takes a boost back when a sidecar that came with a limit needs the room'() {
       const { ns, owner, admit } = await prepare({
-        pod: { requests: { cpu: '100m' }, podSpec: { resources: { requests: { cpu: '400m' } } } },
+        pod: { requests: { cpu: '100m' }, podSpec: SMALL },
         policy: TRIPLED_AT_START,
       });
       const { spec, metadata } = await admit();
       assert.equal(spec.containers[0].resources.requests.cpu, '300m');
       spec.containers[0].resources.limits = { cpu: '8' };
-      spec.containers.push(container('side', { cpu: '300m' }));
+      spec.containers.push(container('side', { cpu: '3900m' }));
       const again = await dryRunPod(ns, owner, spec, { annotations: metadata.annotations });
       assert.deepEqual(resourcesOf(again), { requests: { cpu: '100m' }, limits: { cpu: '8' } });
     },
 
-    async "gives no boost that would become the pod's own request"() {
+    async "gives no boost that no resize could end, or that would become the pod's own request"() {
       const { admit } = await prepare({
         pod: { requests: { cpu: '100m' }, podSpec: { resources: { requests: { memory: '1Gi' } } } },
         policy: TRIPLED_AT_START,
       });
       const admitted = await admit();
-      const expected = (await cluster.isAtLeast(37)) ? ['100m', '100m'] : ['300m', undefined];
+      const isResizable = await cluster.isAtLeast(36);
+      const expected = (await cluster.isAtLeast(37))
+        ? ['100m', '100m']
+        : [isResizable ? '300m' : '100m', undefined];
       assert.deepEqual([resourcesOf(admitted).requests.cpu, admitted.spec.resources.requests.cpu], expected);
     },
 

@@ -305,6 +305,11 @@ describe("the webhook's upkeep", () => {
       assert.ok((await eventually(() => isInUse(second))).includes(first.ca));
       await publish('third', { key: '' });
       await admission.waitForLine(/are not a certificate and its key/);
+      await publish(
+        'fourth',
+        await issueServing(await issueAuthority(Date.now(), DAY_MS), ['elsewhere'], Date.now(), DAY_MS),
+      );
+      await admission.waitForLine(/is not for 127.0.0.1.*stays in use/);
       await eventually(() => isInUse(second));
       await untilReachable(cluster);
     });

@@ -87,16 +87,6 @@ describe('a startup boost that no node has room for', function () {
       assert.deepEqual(await ns.requests('web'), [{ cpu: '500m' }]);
     },
 
-    async 'is not given where no resize could end it'() {
-      const ns = await cluster.namespace();
-      await ns.create(vpa('web', { mode: 'Off', spec: { startupBoost } }));
-      await untilSeen(cluster, ns, 'web');
-      const podSpec = { resources: { requests: { cpu: '2', memory: '1Gi' } } };
-      await ns.create(deployment('web', { replicas: 1, podSpec }));
-      await ns.readyPods('web', 1);
-      assert.deepEqual(await ns.requests('web'), [{ cpu: (await cluster.isAtLeast(36)) ? '300m' : '100m' }]);
-    },
-
     async 'holds up no cure of OOM kills'() {
       const ns = await crowded('killed');
       const sizes = { requests: { cpu: '500m', memory: '100Mi' }, limits: { memory: '100Mi' } };

@@ -4,6 +4,7 @@ import { createSecureContext } from 'node:tls';
 import { describeError, repeat, type Logger } from '@snug/runtime';
 import type { CertificateFiles } from '../config.ts';
 import { sameCertificates, type CertificateListener, type Certificates } from './source.ts';
+import { whyUnusable } from './unusable.ts';
 
 // Reading beats watching: a Secret volume swaps a symlink, which a file watch loses track of.
 const RELOAD_MS = 1000;
@@ -13,6 +14,7 @@ export async function followCertificateFiles(
   files: CertificateFiles,
   { log, signal }: { log: Logger; signal: AbortSignal },
   onChange: CertificateListener,
+  hosts: readonly string[] = [],
 ): Promise<void> {
   let current = usable(await read(files), files);
   if (!current.caBundle) {
@@ -28,7 +30,8 @@ export async function followCertificateFiles(
   repeat(RELOAD_MS, { action: 'reload the certificate', log, signal }, async () => {
     try {
       const found = await read(files);
-      if (!sameCertificates(found, current)) onChange((current = usable(found, files)));
+      if (!sameCertificates(found, current))
+        onChange((current = noWorse(usable(found, files), current, hosts)));
       lastProblem = undefined;
     } catch (error) {
       const isNews = describeError(error) !== lastProblem;
@@ -51,6 +54,16 @@ async function read({ certFile, keyFile, caFile }: CertificateFiles): Promise<Ce
   const [cert, key] = [await text(certFile, '--tls-cert-file'), await text(keyFile, '--tls-private-key')];
   const ca = await text(caFile, '--client-ca-file').catch(() => '');
   return { cert, key, caBundle: ca.includes('-----END CERTIFICATE-----') ? ca : undefined };
+}
+
+/** A pair that the API server would refuse does not replace one that it takes. */
+function noWorse(next: Certificates, current: Certificates, hosts: readonly string[]): Certificates {
+  const nowMs = Date.now();
+  // One that is for none of the hosts may be reached by another way.
+  const names = whyUnusable(current.cert, hosts, nowMs) ? [] : hosts;
+  const problem = whyUnusable(next.cert, names, nowMs);
+  if (problem && next.cert !== current.cert) throw new Error(`${problem}, so the one before stays in use`);
+  return next;
 }
 
 function usable(certificates: Certificates, { certFile, keyFile }: CertificateFiles): Certificates {
