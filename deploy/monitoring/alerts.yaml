@@ -23,6 +23,20 @@ spec:
           annotations:
             summary: No recommender is at work, so recommendations no longer follow usage.
             description: Run `snug doctor`.
+        - alert: SnugShardsUnowned
+          expr: min(snug_recommender_unowned_shards) > 0
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $value }} shards have no recommender, so the VPAs in their namespaces stand still."
+            description: The recommender's log says why it cannot hold their Leases.
+        - alert: SnugWritesFailing
+          expr: sum(rate(snug_recommender_failed_writes_total[5m])) > 0
+          for: 30m
+          labels: {severity: warning}
+          annotations:
+            summary: Statuses or checkpoints keep being refused, so pods do not follow their usage, or history is not saved.
+            description: The recommender's log has the error. An admission policy or a quota is a usual cause.
         - alert: SnugUsageUnavailable
           expr: >-
             sum(rate(vpa_recommender_metric_server_responses{is_error="true"}[10m])) > 0

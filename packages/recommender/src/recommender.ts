@@ -54,6 +54,7 @@ export class Recommender {
       subjects: () => this.subjects.values(),
       writeBacklog: () => this.writer.backlog,
       shardCount: () => this.shards?.count,
+      unownedShardCount: () => this.shards?.unownedCount,
     }));
     const owns = (namespace: string): boolean => this.shards?.owns(namespace) ?? true;
 

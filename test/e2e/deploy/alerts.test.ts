@@ -55,6 +55,8 @@ const SITUATIONS = [
     [],
   ],
   ['the webhook is gone', { 'up{job="vpa-admission-controller"}': 0 }, ['SnugAdmissionDown']],
+  ['shards have no owner', { snug_recommender_unowned_shards: 8 }, ['SnugShardsUnowned']],
+  ['statuses keep being refused', { snug_recommender_failed_writes_total: rising(1) }, ['SnugWritesFailing']],
   ['metrics fail now and then', { [METRICS_FAILED]: rising(1) }, []],
   ['metrics only fail', { [METRICS_FAILED]: rising(1), [METRICS_ANSWERED]: 0 }, ['SnugUsageUnavailable']],
   [

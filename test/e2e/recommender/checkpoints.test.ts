@@ -193,6 +193,7 @@ describe('checkpoints', function () {
         await eventually(async () =>
           assert.match((await ns.events('CheckpointRefused'))[0].message, /container app: .*422/),
         );
+        await eventually(async () => (await refused.metric('snug_recommender_failed_writes_total')) > 0);
         await refused.stop();
       },
 

@@ -126,6 +126,21 @@ describe('one recommender after another', function () {
       assert.doesNotMatch(replica.output, /Lost shards/);
     },
 
+    async 'a shard that cannot be taken is told of, and taken once it can be'() {
+      let isRefusing = true;
+      const replica = await start(
+        'barred',
+        SHARDING,
+        (call) => isRefusing && call.endsWith('-shard-3') && 403,
+      );
+      const counts = () =>
+        Promise.all(['shards', 'unowned_shards'].map((name) => replica.metric(`snug_recommender_${name}`)));
+      await replica.waitForLine(/"shard":3.*Could not take a shard/);
+      await eventually(async () => assert.deepEqual(await counts(), [15, 1]));
+      isRefusing = false;
+      await eventually(async () => assert.deepEqual(await counts(), [16, 0]));
+    },
+
     async "a dead replica's shard is not forgotten after one lost race for it"() {
       const prefix = 'vpa-recommender-lease-race';
       const lease = (name, spec) => ({

@@ -36,6 +36,7 @@ export interface ProcessState {
   subjects(): Iterable<Subject>;
   writeBacklog(): number;
   shardCount(): number | undefined;
+  unownedShardCount(): number | undefined;
 }
 
 /** Upstream's `vpa_recommender_*` series, and Snug's own. No label names an object, so none piles up. */
@@ -43,6 +44,7 @@ export class ProcessMetrics {
   readonly firstRecommendationSeconds: Histogram;
   readonly statusWrites: Counter;
   readonly checkpointWrites: Counter;
+  readonly failedWrites: Counter;
   private readonly resourceReads: Counter;
   private readonly steps: Histogram;
   private readonly usageAnswers: Counter;
@@ -105,6 +107,10 @@ export class ProcessMetrics {
       'reason',
     );
     this.checkpointWrites = counter('snug_recommender_checkpoint_writes_total', 'Checkpoints written');
+    this.failedWrites = counter(
+      'snug_recommender_failed_writes_total',
+      'Writes of a status or a checkpoint that failed, other than by a conflict',
+    );
 
     gauge(
       'vpa_recommender_vpa_objects_count',
@@ -131,6 +137,9 @@ export class ProcessMetrics {
       'snug_recommender_shards',
       'Shards of namespaces that this process holds, of 16; 0 without --sharding',
       (self) => self.set(state.shardCount() ?? 0),
+    );
+    gauge('snug_recommender_unowned_shards', 'Shards that no process holds; 0 without --sharding', (self) =>
+      self.set(state.unownedShardCount() ?? 0),
     );
   }
 

@@ -1,10 +1,20 @@
 import { randomBytes } from 'node:crypto';
 import { RECOMMENDER_ANNOTATIONS } from '@snug/core/annotations';
 import { keyOf } from '@snug/core/api';
-import { API, Cache, LeaseLock, newIdentity, slimMeta, type Lease, type WatchContext } from '@snug/kube';
+import { MINUTE_MS } from '@snug/core/units';
+import {
+  API,
+  Cache,
+  LeaseLock,
+  newIdentity,
+  SHARD_COUNT,
+  slimMeta,
+  type Lease,
+  type WatchContext,
+} from '@snug/kube';
 import { pause, repeat } from '@snug/runtime';
 import type { ShardingOptions } from '../options.ts';
-import { fairShare, SHARD_COUNT, shardOf } from './shares.ts';
+import { fairShare, shardOf } from './shares.ts';
 
 const SHARDING_LABEL = RECOMMENDER_ANNOTATIONS.shardingGroup.key;
 const LONGEST_LOOK_GAP_MS = 250;
@@ -34,6 +44,9 @@ export class Shards {
   private readonly stopping = new AbortController();
   private balancing: Promise<void> | undefined;
   private hasLeft = false;
+  /** By shard: when a claim that ended in an error may be repeated. */
+  private readonly retryAtMs = new Map<number, number>();
+  private warnedAtMs = -Infinity;
   private renewing: Promise<unknown> | undefined;
 
   constructor(
@@ -63,6 +76,11 @@ export class Shards {
 
   get count(): number {
     return this.held.size;
+  }
+
+  /** Those that no recommender holds, as far as this one can see. */
+  get unownedCount(): number {
+    return this.locks.filter((lock, shard) => !this.held.has(shard) && lock.remainingMs <= 0).length;
   }
 
   /** Its VPAs are followed. That outlasts a slow renewal, which would otherwise cost their unsaved history. */
@@ -137,11 +155,25 @@ export class Shards {
       if (this.held.has(shard) || (this.held.size >= share && !isOrphan)) continue;
       const isFree = lock.holder === this.identity || lock.remainingMs <= 0;
       if (!isFree) continue;
-      if (await lock.tryHold().catch(() => false)) this.held.add(shard);
+      if (await this.claim(shard, lock)) this.held.add(shard);
       // A failed claim forgets the Lease, and a winner that dies at once sends no further event.
       else if (lock.holder === undefined) lock.observe(this.leaseNamed(this.shardName(shard)));
     }
     if (this.held.size > before) this.announce('Took shards');
+  }
+
+  private async claim(shard: number, lock: LeaseLock): Promise<boolean> {
+    if (performance.now() < (this.retryAtMs.get(shard) ?? 0)) return false;
+    try {
+      return await lock.tryHold();
+    } catch (err) {
+      const nowMs = performance.now();
+      this.retryAtMs.set(shard, nowMs + this.options.timing.retryPeriodMs);
+      if (nowMs - this.warnedAtMs < MINUTE_MS) return false;
+      this.warnedAtMs = nowMs;
+      this.context.log.warn({ err, shard }, 'Could not take a shard, so its VPAs stand still; trying again');
+      return false;
+    }
   }
 
   private async giveUp(shards: number[]): Promise<void> {

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { fairShare, SHARD_COUNT, shardOf } from './shares.ts';
+import { SHARD_COUNT } from '@snug/kube';
+import { fairShare, shardOf } from './shares.ts';
 
 describe('shards', () => {
   it('are all shared out, evenly, among any number of members', () => {

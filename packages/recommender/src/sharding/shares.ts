@@ -1,7 +1,5 @@
 import { createHash } from 'node:crypto';
-
-/** Fixed, since two recommenders that counted differently could both hold a namespace. */
-export const SHARD_COUNT = 16;
+import { SHARD_COUNT } from '@snug/kube';
 
 export function shardOf(namespace: string): number {
   return createHash('sha256').update(namespace).digest().readUInt32BE() % SHARD_COUNT;

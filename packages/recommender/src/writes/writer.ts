@@ -47,6 +47,7 @@ export class Writer {
       pacedPerMinute: () => pacedWritesPerMinute(parts.subjects.size),
       write: (job) => this.write(job),
       onError: (job, err, failures) => {
+        if (!hasStatusCode(err, 404, 409)) parts.metrics.failedWrites.inc();
         if (failures % 10 === 1) parts.log.warn({ err, write: job }, 'Could not write; trying again');
       },
     });

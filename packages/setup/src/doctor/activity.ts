@@ -6,6 +6,7 @@ import { leaseSilenceMs, type Lease } from '@snug/kube';
 import { someOf } from '@snug/runtime/terminal';
 import { isLive } from '../leases.ts';
 import { note, ok, orElse, problem, type Finding } from './finding.ts';
+import { judgeShards } from './shards.ts';
 import { onlyRecommends, type Check } from './survey.ts';
 
 // Upstream's recommender, which may be the one in use, takes a minute over a new VPA.
@@ -14,11 +15,17 @@ const GRACE_MS = 2 * MINUTE_MS;
 export interface Traces {
   vpas: Vpa[];
   lease: Lease | undefined;
+  shardLeases?: Lease[];
   nowMs: number;
 }
 
-export const checkRecommender: Check = async ({ vpas, leaseOf, nowMs }) =>
-  judgeRecommender({ vpas: (await vpas()) ?? [], lease: await leaseOf('recommender'), nowMs });
+export const checkRecommender: Check = async ({ vpas, leaseOf, shardLeases, nowMs }) =>
+  judgeRecommender({
+    vpas: (await vpas()) ?? [],
+    lease: await leaseOf('recommender'),
+    shardLeases: await shardLeases(),
+    nowMs,
+  });
 
 export const checkUpdater: Check = async (survey) => {
   const { vpas, leaseOf, processes, nowMs } = survey;
@@ -38,6 +45,7 @@ export function judgeRecommender(traces: Traces): Finding[] {
     const waiting = unserved.filter((vpa) => recommenderOf(vpa) === name);
     return notLookedAt(waiting, 'recommender', flag, nowMs);
   });
+  findings.push(...judgeShards(traces.shardLeases ?? [], nowMs));
   const unsupported = vpas.filter((vpa) => isConditionTrue(vpa, 'ConfigUnsupported')).map(keyOf);
   if (unsupported.length > 0) {
     findings.push(
@@ -125,7 +133,7 @@ function judgeLease(role: string, { lease, nowMs }: Traces): Finding[] {
   return [
     problem(
       `It has stopped: nobody holds the Lease ${name}, last renewed ${silence} ago.`,
-      `Start \`snug ${role}\`, or all with \`snug up\`. If it now runs without that Lease, delete it.`,
+      `Scale up its Deployment, or start \`snug ${role}\`, or all with \`snug up\`. If it now runs without that Lease, delete it.`,
     ),
   ];
 }

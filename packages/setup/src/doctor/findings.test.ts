@@ -3,8 +3,10 @@ import { shippedCrds } from '../crds.ts';
 import { judgeRecommender, judgeUpdater } from './activity.ts';
 import { judgeVersion } from './cluster.ts';
 import { judgeCrd } from './crds.ts';
+import { judgeGates } from './gates.ts';
 import { judgeFakeNodes, judgeReadiness } from './pods.ts';
 import { judgeDeployments } from './rivals.ts';
+import { judgeShards } from './shards.ts';
 import { hasMalformedUsage } from './usage.ts';
 
 const text = (findings: any[]) =>
@@ -260,5 +262,46 @@ describe('the doctor, on usage annotations', () => {
       const pod = { metadata, spec: { nodeName, containers: [] }, status: { phase } };
       assert.equal(hasMalformedUsage(pod, new Set(['fake'])), isFlagged);
     });
+  }
+});
+
+describe('the doctor, on the gate for sidecars', () => {
+  for (const [updater, admission, isProblem] of [
+    ['--feature-gates=NativeSidecar=true', '', true],
+    ['--feature-gates AllAlpha=true', '--feature-gates=AllAlpha=true,NativeSidecar=false', true],
+    ['--feature-gates=NativeSidecar=true', '--feature-gates=AllAlpha=true', false],
+    ['--feature-gates=InPlace=true', '', false],
+  ]) {
+    it(`${isProblem ? 'faults' : 'passes'} an updater with ${updater} beside admission with ${admission || 'none'}`, () => {
+      const processes = Object.entries({ updater, admission }).map(([role, args]) =>
+        process({ role, args: args.split(' ') }),
+      );
+      assert.equal(judgeGates(processes).length, Number(isProblem));
+    });
+  }
+});
+
+describe('the doctor, on shards', () => {
+  const ago = (seconds) => new Date(1e9 - seconds * 1000).toISOString();
+  const lease = (name, ageSeconds, silentSeconds = 1, holderIdentity = 'a') => ({
+    metadata: { name, creationTimestamp: ago(ageSeconds) },
+    spec: { holderIdentity, leaseDurationSeconds: 15, renewTime: ago(silentSeconds) },
+  });
+  const shards = (count, ...rest) =>
+    Array.from({ length: count }, (_, index) => lease(`r-shard-${index}`, 600, ...rest));
+
+  for (const [name, leases, expected] of [
+    ['passes all sixteen', [lease('r-member-a', 600), ...shards(16)], /^$/],
+    ['and a handover', [lease('r-member-a', 600), ...shards(16, 1, '')], /^$/],
+    ['and a replica that has just started', [lease('r-member-a', 5)], /^$/],
+    ['and those left after sharding was switched off', shards(16, 500, ''), /^$/],
+    [
+      'counts those that were never made',
+      [lease('r-member-a', 600), ...shards(9)],
+      /^problem: 7 of its 16 shards/,
+    ],
+    ['and those that nobody renews', [lease('r-member-a', 600), ...shards(16, 90)], /^problem: 16 of/],
+  ]) {
+    it(name, () => assert.match(text(judgeShards(leases, 1e9)), expected));
   }
 });

@@ -3,13 +3,18 @@ import type { KubeClient } from '@snug/kube';
 import { someOf } from '@snug/runtime/terminal';
 import { labelOf, type InstalledProcess } from '../processes.ts';
 import { note, ok, orElse, problem, type Finding } from './finding.ts';
+import { judgeGates } from './gates.ts';
 import { startSurvey, type Check, type NodeCensus } from './survey.ts';
 
 export const checkPods: Check = async ({ processes, nodes }) => {
   const [all, census] = await Promise.all([processes(), nodes()]);
   const onFakeNodes = judgeFakeNodes(all, census);
   const ours = all.filter((process) => process.maker === 'Snug' && !isStuckOnFakeNodes(process, census));
-  const findings = [...onFakeNodes, ...ours.flatMap((process) => judgeReadiness(process) ?? [])];
+  const findings = [
+    ...onFakeNodes,
+    ...ours.flatMap((process) => judgeReadiness(process) ?? []),
+    ...judgeGates(ours),
+  ];
   if (findings.length === 0 && ours.length === 0)
     return [ok('Snug has no pods, so it is taken to run outside the cluster.')];
   return orElse(findings, `Ready: ${ours.map(labelOf).join(', ')}.`);

@@ -21,7 +21,10 @@ export function redisCheck(openBus: ((kube: KubeClient) => Bus) | undefined): Ch
     if (complaint) return [problem(`The updater reports: ${complaint.message}`, CURE)];
     return [
       direct ??
-        note('Not tried from here, and the updater reports no trouble with it.', 'Set REDIS_URL to try it.'),
+        note(
+          'Not tried from here. No VPA tells of trouble with it, but one would only while an update is due.',
+          'Set REDIS_URL to try it.',
+        ),
     ];
   };
 }

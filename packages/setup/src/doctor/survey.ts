@@ -1,6 +1,6 @@
 import { RECOMMENDER_ANNOTATIONS } from '@snug/core/annotations';
 import { hasStartupBoost, isKwokNode, modeOf, type Node, type Vpa } from '@snug/core/api';
-import { API, hasStatusCode, type KubeClient, type Lease } from '@snug/kube';
+import { API, hasStatusCode, leaseSilenceMs, type KubeClient, type Lease } from '@snug/kube';
 import { isLive, LEASE_NAMES } from '../leases.ts';
 import { findProcesses, type InstalledProcess } from '../processes.ts';
 import type { Finding } from './finding.ts';
@@ -25,6 +25,8 @@ export interface Survey {
   /** Where the autoscaler keeps its Leases. */
   ownNamespace: () => Promise<string>;
   leaseOf: (role: keyof typeof LEASE_NAMES) => Promise<Lease | undefined>;
+  /** Of the default recommender: its shards', and its replicas' own. */
+  shardLeases: () => Promise<Lease[]>;
 }
 
 export type Check = (survey: Survey) => Promise<Finding[]>;
@@ -34,13 +36,17 @@ export function startSurvey(kube: KubeClient, givenNamespace?: string): Survey {
   const ownNamespace = async (): Promise<string> =>
     givenNamespace || ((await processes()).find(({ maker }) => maker === 'Snug')?.namespace ?? 'kube-system');
   const nowMs = Date.now();
+  const shardLeases = once(async () =>
+    kube.list<Lease>(API.leases, await ownNamespace(), { query: SHARDS }).catch(noneIfForbidden),
+  );
   const leaseOf: Survey['leaseOf'] = async (role) => {
     const namespace = await ownNamespace();
     const leader = await kube.find<Lease>(API.leases, { namespace, name: LEASE_NAMES[role] });
     if (role !== 'recommender') return leader;
     // Shards take the leader's place, and either kind of Lease stays behind after a switch.
-    const shards = await kube.list<Lease>(API.leases, namespace, { query: SHARDS }).catch(noneIfForbidden);
-    const leases = [leader ?? [], shards].flat();
+    const leases = [leader ?? [], await shardLeases()]
+      .flat()
+      .sort((a, b) => leaseSilenceMs(a, nowMs) - leaseSilenceMs(b, nowMs));
     return leases.find((lease) => isLive(lease, nowMs)) ?? leases[0];
   };
   return {
@@ -56,6 +62,7 @@ export function startSurvey(kube: KubeClient, givenNamespace?: string): Survey {
     ),
     ownNamespace,
     leaseOf,
+    shardLeases,
   };
 }
 
