@@ -24,7 +24,7 @@ spec:
             summary: No recommender is at work, so recommendations no longer follow usage.
             description: Run `snug doctor`.
         - alert: SnugShardsUnowned
-          expr: min(snug_recommender_unowned_shards) > 0
+          expr: min by (job) (snug_recommender_unowned_shards) > 0
           for: 10m
           labels: {severity: warning}
           annotations:

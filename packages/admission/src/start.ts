@@ -72,7 +72,7 @@ export async function startAdmission(
   };
   const hosts = [...new Set(candidates.map(({ host }) => host))];
   await ('certFile' in config.certificates
-    ? followCertificateFiles(config.certificates, context, onCertificates, hosts)
+    ? followCertificateFiles(config.certificates, context, onCertificates, keeper ? hosts : [])
     : keepOwnCertificates(context, config.certificates, hosts, onCertificates));
   // Unready, it does not replace a working replica. Behind a URL, a proxy may have a certificate of its own.
   const dialled = keeper && config.route.kind === 'service' ? hosts : [];

@@ -49,7 +49,7 @@ export class ClusterView {
       gates: context.gates,
       snapshot,
       pods,
-      admissionNamespace: context.ownNamespace,
+      admissionLease: { namespace: context.ownNamespace },
     });
     // Not the VPAs: node groups are scaled in a cluster without their CRDs too.
     this.caches = [this.feed, budgets, owners, this.sizing];

@@ -21,7 +21,7 @@ export async function startUpdater(
 ): Promise<{ stop(): Promise<void> }> {
   const { kube, bus, log, health, signal, ownNamespace } = context;
   compileWithoutInlining();
-  const sources = new UpdateSources(context, config.settings.gates);
+  const sources = new UpdateSources(context, config.settings.gates, config.admissionLease);
   health.addReadinessCheck(() => sources.problem ?? bus.problem);
   persist({ action: "publish the updater's settings", log, signal }, () =>
     publishUpdateSettings(kube, ownNamespace, config.settings),

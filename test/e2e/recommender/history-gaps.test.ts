@@ -89,7 +89,7 @@ describe('an answer from Prometheus that lacks a resource, or the pods', functio
         '--history-resolution=5m',
       ]);
       for (const [name, cause] of [
-        ['web', /less than a day of container app/],
+        ['web', /less history of container app/],
         ['twin', MIXED],
       ]) {
         await eventually(async () =>

@@ -116,6 +116,9 @@ describe('sources of usage', function () {
             await eventually(async () =>
               assert.match((await ns.condition('web', 'UsageUnavailable')).message, message),
             );
+          const containerPolicies = [{ containerName: '*', controlledResources: ['cpu'] }];
+          await summed.patch('VPA', 'web', { spec: { resourcePolicy: { containerPolicies } } });
+          await eventually(async () => !(await summed.condition('web', 'UsageUnavailable')));
           await eventually(() => servedSeconds.size >= 4);
           await external.stop();
           const { status } = await labelled.get('VerticalPodAutoscalerCheckpoint', 'web-app');

@@ -47,7 +47,7 @@ export class ReplicaGroup {
   /** Ready, and disturbed only by a deferred or failed resize that may yet restart a container. */
   private readonly stalled: Set<Pod>;
   private readonly budgetsByLabels = new Map<string, PodDisruptionBudget[]>();
-  /** The names of the pods that are being evicted, or are next to be updated. */
+  /** The names of the pods that are being updated, or are next to be. */
   private readonly updating: Set<string>;
   private readonly leastReplicas: number | undefined;
   private available: number;
@@ -89,7 +89,11 @@ export class ReplicaGroup {
         (pod) => !this.undisturbed.has(pod) && isReady(pod) && isRetried(resizeStateOf(pod, nowMs)),
       ),
     );
-    this.updating = new Set(evictions.map(({ podName }) => podName));
+    const restarting = [...this.steady].filter((pod) => !this.undisturbed.has(pod) && !this.stalled.has(pod));
+    this.updating = new Set([
+      ...inFlight.map(({ podName }) => podName),
+      ...restarting.map(({ metadata }) => metadata.name),
+    ]);
     this.leastReplicas = this.owner?.ordinals && snapshot.leastReplicasOf?.(first);
     this.available = [...this.undisturbed].filter(isReady).length;
   }

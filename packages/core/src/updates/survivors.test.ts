@@ -17,6 +17,7 @@ describe('a parallel StatefulSet of six', () => {
     ['or under one that cannot scale it down', 6, [0, 1, 2]],
     ['keeps the tolerance at each size that an HPA may leave', 3, [0, 3]],
     ['counts an open eviction', 3, [3], { down: 0, inFlight: [evicting('web-0')] }],
+    ['and an open resize', 3, [3], { down: 0, inFlight: [{ ...evicting('web-0'), kind: 'resize' }] }],
     ['but not a pod that is down by itself', 3, [1, 3], { down: 0 }],
   ]) {
     it(name, () => {

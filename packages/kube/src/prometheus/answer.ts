@@ -57,7 +57,7 @@ export function answerOf(text: string, { statusCode = 0, headers }: IncomingMess
     );
   const answer = parseJson(text) as Answer | null | undefined;
   if (answer?.status === 'error') {
-    const message = String(answer.error).slice(0, 500);
+    const message = shortened(String(answer.error));
     if (OVER_A_QUERY_LIMIT.test(message)) throw new TooLargeError(message);
     throw OVER_TIME.test(message) ? new TooSlowError(message) : new Error(message);
   }
@@ -69,4 +69,9 @@ export function answerOf(text: string, { statusCode = 0, headers }: IncomingMess
   if (location)
     throw new Error(`${code}, a redirect to ${location}, which is not followed: check the address`);
   throw new Error(`${code}, and not from Prometheus's API: check the address`);
+}
+
+/** VictoriaMetrics quotes the query first, and gives the cause last. */
+function shortened(error: string): string {
+  return error.length > 500 ? `${error.slice(0, 200)} … ${error.slice(-300)}` : error;
 }

@@ -1,3 +1,4 @@
+import type { StringMap } from '@snug/core/api';
 import type { ContainerUsageHistory } from './usage-history.ts';
 
 /** What the usual stores and agents call the label that tells clusters apart. */
@@ -9,12 +10,13 @@ export const CLUSTER_LABELS = [
   'k8s_cluster_name',
   'kubernetes_cluster',
 ];
+const PICKS_CLUSTER = new RegExp(`(?:^|,)(?:${CLUSTER_LABELS.join('|')})=`);
 
-/** As a matcher. A label that the user's filter names is left out: several values of it are meant. */
-export function clusterOf(labels: Record<string, string>, filter = ''): string | undefined {
-  const label = CLUSTER_LABELS.find((name) => labels[name]);
-  const isChosen = CLUSTER_LABELS.some((name) => new RegExp(`(?:^|,)${name}=`).test(filter));
-  return label && !isChosen ? `${label}=${JSON.stringify(labels[label])}` : undefined;
+/** Those labels of a series. None where the user's filter picks by one: several values are then meant. */
+export function clusterLabelsOf(labels: StringMap, filter = ''): StringMap | undefined {
+  const names = CLUSTER_LABELS.filter((name) => labels[name]);
+  if (names.length === 0 || PICKS_CLUSTER.test(filter)) return undefined;
+  return Object.fromEntries(names.map((name) => [name, labels[name] ?? '']));
 }
 
 /** Why these cannot be one workload's past. The cluster that it advises is that of a present pod, if only one has it. */
@@ -22,10 +24,16 @@ export function mixIn(
   histories: readonly ContainerUsageHistory[],
   isPresent: (pod: string) => boolean = () => false,
 ): string | undefined {
-  const all = [...new Set(histories.flatMap(({ clusters = [] }) => clusters))].toSorted();
-  const [one, other] = all;
-  if (!one || !other) return undefined;
-  const own = histories.find(({ pod, clusters }) => clusters?.length === 1 && isPresent(pod))?.clusters?.[0];
-  const valueOf = (matcher: string): string => matcher.slice(matcher.indexOf('=') + 1);
-  return `The history mixes clusters, such as ${valueOf(one)} and ${valueOf(other)}: pick one, as with --prometheus-label-filter ${own ?? one}`;
+  for (const label of CLUSTER_LABELS) {
+    const valuesIn = (some: readonly ContainerUsageHistory[]): string[] => {
+      const values = some.flatMap(({ clusters = [] }) => clusters.flatMap((each) => each[label] ?? []));
+      return [...new Set(values)].toSorted().map((value) => JSON.stringify(value));
+    };
+    const [one, other] = valuesIn(histories);
+    if (!one || !other) continue;
+    const present = histories.filter(({ pod }) => isPresent(pod)).map((each) => valuesIn([each]));
+    const own = present.find((values) => values.length === 1)?.[0] ?? one;
+    return `The history mixes clusters, such as ${one} and ${other}: pick one, as with --prometheus-label-filter ${label}=${own}`;
+  }
+  return undefined;
 }

@@ -1,7 +1,8 @@
+import type { StringMap } from '@snug/core/api';
 import type { UsageSample } from '@snug/core/estimation';
 import { MINUTE_MS } from '@snug/core/units';
 import type { PrometheusClient, Series, TimeRange } from './client.ts';
-import { clusterOf, mixIn } from './mixed-clusters.ts';
+import { clusterLabelsOf, mixIn } from './mixed-clusters.ts';
 import { runningCpu, type CpuRun } from './running-cpu.ts';
 import { CADVISOR_SCHEMA, RUN_LABELS, usageQueries } from './usage-queries.ts';
 import type { UsageSchema, UsageSelection } from './usage-queries.ts';
@@ -18,14 +19,14 @@ export interface ContainerUsageHistory {
   container: string;
   /** In time order: each step's highest memory and mean CPU, counting for the minutes that the container ran. */
   samples: UsageSample[];
-  /** As matchers, where the series name theirs. */
-  clusters?: string[];
+  /** The labels by which its series name their clusters. */
+  clusters?: StringMap[];
 }
 
 interface Readings {
   runs: Map<string, CpuRun>;
   peakBytes: Map<number, number>;
-  clusters: Set<string>;
+  clusters: StringMap[];
 }
 
 export async function readUsageHistory(
@@ -40,7 +41,7 @@ export async function readUsageHistory(
   const byContainer = new Map<string, Readings>();
   const readingsOf = (labels: Series['labels']): Readings => {
     const key = keyOf(labels, [schema.namespaceLabel, schema.podLabel, schema.containerLabel]);
-    const readings = byContainer.get(key) ?? { runs: new Map(), peakBytes: new Map(), clusters: new Set() };
+    const readings = byContainer.get(key) ?? { runs: new Map(), peakBytes: new Map(), clusters: [] };
     byContainer.set(key, readings);
     return readings;
   };
@@ -54,14 +55,14 @@ export async function readUsageHistory(
     }
   }
   for (const { labels, points } of await client.queryRange(queries.memory, range, signal)) {
-    const [{ peakBytes, clusters }, cluster] = [readingsOf(labels), clusterOf(labels, schema.filter)];
-    if (cluster) clusters.add(cluster);
+    const [{ peakBytes, clusters }, cluster] = [readingsOf(labels), clusterLabelsOf(labels, schema.filter)];
+    if (cluster) clusters.push(cluster);
     for (const [timeMs, bytes] of points) peakBytes.set(timeMs, Math.max(bytes, peakBytes.get(timeMs) ?? 0));
   }
   const histories = [...byContainer].map(([key, readings]): ContainerUsageHistory => {
     const [namespace, pod, container] = JSON.parse(key) as [string, string, string];
     const history = { namespace, pod, container, samples: samplesOf(readings, pod, query.stepMs) };
-    return readings.clusters.size > 0 ? { ...history, clusters: [...readings.clusters] } : history;
+    return readings.clusters.length > 0 ? { ...history, clusters: readings.clusters } : history;
   });
   const mix = mixIn(histories);
   if (mix) query.onDoubt?.(mix);

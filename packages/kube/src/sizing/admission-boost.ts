@@ -4,11 +4,12 @@ import { formatStored, readStored } from '@snug/core/holds';
 import { SECOND_MS } from '@snug/core/units';
 import { poll } from '../cache/polled.ts';
 import type { WatchContext } from '../cache/scope.ts';
-import type { Lease } from '../coordination/lease.ts';
+import { isLeaseHeld, type Lease } from '../coordination/lease.ts';
 import { hasStatusCode } from '../transport/api-error.ts';
 import { API } from '../transport/resources.ts';
 
-const STATUS_LEASE_NAME = 'vpa-admission-controller';
+const DEFAULT_LEASE_NAME = 'vpa-admission-controller';
+const LEEWAY_MS = 45 * SECOND_MS;
 const REREAD_MS = 10 * SECOND_MS;
 const { key } = ADMISSION_ANNOTATIONS.boostSettings;
 
@@ -18,12 +19,19 @@ export interface BoostSettings {
   mostMillicores?: number;
 }
 
+export interface AdmissionLease {
+  namespace: string;
+  name?: string;
+}
+
 /** For admission's status Lease. It names its holder, since upstream's webhook would renew the Lease and leave it on. */
 export function boostAnnotation(settings: BoostSettings, holder: string): StringMap {
   return { [key]: formatStored({ ...settings, holder }) };
 }
 
-export function boostSettingsIn(lease: Lease): BoostSettings | undefined {
+export function boostSettingsIn(lease: Lease, nowMs: number): BoostSettings | undefined {
+  // Admission may have moved to another Lease, and to other flags.
+  if (!isLeaseHeld(lease, nowMs, LEEWAY_MS)) return undefined;
   const { isOn, mostMillicores, holder } = readStored(lease, key) ?? {};
   if (typeof isOn !== 'boolean' || holder !== lease.spec?.holderIdentity) return undefined;
   return { isOn, mostMillicores: typeof mostMillicores === 'number' ? mostMillicores : undefined };
@@ -34,11 +42,11 @@ export class AdmissionBoost {
   settings: BoostSettings | undefined;
   private readonly firstRead: Promise<void>;
 
-  constructor(context: WatchContext, namespace: string) {
+  constructor(context: WatchContext, { namespace, name = DEFAULT_LEASE_NAME }: AdmissionLease) {
     const read = async (): Promise<void> => {
       try {
-        const lease = await context.kube.get<Lease>(API.leases, { namespace, name: STATUS_LEASE_NAME });
-        this.settings = boostSettingsIn(lease);
+        const lease = await context.kube.get<Lease>(API.leases, { namespace, name });
+        this.settings = boostSettingsIn(lease, Date.now());
       } catch (error) {
         if (!hasStatusCode(error, 403, 404)) throw error;
         this.settings = undefined;

@@ -1,2 +1,2 @@
-export { boostAnnotation, type BoostSettings } from './admission-boost.ts';
+export { boostAnnotation, type AdmissionLease, type BoostSettings } from './admission-boost.ts';
 export * from './sizing-sources.ts';

@@ -21,7 +21,7 @@ import { ServerVersion } from '../cache/server-version.ts';
 import type { Index } from '../cache/store.ts';
 import type { OwnerLink, Owners } from '../owners/owners.ts';
 import { API } from '../transport/resources.ts';
-import { AdmissionBoost } from './admission-boost.ts';
+import { AdmissionBoost, type AdmissionLease } from './admission-boost.ts';
 import { slimHpa, type RawHpa, type UtilisationHpa } from './hpas.ts';
 import { identityOf } from './identity.ts';
 import { QuotaClaims } from './quota-claims.ts';
@@ -34,8 +34,8 @@ export interface SizingSourcesOptions {
   owners: Owners;
   gates: FeatureGates;
   maxBoostMillicores?: number;
-  /** Where admission keeps its status Lease. The boost that it publishes there then beats the two above. */
-  admissionNamespace?: string;
+  /** The boost that admission publishes on it beats the two above. */
+  admissionLease?: AdmissionLease;
   /** Without it, nothing is capped to a node. */
   snapshot?: FitSnapshot;
   /** The caller's pods, if it keeps them. Otherwise they are watched here, once some quota limits CPU or memory. */
@@ -71,7 +71,7 @@ export class SizingSources {
     this.hpasAimedAt = this.hpas.index(({ targetKey }) => targetKey);
     this.daemonSets = followDaemonSets(options.owners);
     this.version = new ServerVersion(context);
-    if (options.admissionNamespace) this.boost = new AdmissionBoost(context, options.admissionNamespace);
+    if (options.admissionLease) this.boost = new AdmissionBoost(context, options.admissionLease);
     this.claims = new QuotaClaims(context, options.owners, options.pods);
     this.quotas.onChange((after, before) => {
       if ([after, before].some(bearsOnSize) && !isUsageChange(after, before))
@@ -109,7 +109,7 @@ export class SizingSources {
     this.hpas.onChange((after, before) => {
       // An HPA writes its status every few seconds.
       const bearing = (hpa: UtilisationHpa | undefined): string =>
-        JSON.stringify([hpa?.targetKey, hpa?.metrics]);
+        JSON.stringify([hpa?.targetKey, hpa?.metrics, hpa?.minReplicas]);
       if (bearing(after) !== bearing(before)) listener(changedNamespace(after, before), false);
     });
   }

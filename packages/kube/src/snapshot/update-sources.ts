@@ -7,7 +7,7 @@ import { Cache } from '../cache/cache.ts';
 import type { Index } from '../cache/store.ts';
 import { FitFeed, type LinkContext } from '../fit/index.ts';
 import { PodTargets } from '../owners/pod-targets.ts';
-import { SizingSources } from '../sizing/index.ts';
+import { SizingSources, type AdmissionLease } from '../sizing/index.ts';
 import { slimBudget } from '../slim/cluster.ts';
 import { API } from '../transport/resources.ts';
 
@@ -22,7 +22,11 @@ export class UpdateSources {
   readonly budgets: Cache<PodDisruptionBudget>;
   private readonly budgetsIn: Index<PodDisruptionBudget>;
 
-  constructor(context: LinkContext, gates: FeatureGates) {
+  constructor(
+    context: LinkContext,
+    gates: FeatureGates,
+    admissionLease: AdmissionLease = { namespace: context.ownNamespace },
+  ) {
     this.targets = new PodTargets(context);
     const { owners, pods } = this.targets;
     this.fit = new FitFeed(context, { pods });
@@ -31,7 +35,7 @@ export class UpdateSources {
       gates,
       pods,
       snapshot: this.fit.snapshot,
-      admissionNamespace: context.ownNamespace,
+      admissionLease,
     });
     this.budgets = new Cache(context, { resource: API.podDisruptionBudgets, slim: slimBudget });
     this.budgetsIn = this.budgets.index(namespaceOf);

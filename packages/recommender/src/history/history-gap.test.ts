@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { DEFAULT_SETTINGS } from '@snug/core/estimation';
 import { gapIn, restsOnHistory, seasonedContainers, shortfallIn } from './history-gap.ts';
 
 const steps = (count, usage, container = 'app') => [
@@ -52,15 +53,19 @@ describe('a history that is shorter than the status had', () => {
   const HOUR = 3_600_000;
   const since = (hours, container = 'app') => ({ container, samples: [{ timeMs: -hours * HOUR }] });
 
-  for (const [name, histories, expected, hoursAsked = 192] of [
+  for (const [name, histories, expected, hoursAsked = 192, timeScale = 1] of [
     ['is not one of a day', [since(3), since(24), since(23, 'proxy')], /^$/],
-    ['is one of three hours', [since(3), since(3, 'proxy')], /less than a day of container app/],
+    ['is one of three hours', [since(3), since(3, 'proxy')], /less history of container app/],
     ['or one without a container', [since(100)], /container proxy/],
-    ['unless no more was asked for', [since(11), since(11, 'proxy')], /^$/, 12],
+    ['unless no more was asked for', [since(20), since(20, 'proxy')], /^$/, 24],
+    ['or three hours are enough for confidence', [since(3), since(3, 'proxy')], /^$/, 192, 8],
   ]) {
     it(name, () => {
       const range = { startMs: -(hoursAsked * HOUR), endMs: 0, stepMs: HOUR };
-      assert.match(shortfallIn(histories, ['app', 'proxy'], range) ?? '', expected);
+      assert.match(
+        shortfallIn(histories, ['app', 'proxy'], range, { ...DEFAULT_SETTINGS, timeScale }) ?? '',
+        expected,
+      );
     });
   }
 

@@ -6,6 +6,7 @@ import {
   vpaCondition,
   type Vpa,
 } from '@snug/core/api';
+import type { EstimationSettings } from '@snug/core/estimation';
 import { DAY_MS } from '@snug/core/units';
 import { lackIn, type ContainerUsageHistory, type TimeRange } from '@snug/kube/prometheus';
 
@@ -15,7 +16,7 @@ export function restsOnHistory(vpa: Vpa): boolean {
   return hasFigures && (!isConditionTrue(vpa, 'LowConfidence') || isConditionTrue(vpa, 'FetchingHistory'));
 }
 
-/** The containers whose figures are known to be a day old or more. */
+/** The containers whose figures are known to rest on a whole confidence interval. */
 export function seasonedContainers(vpa: Vpa, nowMs: number): string[] {
   const isOld = nowMs - (parseTime(vpa.metadata.creationTimestamp) ?? nowMs) > DAY_MS;
   const isSeasoned = vpaCondition(vpa, 'LowConfidence')?.status === 'False' || (isOld && restsOnHistory(vpa));
@@ -28,9 +29,13 @@ export function shortfallIn(
   histories: readonly ContainerUsageHistory[],
   seasoned: readonly string[],
   { startMs, endMs, stepMs }: TimeRange,
+  { cpu, memory, timeScale }: EstimationSettings,
 ): string | undefined {
+  const confidentMs = Math.min(DAY_MS, cpu.confidenceIntervalMs, memory.confidenceIntervalMs) / timeScale;
+  // A workload that runs now and then need not have run at the very start of a short range.
+  const neededMs = Math.min(confidentMs, (endMs - startMs) / 2);
   // A point stands for the step before it, and a rate needs two scrapes.
-  const latestStartMs = Math.max(startMs, endMs - DAY_MS) + 2 * stepMs;
+  const latestStartMs = endMs - neededMs + 2 * stepMs;
   const young = seasoned.find(
     (name) =>
       !histories.some(
@@ -39,7 +44,7 @@ export function shortfallIn(
   );
   return (
     young &&
-    `Prometheus has less than a day of container ${young}, though the status had more: unless it was idle, check that no data was lost, and for a custom kind the --pod-*label* flags`
+    `Prometheus has less history of container ${young} than the status rested on: unless it was idle, check that no data was lost, and for a custom kind the --pod-*label* flags`
   );
 }
 

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { pastPodTest, podLabelsOf, podLabelsQuery } from './past-pods.ts';
+import { batchPodPattern, pastPodTest, podLabelsOf, podLabelsQuery } from './past-pods.ts';
 
 const LONG = 'a'.repeat(52);
 
@@ -80,5 +80,24 @@ describe('a pod in Prometheus', () => {
       pods: new Map(),
     };
     assert.equal(pastPodTest(subject)('anything', [podLabelsOf({ label_app_name: 'web' }, 'label_')]), true);
+  });
+});
+
+describe("the pods that a custom kind's query names", () => {
+  const rollout = {
+    vpa: { spec: { targetRef: { kind: 'Rollout', name: 'web' } } },
+    workload: { selector: { matchLabels: { app: 'web' } } },
+    pods: new Map([['live.1', {}]]),
+  };
+  const labelled = (app, ...names) => names.map((name) => [name, [{ app }]]);
+
+  it('are its own, present and past', () => {
+    const labelsByPod = new Map([...labelled('web', 'past'), ...labelled('db', 'other')]);
+    assert.equal(batchPodPattern([rollout], labelsByPod), 'live\\.1|past');
+  });
+
+  it('are all of the namespace, where the list would be too long for a query', () => {
+    const names = Array.from({ length: 300 }, (_, index) => LONG + index);
+    assert.equal(batchPodPattern([rollout], new Map(labelled('web', ...names))), undefined);
   });
 });

@@ -7,7 +7,8 @@ import type { Subject } from '../tracking/subject.ts';
 const PLAIN_SELECTOR = /^([\w:]*)\s*(?:\{([^{}]*)\})?\s*(\[\w+\])?$/;
 // Any other needs quotes, which only Prometheus 3 knows.
 const BARE_LABEL = /^[a-z_]\w*$/i;
-const MOST_NAMED_PODS = 1000;
+// VictoriaMetrics refuses a query of more than 16 KiB.
+const LONGEST_POD_PATTERN = 12_000;
 
 /** Prometheus turns `app.kubernetes.io/name` into `app_kubernetes_io_name`. */
 const sanitised = (key: string): string => key.replace(/\W/g, '_');
@@ -60,11 +61,11 @@ export function batchPodPattern(
   const tests = custom.map(pastPodTest);
   const past = [...labelsByPod].filter(([pod, labelSets]) => tests.some((isOwn) => isOwn(pod, labelSets)));
   const needed = new Set([...custom.flatMap(presentOf), ...past.map(([pod]) => pod)]);
-  if (needed.size > MOST_NAMED_PODS) return undefined;
   // A built-in controller may have adopted a pod of another name.
   const names = new Set([...needed, ...batch.flatMap(presentOf).slice(0, 200)]);
   const literals = [...names].map((name) => name.replace(/[^\w-]/g, '\\$&'));
-  return [...batch.flatMap((subject) => ownPodPattern(subject) ?? []), ...literals].join('|');
+  const pattern = [...batch.flatMap((subject) => ownPodPattern(subject) ?? []), ...literals].join('|');
+  return custom.length > 0 && pattern.length > LONGEST_POD_PATTERN ? undefined : pattern;
 }
 
 /** For a series of each pod that the namespace has had. Only a plain selector can be narrowed to that namespace. */

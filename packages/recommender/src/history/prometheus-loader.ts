@@ -172,7 +172,8 @@ export class PrometheusLoader {
     );
     this.settle(
       subject,
-      gapIn(histories, subject, seasoned !== undefined) ?? shortfallIn(histories, stillSized ?? [], range),
+      gapIn(histories, subject, seasoned !== undefined) ??
+        shortfallIn(histories, stillSized ?? [], range, subject.model.settings),
     );
   }
 

@@ -73,8 +73,11 @@ function usageCondition(
   if (runningSinceMs > nowMs) return undefined;
   const silenceMs = nowMs - Math.max(runningSinceMs, subject.lastSampleMs ?? 0);
   const hasNothing = subject.estimates.length === 0 && subject.lastSampleMs === undefined;
+  const controlled = subject.containerNames.flatMap((name) =>
+    controlledResources(policyFor(subject.vpa, name)),
+  );
   if (
-    localProblem &&
+    localProblem?.resources.some((resource) => controlled.includes(resource)) &&
     sourceProblem?.reason !== 'NoMetricsApi' &&
     (nowMs - localProblem.sinceMs > patienceMs || hasNothing)
   )

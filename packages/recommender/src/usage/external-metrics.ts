@@ -7,6 +7,7 @@ import { describeFailure, type LocalProblem, type Readings, type UsageSource } f
 
 const POD_LABEL = 'pod';
 const OTHER_POD_LABELS = ['pod_name', 'exported_pod', 'kubernetes_pod_name', 'k8s_pod_name'];
+const NO_VALUES = 'has no values';
 const CALLS_AT_ONCE = 8;
 // For this long after any answer, a failure counts as one namespace's and not as the adapter's.
 const ANSWER_TRUSTED_MS = 3 * MINUTE_MS;
@@ -86,7 +87,7 @@ export class ExternalMetrics implements UsageSource {
     const isWhole = !isOver();
     for (const [namespace, queries] of queriesByNamespace) {
       if (isWhole && queries.some(({ hasReadings }) => hasReadings))
-        for (const query of queries) query.problem ??= query.hasReadings ? undefined : 'has no values';
+        for (const query of queries) query.problem ??= query.hasReadings ? undefined : NO_VALUES;
       this.noteProblem(namespace, queries);
     }
     if (errors.length > 0 && performance.now() - this.answeredMs > ANSWER_TRUSTED_MS) throw errors[0];
@@ -150,18 +151,25 @@ export class ExternalMetrics implements UsageSource {
   }
 
   private noteProblem(namespace: string, queries: readonly Query[]): void {
-    const failed = queries.find(({ problem, hasReadings }) => problem && !hasReadings);
+    const lacking = queries.filter(({ problem, hasReadings }) => problem && !hasReadings);
+    const [failed] = lacking;
     if (!failed) return void this.problems.delete(namespace);
     const message = `The external metric ${this.options.metrics[failed.resource]} ${failed.problem}.`;
     const before = this.problems.get(namespace);
-    if (before?.message !== message) this.context.log.warn({ namespace }, message);
+    // A new pod has memory before it has a rate of CPU, so only a lasting lack is told of, by the condition.
+    if (before?.message !== message && failed.problem !== NO_VALUES)
+      this.context.log.warn({ namespace }, message);
     if (this.problems.size >= MOST_PROBLEMS) this.problems.clear();
-    this.problems.set(namespace, { message, sinceMs: before?.sinceMs ?? Date.now() });
+    this.problems.set(namespace, {
+      message,
+      resources: lacking.map(({ resource }) => resource),
+      sinceMs: before?.sinceMs ?? Date.now(),
+    });
   }
 }
 
 /** An adapter may ignore the selector. */
-function isOfAnotherPod({ metricLabels = {} }: MetricValue, pod: string): boolean {
-  const named = [POD_LABEL, ...OTHER_POD_LABELS].flatMap((label) => metricLabels[label] ?? []);
+function isOfAnotherPod({ metricLabels }: MetricValue, pod: string): boolean {
+  const named = [POD_LABEL, ...OTHER_POD_LABELS].flatMap((label) => metricLabels?.[label] ?? []);
   return named.length > 0 && !named.includes(pod);
 }

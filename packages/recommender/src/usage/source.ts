@@ -1,4 +1,4 @@
-import type { Amounts } from '@snug/core/units';
+import type { Amounts, Resource } from '@snug/core/units';
 import { ApiError } from '@snug/kube';
 
 export interface Reading extends Amounts {
@@ -26,6 +26,8 @@ export interface UsageSource {
 export interface LocalProblem {
   message: string;
   sinceMs: number;
+  /** Those that it lacks. */
+  resources: Resource[];
 }
 
 export function describeFailure(error: unknown): string {

@@ -3,16 +3,19 @@ import { problem, type Finding } from './finding.ts';
 
 /** A gate that only one side has is otherwise named by a VPA's condition, or needs no agreement. */
 export function judgeGates(processes: readonly InstalledProcess[]): Finding[] {
-  const [updater, admission] = ['updater', 'admission'].map((wanted) =>
-    processes.find(({ role }) => role === wanted),
+  const updaters = processes.filter((each) => each.role === 'updater' && sizesSidecars(each));
+  return updaters.flatMap((updater) =>
+    processes
+      .filter(
+        (each) => each.role === 'admission' && each.namespace === updater.namespace && !sizesSidecars(each),
+      )
+      .map((admission) =>
+        problem(
+          `${labelOf(updater)} has the gate NativeSidecar and ${labelOf(admission)} has not, so pods are evicted for sidecars that come back unchanged.`,
+          'Give every process the same --feature-gates.',
+        ),
+      ),
   );
-  if (!updater || !admission || !sizesSidecars(updater) || sizesSidecars(admission)) return [];
-  return [
-    problem(
-      `${labelOf(updater)} has the gate NativeSidecar and ${labelOf(admission)} has not, so pods are evicted for sidecars that come back unchanged.`,
-      'Give every process the same --feature-gates.',
-    ),
-  ];
 }
 
 function sizesSidecars({ args }: InstalledProcess): boolean {
