@@ -204,6 +204,28 @@ describe('the webhook in a cluster', () => {
       assert.deepEqual(resourcesOf(again), { requests: { cpu: '1500m' }, limits: { cpu: '8' } });
     },
 
+    async "sizes a StatefulSet's next pod in full, while the quota still counts the one before"() {
+      const ns = await cluster.namespace();
+      await ns.addQuota({ 'requests.memory': '3400Mi' }, { 'requests.memory': '0' });
+      await ns.create(vpa('web', { target: { kind: 'StatefulSet' } }));
+      await ns.recommend('web', { target: { memory: '1Gi' } });
+      await untilSeen(cluster, ns, 'web');
+      const owner = await ns.create(workload('StatefulSet', 'web', { requests: { memory: '200Mi' } }));
+      await eventually(async () => {
+        await ns.readyPods('web');
+        await ns.delete('Pod', 'web-1');
+        await ns.readyPods('web');
+        const status = { used: { 'requests.memory': '3Gi' } };
+        await ns.patch('ResourceQuota', 'compute/status', { status });
+        // A round trip through the webhook, so that it has very likely seen that count.
+        await untilSeen(cluster, ns, 'web');
+        await assert.rejects(
+          dryRunPod(ns, owner, owner.spec.template.spec),
+          /requested: requests.memory=1Gi/,
+        );
+      });
+    },
+
     async 'takes a boost back when a sidecar that came with a limit needs the room'() {
       const { ns, owner, admit } = await prepare({
         pod: { requests: { cpu: '100m' }, podSpec: SMALL },

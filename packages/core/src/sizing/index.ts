@@ -8,6 +8,7 @@ export {
   contestedQuota,
   limitsCompute,
   limitsCount,
+  withUseAtMost,
   quotaRefusal,
   restartRefusal,
   linesShortOfGrowth,

@@ -1,5 +1,5 @@
 import type { Pod, PodSpec } from '../api/index.ts';
-import { amountOf, readableAmount, RESOURCES, type Resource } from '../units/index.ts';
+import { amountOf, formatAmount, readableAmount, RESOURCES, type Resource } from '../units/index.ts';
 import { chargeOf, chargeOn, overheadOf } from './charge.ts';
 import type { Allocation, Occasion, QuotaClaim, ResourceQuota, SizingContext } from './context.ts';
 import type { Ceiling } from './pod-caps.ts';
@@ -29,6 +29,16 @@ export function limitsCount(quota: ResourceQuota): boolean {
 
 export function limitsCompute(quota: ResourceQuota): boolean {
   return hardLinesOf(quota).length > 0;
+}
+
+/** The quota as it will be once its count has caught up with pods that are charged no more than this. */
+export function withUseAtMost(quota: ResourceQuota, most: Allocation): ResourceQuota {
+  const used = { ...quota.status?.used };
+  for (const { key, resource, side } of hardLinesOf(quota)) {
+    const amount = Math.min(amountOf(resource, used[key]) ?? 0, most[side][resource] ?? 0);
+    used[key] = formatAmount(resource, amount);
+  }
+  return { ...quota, status: { ...quota.status, used } };
 }
 
 /** The pod may have what the quota has free, and no more than an even share among its workload's pods. */

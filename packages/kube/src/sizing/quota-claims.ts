@@ -1,12 +1,20 @@
 import {
   controllerOf,
   isFinished,
+  isTerminating,
   namespaceOf,
   type Container,
   type Pod,
   type Workload,
 } from '@snug/core/api';
-import { QuotaTally, type Allocation, type QuotaClaim, type ResourceQuota } from '@snug/core/sizing';
+import {
+  QuotaTally,
+  withUseAtMost,
+  type Allocation,
+  type QuotaClaim,
+  type ResourceQuota,
+} from '@snug/core/sizing';
+import { SECOND_MS } from '@snug/core/units';
 import { Cache } from '../cache/cache.ts';
 import type { WatchContext } from '../cache/scope.ts';
 import type { Index } from '../cache/store.ts';
@@ -20,6 +28,8 @@ import { identityOf } from './identity.ts';
 const SURGE_FRACTION = 0.25;
 /** A ReplicaSet makes a pod's successor while the old one is still charged. These kinds wait for it to go. */
 const WAITING_KINDS = ['StatefulSet', 'DaemonSet', 'Job'];
+// How long a quota's count is taken to trail a pod that has gone.
+const COUNT_LAG_MS = 30 * SECOND_MS;
 
 interface Pods {
   cache: Cache<Pod>;
@@ -37,6 +47,8 @@ export class QuotaClaims {
   private readonly tallies = new Map<string, Map<string, QuotaTally>>();
   /** A plan asks once for each pod of a workload. Dropped when a pod or a quota changes. */
   private claims = new WeakMap<Workload, QuotaClaim>();
+  /** When each controller last lost a pod, by its UID, the oldest first. */
+  private readonly lostAtMs = new Map<string, number>();
 
   constructor(
     private readonly context: WatchContext,
@@ -53,6 +65,7 @@ export class QuotaClaims {
     const byControllerUid = cache.index((pod) => controllerOf(pod)?.uid);
     this.pods = { cache, inNamespace: cache.index(namespaceOf), byControllerUid };
     cache.onChange((after, before) => {
+      if (before && !after) this.noteLoss(before);
       const pod = after ?? before;
       const tallies = pod && this.tallies.get(namespaceOf(pod));
       if (!tallies) return;
@@ -96,6 +109,33 @@ export class QuotaClaims {
     return claim;
   }
 
+  /**
+   * For a successor that waits for the old pod to go. Sized by a count that still has that pod, it would stay far too small.
+   * At its full size it is refused at worst, and its controller tries again.
+   */
+  withoutPredecessors(workload: Workload, quotas: readonly ResourceQuota[]): readonly ResourceQuota[] {
+    const { pods } = this;
+    const uid = workload.metadata.uid ?? '';
+    if (!pods?.cache.isSynced || !WAITING_KINDS.includes(workload.kind) || workload.surges) return quotas;
+    const leaving = pods
+      .byControllerUid(uid)
+      .filter((pod) => isTerminating(pod) && namespaceOf(pod) === namespaceOf(workload));
+    const hasLostOne = performance.now() - (this.lostAtMs.get(uid) ?? -Infinity) < COUNT_LAG_MS;
+    if (leaving.length === 0 && !hasLostOne) return quotas;
+    return quotas.map((quota) => withUseAtMost(quota, this.tallyOf(quota, pods).without(leaving)));
+  }
+
+  private noteLoss(pod: Pod): void {
+    const [controller, nowMs] = [controllerOf(pod), performance.now()];
+    if (!controller || !WAITING_KINDS.includes(controller.kind)) return;
+    this.lostAtMs.delete(controller.uid);
+    this.lostAtMs.set(controller.uid, nowMs);
+    for (const [uid, atMs] of this.lostAtMs) {
+      if (nowMs - atMs < COUNT_LAG_MS) break;
+      this.lostAtMs.delete(uid);
+    }
+  }
+
   private tallyOf(quota: ResourceQuota, pods: Pods): QuotaTally {
     const [namespace, { name }] = [namespaceOf(quota), quota.metadata];
     const tallies = this.tallies.get(namespace) ?? new Map<string, QuotaTally>();
@@ -110,7 +150,11 @@ function slimToCharge(raw: Pod): Pod | undefined {
   const slim = (container: Container): Container => pick(container, ['name', 'resources', 'restartPolicy']);
   const controller = controllerOf(raw);
   return {
-    metadata: { ...identityOf(raw), ownerReferences: controller && [controller] },
+    metadata: {
+      ...identityOf(raw),
+      ...pick(raw.metadata, ['deletionTimestamp']),
+      ownerReferences: controller && [controller],
+    },
     spec: {
       ...pick(raw.spec, ['resources', 'overhead', 'activeDeadlineSeconds', 'priorityClassName', 'affinity']),
       containers: raw.spec.containers.map(slim),

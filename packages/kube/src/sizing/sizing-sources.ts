@@ -120,7 +120,7 @@ export class SizingSources {
     const chain = owners.chainOf(pod);
     const template = chain[0]?.workload?.template;
     return {
-      ...this.contextForNew(replacementOf(pod, {}, template), chain),
+      ...this.surroundingsOf(replacementOf(pod, {}, template), chain),
       template: template?.spec,
       countingQuotas: this.countingQuotasIn(namespaceOf(pod)),
       closedNodeRoom: snapshot && roomOnClosedNode(snapshot, pod),
@@ -140,6 +140,13 @@ export class SizingSources {
 
   /** For a pod under admission, with its controllers, nearest first. */
   contextForNew(pod: Pod, chain: readonly OwnerLink[]): SizingContext {
+    const context = this.surroundingsOf(pod, chain);
+    const workload = context.quotas?.length ? replicatorOf(chain)?.workload : undefined;
+    if (workload) context.quotas = this.claims.withoutPredecessors(workload, context.quotas ?? []);
+    return context;
+  }
+
+  private surroundingsOf(pod: Pod, chain: readonly OwnerLink[]): SizingContext {
     const { gates, maxBoostMillicores, snapshot } = this.options;
     const [boost, { minor }] = [this.boost?.settings, this.version];
     const quotas = this.quotasIn(namespaceOf(pod));
