@@ -43,7 +43,7 @@ export class ClusterView {
 
     this.targets = new Targets(context);
     const { owners } = this.targets;
-    this.health = new ReplicaHealth(pods, owners);
+    this.health = new ReplicaHealth(pods, owners, this.feed.nodes);
     this.sizing = new SizingSources(context, {
       owners,
       gates: context.gates,

@@ -10,7 +10,11 @@ function healthOf(replicas, pods) {
     get: (key) => items.find(({ metadata }) => `shop/${metadata.name}` === key),
     onChange: () => {},
   });
-  return new ReplicaHealth(cacheOf(pods), { workloads: cacheOf([{ kind, metadata: { uid }, replicas }]) });
+  return new ReplicaHealth(
+    cacheOf(pods),
+    { workloads: cacheOf([{ kind, metadata: { uid }, replicas }]) },
+    cacheOf([]),
+  );
 }
 
 describe('an evicted pod', () => {

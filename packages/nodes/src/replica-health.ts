@@ -7,11 +7,11 @@ import {
   isUnschedulable,
   keyOf,
 } from '@snug/core/api';
-import type { OwnerReference, Pod, Workload } from '@snug/core/api';
+import type { Node, OwnerReference, Pod, Workload } from '@snug/core/api';
 import type { ControllerHealth } from '@snug/core/node-groups';
 import { MINUTE_MS } from '@snug/core/units';
 import { firstGap } from '@snug/core/updates';
-import { workloadKey, type Cache, type Index, type Owners } from '@snug/kube';
+import { workloadKey, type Cache, type Index, type Owners, type Store } from '@snug/kube';
 
 const REPLICATING_KINDS = new Set(['ReplicaSet', 'ReplicationController', 'StatefulSet']);
 const PLACEMENT_TIMEOUT_MS = 10 * MINUTE_MS;
@@ -28,7 +28,11 @@ export class ReplicaHealth {
   constructor(
     private readonly pods: Cache<Pod>,
     private readonly owners: Owners,
+    private readonly nodes: Store<Node>,
   ) {
+    nodes.onChange((after, before) => {
+      if (!after || !before) this.known.clear();
+    });
     this.podsOf = pods.index((pod) => controllerOf(pod)?.uid);
     this.workloadsByUid = owners.workloads.index(({ metadata }) => metadata.uid);
     owners.workloads.onChange(() => this.known.clear());
@@ -62,7 +66,9 @@ export class ReplicaHealth {
     const [parent] = this.workloadsByUid(controllerOf(workload)?.uid ?? '');
     const whole = parent?.kind === 'Deployment' ? parent : workload;
     const parts = whole === workload ? [workload] : this.owners.childrenOf(workloadKey(whole));
-    const ready = parts.flatMap(({ metadata }) => this.livePodsOf(metadata.uid)).filter(isReady);
+    const ready = parts
+      .flatMap(({ metadata }) => this.livePodsOf(metadata.uid))
+      .filter((pod) => this.serves(pod));
     const { minReadySeconds } = whole;
     const health = {
       replicas: REPLICATING_KINDS.has(workload.kind) ? whole.replicas : undefined,
@@ -111,6 +117,11 @@ export class ReplicaHealth {
     return REPLICATING_KINDS.has(owner.kind)
       ? bound + stuck >= (owner.replicas ?? 0)
       : bound === live.length && !this.isStillThere(pod);
+  }
+
+  /** A pod stays Ready for a minute after its node has gone. */
+  private serves(pod: Pod): boolean {
+    return isReady(pod) && this.nodes.get(pod.spec.nodeName ?? '') !== undefined;
   }
 
   private livePodsOf(uid = ''): Pod[] {

@@ -113,7 +113,7 @@ const WAIT_REASONS = {
   },
   OOMNotCured: {
     meaning:
-      'A container was OOM-killed, and Snug leaves its memory alone: an HPA scales on it, or it is a native sidecar that no policy names.',
+      'A container was OOM-killed, and Snug leaves its memory alone: an HPA scales on it, its limit came after admission, or it is a native sidecar that no policy names.',
     cure: 'Raise its memory in the workload, or name the sidecar in a container policy.',
   },
   WaitingForNode: { meaning: 'The replacement needs a new node, which has been ordered.' },
@@ -136,8 +136,9 @@ const WAIT_REASONS = {
     cure: "Run `snug doctor`, and check the webhook registration's selectors.",
   },
   ReplacementUnchanged: {
-    meaning: 'A replacement passed through admission and came back no nearer to its target.',
-    cure: 'Give admission and the updater the same version and feature gates, and check that no quota is nearly full.',
+    meaning:
+      'A replacement passed through admission and came back no nearer to its target, or another webhook kept its boost from ending there.',
+    cure: 'Give admission and the updater the same version and feature gates, and check that no quota is nearly full and that no later webhook sets a CPU floor or limit.',
   },
   ReplacementNotReady: {
     meaning: 'The replacement of an evicted pod did not appear, or did not become Ready in time.',

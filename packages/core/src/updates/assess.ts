@@ -9,16 +9,16 @@ import {
 } from '../api/index.ts';
 import { hasOptedOut, type UserHold } from '../holds/index.ts';
 import { boostedContainers, boostEndMs, sizePod, type Occasion, type PodSizing } from '../sizing/index.ts';
-import { changesOf } from './changes.ts';
+import { changesOf, raisesRequest } from './changes.ts';
 import { pastFilledResources } from './filled-resources.ts';
 import { curesOomKill, needOf, type Need } from './need.ts';
-import { hasWorkToLose, runsToCompletion } from './pod-state.ts';
+import { hasWorkToLose, lastOomKill, runsToCompletion } from './pod-state.ts';
 import { restartsOnResize } from './resize-state.ts';
 import type { UpdateSettings } from './settings.ts';
 import type { Situation } from './snapshot.ts';
 import { boostGivenUpMs, unlessStranded } from './stranded.ts';
 import { unlessUncured } from './uncured-kill.ts';
-import type { Obstacle } from './verdict.ts';
+import type { Change, Obstacle } from './verdict.ts';
 
 // Between growth and a rescue: a boost holds on to CPU that others may be waiting for.
 const UNBOOST_URGENCY = 2.999;
@@ -97,9 +97,17 @@ export function assess(pod: Pod, situation: Situation, hold: UserHold | undefine
   const asIs = { pod, sizing, need: unlessStranded(pod, need, situation) };
   const asNewPod = occasion.kind === 'resize' && pastFilledResources(asIs, situation);
   const assessment = asNewPod ? { pod, ...asNewPod, lesserResize: asIs } : asIs;
-  const { reason } = assessment.need;
-  // A pod that never becomes Ready keeps its boost for ever, so its cure cannot wait for the boost to end.
-  return boost && reason !== 'OutOfMemory' && reason !== 'Unschedulable' ? boost : assessment;
+  return boost && !goesBeforeBoost(pod, assessment.need) ? boost : assessment;
+}
+
+/** A pod that never becomes Ready keeps its boost for ever, so its cure cannot wait for the boost to end. */
+function goesBeforeBoost(pod: Pod, { reason, isDue, changes }: Need): boolean {
+  if (reason === 'OutOfMemory' || reason === 'Unschedulable' || reason === 'OOMNotCured') return true;
+  const feedsKilled = (change: Change): boolean =>
+    change.resource === 'memory' &&
+    raisesRequest(change) &&
+    lastOomKill(pod, change.container)?.isDown === true;
+  return isDue && changes.some(feedsKilled);
 }
 
 /** Leaves out the changes that would restart a Job's healthy container, if the rest is still due. */

@@ -97,11 +97,13 @@ function afterOverwrite(
 
 function hasRecovered({ reason, sinceMs }: BackOff, evidence: Evidence, situation: Situation): boolean {
   if (reason === 'ReplacementNotReady') return evidence.isAllReady;
+  // A resize, as at the end of a boost, erases the signs of an overwrite.
+  const isInDoubt = (pod: Pod): boolean =>
+    reason === 'ReplacementUnchanged' || (reason === 'PatchOverwritten' && !isAsCreated(pod));
   const cameOutRight = (pod: Pod): boolean =>
     observedContainers(pod) !== undefined &&
     isReady(pod) &&
-    (reason !== 'ReplacementUnchanged' ||
-      !needOf(pod, sizeFor(pod, { kind: 'replacement' }, situation), situation).isDue);
+    (!isInDoubt(pod) || !needOf(pod, sizeFor(pod, { kind: 'replacement' }, situation), situation).isDue);
   return evidence.newestMs > sinceMs && evidence.newest.every(cameOutRight);
 }
 

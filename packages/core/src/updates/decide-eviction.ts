@@ -7,6 +7,7 @@ import { budgetObstacle, holdsGrant } from './budgets.ts';
 import { describeChanges, lowersRequest, raisesRequest, startingChangesOf } from './changes.ts';
 import { isShortOfQuota, whyNotCreated } from './creation-failure.ts';
 import { openResizeObstacle } from './decide-resize.ts';
+import { keptBoostObstacle } from './kept-boost.ts';
 import { isCure, needOf, type Due } from './need.ts';
 import { placedReplacement } from './placed-replacement.ts';
 import { runsToCompletion, uidOf } from './pod-state.ts';
@@ -37,6 +38,7 @@ export function decideEviction(candidate: Candidate, situation: Situation): Deci
   const kind = isAlone && isReady(pod) ? 'surge' : 'evict';
   const obstacle =
     openResizeObstacle(pod, candidate.sizing, need, situation) ??
+    keptBoostObstacle(pod, candidate.sizing, situation) ??
     missingPodObstacle(candidate, situation) ??
     backOffObstacle(candidate, situation) ??
     replacementObstacle(kind, candidate, snapshot) ??

@@ -11,8 +11,9 @@ import type { ContainerSizing, PodSizing } from '../sizing/index.ts';
 import { amountsOf, RESOURCES, SECOND_MS } from '../units/index.ts';
 import { changesOf, describeChanges, raisesRequest } from './changes.ts';
 import { isShortOfQuota } from './creation-failure.ts';
+import { isDueOnlyAfterBoost } from './kept-boost.ts';
 import { lostResizeOf } from './lost-resize.ts';
-import { isCure, needOf, type Due } from './need.ts';
+import { isCure, type Due } from './need.ts';
 import { hasWorkToLose, uidOf } from './pod-state.ts';
 import type { ReplicaGroup } from './replica-group.ts';
 import { resizedAtMs, resizeStateOf, restartsOnResize, supportsResize } from './resize-state.ts';
@@ -126,9 +127,7 @@ export function openResizeObstacle(
     const message = `Container ${overused.name} uses more memory than maxAllowed leaves as its limit, so a replacement would probably be OOM-killed. Raise maxAllowed, or delete the pod.`;
     return { reason: 'ReplacementTooSmall', message };
   }
-  const containers = sizing.containers.map(withoutCutAfterBoost);
-  const hasSuchCut = containers.some((container, index) => container !== sizing.containers[index]);
-  if (!hasSuchCut || needOf(pod, { ...sizing, containers }, situation).isDue) return undefined;
+  if (!isDueOnlyAfterBoost(pod, sizing, situation)) return undefined;
   return {
     ...obstacle,
     message: `Pod ${pod.metadata.name} cannot give back its CPU, and a replacement would start with a boost again.`,
@@ -141,13 +140,6 @@ function isCappedBelowNeed({ name, current, next }: ContainerSizing, { snapshot 
   const [capped = 0, needed = 0] = [target, uncappedTarget].map((each) => amountsOf(each).memory);
   const limit = next.limits.memory ?? Infinity;
   return capped < needed && limit < Math.min(needed / USUAL_MARGIN, current.limits.memory ?? Infinity);
-}
-
-/** As if its CPU were right, where a replacement would get less only by a resize of its own. */
-function withoutCutAfterBoost(container: ContainerSizing): ContainerSizing {
-  const { boost, current, target } = container;
-  if (boost !== 'applied' || (target.cpu ?? Infinity) >= (current.requests.cpu ?? 0)) return container;
-  return { ...container, target: { memory: target.memory } };
 }
 
 function disruptionObstacle(

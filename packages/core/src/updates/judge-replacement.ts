@@ -12,6 +12,16 @@ const RECEIPT_LAG_MS = 5 * SECOND_MS;
 
 /** Judged at first sight, because a user may later replace the pod's annotations. */
 export function judgeReplacement(action: InFlight, pod: Pod, population: Population): Failure | undefined {
+  const overwritten = overwriteOf(pod);
+  if (!overwritten) return judgeChanges(action, pod, population);
+  // An overwrite holds back its own containers alone, so it must not hide that the others came out wrong.
+  const changes = action.changes.filter(({ container }) => !overwritten.containers?.includes(container));
+  return (
+    (changes.length > 0 ? judgeChanges({ ...action, changes }, pod, population) : undefined) ?? overwritten
+  );
+}
+
+function judgeChanges(action: InFlight, pod: Pod, population: Population): Failure | undefined {
   const { name } = pod.metadata;
   // A pod from a newer template may no longer have the container that was to change.
   const names = allContainers(pod).map((container) => container.name);
@@ -20,8 +30,6 @@ export function judgeReplacement(action: InFlight, pod: Pod, population: Populat
     const resources = allContainers(pod).find((candidate) => candidate.name === container)?.resources;
     return amountOf(resource, resources?.[of === 'request' ? 'requests' : 'limits']?.[resource]);
   };
-  const overwritten = overwriteOf(pod);
-  if (overwritten) return overwritten;
   if (observedContainers(pod) !== undefined) {
     const movedAsPlanned = (change: Change): boolean =>
       ((actual(change) ?? 0) - (change.from ?? 0)) * (change.to - (change.from ?? 0)) > 0;

@@ -1,4 +1,5 @@
 import {
+  availableAtMs,
   budgetsCovering,
   controllerOf,
   isLive,
@@ -50,7 +51,10 @@ export class ReplicaGroup {
   /** The names of the pods that are being updated, or are next to be. */
   private readonly updating: Set<string>;
   private readonly leastReplicas: number | undefined;
-  private available: number;
+  /** Undisturbed, Ready for the workload's `minReadySeconds`, and on a node that exists. */
+  private readonly available: Set<Pod>;
+  /** When the next of the others will have been Ready for that long. */
+  private readonly nextAvailableMs: number | undefined;
   private planned = 0;
   private ordinalGap: number | undefined;
 
@@ -95,7 +99,16 @@ export class ReplicaGroup {
       ...restarting.map(({ metadata }) => metadata.name),
     ]);
     this.leastReplicas = this.owner?.ordinals && snapshot.leastReplicasOf?.(first);
-    this.available = [...this.undisturbed].filter(isReady).length;
+    const ready = [...this.undisturbed].filter(
+      (pod) => isReady(pod) && !(pod.spec.nodeName && snapshot.isNodeGone?.(pod.spec.nodeName)),
+    );
+    const minReadySeconds = snapshot.target?.minReadySeconds;
+    const fromMs = (pod: Pod): number => (minReadySeconds ? availableAtMs(pod, minReadySeconds) : 0);
+    this.available = new Set(ready.filter((pod) => fromMs(pod) <= nowMs));
+    this.nextAvailableMs = ready
+      .map(fromMs)
+      .filter((atMs) => atMs > nowMs)
+      .sort((a, b) => a - b)[0];
   }
 
   get hasPlannedDisruption(): boolean {
@@ -156,12 +169,14 @@ export class ReplicaGroup {
     const allowed = allowedDisruptions(this.replicas, this.situation.settings.evictionTolerance);
     // Stalled resizes may all restart at once as it is. Counted against one another, none would ever be mended.
     const peers = this.stalled.has(pod) ? this.stalled.size : 0;
-    const up = isReady(pod) ? this.available + peers : this.undisturbed.size;
-    const upAfterwards = up - (this.undisturbed.has(pod) || peers > 0 ? 1 : 0);
+    const up = isReady(pod) ? this.available.size + peers : this.undisturbed.size;
+    const isCounted = (isReady(pod) ? this.available : this.undisturbed).has(pod);
+    const upAfterwards = up - (isCounted || peers > 0 ? 1 : 0);
     if (upAfterwards >= this.replicas - allowed) return this.scaleDownObstacle(pod);
     return {
       reason: 'ToleranceReached',
       message: `${this.name} may have ${allowed} of ${this.replicas} pods down at once, and has ${this.replicas - up} missing, unready or next to be updated.`,
+      untilMs: this.nextAvailableMs,
     };
   }
 
@@ -190,7 +205,8 @@ export class ReplicaGroup {
     this.ordinalGap = undefined;
     this.steady.delete(pod);
     this.stalled.delete(pod);
-    if (this.undisturbed.delete(pod) && isReady(pod)) this.available--;
+    this.undisturbed.delete(pod);
+    this.available.delete(pod);
   }
 }
 

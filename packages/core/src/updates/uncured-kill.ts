@@ -1,5 +1,5 @@
 import { allContainers, isSidecar, managedContainers, type Container, type Pod } from '../api/index.ts';
-import type { PodSizing } from '../sizing/index.ts';
+import { readSizingRecord, type Cap, type PodSizing } from '../sizing/index.ts';
 import type { Need } from './need.ts';
 import { countsUntilMs, lastOomKill } from './pod-state.ts';
 import type { Situation } from './snapshot.ts';
@@ -25,15 +25,20 @@ export function unlessUncured(pod: Pod, sizing: PodSizing, need: Need, situation
 }
 
 function whyLeftAlone(
-  { spec }: Pod,
+  pod: Pod,
   container: Container,
   { containers }: PodSizing,
   { snapshot, settings }: Situation,
 ): string | undefined {
-  if (isSidecar(container) && !managedContainers(spec, snapshot.vpa, settings.gates).includes(container))
+  if (isSidecar(container) && !managedContainers(pod.spec, snapshot.vpa, settings.gates).includes(container))
     return 'a native sidecar is sized only if a container policy names it';
-  const hold = containers
-    .find(({ name }) => name === container.name)
-    ?.caps.find(({ reason, resource }) => reason === 'HeldForHpa' && resource === 'memory');
-  return hold && `its memory is left to ${hold.by}. Raise it in the workload`;
+  const sized = containers.find(({ name }) => name === container.name);
+  const capFor = (wanted: Cap['reason']): Cap | undefined =>
+    sized?.caps.find(({ reason, resource }) => reason === wanted && resource === 'memory');
+  const hold = capFor('HeldForHpa');
+  if (hold) return `its memory is left to ${hold.by}. Raise it in the workload`;
+  const noted = capFor('ContainerLimit') && readSizingRecord(pod)?.containers.get(container.name);
+  return noted && !noted.submitted.limits?.memory
+    ? 'its memory limit was added after admission, so no resize raises it. Delete the pod, or state the limit in the workload'
+    : undefined;
 }
