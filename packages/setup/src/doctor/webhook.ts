@@ -49,7 +49,8 @@ async function judgeCanaries(survey: Survey, namespaces: string[]): Promise<Find
     namespaces.map((namespace) => runAdmittedCanary(survey.kube, { namespace })),
   );
   for (const [index, result] of results.entries()) {
-    if (result.ok) continue;
+    // Nothing can be made in a namespace that is being deleted, and nothing needs to be.
+    if (result.ok || result.message.includes('because it is being terminated')) continue;
     const failure = failures.get(result.fault) ?? { message: result.message, namespaces: [] };
     failure.namespaces.push(namespaces[index] ?? '');
     failures.set(result.fault, failure);
