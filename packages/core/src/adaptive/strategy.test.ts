@@ -557,12 +557,21 @@ describe("the adaptive strategy's state", () => {
     });
   }
 
-  it('recovers from a sample dated far ahead', () => {
-    const model = newModel();
-    feed(model, flat, { days: 2 });
-    model.addSample('app', { timeMs: START_MS + 1000 * HOUR_MS, pod: 'wrong-clock', cpu: 1000, memory: GIB });
-    assert.ok(feed(model, () => ({ cpu: 3000, memory: GIB }), { fromDay: 2, days: 0.25 }).at(-1).cpu >= 3000);
-  });
+  for (const hours of [56, 1000]) {
+    it(`recovers from a sample dated ${hours - 48} hours ahead`, () => {
+      const model = newModel();
+      feed(model, flat, { days: 2 });
+      model.addSample('app', {
+        timeMs: START_MS + hours * HOUR_MS,
+        pod: 'wrong-clock',
+        cpu: 1000,
+        memory: GIB,
+      });
+      assert.ok(
+        feed(model, () => ({ cpu: 3000, memory: GIB }), { fromDay: 2, days: 0.25 }).at(-1).cpu >= 3000,
+      );
+    });
+  }
 });
 
 describe('choosing a strategy', () => {

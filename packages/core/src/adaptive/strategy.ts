@@ -1,6 +1,6 @@
 import type { Vpa } from '../api/index.ts';
 import type { Band, Strategy, StrategyContext, StrategyState, UsageSample } from '../estimation/index.ts';
-import { DAY_MS, type Resource } from '../units/index.ts';
+import { DAY_MS, HOUR_MS, type Resource } from '../units/index.ts';
 import { newChangeBudget } from './change-budget.ts';
 import { leanOf, strategyNameOf, type StrategyName } from './choice.ts';
 import { withoutOutliers, withUnseenDemand } from './cpu/demand.ts';
@@ -47,7 +47,7 @@ class AdaptiveState implements StrategyState {
       state.cpuTerms = { shortfallCost, least: context.least, most: Math.min(context.most, LARGEST_AMOUNT) };
     }
     // After a clock that ran ahead, every new sample would look old.
-    if (state.slot.latestMs > context.nowMs + DAY_MS)
+    if (state.slot.latestMs > context.nowMs + HOUR_MS)
       Object.assign(state, { slot: openSlot(), changes: newChangeBudget() });
     if (isFull(state.slot)) this.closeSlot();
     if (this.slotsSeen(resource) < this.slotsToLearn(resource, context)) return undefined;

@@ -8,7 +8,7 @@ import {
   type FeatureGates,
   type Pod,
 } from '@snug/core/api';
-import { amountOf, RESOURCES, SECOND_MS, type Amounts } from '@snug/core/units';
+import { amountOf, MINUTE_MS, RESOURCES, SECOND_MS, type Amounts } from '@snug/core/units';
 import { API, type EventRecorder } from '@snug/kube';
 import type { RecommenderOptions } from '../options.ts';
 import type { ClusterView } from '../tracking/cluster-view.ts';
@@ -90,6 +90,7 @@ export class Sampler {
     const annotated = this.annotatedUsage(pod);
     const managed = managedContainers(pod.spec, subject.vpa, this.parts.gates);
     const nowMs = Date.now();
+    if ((measuredAtMs ?? 0) > nowMs + MINUTE_MS) forgetStamps(subject, tracked);
     const isEarly = (stampMs: number): boolean =>
       stampMs > nowMs || earlyStampsMs?.includes(stampMs) === true;
     if (ofPod.some(({ timeMs }) => timeMs > nowMs))
@@ -131,4 +132,10 @@ export class Sampler {
 function hasRunUnseen({ startedMs }: Subject, { pod, simulatedAtMs }: TrackedPod): boolean {
   const isRecent = (parseTime(pod.metadata.creationTimestamp) ?? 0) + SECOND_MS > startedMs;
   return pod.status?.phase === 'Succeeded' && simulatedAtMs === undefined && isRecent;
+}
+
+/** After this process's clock was set back, each new sample would look out of order. */
+function forgetStamps({ models }: Subject, tracked: TrackedPod): void {
+  tracked.measuredAtMs = undefined;
+  for (const model of models) model.forgetPod(tracked.pod.metadata.name);
 }
