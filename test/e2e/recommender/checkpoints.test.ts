@@ -44,6 +44,41 @@ describe('checkpoints', function () {
     before(() => start('default', '--recommender-interval=1h'));
 
     concurrently({
+      async 'that are a week old keep their figures through the first quiet samples'() {
+        const ns = await cluster.namespace();
+        const daysAgo = (days) => formatTime(Math.round(Date.now() / DAY_MS - days) * DAY_MS);
+        const old = upstreamCheckpoint('web', { firstSampleStart: daysAgo(9), lastSampleStart: daysAgo(7) });
+        for (const key of ['cpuHistogram', 'memoryHistogram'])
+          old.status[key].referenceTimestamp = daysAgo(7);
+        await ns.create(old, deployment('web'));
+        await ns.readyPods('web');
+        await ns.create(vpa('web'));
+        await conditionBecomes(ns, 'LowConfidence', 'HistoryInterrupted');
+        await targetsBecome(ns, { app: FROM_UPSTREAM });
+      },
+
+      async 'that are missing let no seasoned target fall for a day, across a restart too'() {
+        const ns = await cluster.namespace();
+        await ns.create(deployment('web'), vpa('web', addressedTo('bereft')));
+        await ns.recommend('web', { target: BUSY });
+        await ns.patch('VPA', 'web/status', {
+          status: { conditions: [{ type: 'LowConfidence', status: 'False' }] },
+        });
+        for (const updateMode of ['Initial', 'Off']) {
+          // A changed spec is written at once.
+          await ns.patch('VPA', 'web', { spec: { updatePolicy: { updateMode } } });
+          const recommender = await start('bereft');
+          await eventually(
+            async () => (await recommender.metric('snug_recommender_status_writes_total')) > 0,
+          );
+          await conditionBecomes(ns, 'LowConfidence', 'HistoryInterrupted');
+          await recommender.stop();
+          await targetsBecome(ns, { app: BUSY });
+        }
+        await start('bereft', '--time-scale=14400');
+        await targetsBecome(ns, { app: IDLE });
+      },
+
       async "pass from an enrolled VPA to the user's own"() {
         const ns = await cluster.namespace();
         const enrolled = vpa('web-deployment', { mode: 'Off', target: { kind: 'Deployment', name: 'web' } });

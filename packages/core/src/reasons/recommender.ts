@@ -30,6 +30,11 @@ export const RECOMMENDER_REASONS = {
       'are wide, so running pods may stay as they are.',
     cure: 'Wait. In any mode but Off, restarting the workload applies the target now.',
   },
+  HistoryInterrupted: {
+    meaning:
+      'Usage went unseen for three days or more, or the checkpoints lack what the status rested on. The targets do not fall for a day.',
+    cure: 'Wait, or restore the checkpoints.',
+  },
   EnoughHistory: { meaning: 'There is at least a confidence interval (a day) of usage.' },
   HistoryNotLoaded: {
     meaning: 'History has not been read from Prometheus yet. Until it is, pods may grow but not shrink.',

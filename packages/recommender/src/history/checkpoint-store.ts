@@ -7,6 +7,7 @@ import { refreshContainerNames } from '../tracking/container-names.ts';
 import type { Subject } from '../tracking/subject.ts';
 import { adopt, contentOf, isOwnAnnotation } from './checkpoint-content.ts';
 import { checkpointName } from './checkpoint-name.ts';
+import { interruptionAtStart } from './interruption.ts';
 
 const READS_AT_ONCE = 20;
 const REFUSAL_CODES = [400, 403, 413, 422];
@@ -49,6 +50,7 @@ export class CheckpointStore {
       // One may have come while the others were being fetched.
       for (const entry of [...entries, ...this.entriesOf(subject.key)]) this.read(subject, entry);
       subject.history = 'loaded';
+      if (subject.trustsStatus) subject.interruption = interruptionAtStart(subject.model, Date.now());
       whenReady();
     };
     const own = this.entriesOf(subject.key);

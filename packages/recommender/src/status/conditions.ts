@@ -1,5 +1,6 @@
 import { containerStatus, controlledResources, policyFor, type Condition } from '@snug/core/api';
 import { MINUTE_MS } from '@snug/core/units';
+import { lasting } from '../history/interruption.ts';
 import type { Subject } from '../tracking/subject.ts';
 import type { LocalProblem, SourceProblem } from '../usage/source.ts';
 import { condition } from './condition.ts';
@@ -18,6 +19,8 @@ export interface Circumstances {
 }
 
 const NO_PODS = 'The target has no pods, or only Pending ones.';
+const INTERRUPTED =
+  'The history has a long gap, or its checkpoint is missing. The targets do not fall for a day.';
 
 export function conditionsOf(subject: Subject, circumstances: Circumstances): Condition[] {
   const { nowMs, isProvided } = circumstances;
@@ -30,7 +33,9 @@ export function conditionsOf(subject: Subject, circumstances: Circumstances): Co
     ignored.length > 0 && condition('ConfigIgnored', true, 'SettingIgnored', ignored.slice(0, 10).join(' ')),
     subject.history === 'missing' && missingHistoryCondition(subject),
     usageCondition(subject, circumstances),
-    confidenceCondition(subject),
+    lasting(subject.interruption, nowMs)
+      ? condition('LowConfidence', true, 'HistoryInterrupted', INTERRUPTED)
+      : confidenceCondition(subject),
     !subject.hasFormerTargetsHistory && oomCondition(subject, nowMs),
   ].filter((entry) => entry !== false && entry !== undefined);
 }

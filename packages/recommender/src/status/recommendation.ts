@@ -23,6 +23,7 @@ import {
   type VpaModel,
 } from '@snug/core/estimation';
 import { amountOf, formatAmount, RESOURCES, type Amounts } from '@snug/core/units';
+import { lasting } from '../history/interruption.ts';
 import { MOST_NODE_GROUPS, type Subject } from '../tracking/subject.ts';
 import { formerEstimates } from './former-containers.ts';
 import { awaitedGroups, groupHold } from './group-hold.ts';
@@ -41,7 +42,8 @@ export function recommend(subject: Subject, nowMs: number): Recommendation {
   const format = (estimate: ContainerEstimate): ContainerRecommendation =>
     toRecommendation(estimate, policyFor(vpa, estimate.containerName));
 
-  const sizes = subject.history === 'missing' ? currentSizes(subject) : undefined;
+  const sizes =
+    subject.history === 'missing' ? currentSizes(subject) : lasting(subject.interruption, nowMs)?.sizes;
   const estimates = estimatesOf(subject, subject.model, nowMs, sizes, vpa.status?.recommendation);
   const containerRecommendations = subject.namesInStatus.flatMap((name) => {
     const estimate = estimates.find(({ containerName }) => containerName === name);

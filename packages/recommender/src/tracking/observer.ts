@@ -20,6 +20,7 @@ import {
 } from '@snug/core/estimation';
 import { amountOf, RESOURCES, type Resource } from '@snug/core/units';
 import type { Logger } from '@snug/runtime';
+import { interruptionBefore, lasting } from '../history/interruption.ts';
 import type { ProcessMetrics } from '../monitoring/process-metrics.ts';
 import type { QualityMetrics } from '../monitoring/quality.ts';
 import type { MemoryEviction } from '../oom/evictions.ts';
@@ -86,11 +87,14 @@ export class Observer {
   }
 
   addSample(subject: Subject, pod: Pod, container: string, sample: UsageSample): void {
+    const nowMs = Date.now();
+    subject.interruption =
+      lasting(subject.interruption, nowMs) ?? interruptionBefore(subject.model, container, pod, nowMs);
     const highestBefore = subject.model.container(container).usage.memory.highest;
     if (!subject.model.addSample(container, sample)) return;
     const group = this.groupOf(subject, pod);
     if (group) addGroupSample(group, pod, container, sample);
-    subject.lastSampleMs = Date.now();
+    subject.lastSampleMs = nowMs;
     subject.hasUnsavedHistory = true;
     this.parts.quality.observeUsage(subject, container, sample);
     const { memory } = BUCKETS;

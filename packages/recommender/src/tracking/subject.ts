@@ -12,6 +12,7 @@ import { VpaModel } from '@snug/core/estimation';
 import type { ContainerEstimate, EstimationSettings, MemoryFloor, Strategy } from '@snug/core/estimation';
 import type { Resource } from '@snug/core/units';
 import type { OwnerProblem } from '@snug/kube';
+import type { Interruption } from '../history/interruption.ts';
 import type { Growth } from '../oom/growths.ts';
 import { chooseNodeLabel } from './node-label.ts';
 import { NO_RESIZE_TROUBLE } from './resize-trouble.ts';
@@ -71,6 +72,8 @@ export class Subject {
   history: 'loading' | 'missing' | 'loaded' = 'loading';
   /** Why history is `missing`, where Prometheus did answer. */
   historyGap: string | undefined;
+  /** The latest, which may have ended. */
+  interruption: Interruption | undefined;
   /** False when the VPA has been pointed at another workload, which the status does not describe. */
   trustsStatus = true;
   /** Until the metrics API has been asked, a lack of samples says nothing. */
