@@ -3,7 +3,7 @@ import { owner, pod } from '../../../test/fixtures/fit-examples.ts';
 import { ReplicaHealth } from './replica-health.ts';
 
 /** The health of one ReplicaSet, whose pods the test changes in place. */
-function healthOf(replicas, pods) {
+function healthOf(replicas, pods, nodeNames = []) {
   const [{ kind, uid }] = owner('ReplicaSet');
   const cacheOf = (items) => ({
     index: (keyOf) => (key) => items.filter((item) => keyOf(item) === key),
@@ -13,7 +13,7 @@ function healthOf(replicas, pods) {
   return new ReplicaHealth(
     cacheOf(pods),
     { workloads: cacheOf([{ kind, metadata: { uid }, replicas }]) },
-    cacheOf([]),
+    { get: (name) => nodeNames.find((each) => each === name), onChange: () => {} },
   );
 }
 
@@ -44,5 +44,12 @@ describe('an evicted pod', () => {
     health.noteEvicted(second);
     pods[1] = pod('next', { on: 'b' });
     assert.deepEqual(health.unplaced, [first, second]);
+  });
+});
+
+describe('a Ready pod', () => {
+  it('is not healthy once its node has gone', () => {
+    const pods = [pod('first', { on: 'a' }), pod('second', { on: 'gone' })];
+    assert.equal(healthOf(2, pods, ['a']).of(owner('ReplicaSet')[0]).healthy, 1);
   });
 });

@@ -228,14 +228,16 @@ describe('the webhook in a cluster', () => {
 
     async 'takes a boost back when a sidecar that came with a limit needs the room'() {
       const { ns, owner, admit } = await prepare({
-        pod: { requests: { cpu: '100m' }, podSpec: SMALL },
+        before: [quota({ 'requests.cpu': '400m' })],
+        pod: { requests: { cpu: '100m' } },
         policy: TRIPLED_AT_START,
       });
       const { spec, metadata } = await admit();
       assert.equal(spec.containers[0].resources.requests.cpu, '300m');
       spec.containers[0].resources.limits = { cpu: '8' };
-      spec.containers.push(container('side', { cpu: '3900m' }));
-      const again = await dryRunPod(ns, owner, spec, { annotations: metadata.annotations });
+      spec.containers.push(container('side', { cpu: '300m' }));
+      // The quota refuses it until the webhook has seen that quota.
+      const again = await eventually(() => dryRunPod(ns, owner, spec, { annotations: metadata.annotations }));
       assert.deepEqual(resourcesOf(again), { requests: { cpu: '100m' }, limits: { cpu: '8' } });
     },
 

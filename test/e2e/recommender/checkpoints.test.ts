@@ -55,6 +55,12 @@ describe('checkpoints', function () {
         await ns.create(vpa('web'));
         await conditionBecomes(ns, 'LowConfidence', 'HistoryInterrupted');
         await targetsBecome(ns, { app: FROM_UPSTREAM });
+        await eventually(async () =>
+          assert.match(
+            (await cluster.snug(['explain', 'web', '-n', ns.name])).stdout,
+            /the\s+history\s+was\s+interrupted/,
+          ),
+        );
       },
 
       async 'that are missing let no seasoned target fall for a day, across a restart too'() {

@@ -8,7 +8,7 @@ import {
   saveCheckpoint,
   VpaModel,
 } from '../estimation/index.ts';
-import { DAY_MS, HOUR_MS, MIB, MINUTE_MS } from '../units/index.ts';
+import { DAY_MS, MIB, MINUTE_MS } from '../units/index.ts';
 import { ADAPTIVE, STRATEGIES, strategyFor, strategyProblems } from './index.ts';
 import { addToSlot, isFull, openSlot } from './slot.ts';
 
@@ -557,19 +557,14 @@ describe("the adaptive strategy's state", () => {
     });
   }
 
-  for (const hours of [56, 1000]) {
-    it(`recovers from a sample dated ${hours - 48} hours ahead`, () => {
+  for (const hours of [8, 950]) {
+    it(`follows the load after the clock has gone back by ${hours} hours`, () => {
       const model = newModel();
       feed(model, flat, { days: 2 });
-      model.addSample('app', {
-        timeMs: START_MS + hours * HOUR_MS,
-        pod: 'wrong-clock',
-        cpu: 1000,
-        memory: GIB,
-      });
-      assert.ok(
-        feed(model, () => ({ cpu: 3000, memory: GIB }), { fromDay: 2, days: 0.25 }).at(-1).cpu >= 3000,
-      );
+      feed(model, flat, { fromDay: 2 + hours / 24, days: 7 / 1440, minutes: 1 });
+      model.forgetPod('p0');
+      const busy = feed(model, () => ({ cpu: 3000, memory: GIB }), { fromDay: 2, days: 1 / 24, minutes: 1 });
+      assert.ok(busy.at(-1).cpu >= 3000, `${busy.at(-1).cpu}m`);
     });
   }
 });

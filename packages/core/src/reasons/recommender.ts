@@ -33,7 +33,7 @@ export const RECOMMENDER_REASONS = {
   HistoryInterrupted: {
     meaning:
       'Usage went unseen for three days or more, or the checkpoints lack what the status rested on. The targets do not fall for a day.',
-    cure: 'Wait, or restore the checkpoints.',
+    cure: 'Wait.',
   },
   EnoughHistory: { meaning: 'There is at least a confidence interval (a day) of usage.' },
   HistoryNotLoaded: {

@@ -11,6 +11,13 @@ describe('a Ready sibling that does not count as up', () => {
     assert.equal(outcomes({ pods, isNodeGone: () => false })[0], 'evict BelowLowerBound');
   });
 
+  it('is not one that keeps restarting, as the due pod does', () => {
+    assert.deepEqual(outcomes({ pods: [pod('a'), pod('b')], owner: { minReadySeconds: 600 } }), [
+      'evict BelowLowerBound',
+      'wait ToleranceReached',
+    ]);
+  });
+
   it('is one within its minReadySeconds, until those have passed', () => {
     const given = { pods: pair({ ageSeconds: 5 }), owner: { minReadySeconds: 25 } };
     assert.deepEqual(

@@ -51,7 +51,9 @@ export class ReplicaGroup {
   /** The names of the pods that are being updated, or are next to be. */
   private readonly updating: Set<string>;
   private readonly leastReplicas: number | undefined;
-  /** Undisturbed, Ready for the workload's `minReadySeconds`, and on a node that exists. */
+  /** Undisturbed, Ready, and on a node that exists. */
+  private readonly serving: Set<Pod>;
+  /** The same, for the workload's `minReadySeconds`. */
   private readonly available: Set<Pod>;
   /** When the next of the others will have been Ready for that long. */
   private readonly nextAvailableMs: number | undefined;
@@ -104,6 +106,7 @@ export class ReplicaGroup {
     );
     const minReadySeconds = snapshot.target?.minReadySeconds;
     const fromMs = (pod: Pod): number => (minReadySeconds ? availableAtMs(pod, minReadySeconds) : 0);
+    this.serving = new Set(ready);
     this.available = new Set(ready.filter((pod) => fromMs(pod) <= nowMs));
     this.nextAvailableMs = ready
       .map(fromMs)
@@ -169,15 +172,21 @@ export class ReplicaGroup {
     const allowed = allowedDisruptions(this.replicas, this.situation.settings.evictionTolerance);
     // Stalled resizes may all restart at once as it is. Counted against one another, none would ever be mended.
     const peers = this.stalled.has(pod) ? this.stalled.size : 0;
-    const up = isReady(pod) ? this.available.size + peers : this.undisturbed.size;
-    const isCounted = (isReady(pod) ? this.available : this.undisturbed).has(pod);
-    const upAfterwards = up - (isCounted || peers > 0 ? 1 : 0);
+    const counted = this.countedWith(pod);
+    const up = counted.size + peers;
+    const upAfterwards = up - (counted.has(pod) || peers > 0 ? 1 : 0);
     if (upAfterwards >= this.replicas - allowed) return this.scaleDownObstacle(pod);
     return {
       reason: 'ToleranceReached',
-      message: `${this.name} may have ${allowed} of ${this.replicas} pods down at once, and has ${this.replicas - up} missing, unready or next to be updated.`,
+      message: `${this.name} may have ${allowed} of ${this.replicas} pods down at once, and has ${this.replicas - up} missing, unready${counted.size < this.serving.size ? ', within minReadySeconds' : ''} or next to be updated.`,
       untilMs: this.nextAvailableMs,
     };
+  }
+
+  /** Pods that keep restarting never get past `minReadySeconds`, and must still have their turn. */
+  private countedWith(pod: Pod): ReadonlySet<Pod> {
+    if (!isReady(pod)) return this.undisturbed;
+    return this.available.has(pod) ? this.available : this.serving;
   }
 
   private scaleDownObstacle(pod: Pod): Obstacle | undefined {
@@ -206,6 +215,7 @@ export class ReplicaGroup {
     this.steady.delete(pod);
     this.stalled.delete(pod);
     this.undisturbed.delete(pod);
+    this.serving.delete(pod);
     this.available.delete(pod);
   }
 }

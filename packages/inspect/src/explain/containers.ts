@@ -1,5 +1,11 @@
 import { STRATEGIES } from '@snug/core/adaptive';
-import { modeOf, type ContainerRecommendation, type Vpa, type VpaCheckpoint } from '@snug/core/api';
+import {
+  modeOf,
+  vpaCondition,
+  type ContainerRecommendation,
+  type Vpa,
+  type VpaCheckpoint,
+} from '@snug/core/api';
 import {
   DEFAULT_SETTINGS,
   explainCheckpoint,
@@ -48,7 +54,8 @@ const LABELS: Partial<Record<StepKind, string>> = { usage: 'percentile', oom: 'O
 
 export function explainContainer(vpa: Vpa, facts: ContainerFacts, nowMs: number): ContainerExplanation {
   const history = historyOf(vpa, facts.checkpoint, nowMs);
-  const resources = RESOURCES.flatMap((resource) => explainResource(resource, facts, history) ?? []);
+  const isHeld = vpaCondition(vpa, 'LowConfidence')?.reason === 'HistoryInterrupted';
+  const resources = RESOURCES.flatMap((resource) => explainResource(resource, facts, history, isHeld) ?? []);
   if (facts.inOtherMode) {
     const afterSwitch = historyOf(facts.inOtherMode, facts.checkpoint, nowMs);
     for (const { resource, notes } of resources) {
@@ -71,7 +78,8 @@ function targetIn(history: History, resource: Resource): number | undefined {
   return history.derivation.resources.find((each) => each.resource === resource)?.result.target;
 }
 
-function causeOfMismatch({ derivation, staleMs }: KnownHistory): string {
+function causeOfMismatch({ derivation, staleMs }: KnownHistory, isHeld: boolean): string {
+  if (isHeld) return 'the history was interrupted, so the target does not fall for a day';
   if (staleMs) return 'the checkpoint is old, and with --storage=prometheus it is never written again';
   return derivation.knowsSettings
     ? 'one of the two is about to be written again'
@@ -82,6 +90,7 @@ function explainResource(
   resource: Resource,
   facts: ContainerFacts,
   history: History,
+  isHeld: boolean,
 ): ResourceExplanation | undefined {
   const { recommendation, usage, sizing } = facts;
   const amount = amountsOf(recommendation.target)[resource];
@@ -98,7 +107,7 @@ function explainResource(
   const notes = [];
   if (known && derived && derived.result.target !== amount) {
     notes.push(
-      `The checkpoint gives ${readableAmount(resource, derived.result.target)} and the status does not: ${causeOfMismatch(known)}.`,
+      `The checkpoint gives ${readableAmount(resource, derived.result.target)} and the status does not: ${causeOfMismatch(known, isHeld)}.`,
     );
   }
   return {

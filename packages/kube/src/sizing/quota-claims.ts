@@ -1,7 +1,6 @@
 import {
   controllerOf,
   isFinished,
-  isTerminating,
   namespaceOf,
   type Container,
   type Pod,
@@ -113,16 +112,21 @@ export class QuotaClaims {
    * For a successor that waits for the old pod to go. Sized by a count that still has that pod, it would stay far too small.
    * At its full size it is refused at worst, and its controller tries again.
    */
-  withoutPredecessors(workload: Workload, quotas: readonly ResourceQuota[]): readonly ResourceQuota[] {
+  withoutPredecessors(
+    podName: string,
+    workload: Workload,
+    quotas: readonly ResourceQuota[],
+  ): readonly ResourceQuota[] {
     const { pods } = this;
     const uid = workload.metadata.uid ?? '';
     if (!pods?.cache.isSynced || !WAITING_KINDS.includes(workload.kind) || workload.surges) return quotas;
-    const leaving = pods
-      .byControllerUid(uid)
-      .filter((pod) => isTerminating(pod) && namespaceOf(pod) === namespaceOf(workload));
+    // A StatefulSet's successor has the old pod's name, and so shows that it has gone before this cache may.
+    const predecessor = pods.cache.get(`${namespaceOf(workload)}/${podName}`);
     const hasLostOne = performance.now() - (this.lostAtMs.get(uid) ?? -Infinity) < COUNT_LAG_MS;
-    if (leaving.length === 0 && !hasLostOne) return quotas;
-    return quotas.map((quota) => withUseAtMost(quota, this.tallyOf(quota, pods).without(leaving)));
+    if (!predecessor && !hasLostOne) return quotas;
+    return quotas.map((quota) =>
+      withUseAtMost(quota, this.tallyOf(quota, pods).without(predecessor ? [predecessor] : [])),
+    );
   }
 
   private noteLoss(pod: Pod): void {
@@ -152,7 +156,6 @@ function slimToCharge(raw: Pod): Pod | undefined {
   return {
     metadata: {
       ...identityOf(raw),
-      ...pick(raw.metadata, ['deletionTimestamp']),
       ownerReferences: controller && [controller],
     },
     spec: {

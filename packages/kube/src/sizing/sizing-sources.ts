@@ -142,7 +142,8 @@ export class SizingSources {
   contextForNew(pod: Pod, chain: readonly OwnerLink[]): SizingContext {
     const context = this.surroundingsOf(pod, chain);
     const workload = context.quotas?.length ? replicatorOf(chain)?.workload : undefined;
-    if (workload) context.quotas = this.claims.withoutPredecessors(workload, context.quotas ?? []);
+    if (workload)
+      context.quotas = this.claims.withoutPredecessors(pod.metadata.name, workload, context.quotas ?? []);
     return context;
   }
 

@@ -12,6 +12,7 @@ describe('the first sample after a silence', () => {
     ['holds the target where pods ran unseen', { silent: 3, pod: 9, vpa: 30 }, 587],
     ['or the VPA was made since', { silent: 3, pod: 0, vpa: 0 }, 587],
     ['but not after two days', { silent: 2, pod: 9, vpa: 30 }, undefined],
+    ['nor while memory alone has been seen', { silent: 9, seen: 0, pod: 9, vpa: 30 }, undefined],
     ['nor for a weekly job', { silent: 7, pod: 0, vpa: 30 }, undefined],
   ]) {
     it(name, () => {
@@ -19,7 +20,11 @@ describe('the first sample after a silence', () => {
       const model = new VpaModel({ metadata, spec: {} }, DEFAULT_SETTINGS);
       model.addSample('app', { pod: 'web', timeMs: ago(days.silent), cpu: 500 });
       const pod = { status: { startTime: formatTime(ago(days.pod)) } };
-      assert.equal(interruptionBefore(model, 'app', pod, NOW)?.sizes.get('app').cpu, expected);
+      assert.equal(
+        interruptionBefore({ model, lastSampleMs: ago(days.seen ?? 100) }, 'app', pod, NOW)?.sizes.get('app')
+          .cpu,
+        expected,
+      );
     });
   }
 });

@@ -12,6 +12,7 @@ const LEAST_CONFIDENCE = 0.5;
 export interface Interruption {
   /** By container, the targets from before. */
   sizes: Map<string, Amounts>;
+  sinceMs: number;
   untilMs: number;
 }
 
@@ -42,7 +43,7 @@ export function interruptionAtStart(model: VpaModel, nowMs: number): Interruptio
  * One that merely runs seldom does not count, or it would never shrink.
  */
 export function interruptionBefore(
-  model: VpaModel,
+  { model, lastSampleMs = 0 }: { model: VpaModel; lastSampleMs: number | undefined },
   container: string,
   pod: Pod,
   nowMs: number,
@@ -50,7 +51,8 @@ export function interruptionBefore(
   const lastMs = model.containers.get(container)?.usage.lastSampleMs;
   const { memory, timeScale } = model.settings;
   const longMs = (TELLING_HALF_LIVES * memory.halfLifeMs) / timeScale;
-  if (lastMs === undefined || nowMs - lastMs < longMs) return undefined;
+  // Memory alone does not lengthen a history that has CPU.
+  if (lastMs === undefined || nowMs - Math.max(lastMs, lastSampleMs) < longMs) return undefined;
   const ranUnseen = nowMs - (parseTime(pod.status?.startTime) ?? nowMs) >= longMs;
   const isRestored = (parseTime(model.vpa.metadata.creationTimestamp) ?? 0) > lastMs;
   if (!ranUnseen && !isRestored) return undefined;
@@ -68,7 +70,7 @@ export function lasting(interruption: Interruption | undefined, nowMs: number): 
 }
 
 function holdOf(sizes: Map<string, Amounts>, sinceMs: number, { settings }: VpaModel): Interruption {
-  return { sizes, untilMs: sinceMs + DAY_MS / settings.timeScale };
+  return { sizes, sinceMs, untilMs: sinceMs + DAY_MS / settings.timeScale };
 }
 
 function publishedSizes(vpa: Vpa, names: readonly string[]): Map<string, Amounts> {

@@ -1,4 +1,4 @@
-import { containerStatus, controlledResources, policyFor, type Condition } from '@snug/core/api';
+import { containerStatus, controlledResources, formatTime, policyFor, type Condition } from '@snug/core/api';
 import { MINUTE_MS } from '@snug/core/units';
 import { lasting } from '../history/interruption.ts';
 import type { Subject } from '../tracking/subject.ts';
@@ -33,11 +33,19 @@ export function conditionsOf(subject: Subject, circumstances: Circumstances): Co
     ignored.length > 0 && condition('ConfigIgnored', true, 'SettingIgnored', ignored.slice(0, 10).join(' ')),
     subject.history === 'missing' && missingHistoryCondition(subject),
     usageCondition(subject, circumstances),
-    lasting(subject.interruption, nowMs)
-      ? condition('LowConfidence', true, 'HistoryInterrupted', INTERRUPTED)
-      : confidenceCondition(subject),
+    interruptionCondition(subject, nowMs) ?? confidenceCondition(subject),
     !subject.hasFormerTargetsHistory && oomCondition(subject, nowMs),
   ].filter((entry) => entry !== false && entry !== undefined);
+}
+
+/** Its time is the hold's start, from which the next process goes on. */
+function interruptionCondition({ interruption }: Subject, nowMs: number): Condition | undefined {
+  const sinceMs = lasting(interruption, nowMs)?.sinceMs;
+  if (sinceMs === undefined) return undefined;
+  return {
+    ...condition('LowConfidence', true, 'HistoryInterrupted', INTERRUPTED),
+    lastTransitionTime: formatTime(sinceMs),
+  };
 }
 
 function missingHistoryCondition({ historyGap }: Subject): Condition {

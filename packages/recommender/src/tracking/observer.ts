@@ -89,7 +89,7 @@ export class Observer {
   addSample(subject: Subject, pod: Pod, container: string, sample: UsageSample): void {
     const nowMs = Date.now();
     subject.interruption =
-      lasting(subject.interruption, nowMs) ?? interruptionBefore(subject.model, container, pod, nowMs);
+      lasting(subject.interruption, nowMs) ?? interruptionBefore(subject, container, pod, nowMs);
     const highestBefore = subject.model.container(container).usage.memory.highest;
     if (!subject.model.addSample(container, sample)) return;
     const group = this.groupOf(subject, pod);
