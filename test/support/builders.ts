@@ -124,3 +124,18 @@ export function vpa(name: string, options: VpaOptions = {}): any {
 export function quota(hard: Quantities, spec: object = {}): any {
   return { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'compute' }, spec: { hard, ...spec } };
 }
+
+/** Scales the Deployment `web` on its utilisation of one resource. */
+export function hpa(name: string, resource: string, averageUtilization: number, bounds: object): any {
+  const target = { type: 'Utilization', averageUtilization };
+  return {
+    apiVersion: 'autoscaling/v2',
+    kind: 'HorizontalPodAutoscaler',
+    metadata: { name },
+    spec: {
+      scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' },
+      metrics: [{ type: 'Resource', resource: { name: resource, target } }],
+      ...bounds,
+    },
+  };
+}

@@ -8,6 +8,7 @@ import {
   container,
   deployment,
   eventually,
+  hpa,
   node,
   quota,
   PATIENT_WEBHOOK,
@@ -357,22 +358,7 @@ describe('the webhook in a cluster', () => {
 
     async 'holds the CPU that an HPA scales on, unless told otherwise'() {
       const { ns, admit } = await prepare({ target: { cpu: '300m', memory: '1Gi' } });
-      const metrics = [
-        {
-          type: 'Resource',
-          resource: { name: 'cpu', target: { type: 'Utilization', averageUtilization: 70 } },
-        },
-      ];
-      await ns.create({
-        apiVersion: 'autoscaling/v2',
-        kind: 'HorizontalPodAutoscaler',
-        metadata: { name: 'web' },
-        spec: {
-          scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' },
-          maxReplicas: 5,
-          metrics,
-        },
-      });
+      await ns.create(hpa('web', 'cpu', 70, { maxReplicas: 5 }));
       await eventually(async () =>
         assert.deepEqual(resourcesOf(await admit()).requests, { cpu: '100m', memory: '1Gi' }),
       );

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { isReady, isTerminating } from '@snug/core/api';
-import { deployment, eventually, vpa } from '../../support/index.ts';
+import { deployment, eventually, hpa, vpa } from '../../support/index.ts';
 import type { Namespace, TestCluster, VpaOptions, WorkloadOptions } from '../../support/index.ts';
 import { watchObjects, type Watch } from './watch.ts';
 
@@ -110,18 +110,7 @@ export function budget(name: string, spec: object): object {
 
 /** An HPA on the utilisation of `web` that keeps it at two replicas. */
 export function pinnedHpa(resource: string): object {
-  const target = { type: 'Utilization', averageUtilization: 60 };
-  return {
-    apiVersion: 'autoscaling/v2',
-    kind: 'HorizontalPodAutoscaler',
-    metadata: { name: 'scaler' },
-    spec: {
-      scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' },
-      minReplicas: 2,
-      maxReplicas: 2,
-      metrics: [{ type: 'Resource', resource: { name: resource, target } }],
-    },
-  };
+  return hpa('scaler', resource, 60, { minReplicas: 2, maxReplicas: 2 });
 }
 
 /** Options for a node that only the pods of `on(pool)` run on. */

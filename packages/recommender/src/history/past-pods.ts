@@ -60,7 +60,7 @@ export function batchPodPattern(
   const custom = batch.filter((subject) => !ownPodPattern(subject));
   const tests = custom.map(pastPodTest);
   const past = [...labelsByPod].filter(([pod, labelSets]) => tests.some((isOwn) => isOwn(pod, labelSets)));
-  const needed = new Set([...custom.flatMap(presentOf), ...past.map(([pod]) => pod)]);
+  const needed = [...custom.flatMap(presentOf), ...past.map(([pod]) => pod)];
   // A built-in controller may have adopted a pod of another name.
   const names = new Set([...needed, ...batch.flatMap(presentOf).slice(0, 200)]);
   const literals = [...names].map((name) => name.replace(/[^\w-]/g, '\\$&'));

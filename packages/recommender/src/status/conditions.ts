@@ -1,5 +1,5 @@
 import { containerStatus, controlledResources, formatTime, policyFor, type Condition } from '@snug/core/api';
-import { MINUTE_MS } from '@snug/core/units';
+import { MINUTE_MS, type Resource } from '@snug/core/units';
 import { lasting } from '../history/interruption.ts';
 import type { Subject } from '../tracking/subject.ts';
 import type { LocalProblem, SourceProblem } from '../usage/source.ts';
@@ -86,11 +86,12 @@ function usageCondition(
   if (runningSinceMs > nowMs) return undefined;
   const silenceMs = nowMs - Math.max(runningSinceMs, subject.lastSampleMs ?? 0);
   const hasNothing = subject.estimates.length === 0 && subject.lastSampleMs === undefined;
-  const controlled = subject.containerNames.flatMap((name) =>
-    controlledResources(policyFor(subject.vpa, name)),
-  );
+  const isControlled = (resource: Resource): boolean =>
+    subject.containerNames.some((name) =>
+      controlledResources(policyFor(subject.vpa, name)).includes(resource),
+    );
   if (
-    localProblem?.resources.some((resource) => controlled.includes(resource)) &&
+    localProblem?.resources.some(isControlled) &&
     sourceProblem?.reason !== 'NoMetricsApi' &&
     (nowMs - localProblem.sinceMs > patienceMs || hasNothing)
   )
