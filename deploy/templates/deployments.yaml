@@ -35,14 +35,13 @@ spec:
       hostNetwork: true
       dnsPolicy: ClusterFirstWithHostNet
       {{- end }}
-      {{- if gt (int $settings.replicas) 1 }}
+      {{- /* Also for one replica, so that scaling up does not restart it. */}}
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
           maxSkew: 1
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
             matchLabels: {app: {{ $process.name }}}
-      {{- end }}
       containers:
         - name: {{ $process.container }}
           image: {{ $.Values.image.repository }}:{{ include "snug.text" ($.Values.image.tag | default $.Chart.AppVersion) }}

@@ -140,6 +140,12 @@ spec:
                 operator: NotIn
                 values:
                 - windows
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {app: vpa-recommender}
       containers:
         - name: recommender
           image: snug-vpa:0.1.0
@@ -229,6 +235,12 @@ spec:
                 operator: NotIn
                 values:
                 - windows
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {app: vpa-updater}
       containers:
         - name: updater
           image: snug-vpa:0.1.0

@@ -38,6 +38,16 @@ describe('the chart and the kustomize base', () => {
     assert.deepEqual(byName(await run(kubectl, ['kustomize', DEPLOY])), fromChart);
   });
 
+  it('restart no pod for a change of replicas', async () => {
+    const [one, three] = await Promise.all(
+      [1, 3].map((replicas) =>
+        render({ recommender: { replicas }, updater: { replicas }, admission: { replicas } }),
+      ),
+    );
+    for (const name of ['vpa-recommender', 'vpa-updater', 'vpa-admission-controller'])
+      assert.deepEqual(podOf(three, name), podOf(one, name));
+  });
+
   it('give the same monitoring', async () => {
     const fromChart = await render({
       nodes: { enabled: true, cloudProvider: 'kwok' },
