@@ -3,13 +3,13 @@ import 'reflect-metadata';
 import { createPrivateKey, KeyObject, randomUUID, webcrypto } from 'node:crypto';
 import { isIP } from 'node:net';
 import * as x509 from '@peculiar/x509';
-import { HOUR_MS } from '@snug/core/units';
+import { DAY_MS } from '@snug/core/units';
 import type { KeyPair } from './source.ts';
 
 // A P-256 key takes a millisecond to make, where an RSA key takes hundreds.
 const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
-// The API server's clock may be behind ours.
-const BACKDATED_MS = HOUR_MS;
+// Our clock may be ahead of the API server's, by 14 hours if it takes local time for UTC.
+const BACKDATED_MS = DAY_MS;
 
 export async function issueAuthority(nowMs: number, lifetimeMs: number): Promise<KeyPair> {
   const keys = await newKeys();

@@ -22,6 +22,10 @@ describe('renewing the certificates', () => {
     assert.equal(next['ca.crt'], first['ca.crt']);
   });
 
+  it('issues what a clock 14 hours behind takes as it is', async () => {
+    assert.equal(await onDay(first, -14 / 24), first);
+  });
+
   it('never serves a certificate that the bundle of 20 days before does not trust, over several authorities', async () => {
     const authorities = new Set();
     let keyring = first;

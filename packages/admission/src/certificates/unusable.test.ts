@@ -25,7 +25,7 @@ describe('a certificate for a day', () => {
       /not for vpa-webhook.ops.svc, but for DNS:vpa-webhook.snug.svc/,
     ],
     ['nor two days later', [], NOW + 2 * DAY, /expired at 2027-01-07/],
-    ['nor a day before', [], NOW - DAY, /not valid before/],
+    ['nor two days before', [], NOW - 2 * DAY, /not valid before/],
   ]) {
     it(name, () => assert.match(whyUnusable(cert, hosts, atMs) ?? '', expected));
   }
