@@ -3,6 +3,7 @@ export * from './cache/scope.ts';
 export * from './cache/store.ts';
 export * from './coordination/leadership.ts';
 export * from './coordination/lease.ts';
+export * from './coordination/role-leases.ts';
 export * from './coordination/shards.ts';
 export * from './owners/discovery.ts';
 export * from './owners/owner-key.ts';

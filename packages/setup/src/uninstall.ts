@@ -1,11 +1,18 @@
 import { keyOf, namespaceOf, type Condition, type KubeObject, type Vpa } from '@snug/core/api';
 import { REASONS } from '@snug/core/reasons';
 import { SECOND_MS } from '@snug/core/units';
-import { API, hasStatusCode, type ApiResource, type KubeClient, type Lease } from '@snug/kube';
+import {
+  API,
+  hasStatusCode,
+  isLive,
+  LEASE_NAMES,
+  type ApiResource,
+  type KubeClient,
+  type Lease,
+} from '@snug/kube';
 import { REGISTRATION_NAME } from '@snug/kube/canary';
 import { pause } from '@snug/runtime';
 import { noneIfForbidden } from './doctor/survey.ts';
-import { isLive, LEASE_NAMES } from './leases.ts';
 import { isWrittenByUs, isWrittenOnlyByUs, writesOf } from './writers.ts';
 
 // A running admission puts its registration back well within this, on a busy cluster too.

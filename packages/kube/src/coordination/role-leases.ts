@@ -1,5 +1,5 @@
 import { SECOND_MS } from '@snug/core/units';
-import { isLeaseHeld, type Lease } from '@snug/kube';
+import { isLeaseHeld, type Lease } from './lease.ts';
 
 /** The default names, which are upstream's. */
 export const LEASE_NAMES = {

@@ -4,12 +4,11 @@ import { formatStored, readStored } from '@snug/core/holds';
 import { SECOND_MS } from '@snug/core/units';
 import { poll } from '../cache/polled.ts';
 import type { WatchContext } from '../cache/scope.ts';
-import { isLeaseHeld, type Lease } from '../coordination/lease.ts';
+import type { Lease } from '../coordination/lease.ts';
+import { isLive, LEASE_NAMES } from '../coordination/role-leases.ts';
 import { hasStatusCode } from '../transport/api-error.ts';
 import { API } from '../transport/resources.ts';
 
-const DEFAULT_LEASE_NAME = 'vpa-admission-controller';
-const LEEWAY_MS = 45 * SECOND_MS;
 const REREAD_MS = 10 * SECOND_MS;
 const { key } = ADMISSION_ANNOTATIONS.boostSettings;
 
@@ -31,7 +30,7 @@ export function boostAnnotation(settings: BoostSettings, holder: string): String
 
 export function boostSettingsIn(lease: Lease, nowMs: number): BoostSettings | undefined {
   // Admission may have moved to another Lease, and to other flags.
-  if (!isLeaseHeld(lease, nowMs, LEEWAY_MS)) return undefined;
+  if (!isLive(lease, nowMs)) return undefined;
   const { isOn, mostMillicores, holder } = readStored(lease, key) ?? {};
   if (typeof isOn !== 'boolean' || holder !== lease.spec?.holderIdentity) return undefined;
   return { isOn, mostMillicores: typeof mostMillicores === 'number' ? mostMillicores : undefined };
@@ -42,7 +41,7 @@ export class AdmissionBoost {
   settings: BoostSettings | undefined;
   private readonly firstRead: Promise<void>;
 
-  constructor(context: WatchContext, { namespace, name = DEFAULT_LEASE_NAME }: AdmissionLease) {
+  constructor(context: WatchContext, { namespace, name = LEASE_NAMES.admission }: AdmissionLease) {
     const read = async (): Promise<void> => {
       try {
         const lease = await context.kube.get<Lease>(API.leases, { namespace, name });

@@ -2,9 +2,8 @@
 import { isConditionTrue, keyOf, modeOf, parseTime, vpaCondition, type Vpa } from '@snug/core/api';
 import { needsPerson } from '@snug/core/reasons';
 import { MINUTE_MS, readableDuration } from '@snug/core/units';
-import { leaseSilenceMs, type Lease } from '@snug/kube';
+import { isLive, leaseSilenceMs, type Lease } from '@snug/kube';
 import { someOf } from '@snug/runtime/terminal';
-import { isLive } from '../leases.ts';
 import { note, ok, orElse, problem, type Finding } from './finding.ts';
 import { judgeShards } from './shards.ts';
 import { onlyRecommends, type Check } from './survey.ts';

@@ -1,9 +1,8 @@
 import { keyOf, parseTime, type KubeObject, type ObjectMeta, type VpaCheckpoint } from '@snug/core/api';
 import { MINUTE_MS } from '@snug/core/units';
-import { API, type Lease } from '@snug/kube';
+import { API, isLive, type Lease } from '@snug/kube';
 import { WEBHOOK_NAME, type Registration } from '@snug/kube/canary';
 import { someOf } from '@snug/runtime/terminal';
-import { isLive } from '../leases.ts';
 import { flagValue, isSwitchedOn, labelOf, type InstalledProcess, type Role } from '../processes.ts';
 import { isWrittenByUs, writesOf } from '../writers.ts';
 import { recommenderOf } from './activity.ts';

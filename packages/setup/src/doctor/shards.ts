@@ -1,7 +1,6 @@
 import { parseTime } from '@snug/core/api';
 import { MINUTE_MS } from '@snug/core/units';
-import { leaseSilenceMs, SHARD_COUNT, type Lease } from '@snug/kube';
-import { isLive } from '../leases.ts';
+import { isLive, leaseSilenceMs, SHARD_COUNT, type Lease } from '@snug/kube';
 import { problem, type Finding } from './finding.ts';
 
 // Longer than any handover with the default Leases.

@@ -1,7 +1,14 @@
 import { RECOMMENDER_ANNOTATIONS } from '@snug/core/annotations';
 import { hasStartupBoost, isKwokNode, modeOf, type Node, type Vpa } from '@snug/core/api';
-import { API, hasStatusCode, leaseSilenceMs, type KubeClient, type Lease } from '@snug/kube';
-import { isLive, LEASE_NAMES } from '../leases.ts';
+import {
+  API,
+  hasStatusCode,
+  isLive,
+  LEASE_NAMES,
+  leaseSilenceMs,
+  type KubeClient,
+  type Lease,
+} from '@snug/kube';
 import { findProcesses, type InstalledProcess } from '../processes.ts';
 import type { Finding } from './finding.ts';
 

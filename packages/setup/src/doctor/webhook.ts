@@ -1,8 +1,7 @@
 import { namespaceOf } from '@snug/core/api';
-import { API } from '@snug/kube';
+import { API, isLive, LEASE_NAMES } from '@snug/kube';
 import { REGISTRATION_NAME, runAdmittedCanary, type CanaryFault } from '@snug/kube/canary';
 import { someOf } from '@snug/runtime/terminal';
-import { isLive, LEASE_NAMES } from '../leases.ts';
 import { describePermission, type Permission } from '../permissions.ts';
 import { note, notChecked, ok, problem, type Finding } from './finding.ts';
 import { isAllowed } from './permissions.ts';
