@@ -61,6 +61,15 @@ describe('checkpoints', function () {
             /the\s+history\s+was\s+interrupted/,
           ),
         );
+
+        // A new peak is saved soon, and the checkpoint is a week old no more.
+        await ns.setUsage((await ns.readyPods('web'))[0].metadata.name, { memory: '700Mi' });
+        await eventually(async () => assert.ok((await samplesIn(ns)) > 2880));
+        await ns.delete('VPA', 'web');
+        await ns.create(vpa('web'));
+        await conditionBecomes(ns, 'LowConfidence', 'HistoryInterrupted');
+        const { status } = await ns.get('VPA', 'web');
+        assert.equal(status.recommendation.containerRecommendations[0].target.cpu, FROM_UPSTREAM.cpu);
       },
 
       async 'that are missing let no seasoned target fall for a day, across a restart too'() {

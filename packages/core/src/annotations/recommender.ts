@@ -64,6 +64,13 @@ export const RECOMMENDER_ANNOTATIONS = {
     example: '{"version":1,…}',
     meaning: 'The history of each node group, for a VPA with `snug.vpa/size-by-node-label`.',
   },
+  hold: {
+    key: 'snug.vpa/hold',
+    on: 'Checkpoint',
+    writtenBy: 'Snug',
+    example: '{"v":1,…}',
+    meaning: 'The targets that may not fall, and since when, during `HistoryInterrupted`.',
+  },
   shardingGroup: {
     key: 'snug.vpa/sharding-group',
     on: 'Lease',

@@ -4,6 +4,8 @@ import { areFloors, parseCheckpoint, restoreCheckpoint, saveCheckpoint } from '@
 import type { CheckpointContent, MemoryFloor, StoredHistory, VpaModel } from '@snug/core/estimation';
 import { SECOND_MS } from '@snug/core/units';
 import type { Subject } from '../tracking/subject.ts';
+import { lasting } from './interruption.ts';
+import { HOLD_KEY, holdAnnotation, withStoredHold } from './stored-hold.ts';
 
 const GROUPS_KEY = RECOMMENDER_ANNOTATIONS.nodeGroupHistory.key;
 const STATE_KEY = RECOMMENDER_ANNOTATIONS.checkpointState.key;
@@ -23,8 +25,10 @@ interface GroupHistories {
 export function contentOf(subject: Subject, container: string, nowMs: number): CheckpointContent {
   const { model, nodeGroups } = subject;
   const floorShare = model.floorShare(subject.containerNames);
-  const content = saveCheckpoint(model, container, nowMs, floorShare);
-  if (!nodeGroups) return content;
+  const { metadata, status } = saveCheckpoint(model, container, nowMs, floorShare);
+  const hold = holdAnnotation(lasting(subject.interruption, nowMs), container);
+  const annotations = { ...metadata.annotations, ...hold };
+  if (!nodeGroups) return { metadata: { annotations }, status };
 
   const groups = [...nodeGroups.models]
     .filter(([, group]) => group.containers.get(container)?.hasEvidence)
@@ -32,10 +36,7 @@ export function contentOf(subject: Subject, container: string, nowMs: number): C
   const stored: GroupHistories = { version: 1, label: nodeGroups.label, groups: fitted(groups) };
   const inherited = nodeGroups.inherited.get(container)?.filter(({ untilMs }) => untilMs > nowMs);
   if (inherited?.length) stored.inherited = inherited;
-  return {
-    ...content,
-    metadata: { annotations: { ...content.metadata.annotations, [GROUPS_KEY]: JSON.stringify(stored) } },
-  };
+  return { metadata: { annotations: { ...annotations, [GROUPS_KEY]: JSON.stringify(stored) } }, status };
 }
 
 /** Where room is short, groups give up what they can learn again in a day, and keep their histograms and floors. */
@@ -80,6 +81,7 @@ export function adopt(subject: Subject, container: string, content: CheckpointCo
   const former = STRATEGIES.find(({ name }) => name === stored.state?.strategy?.name);
   if (former && misspellsStrategy(vpa)) subject.configure(vpa, former);
   adoptInto(model, container, stored, nowMs);
+  subject.interruption = withStoredHold(subject, container, content, nowMs);
   // An idle workload has no next sample to bring an older backup up to date.
   if (model.container(container).usage.sampleCount > stored.sampleCount + 1) subject.hasUnsavedHistory = true;
 
@@ -116,5 +118,5 @@ function adoptInto(model: VpaModel, name: string, stored: StoredHistory, nowMs: 
 }
 
 export function isOwnAnnotation(key: string): boolean {
-  return key === GROUPS_KEY || key === STATE_KEY;
+  return [GROUPS_KEY, STATE_KEY, HOLD_KEY].includes(key);
 }

@@ -50,7 +50,8 @@ export class CheckpointStore {
       // One may have come while the others were being fetched.
       for (const entry of [...entries, ...this.entriesOf(subject.key)]) this.read(subject, entry);
       subject.history = 'loaded';
-      if (subject.trustsStatus) subject.interruption = interruptionAtStart(subject.model, Date.now());
+      if (subject.trustsStatus)
+        subject.interruption = interruptionAtStart(subject.model, Date.now()) ?? subject.interruption;
       whenReady();
     };
     const own = this.entriesOf(subject.key);

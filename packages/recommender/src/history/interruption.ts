@@ -1,6 +1,6 @@
 // Two ways in which one quiet sample would outweigh all that was known. Nothing shrinks until a day's peak has been seen again.
-import { parseTime, recommendationFor, vpaCondition, type Pod, type Vpa } from '@snug/core/api';
-import type { VpaModel } from '@snug/core/estimation';
+import { parseTime, vpaCondition, type ContainerRecommendation, type Pod, type Vpa } from '@snug/core/api';
+import type { ContainerEstimate, VpaModel } from '@snug/core/estimation';
 import { amountsOf, DAY_MS, type Amounts } from '@snug/core/units';
 import { seasonedContainers } from './history-gap.ts';
 
@@ -9,9 +9,20 @@ const TELLING_HALF_LIVES = 3;
 // A crash loses the last minutes, so a history that was just long enough comes back a little short.
 const LEAST_CONFIDENCE = 0.5;
 
+/** By container. */
+export type Sizes = Map<string, Amounts>;
+
+interface Histories {
+  model: VpaModel;
+  nodeGroups?: { models: ReadonlyMap<string, VpaModel> };
+  lastSampleMs: number | undefined;
+}
+
 export interface Interruption {
-  /** By container, the targets from before. */
-  sizes: Map<string, Amounts>;
+  /** The targets from before. */
+  sizes: Sizes;
+  /** The same for each node group. */
+  groups: Map<string, Sizes>;
   sinceMs: number;
   untilMs: number;
 }
@@ -20,12 +31,8 @@ export interface Interruption {
 export function interruptionAtStart(model: VpaModel, nowMs: number): Interruption | undefined {
   const { vpa } = model;
   const noted = vpaCondition(vpa, 'LowConfidence');
-  if (noted?.reason === 'HistoryInterrupted') {
-    const names = vpa.status?.recommendation?.containerRecommendations?.map(
-      ({ containerName }) => containerName,
-    );
-    return holdOf(publishedSizes(vpa, names ?? []), parseTime(noted.lastTransitionTime) ?? nowMs, model);
-  }
+  if (noted?.reason === 'HistoryInterrupted')
+    return holdOf(publishedSizes(vpa), parseTime(noted.lastTransitionTime) ?? nowMs, model);
   const lost = seasonedContainers(vpa, nowMs).filter((name) => {
     const container = model.containers.get(name);
     if (!container?.hasEvidence) return true;
@@ -43,7 +50,7 @@ export function interruptionAtStart(model: VpaModel, nowMs: number): Interruptio
  * One that merely runs seldom does not count, or it would never shrink.
  */
 export function interruptionBefore(
-  { model, lastSampleMs = 0 }: { model: VpaModel; lastSampleMs: number | undefined },
+  { model, nodeGroups, lastSampleMs = 0 }: Histories,
   container: string,
   pod: Pod,
   nowMs: number,
@@ -56,23 +63,44 @@ export function interruptionBefore(
   const ranUnseen = nowMs - (parseTime(pod.status?.startTime) ?? nowMs) >= longMs;
   const isRestored = (parseTime(model.vpa.metadata.creationTimestamp) ?? 0) > lastMs;
   if (!ranUnseen && !isRestored) return undefined;
-  const sizes = model
-    .recommend(nowMs)
-    .map((each): [string, Amounts] => [
-      each.containerName,
-      { cpu: each.cpu?.target, memory: each.memory?.target },
-    ]);
-  return holdOf(new Map(sizes), nowMs, model);
+  const groups = new Map(
+    [...(nodeGroups?.models ?? [])].map(([value, group]) => [value, targetsOf(group.recommend(nowMs))]),
+  );
+  return holdOf({ sizes: targetsOf(model.recommend(nowMs)), groups }, nowMs, model);
+}
+
+export function targetsOf(estimates: readonly ContainerEstimate[]): Sizes {
+  return new Map(
+    estimates.map(({ containerName, cpu, memory }) => [
+      containerName,
+      { cpu: cpu?.target, memory: memory?.target },
+    ]),
+  );
 }
 
 export function lasting(interruption: Interruption | undefined, nowMs: number): Interruption | undefined {
   return interruption && nowMs < interruption.untilMs ? interruption : undefined;
 }
 
-function holdOf(sizes: Map<string, Amounts>, sinceMs: number, { settings }: VpaModel): Interruption {
-  return { sizes, sinceMs, untilMs: sinceMs + DAY_MS / settings.timeScale };
+export function holdOf(
+  held: Pick<Interruption, 'sizes' | 'groups'>,
+  sinceMs: number,
+  { settings }: VpaModel,
+): Interruption {
+  return { ...held, sinceMs, untilMs: sinceMs + DAY_MS / settings.timeScale };
 }
 
-function publishedSizes(vpa: Vpa, names: readonly string[]): Map<string, Amounts> {
-  return new Map(names.map((name) => [name, amountsOf(recommendationFor(vpa, name)?.target)]));
+function publishedSizes({ status }: Vpa, names?: readonly string[]): Pick<Interruption, 'sizes' | 'groups'> {
+  const sizesIn = (entries: ContainerRecommendation[] = []): Sizes =>
+    new Map(
+      entries
+        .filter(({ containerName }) => names?.includes(containerName) ?? true)
+        .map(({ containerName, target }) => [containerName, amountsOf(target)]),
+    );
+  return {
+    sizes: sizesIn(status?.recommendation?.containerRecommendations),
+    groups: new Map(
+      status?.nodeGroups?.groups?.map((group) => [group.value, sizesIn(group.containerRecommendations)]),
+    ),
+  };
 }

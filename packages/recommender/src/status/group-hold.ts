@@ -1,7 +1,8 @@
 import { lacksRoom, type Node, type NodeGroupRecommendations, type Pod } from '@snug/core/api';
 import type { ContainerEstimate, VpaModel } from '@snug/core/estimation';
 import { pinnedNodeName } from '@snug/core/fit';
-import { amountsOf, HOUR_MS, type Amounts } from '@snug/core/units';
+import { amountsOf, HOUR_MS } from '@snug/core/units';
+import { lasting, targetsOf, type Sizes } from '../history/interruption.ts';
 import type { Subject } from '../tracking/subject.ts';
 
 type Groups = NonNullable<NodeGroupRecommendations['groups']>;
@@ -9,27 +10,33 @@ type Groups = NonNullable<NodeGroupRecommendations['groups']>;
 // An hour, where confidence counts days. Groups that began with their workload trail it by a sample or two.
 const LEAST_LAG = 1 / 24;
 
-/**
- * The sizes below which a node group may not go while it has seen less than a day and less than its workload, as after
- * a start from Prometheus: its figures at the start, or else the overall ones.
- */
+/** The sizes below which a node group may not go. */
 export function groupHold(
   subject: Subject,
   value: string,
   overall: readonly ContainerEstimate[],
-): Map<string, Amounts> | undefined {
+  nowMs: number,
+): Sizes {
+  const held = lasting(subject.interruption, nowMs)?.groups.get(value) ?? [];
+  return new Map([...(holdWhileBehind(subject, value, overall) ?? []), ...held]);
+}
+
+/**
+ * For a group that has seen less than a day and less than its workload, as after a start from Prometheus: its figures
+ * at the start, or else the overall ones.
+ */
+function holdWhileBehind(
+  subject: Subject,
+  value: string,
+  overall: readonly ContainerEstimate[],
+): Sizes | undefined {
   const model = subject.nodeGroups?.models.get(value);
   const own = confidenceOf(model);
   const hasEnded = model && subject.nodeGroups?.unheld.has(model);
   const isBehind =
     subject.history === 'missing' || (!hasEnded && confidenceOf(subject.model) - own >= LEAST_LAG);
   if (own >= 1 || !isBehind) return undefined;
-  const sizes = new Map<string, Amounts>(
-    overall.map(({ containerName, cpu, memory }) => [
-      containerName,
-      { cpu: cpu?.target, memory: memory?.target },
-    ]),
-  );
+  const sizes = targetsOf(overall);
   const group = groupsAtStart(subject).find((each) => each.value === value);
   for (const { containerName, target, uncappedTarget = target } of group?.containerRecommendations ?? [])
     sizes.set(containerName, amountsOf(uncappedTarget));

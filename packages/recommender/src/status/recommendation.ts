@@ -54,7 +54,7 @@ export function recommend(subject: Subject, nowMs: number): Recommendation {
   shareResizeCost(subject);
   const sampled = [...(nodeGroups?.models ?? [])]
     .map(([value, model]) => {
-      const holdAt = groupHold(subject, value, estimates);
+      const holdAt = groupHold(subject, value, estimates, nowMs);
       const before = vpa.status?.nodeGroups?.groups.find((group) => group.value === value);
       return {
         value,
