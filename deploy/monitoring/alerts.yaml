@@ -74,7 +74,7 @@ spec:
             description: Run `snug doctor`.
         - alert: SnugUpdatesBlocked
           expr: >-
-            sum by (reason) (snug_updater_vpas{reason=~"PatchOverwritten|WebhookMissed|ReplacementUnchanged|ReplacementNotReady|RestartUndone|ReplacementWouldBeRefused|BudgetsOverlap|NoRoom|PendingAtTarget|OOMNotCured|ResizeInfeasible|ResizeRefused|ResizeUndone|SizeDenied|UpdateFailed|AdmissionUnavailable|InPlaceGateOff|NewPodFirstImpossible|QosClassWouldChange|ReplacementTooSmall|ResizeUnsupported|ResizeWouldBeLost|UpdateAnnotationInvalid"}) > 0
+            sum by (reason) (snug_updater_vpas{reason=~"PatchOverwritten|WebhookMissed|ReplacementUnchanged|ReplacementNotReady|RestartUndone|ReplacementWouldBeRefused|ReplacementWouldNotStart|BudgetsOverlap|NoRoom|PendingAtTarget|OOMNotCured|ResizeInfeasible|ResizeRefused|ResizeUndone|SizeDenied|UpdateFailed|AdmissionUnavailable|InPlaceGateOff|NewPodFirstImpossible|QosClassWouldChange|ReplacementTooSmall|ResizeUnsupported|ResizeWouldBeLost|UpdateAnnotationInvalid"}) > 0
           for: 1h
           labels: {severity: warning}
           annotations:

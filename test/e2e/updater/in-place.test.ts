@@ -298,6 +298,43 @@ describe('the updater, resizing in place', function () {
       assert.equal(await scene.replacements(), 0);
     },
 
+    async 'takes back a deferred restart when the other replica goes, and asks again when it is back'() {
+      await cluster.api.create(node('shared', pool('shared', '2')));
+      const resizePolicy = [{ resourceName: 'cpu', restartPolicy: 'RestartContainer' }];
+      const containers = [{ ...container('app', { cpu: '100m' }), resizePolicy }];
+      const objects = [
+        pod('neighbour', { requests: { cpu: '1700m' }, podSpec: on('shared') }),
+        deployment('web', { containers, podSpec: on('shared') }),
+      ];
+      const scene = await open('InPlace', { objects });
+      await scene.ns.readyPods('neighbour', 1);
+      await scene.recommend({ cpu: '500m' });
+      await scene.says('ResizeDeferred');
+      const pods = await scene.ns.pods('web');
+      const other = pods.find(({ spec }) => spec.containers[0].resources.requests.cpu === '100m');
+      await scene.ns.delete('Pod', other.metadata.name);
+      await eventually(async () => {
+        const messages = (await scene.ns.events('ResizedPod')).map(({ message }) => message);
+        assert.match(messages.join(), /cannot afford its restart/);
+      });
+      await scene.ns.delete('Pod', 'neighbour');
+      await runsAt(scene, ['500m', '500m']);
+    },
+
+    async 'grows the pod that serves while its only sibling is down'() {
+      const scene = await open('InPlace');
+      const [{ metadata }] = await scene.ns.pods('web');
+      await scene.ns.patch('Pod', metadata.name, {
+        metadata: { annotations: { 'snug.vpa/skip-updates': 'true' } },
+      });
+      const unready = { status: { conditions: [{ type: 'Ready', status: 'False' }] } };
+      await scene.ns.patch('Pod', `${metadata.name}/status`, unready, 'strategic-merge');
+      await scene.recommend({ cpu: '50m' });
+      await scene.says('ToleranceReached');
+      await scene.recommend();
+      await runsAt(scene, ['100m', '300m']);
+    },
+
     async 'evicts where the node cannot resize, and says so where it may not'() {
       await cluster.api.create(node('old', { ...pool('old', '4'), real: true }));
       const scene = await Scene.open(cluster, { workload: { podSpec: on('old') }, vpa: { mode: 'InPlace' } });

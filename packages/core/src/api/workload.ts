@@ -12,6 +12,8 @@ export interface Workload extends KubeObject {
   template?: PodTemplate;
   /** Its controller is still moving pods to a new template. */
   rollingOut?: boolean;
+  /** A Deployment's rollouts are on hold. */
+  isPaused?: boolean;
   /** Why its controller cannot create a pod, for the kinds that say. */
   creationFailure?: string;
   /** How long a new pod must stay Ready to count as available. */

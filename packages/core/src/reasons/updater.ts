@@ -41,7 +41,10 @@ export const DUE_REASONS = {
   AboveUpperBound: { meaning: "A request is above the recommendation's upper bound." },
   Drifted: { meaning: 'A long-lived pod is further from the target than `--pod-update-threshold`.' },
   BoostEnded: { meaning: "The pod's startup boost has run its time." },
-  ResizeWithdrawn: { meaning: 'A resize that the node could not carry out is no longer wanted.' },
+  ResizeWithdrawn: {
+    meaning:
+      'A resize that the node could not carry out is no longer wanted, or would restart a pod that the workload cannot spare.',
+  },
 } satisfies ReasonTable;
 
 /** Something is due, and is under way or held back. */
@@ -90,7 +93,10 @@ const WAIT_REASONS = {
       'The workload updates `OnDelete`, and the pod is of an older template, which an eviction would replace too.',
     cure: 'Delete the pod when it may move to the new template, or use InPlaceOrRecreate.',
   },
-  NodeDraining: { meaning: "A node that runs one of the workload's pods is being drained." },
+  NodeDraining: {
+    meaning:
+      "A node that runs one of the workload's pods is being drained, or was cordoned in the last ten minutes.",
+  },
   NodeUnreachable: {
     meaning: "The pod's node has stopped reporting or is gone, so it could neither resize nor end the pod.",
   },
@@ -121,6 +127,11 @@ const WAIT_REASONS = {
     meaning:
       'A ResourceQuota or a LimitRange would refuse the pod at its new size, or its controller is failing to create pods already.',
     cure: 'Loosen the rule that the message names, or lower `maxAllowed`. A controller reports only its first failure, and its events have the latest.',
+  },
+  ReplacementWouldNotStart: {
+    meaning:
+      'A container of the workload waits for its image or its configuration, and no pod made since is Ready.',
+    cure: "Read that pod's events, and mend the image, the pull secret, the Secret or the ConfigMap. If only its node is at fault, delete the pod.",
   },
   ReplacementTooSmall: {
     meaning:

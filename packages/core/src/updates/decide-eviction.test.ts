@@ -263,7 +263,9 @@ describe('evicting', () => {
         const up = all.filter(
           (each) => isReady(each) && !inFlight.some(({ podUid }) => podUid === each.metadata.uid),
         );
-        if (isReady(action.pod))
+        // Growth in place may go past it, one Ready pod at a time.
+        const isLoneResize = action.kind === 'resize' && all.filter(isReady).length - up.length === 1;
+        if (isReady(action.pod) && !isLoneResize)
           assert.ok(replicas - up.length <= Math.max(1, Math.floor(replicas * evictionTolerance)));
       }
     };

@@ -7,10 +7,11 @@ import { budgetObstacle, holdsGrant } from './budgets.ts';
 import { describeChanges, lowersRequest, raisesRequest, startingChangesOf } from './changes.ts';
 import { isShortOfQuota, whyNotCreated } from './creation-failure.ts';
 import { openResizeObstacle } from './decide-resize.ts';
+import { drainOf } from './drain.ts';
 import { keptBoostObstacle } from './kept-boost.ts';
 import { isCure, needOf, type Due } from './need.ts';
 import { placedReplacement } from './placed-replacement.ts';
-import { runsToCompletion, uidOf } from './pod-state.ts';
+import { createdMs, runsToCompletion, uidOf } from './pod-state.ts';
 import { replacementObstacle } from './replacement-checks.ts';
 import type { ReplicaGroup } from './replica-group.ts';
 import type { Situation, UpdateSnapshot } from './snapshot.ts';
@@ -39,7 +40,9 @@ export function decideEviction(candidate: Candidate, situation: Situation): Deci
   const obstacle =
     openResizeObstacle(pod, candidate.sizing, need, situation) ??
     keptBoostObstacle(pod, candidate.sizing, situation) ??
+    (isCure(pod, need) ? undefined : group.blockedStart) ??
     missingPodObstacle(candidate, situation) ??
+    unstartedPodObstacle(candidate, situation) ??
     backOffObstacle(candidate, situation) ??
     replacementObstacle(kind, candidate, snapshot) ??
     (kind === 'surge' ? surgeObstacle(pod, situation) : disruptionObstacle(candidate, isAlone, situation));
@@ -57,6 +60,16 @@ function missingPodObstacle(candidate: Candidate, { backOff, snapshot }: Situati
   if (live >= wanted || freesQuota(candidate, snapshot)) return undefined;
   const untilMs = forgottenAtMs(backOff);
   const message = `${backOff.message} ${group.name} has ${live} of ${wanted} pods, so no other goes before ${formatTime(untilMs)}.${whyNotCreated(snapshot.target)}`;
+  return { reason: backOff.reason, message, untilMs };
+}
+
+/** The same goes for whatever keeps the last replacement from getting Ready. */
+function unstartedPodObstacle({ pod, group }: Candidate, { backOff }: Situation): Obstacle | undefined {
+  if (backOff?.reason !== 'ReplacementNotReady' || !isReady(pod)) return undefined;
+  const stuck = group.unstarted.find((each) => createdMs(each) <= backOff.sinceMs);
+  if (!stuck) return undefined;
+  const untilMs = forgottenAtMs(backOff);
+  const message = `${backOff.message} While pod ${stuck.metadata.name} is not Ready, no pod that is goes before ${formatTime(untilMs)}.`;
   return { reason: backOff.reason, message, untilMs };
 }
 
@@ -97,12 +110,11 @@ function disruptionObstacle(
   situation: Situation,
 ): Obstacle | undefined {
   const { pod, group } = candidate;
-  const { snapshot, nowMs } = situation;
+  const { nowMs } = situation;
   if (!pod.spec.nodeName) return group.orderObstacle(pod);
   // A daemon pod waits only for its own node, where it would not be made again.
-  const drainingNode = snapshot.isDraining?.(pod.spec.nodeName) ? pod.spec.nodeName : group.drainingNode;
-  if (drainingNode && !isCure(pod, candidate.need))
-    return { reason: 'NodeDraining', message: `Node ${drainingNode} is being drained.` };
+  const drain = drainOf(pod.spec.nodeName, situation) ?? group.drain;
+  if (drain && !isCure(pod, candidate.need)) return drain;
   return (
     (isAlone ? undefined : group.minReplicasObstacle(pod)) ??
     (isCure(pod, candidate.need) && group.isAwaitedInOrder(pod) ? undefined : group.toleranceObstacle(pod)) ??

@@ -673,9 +673,9 @@ describe('the tolerance for a resize', () => {
     ['failed', 'failed'],
     ['failed', 'deferred'],
   ]) {
-    it(`lets one of two resizes that would restart become an eviction: ${states.join(' and ')}`, () => {
+    it(`lets one of two resizes that would restart become an eviction, and takes back the other: ${states.join(' and ')}`, () => {
       const all = [stuck(states[0], 'cpu', 'a'), stuck(states[1], 'cpu', 'b'), done];
-      assert.deepEqual(outcomes({ vpa: vpa({ mode }), pods: all }), [EVICT, WAIT, FINE]);
+      assert.deepEqual(outcomes({ vpa: vpa({ mode }), pods: all }), [EVICT, 'resize ResizeWithdrawn', FINE]);
     });
   }
 

@@ -14,6 +14,7 @@ import { isShortOfQuota } from './creation-failure.ts';
 import { isDueOnlyAfterBoost } from './kept-boost.ts';
 import { lostResizeOf } from './lost-resize.ts';
 import { isCure, type Due } from './need.ts';
+import { isPlainGrowth } from './plain-growth.ts';
 import { hasWorkToLose, uidOf } from './pod-state.ts';
 import type { ReplicaGroup } from './replica-group.ts';
 import { resizedAtMs, resizeStateOf, restartsOnResize, supportsResize } from './resize-state.ts';
@@ -93,8 +94,8 @@ export function decideResize(
   return { kind: 'resize', reason: need.reason, message: describeChanges(changes), resizes };
 }
 
-/** Takes back our resize that the node has not granted, once the pod is fine as it is. */
-export function withdrawResize(pod: Pod, sizing: PodSizing, nowMs: number): Decision | undefined {
+/** Takes back our resize that the node has not granted. */
+export function withdrawResize(pod: Pod, sizing: PodSizing, nowMs: number, why = ''): Decision | undefined {
   const state = resizeStateOf(pod, nowMs);
   if (!state || state.reason === 'ResizeInProgress' || resizedAtMs(pod) === undefined) return undefined;
   const resizes = sizing.containers.flatMap(({ name, list, index, current }) => {
@@ -106,7 +107,12 @@ export function withdrawResize(pod: Pod, sizing: PodSizing, nowMs: number): Deci
     return resources && differs ? [{ name, list, resources }] : [];
   });
   if (resizes.length === 0) return undefined;
-  return { kind: 'resize', reason: 'ResizeWithdrawn', message: 'back to the size that it runs at', resizes };
+  return {
+    kind: 'resize',
+    reason: 'ResizeWithdrawn',
+    message: `back to the size that it runs at${why}`,
+    resizes,
+  };
 }
 
 /** Holds back an eviction for what our own open resize is about to mend, or for what a replacement could not mend either. */
@@ -155,10 +161,12 @@ function disruptionObstacle(
   const endsBoost = need.reason === 'BoostEnded';
   if (!restarts) {
     const isExempt = settings.inPlaceSkipsTolerance || endsBoost || makesRoomForSibling(need, group);
-    return isExempt ? undefined : group.toleranceObstacle(pod);
+    const turn = isExempt ? undefined : group.toleranceObstacle(pod);
+    return turn && isPlainGrowth(pod, need.changes) && group.mayGrowPastTolerance ? undefined : turn;
   }
+  if (group.blockedStart) return group.blockedStart;
   const tooFew = endsBoost ? undefined : group.minReplicasObstacle(pod);
-  if (tooFew?.reason !== 'BelowMinReplicas') return tooFew ?? group.toleranceObstacle(pod);
+  if (tooFew?.reason !== 'BelowMinReplicas') return tooFew ?? group.toleranceObstacle(pod) ?? group.drain;
   return {
     ...tooFew,
     message: `The resize would restart a container, by its resizePolicy. ${tooFew.message}`,

@@ -1,5 +1,6 @@
-import { modeOf, type Pod } from '../api/index.ts';
+import { isReady, modeOf, type Pod } from '../api/index.ts';
 import type { UserHold } from '../holds/index.ts';
+import type { PodSizing } from '../sizing/index.ts';
 import { resizesInPlace, sizeFor, skipsResize, type Assessment } from './assess.ts';
 import { describeChanges } from './changes.ts';
 import { decideEviction } from './decide-eviction.ts';
@@ -7,6 +8,7 @@ import { decideResize, withdrawResize } from './decide-resize.ts';
 import { isCure, needOf, type Due } from './need.ts';
 import { isSurplus } from './ordinals.ts';
 import { holdsUpOwnRestartAtMs } from './own-restart.ts';
+import { isPlainGrowth } from './plain-growth.ts';
 import { uidOf } from './pod-state.ts';
 import type { ReplicaGroup } from './replica-group.ts';
 import type { Situation } from './snapshot.ts';
@@ -49,12 +51,20 @@ export function decide(
     return { kind: 'keep', reason: need.reason, message: need.message, untilMs: retryMs ?? need.untilMs };
   }
   const obstacle =
-    holdObstacle(hold, need) ??
-    targetObstacle(need, situation) ??
-    nodeObstacle(pod, situation) ??
-    rolloutObstacle(pod, need, group, situation);
+    holdObstacle(hold, need) ?? targetObstacle(need, situation) ?? nodeObstacle(pod, situation);
   if (obstacle) return { kind: 'wait', ...obstacle };
   if (!sizing) throw new Error(`Pod ${pod.metadata.name} is due without having been sized`);
+  // A container that is being OOM-killed restarts anyway.
+  if (inPlace && need.reason !== 'OutOfMemory' && group.cannotAffordResizeOf(pod)) {
+    const withdrawal = withdrawResize(pod, sizing, nowMs, ', as the workload cannot afford its restart now');
+    if (withdrawal) return withdrawal;
+  }
+  const rollout = rolloutObstacle(pod, need, group, situation);
+  if (rollout) {
+    const mayResize = inPlace && !lesserResize;
+    const growth = mayResize ? growthInStuckRollout(pod, sizing, need, group, situation) : undefined;
+    return growth ?? { kind: 'wait', ...rollout };
+  }
   if (!inPlace && need.reason !== 'BoostEnded')
     return decideEviction({ pod, sizing, need, group, isProven }, situation);
 
@@ -149,12 +159,31 @@ function rolloutObstacle(
       reason: 'RolloutInProgress',
       message: `${group.name} is scaling down, and will remove pod ${pod.metadata.name}.`,
     };
-  if (!group.isRollingOut) return undefined;
+  if (!group.rollout) return undefined;
   const untilMs = holdsUpOwnRestartAtMs(pod, situation);
   if (situation.nowMs >= (untilMs ?? Infinity)) return undefined;
+  const { stuckAtMs } = group.rollout;
+  const isStuck = situation.nowMs >= stuckAtMs;
   return {
     reason: 'RolloutInProgress',
-    message: 'Waiting for the rollout to end. Its new pods are sized as they start.',
-    untilMs,
+    message: isStuck
+      ? 'The rollout is paused, or its new pods do not get Ready. Until it ends, pods only grow, and only in place.'
+      : 'Waiting for the rollout to end. Its new pods are sized as they start.',
+    untilMs: untilMs ?? (isStuck || stuckAtMs === Infinity ? undefined : stuckAtMs),
   };
+}
+
+/** Its old pods may serve for days. */
+function growthInStuckRollout(
+  pod: Pod,
+  sizing: PodSizing,
+  need: Due,
+  group: ReplicaGroup,
+  situation: Situation,
+): Decision | undefined {
+  const isStuck = situation.nowMs >= (group.rollout?.stuckAtMs ?? Infinity);
+  const stays = group.replicas > 0 && !isSurplus(pod, group.owner) && isReady(pod);
+  if (!isStuck || !stays || !isPlainGrowth(pod, need.changes)) return undefined;
+  const resize = decideResize(pod, sizing, need, group, situation);
+  return resize.kind === 'resize' ? resize : undefined;
 }

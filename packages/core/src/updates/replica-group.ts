@@ -11,12 +11,17 @@ import {
   type PodDisruptionBudget,
   type Workload,
 } from '../api/index.ts';
-import { belongsToNode, ROLLOUT_POD_LABEL } from '../fit/index.ts';
+import { belongsToNode } from '../fit/index.ts';
 import { SECOND_MS } from '../units/index.ts';
+import { isShortOfQuota } from './creation-failure.ts';
+import { drainOf } from './drain.ts';
 import { firstGap, isSurplus, ordinalObstacle, ordinalOf } from './ordinals.ts';
+import { mayBeDownFromResize } from './plain-growth.ts';
 import { createdMs, runsToCompletion, uidOf } from './pod-state.ts';
 import { awaitsRestart, resizeStateOf, type ResizeState } from './resize-state.ts';
+import { rolloutOf, type Rollout } from './rollout.ts';
 import type { Situation } from './snapshot.ts';
+import { blockedStartIn, unstartedPods } from './start-failure.ts';
 import { survivorsObstacle } from './survivors.ts';
 import type { Obstacle } from './verdict.ts';
 
@@ -36,10 +41,12 @@ export class ReplicaGroup {
   readonly owner: Workload | undefined;
   readonly replicas: number;
   readonly live: readonly Pod[];
-  readonly isRollingOut: boolean;
+  readonly rollout: Rollout | undefined;
   readonly hasUnschedulablePod: boolean;
-  /** A node of one of its pods that a node autoscaler is draining. */
-  readonly drainingNode: string | undefined;
+  /** The drain of a node that runs one of its pods. */
+  readonly drain: Obstacle | undefined;
+  readonly blockedStart: Obstacle | undefined;
+  readonly unstarted: readonly Pod[];
   private readonly situation: Situation;
   /** Live, and neither being updated nor the awaited result of an update. */
   private readonly undisturbed: Set<Pod>;
@@ -74,15 +81,14 @@ export class ReplicaGroup {
     this.name = controller ? `${controller.kind} ${controller.name}` : 'The workload';
     this.owner = owners[0];
     this.live = pods.filter((pod) => isLive(pod) && !evicted.has(uidOf(pod)) && !isSurplus(pod, this.owner));
-    this.isRollingOut =
-      owners.some((owner) => owner.rollingOut) ||
-      snapshot.target?.rollingOut === true ||
-      hasOtherArgoRevision(first, snapshot.pods);
+    this.rollout = rolloutOf(first, situation);
     this.hasUnschedulablePod = this.live.some(isUnschedulable);
-    this.drainingNode = this.live
+    this.drain = this.live
       .filter((pod) => !belongsToNode(pod))
-      .map(({ spec }) => spec.nodeName)
-      .find((name) => name && snapshot.isDraining?.(name));
+      .map(({ spec }) => drainOf(spec.nodeName, situation))
+      .find(Boolean);
+    this.blockedStart = blockedStartIn(this.live);
+    this.unstarted = unstartedPods(this.live);
     // A controller that states no replica count is taken to want back every pod that is leaving.
     const unreplaced = evictions.filter(({ replacementUid }) => !replacementUid).length;
     const seen =
@@ -126,6 +132,22 @@ export class ReplicaGroup {
     );
   }
 
+  /** Every replica has a node, none that is Ready is being updated, and none seems to be down from a resize. */
+  get mayGrowPastTolerance(): boolean {
+    const isNoHindrance = (pod: Pod): boolean =>
+      isReady(pod) ? this.undisturbed.has(pod) : !mayBeDownFromResize(pod, this.situation);
+    return (
+      this.live.length >= this.replicas &&
+      !isShortOfQuota(this.owner) &&
+      this.live.every((pod) => pod.spec.nodeName && isNoHindrance(pod))
+    );
+  }
+
+  /** Its deferred or failed resize may restart a container at any moment, and its siblings can no longer cover for that. */
+  cannotAffordResizeOf(pod: Pod): boolean {
+    return this.stalled.has(pod) && this.toleranceObstacle(pod) !== undefined;
+  }
+
   private get gap(): number | undefined {
     if (!this.owner?.ordinals?.isOrdered) return undefined;
     return (this.ordinalGap ??= firstGap(this.owner, this.steady));
@@ -145,9 +167,7 @@ export class ReplicaGroup {
     const own = snapshot.vpa.spec.updatePolicy?.minReplicas ?? 0;
     const least = own > 0 ? own : settings.minReplicas;
     // In a rollout the new ReplicaSet is small, and its failing pod still needs its cure.
-    const replicas = this.isRollingOut
-      ? Math.max(this.replicas, snapshot.target?.replicas ?? 0)
-      : this.replicas;
+    const replicas = this.rollout ? Math.max(this.replicas, snapshot.target?.replicas ?? 0) : this.replicas;
     if (replicas < least) {
       const cure =
         replicas === 1 && snapshot.target?.kind === 'Deployment'
@@ -227,13 +247,6 @@ function withoutSuccessor(leaving: readonly Pod[], live: readonly Pod[]): number
   if (leaving.length === 0) return 0;
   const latestMs = Math.max(...leaving.map(deletedMs));
   return leaving.length - live.filter((pod) => createdMs(pod) >= latestMs).length;
-}
-
-/** Of a custom kind, only the scale is read. An Argo Rollout shows its rollout by its pods. */
-function hasOtherArgoRevision(pod: Pod, all: readonly Pod[]): boolean {
-  const revisionOf = ({ metadata }: Pod): string | undefined => metadata.labels?.[ROLLOUT_POD_LABEL];
-  const own = revisionOf(pod);
-  return own !== undefined && all.some((other) => isLive(other) && (revisionOf(other) ?? own) !== own);
 }
 
 /** A resize that only waits disturbs nothing, unless it may restart a container at any moment. */

@@ -25,6 +25,7 @@ export interface UpdateSnapshot {
   /** Where a replacement would run, once the pod of the same name has gone. */
   place?: (replacement: Pod) => Fit;
   isDraining?: (nodeName: string) => boolean;
+  cordonedAtMs?: (nodeName: string) => number | undefined;
   isNodeGone?: (nodeName: string) => boolean;
   isNodeUnreachable?: (nodeName: string) => boolean;
   losesResizes?: (nodeName: string) => boolean;

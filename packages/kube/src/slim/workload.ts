@@ -51,6 +51,7 @@ export function slimWorkload({ apiVersion, kind }: ApiResource, raw: RawWorkload
   };
   if (typeof spec.minReadySeconds === 'number') workload.minReadySeconds = spec.minReadySeconds;
   if (apiVersion !== 'apps/v1') return workload;
+  if (spec.paused) workload.isPaused = true;
   const failure = status.conditions?.find((each) => each.reason === 'FailedCreate' && each.status === 'True');
   if (failure?.message) workload.creationFailure = failure.message.slice(0, LONGEST_FAILURE);
   if (kind === 'StatefulSet')

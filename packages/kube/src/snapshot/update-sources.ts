@@ -1,4 +1,4 @@
-import { isKwokNode, keyOf, namespaceOf } from '@snug/core/api';
+import { isKwokNode, keyOf, namespaceOf, parseTime } from '@snug/core/api';
 import type { FeatureGates, Node, Pod, PodDisruptionBudget, Vpa } from '@snug/core/api';
 import { findPlaceAfterEviction, Misfits } from '@snug/core/fit';
 import { hasTaint, REMOVAL_TAINT } from '@snug/core/node-groups';
@@ -65,6 +65,7 @@ export class UpdateSources {
       budgets: this.budgetsIn(namespaceOf(vpa)),
       place: (replacement) => findPlaceAfterEviction(fit.snapshot, replacement, misfits),
       isDraining: (nodeName) => isNode(nodeName, (node) => DRAIN_TAINTS.some((key) => hasTaint(node, key))),
+      cordonedAtMs: (nodeName) => cordonedAtMs(fit.nodes.get(nodeName)),
       isNodeGone: (nodeName) => fit.nodes.isReadable && !fit.nodes.get(nodeName),
       isNodeUnreachable: (nodeName) => isNode(nodeName, isUnreachable),
       losesResizes: (nodeName) => isNode(nodeName, losesResizes),
@@ -72,6 +73,13 @@ export class UpdateSources {
       isSimulated: ({ spec: { nodeName } }) => !nodeName || isNode(nodeName, isKwokNode),
     };
   }
+}
+
+function cordonedAtMs(node: Node | undefined): number | undefined {
+  if (!node?.spec?.unschedulable) return undefined;
+  return parseTime(
+    node.spec.taints?.find(({ key }) => key === 'node.kubernetes.io/unschedulable')?.timeAdded,
+  );
 }
 
 function isUnreachable({ status }: Node): boolean {

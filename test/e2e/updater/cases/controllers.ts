@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { formatTime } from '@snug/core/api';
 import { node, workload, type TestCluster } from '../../../support/index.ts';
 import { Scene } from '../scene.ts';
 
@@ -41,6 +42,25 @@ export const controllerCases = (cluster: TestCluster) => ({
     await scene.says('AwaitingLowerOrdinal', /until pod web-0 is Ready/);
     assert.equal(await scene.replacements(), 0);
     await scene.ns.delete('Pod', 'web-0');
+    await scene.settlesAt('300m', 4);
+  },
+
+  async 'evicts no pod while a sibling cannot restart for want of its Secret'() {
+    const scene = await Scene.open(cluster, { workload: { replicas: 4 } });
+    const [{ metadata, status }] = await scene.ns.pods('web');
+    const blocked = {
+      ...status.containerStatuses[0],
+      ready: false,
+      state: { waiting: { reason: 'CreateContainerConfigError' } },
+      lastState: { terminated: { exitCode: 1, finishedAt: formatTime(Date.now() + 1000) } },
+    };
+    await scene.ns.patch('Pod', `${metadata.name}/status`, {
+      status: { conditions: [{ type: 'Ready', status: 'False' }], containerStatuses: [blocked] },
+    });
+    await scene.recommend();
+    await scene.says('ReplacementWouldNotStart', /CreateContainerConfigError/);
+    assert.equal(await scene.replacements(), 0);
+    await scene.ns.delete('Pod', metadata.name);
     await scene.settlesAt('300m', 4);
   },
 

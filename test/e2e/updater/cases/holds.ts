@@ -50,6 +50,20 @@ export const holdCases = (cluster: TestCluster) => ({
     await scene.settlesAt('300m');
   },
 
+  async 'and for one that is paused midway'() {
+    const strategy = { rollingUpdate: { maxSurge: 0, maxUnavailable: 2 } };
+    const scene = await Scene.open(cluster, { workload: { replicas: 4, spec: { strategy } } });
+    const change = (spec: object) => scene.ns.patch('Deployment', 'web', { spec });
+    await change({ template: { spec: { schedulingGates: [{ name: 'example.com/hold' }] } } });
+    await eventually(async () => (await scene.replacements()) === 2);
+    await change({ paused: true });
+    await scene.recommend();
+    await scene.says('RolloutInProgress', /paused/);
+    assert.deepEqual(await scene.disruption(), { replacements: 2, leastReady: 2 });
+    await change({ paused: false, template: { spec: { schedulingGates: null } } });
+    await scene.settlesAt('300m', 4);
+  },
+
   async "starts a lone replica's successor first, by opt-in"() {
     const scene = await Scene.open(cluster, {
       workload: { replicas: 1 },

@@ -109,6 +109,17 @@ export const roomCases = (cluster: TestCluster) => ({
     await scene.settlesAt('300m');
   },
 
+  async 'nor just after one was cordoned'() {
+    await cluster.api.create(node('cordoned', pool('cordoned', '4')));
+    const scene = await Scene.open(cluster, { workload: { podSpec: on('cordoned') } });
+    await cluster.api.patch('Node', 'cordoned', { spec: { unschedulable: true } });
+    await scene.recommend();
+    await scene.says('NodeDraining', /Node cordoned has been cordoned/);
+    assert.equal(await scene.replacements(), 0);
+    await cluster.api.patch('Node', 'cordoned', { spec: { unschedulable: false } });
+    await scene.settlesAt('300m');
+  },
+
   async 'loses no pod to a quota on limits'() {
     const web = deployment('web', { requests: { cpu: '100m', memory: '64Mi' }, limits: { memory: '1Gi' } });
     const scene = await Scene.open(cluster, { objects: [quota({ 'limits.memory': '4Gi' }), web] });

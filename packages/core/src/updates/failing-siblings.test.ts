@@ -1,0 +1,156 @@
+import assert from 'node:assert/strict';
+import { formatBackOff } from '../holds/index.ts';
+import {
+  ago,
+  NOW,
+  outcomes,
+  pendingPod,
+  pod,
+  pods,
+  vpa,
+} from '../../../../test/fixtures/updates-examples.ts';
+
+const [EVICT, RESIZE] = ['evict BelowLowerBound', 'resize BelowLowerBound'];
+const [TURN, ROLLOUT] = ['wait ToleranceReached', 'wait RolloutInProgress'];
+const NO_START = 'wait ReplacementWouldNotStart';
+const inPlace = (options) => vpa({ mode: 'InPlaceOrRecreate', ...options });
+const RESTARTS = {
+  container: { resizePolicy: [{ resourceName: 'cpu', restartPolicy: 'RestartContainer' }] },
+};
+const sized = (name, options) => pod(name, { requests: { cpu: '300m' }, ...options });
+const down = (options) => sized('down', { ready: false, ageSeconds: 30, ...options });
+const waiting = (reason, status) => ({ containerStatus: { state: { waiting: { reason } }, ...status } });
+
+function table(rows) {
+  for (const [name, given, expected] of rows)
+    it(name, () => assert.deepEqual(outcomes(given).slice(0, expected.length), expected));
+}
+
+describe('growth beside a pod that is down', () => {
+  const beside = (sibling, options?) => ({ vpa: inPlace(), pods: [pod('a', options), sibling] });
+  const resizedAgo = (seconds) => ({ 'snug.vpa/resized-at': ago(seconds) });
+  const roomy = { requests: { cpu: '100m', memory: '2Gi' }, limits: { memory: '2Gi' } };
+  table([
+    ['goes past the tolerance', beside(down()), [RESIZE]],
+    [
+      'one pod at a time',
+      { vpa: inPlace(), pods: [...pods(2), down()], settings: { evictionTolerance: 0 } },
+      [RESIZE, TURN],
+    ],
+    ['but not by a restart', beside(down(), RESTARTS), [TURN]],
+    ['nor as a shrink', beside(down(), { requests: { cpu: '4' } }), [TURN]],
+    [
+      'nor with a lower limit on memory',
+      {
+        vpa: inPlace({ target: { cpu: '300m', memory: '1Gi' } }),
+        pods: [pod('a', roomy), down({ requests: { cpu: '300m', memory: '1Gi' } })],
+      },
+      [TURN],
+    ],
+    ['nor while a pod lacks a node', beside(pendingPod('p', { cpu: '300m' })), [TURN]],
+    ['nor while one is missing', { vpa: inPlace(), pods: pods(1), replicas: 2 }, [TURN]],
+    ['nor if that pod went down after its resize', beside(down({ annotations: resizedAgo(35) })), [TURN]],
+    ['unless that is long ago', beside(down({ ageSeconds: 900, annotations: resizedAgo(905) })), [RESIZE]],
+    ['or it was down before', beside(down({ annotations: resizedAgo(5) })), [RESIZE]],
+  ]);
+});
+
+describe('a deferred resize that would restart its pod', () => {
+  const deferred = (options) =>
+    sized('a', {
+      annotations: { 'snug.vpa/resized-at': ago(10) },
+      containerStatus: { resources: { requests: { cpu: '100m' } } },
+      conditions: [
+        { type: 'PodResizePending', status: 'True', reason: 'Deferred', lastTransitionTime: ago(10) },
+      ],
+      ...options,
+    });
+  const beside = (...others) => ({ vpa: inPlace(), replicas: 2, pods: [deferred(RESTARTS), ...others] });
+  table([
+    ['stays while its sibling serves', beside(sized('b')), ['wait ResizeDeferred']],
+    ['is taken back when that goes', beside(), ['resize ResizeWithdrawn']],
+    ['or is unready', beside(down()), ['resize ResizeWithdrawn']],
+    ['and is not asked for again meanwhile', { ...beside(), pods: [pod('a', RESTARTS), down()] }, [TURN]],
+    [
+      'unlike one that restarts nothing',
+      { ...beside(), pods: [deferred(), down()] },
+      ['wait ResizeDeferred'],
+    ],
+  ]);
+});
+
+describe('a container that cannot start', () => {
+  const beside = (...others) => ({ pods: [...pods(4), ...others] });
+  const blocked = down(waiting('CreateContainerConfigError'));
+  const restarted = { lastState: { terminated: { finishedAt: ago(5) } } };
+  table([
+    ['keeps its siblings from being evicted', beside(blocked), Array(4).fill(NO_START)],
+    ['and itself', { pods: pods(2, { ready: false, ...waiting('ErrImagePull') }) }, [NO_START, NO_START]],
+    ['and from a restart', { vpa: inPlace(), pods: [...pods(4, RESTARTS), blocked] }, [NO_START]],
+    ['but not from another resize', { ...beside(blocked), vpa: inPlace() }, [RESIZE]],
+    ['until a newer pod is Ready', beside(blocked, sized('new', { ageSeconds: 10 })), [EVICT]],
+    [
+      'which goes by its last run',
+      beside(down({ ageSeconds: 900, ...waiting('ImagePullBackOff', restarted) })),
+      [NO_START],
+    ],
+    ['unlike one that is only starting', beside(down(waiting('ContainerCreating'))), [EVICT]],
+  ]);
+});
+
+describe('a replacement that has not got Ready by the end of its back-off', () => {
+  const backOff = { reason: 'ReplacementNotReady', message: 'No.', failures: 1 };
+  const note = formatBackOff({ ...backOff, sinceMs: NOW - 20_000, untilMs: NOW - 1 });
+  const beside = (...others) => ({
+    vpa: vpa({ annotations: { 'snug.vpa/back-off': note } }),
+    pods: [...pods(5), ...others],
+  });
+  table([
+    ['costs no Ready pod', beside(down()), Array(5).fill('wait ReplacementNotReady')],
+    ['until a newer one is Ready', beside(down(), sized('new', { ageSeconds: 10 })), [EVICT]],
+    ['unlike an old pod that is down', beside(down({ ageSeconds: 900 })), [EVICT]],
+  ]);
+});
+
+describe('a rollout that is', () => {
+  const paused = (ofOld) => ({
+    ownersOf: () => [
+      { kind: 'ReplicaSet', replicas: ofOld },
+      { kind: 'Deployment', replicas: 4, isPaused: true },
+    ],
+    pods: pods(ofOld),
+  });
+  const withNewPod = (ageSeconds, options?) => ({
+    owner: { rollingOut: true, replicas: 2 },
+    vpa: inPlace(),
+    pods: [...pods(2, { ageSeconds: 9000, ...options }), down({ ageSeconds, owner: 'web-2' })],
+  });
+  table([
+    ['paused midway lets no pod be evicted', paused(2), [ROLLOUT, ROLLOUT]],
+    ['paused before it began holds nothing back', paused(4), [EVICT]],
+    ['paused lets pods grow in place', { ...paused(2), vpa: inPlace() }, [RESIZE, ROLLOUT]],
+    ['stuck does so too', withNewPod(900), [RESIZE, ROLLOUT]],
+    ['stuck lets none shrink', withNewPod(900, { requests: { cpu: '4' } }), [ROLLOUT]],
+    ['stuck lets none restart', withNewPod(900, RESTARTS), [ROLLOUT]],
+    [
+      'stuck evicts none that cannot be resized',
+      withNewPod(900, { spec: { os: { name: 'windows' }, nodeName: 'n' } }),
+      [ROLLOUT],
+    ],
+    ['under way lets none grow', withNewPod(30), [ROLLOUT]],
+  ]);
+});
+
+describe('a cordoned node', () => {
+  const cordoned = (seconds) => ({ cordonedAtMs: () => NOW - seconds * 1000 });
+  table([
+    ['counts as being drained', cordoned(599), ['wait NodeDraining']],
+    ['for ten minutes', cordoned(600), [EVICT]],
+    [
+      'also for a restart',
+      { ...cordoned(1), vpa: inPlace(), pods: pods(2, RESTARTS) },
+      ['wait NodeDraining'],
+    ],
+    ['but for no other resize', { ...cordoned(1), vpa: inPlace() }, [RESIZE]],
+  ]);
+});

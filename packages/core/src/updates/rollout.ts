@@ -1,0 +1,38 @@
+import { isLive, type Pod } from '../api/index.ts';
+import { ROLLOUT_POD_LABEL } from '../fit/index.ts';
+import { createdMs } from './pod-state.ts';
+import type { Situation, UpdateSnapshot } from './snapshot.ts';
+import { unstartedPods } from './start-failure.ts';
+
+export interface Rollout {
+  /** From when it counts as stuck: at once if it is paused, or else once a new pod has had its time. */
+  stuckAtMs: number;
+}
+
+/** The rollout that the pod's controller takes part in. */
+export function rolloutOf(pod: Pod, { snapshot, settings }: Situation): Rollout | undefined {
+  if (isPausedMidway(pod, snapshot)) return { stuckAtMs: 0 };
+  const isRollingOut =
+    snapshot.ownersOf?.(pod).some((owner) => owner.rollingOut) ||
+    snapshot.target?.rollingOut ||
+    hasOtherArgoRevision(pod, snapshot.pods);
+  if (!isRollingOut) return undefined;
+  const oldestMs = unstartedPods(snapshot.pods.filter(isLive)).reduce(
+    (earliestMs, each) => Math.min(earliestMs, createdMs(each)),
+    Infinity,
+  );
+  return { stuckAtMs: oldestMs + settings.replacementTimeoutMs };
+}
+
+/** The tolerance is counted by ReplicaSet, so each part of the Deployment would spend one of its own. */
+function isPausedMidway(pod: Pod, snapshot: UpdateSnapshot): boolean {
+  const [replicaSet, deployment] = snapshot.ownersOf?.(pod) ?? [];
+  return deployment?.isPaused === true && replicaSet?.replicas !== deployment.replicas;
+}
+
+/** Of a custom kind, only the scale is read. An Argo Rollout shows its rollout by its pods. */
+function hasOtherArgoRevision(pod: Pod, all: readonly Pod[]): boolean {
+  const revisionOf = ({ metadata }: Pod): string | undefined => metadata.labels?.[ROLLOUT_POD_LABEL];
+  const own = revisionOf(pod);
+  return own !== undefined && all.some((other) => isLive(other) && (revisionOf(other) ?? own) !== own);
+}
