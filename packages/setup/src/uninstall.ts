@@ -13,6 +13,7 @@ import {
 import { REGISTRATION_NAME } from '@snug/kube/canary';
 import { pause } from '@snug/runtime';
 import { noneIfForbidden } from './doctor/survey.ts';
+import { findProcesses } from './processes.ts';
 import { isWrittenByUs, isWrittenOnlyByUs, writesOf } from './writers.ts';
 
 // A running admission puts its registration back well within this, on a busy cluster too.
@@ -40,6 +41,8 @@ export interface Uninstallation {
   tidiedVpas: string[];
   /** Where else Snug has left Leases, and so probably more. */
   otherNamespaces: string[];
+  /** Snug's Deployments that have not been removed, as `namespace/name`. */
+  stillDeployed: string[];
 }
 
 /** Removes what Snug's processes made for themselves. VPAs, recommendations, checkpoints and CRDs stay. */
@@ -79,6 +82,9 @@ export async function uninstall(kube: KubeClient, options: UninstallOptions): Pr
     keptRegistration: !!registration && !isOurs,
     tidiedVpas: await tidyVpas(kube, isDryRun),
     otherNamespaces: (await namespacesWithLeases(kube)).filter((name) => name !== ownNamespace),
+    stillDeployed: (await findProcesses(kube).catch(noneIfForbidden))
+      .filter(({ maker }) => maker === 'Snug')
+      .map(({ namespace, name }) => `${namespace}/${name}`),
   };
 }
 

@@ -112,6 +112,17 @@ describe('snug doctor and uninstall, away from the default setup', function () {
     assert.doesNotMatch((await cluster.snug(['uninstall'])).stdout, /also run in/);
   });
 
+  it('names a Deployment that the removal has missed', async () => {
+    const ns = await cluster.namespace();
+    const containers = [{ name: 'updater', image: 'snug-vpa:0.1.0', args: ['updater'] }];
+    await ns.create(deployment('vpa-updater', { containers }));
+    assert.match(
+      (await cluster.snug(['uninstall'])).stdout,
+      RegExp(`still deployed: .*${ns.name}/vpa-updater`),
+    );
+    await ns.delete('Deployment', 'vpa-updater');
+  });
+
   it('goes on when upstream registers its webhook meanwhile', async () => {
     await (await cluster.start('admission')).stop();
     const uninstalled = cluster.snug(['uninstall']);

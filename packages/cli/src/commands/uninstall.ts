@@ -37,7 +37,7 @@ It works on the current context, which may not be the one that \`snug up\` chose
 });
 
 function asText(
-  { deleted, keptRegistration, tidiedVpas, otherNamespaces }: Uninstallation,
+  { deleted, keptRegistration, tidiedVpas, otherNamespaces, stillDeployed }: Uninstallation,
   context: string,
   suffix: string,
 ): string {
@@ -46,6 +46,8 @@ function asText(
     lines.push(`Snug's conditions taken off ${counted(tidiedVpas.length, 'VPA')}${suffix}`);
   for (const name of otherNamespaces)
     lines.push(`Snug has also run in namespace ${name}. To clear that, run this with --namespace ${name}.`);
+  if (stillDeployed.length > 0)
+    lines.push(`Snug is still deployed: ${stillDeployed.join(', ')}. Delete those, and run this again.`);
   if (lines.length === 0) lines.push('Nothing of Snug was left to remove.');
   if (keptRegistration)
     lines.push('The registration vpa-webhook-config stays, because Snug did not write it.');
