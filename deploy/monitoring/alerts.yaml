@@ -31,7 +31,7 @@ spec:
             summary: "{{ $value }} shards have no recommender, so the VPAs in their namespaces stand still."
             description: The recommender's log says why it cannot hold their Leases.
         - alert: SnugWritesFailing
-          expr: sum(rate(snug_recommender_failed_writes_total[5m])) > 0
+          expr: sum(rate(snug_recommender_failed_writes_total[5m])) > 0 or sum(snug_recommender_unsaved_vpas) > 0
           for: 30m
           labels: {severity: warning}
           annotations:
@@ -105,9 +105,11 @@ spec:
           annotations:
             summary: The API server does not reach the webhook, so new pods are not sized and none is evicted.
             description: Run `snug doctor`.
+        # The histogram misses the wait for a core. The lag includes its own timer of half a second.
         - alert: SnugAdmissionSlow
           expr: >-
             histogram_quantile(0.99, sum by (le) (rate(vpa_admission_controller_admission_latency_seconds_bucket[10m]))) > 1
+            or max(max_over_time(nodejs_eventloop_lag_max_seconds{job="vpa-admission-controller"}[5m])) > 1.5
           for: 15m
           labels: {severity: warning}
           annotations:
@@ -161,5 +163,5 @@ spec:
           for: 45m
           labels: {severity: warning}
           annotations:
-            summary: The provider keeps failing to describe, add or remove nodes.
-            description: The log of snug-nodes has the provider's own words.
+            summary: The provider keeps failing to describe, add or remove nodes, or drains keep being given up.
+            description: The log of snug-nodes has the provider's own words, or the pod that would not go.

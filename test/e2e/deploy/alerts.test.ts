@@ -14,6 +14,7 @@ const rising = (perMinute) => (minute) => perMinute * minute;
 const untilMinute = (last, value) => (minute) => (minute <= last ? value : undefined);
 const expiringIn = (days) => (_, atSeconds) => atSeconds + days * DAY_SECONDS;
 const LATENCY = 'vpa_admission_controller_admission_latency_seconds';
+const LAG = 'nodejs_eventloop_lag_max_seconds{job="vpa-admission-controller"}';
 const SELF_TEST_OK = 'snug_admission_self_test{result="ok"}';
 const EXPIRY = 'snug_admission_certificate_expiry_timestamp_seconds';
 const METRICS_ANSWERED = 'vpa_recommender_metric_server_responses{is_error="false"}';
@@ -57,6 +58,7 @@ const SITUATIONS = [
   ['the webhook is gone', { 'up{job="vpa-admission-controller"}': 0 }, ['SnugAdmissionDown']],
   ['shards have no owner', { snug_recommender_unowned_shards: 8 }, ['SnugShardsUnowned']],
   ['statuses keep being refused', { snug_recommender_failed_writes_total: rising(1) }, ['SnugWritesFailing']],
+  ['a checkpoint stays refused', { snug_recommender_unsaved_vpas: 1 }, ['SnugWritesFailing']],
   ['metrics fail now and then', { [METRICS_FAILED]: rising(1) }, []],
   ['metrics only fail', { [METRICS_FAILED]: rising(1), [METRICS_ANSWERED]: 0 }, ['SnugUsageUnavailable']],
   [
@@ -81,6 +83,8 @@ const SITUATIONS = [
     ['SnugUpdatesBlocked', 'SnugWebhookUnreachable'],
   ],
   ['one review in ten is slow', { [`${LATENCY}_bucket{le="1"}`]: rising(9) }, ['SnugAdmissionSlow']],
+  ['the webhook keeps waiting for a core', { [LAG]: 2.8 }, ['SnugAdmissionSlow']],
+  ['it did once', { [LAG]: (minute) => (minute === MINUTES_EACH - 8 ? 2.8 : 0.5) }, []],
   [
     'reviews of pods fail',
     { [`${LATENCY}_count{status="error",resource="Pod"}`]: rising(1) },

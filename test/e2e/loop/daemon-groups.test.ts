@@ -32,6 +32,13 @@ describe('a DaemonSet that is sized by node group', function () {
   };
   const groupsBecome = (ns, expected) => eventually(async () => assert.equal(await groupsOf(ns), expected));
 
+  /** The pods have their sizes, and there are hours of history, by which a new group then trails. */
+  const untilSeasoned = (ns) =>
+    eventually(async () => {
+      assert.deepEqual((await ns.requests('web')).map(({ cpu }): string => cpu).sort(), ['25m', '920m']);
+      return (await ns.get('VerticalPodAutoscalerCheckpoint', 'web-app')).status.totalSamplesCount > 500;
+    });
+
   /** One daemon uses 800m on a large node, and one is idle on a small one. */
   async function open(name: string, mode: string) {
     await cluster.api.create(node(`${name}-large`, pool(name, '16')), node(`${name}-small`, pool(name, '2')));
@@ -83,21 +90,37 @@ describe('a DaemonSet that is sized by node group', function () {
       await conditionBecomes(ns, 'ConfigIgnored', undefined);
     },
 
+    async 'replaces no pod for a new value of the label, or a new label'() {
+      const { ns } = await open('moved', 'Recreate');
+      await untilSeasoned(ns);
+      const namesOfPods = async () => (await ns.readyPods('web')).map(({ metadata }) => metadata.name);
+      const before = await namesOfPods();
+      await labelNode('moved-small', { size: 'tiny', kind: 'few' });
+      await labelNode('moved-large', { kind: 'many' });
+      await eventually(async () => assert.match(await groupsOf(ns), /tiny 25m/));
+      await ns.patch('VPA', 'web', { metadata: { annotations: { [LABEL]: 'kind' } } });
+      await groupsBecome(ns, 'kind: few 25m, many 920m');
+      await conditionBecomes(ns, 'Settled', 'UpToDate');
+      assert.deepEqual(await namesOfPods(), before);
+    },
+
     async 'gets a pod running whose new group is held at a size that its node has no room for'() {
       const { ns } = await open('full', 'Recreate');
-      const podSpec = { ...on('full'), nodeName: 'full-small' };
-      await ns.create(pod('filler', { requests: { cpu: '1500m' }, podSpec }));
-      // Hours of history, by which a new group then trails.
-      await eventually(
-        async () =>
-          (await ns.get('VerticalPodAutoscalerCheckpoint', 'web-app')).status.totalSamplesCount > 500,
+      await untilSeasoned(ns);
+      // The new pod would otherwise take on the usage of the one that was evicted last.
+      await ns.patch('VPA', 'web', { metadata: { annotations: { 'snug.vpa/inherited-usage': null } } });
+      await cluster.api.create(
+        node('full-tiny', { ...pool('full', '2'), labels: { pool: 'full', size: 'tiny' } }),
       );
-      await labelNode('full-small', { size: 'tiny' });
       await eventually(async () => assert.match(await groupsOf(ns), /tiny 920m/));
-      const { name } = (await eventually(() => podOn(ns, 'full-small'))).metadata;
+      const { name } = (await podOn(ns, 'full-tiny')).metadata;
+      const podSpec = { ...on('full'), nodeName: 'full-tiny' };
+      await ns.create(pod('filler', { requests: { cpu: '1500m' }, podSpec }));
       await ns.delete('Pod', name);
       await eventually(async () => {
-        const { metadata, spec } = await podOn(ns, 'full-small');
+        const placed = await podOn(ns, 'full-tiny');
+        assert.ok(placed, `${await groupsOf(ns)}; ${JSON.stringify(await ns.condition('web', 'Settled'))}`);
+        const { metadata, spec } = placed;
         assert.notEqual(metadata.name, name);
         assert.equal(spec.containers[0].resources.requests.cpu, '25m');
       });

@@ -4,31 +4,7 @@ import { DAY_MS } from '@snug/core/units';
 import { concurrently, container, deployment, eventually, useCluster, vpa } from '../../support/index.ts';
 import { startRelay } from './relay.ts';
 import { addressedTo, BUSY, BUSY_USAGE, conditionBecomes, entries, IDLE, targetsBecome } from './status.ts';
-
-const KIND = 'VerticalPodAutoscalerCheckpoint';
-
-/** Two days of 500m and 512Mi, as upstream writes them. */
-function upstreamCheckpoint(vpaName: string, changes = {}) {
-  const referenceTimestamp = formatTime(Math.round(Date.now() / DAY_MS) * DAY_MS);
-  const status = {
-    version: 'v3',
-    firstSampleStart: formatTime(Date.now() - 2 * DAY_MS),
-    lastSampleStart: formatTime(Date.now()),
-    totalSamplesCount: 2880,
-    cpuHistogram: { referenceTimestamp, bucketWeights: { 25: 10000 }, totalWeight: 200 },
-    memoryHistogram: { referenceTimestamp, bucketWeights: { 26: 10000 }, totalWeight: 6 },
-    ...changes,
-  };
-  const spec = { vpaObjectName: vpaName, containerName: 'app' };
-  return {
-    apiVersion: 'autoscaling.k8s.io/v1',
-    kind: KIND,
-    metadata: { name: `${vpaName}-app`, annotations: { backup: 'daily' } },
-    spec,
-    status,
-  };
-}
-const FROM_UPSTREAM = { cpu: '587m', memory: '628694953' };
+import { FROM_UPSTREAM, KIND, upstreamCheckpoint } from './upstream-checkpoint.ts';
 
 describe('checkpoints', function () {
   this.timeout(180_000);
@@ -70,6 +46,27 @@ describe('checkpoints', function () {
         await conditionBecomes(ns, 'LowConfidence', 'HistoryInterrupted');
         const { status } = await ns.get('VPA', 'web');
         assert.equal(status.recommendation.containerRecommendations[0].target.cpu, FROM_UPSTREAM.cpu);
+      },
+
+      async 'keep the targets through an outage in which the pods were replaced'() {
+        const ns = await cluster.namespace();
+        const brief = ['cpu', 'memory'].map((resource) => `--${resource}-histogram-decay-half-life=2s`);
+        const first = await start('outage', ...brief);
+        await ns.create(deployment('web', { usage: BUSY_USAGE }), vpa('web', addressedTo('outage')));
+        await targetsBecome(ns, { app: BUSY });
+        await first.stop();
+        await ns.patch('Deployment', 'web', { spec: { template: { metadata: { annotations: null } } } });
+        const { lastSampleStart } = (await ns.get(KIND, 'web-app')).status;
+        await eventually(async () => {
+          const pods = await ns.readyPods('web');
+          return (
+            !pods.some(({ metadata }) => metadata.annotations) &&
+            Date.now() > Date.parse(lastSampleStart) + 3000
+          );
+        });
+        await start('outage', ...brief);
+        await conditionBecomes(ns, 'LowConfidence', 'HistoryInterrupted');
+        await targetsBecome(ns, { app: BUSY });
       },
 
       async 'that are missing let no seasoned target fall for a day, across a restart too'() {
@@ -244,6 +241,7 @@ describe('checkpoints', function () {
           assert.match((await ns.events('CheckpointRefused'))[0].message, /container app: .*422/),
         );
         await eventually(async () => (await refused.metric('snug_recommender_failed_writes_total')) > 0);
+        assert.equal(await refused.metric('snug_recommender_unsaved_vpas'), 1);
         await refused.stop();
       },
 

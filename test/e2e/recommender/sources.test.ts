@@ -14,6 +14,7 @@ import {
 import { tool, useCluster, vpa } from '../../support/index.ts';
 import { cadvisorLines, createRollout, startAdapter, startPrometheus } from './stand-ins.ts';
 import { addressedTo, BUSY, BUSY_USAGE, conditionBecomes, entries, IDLE, targetsBecome } from './status.ts';
+import { KIND, upstreamCheckpoint } from './upstream-checkpoint.ts';
 
 const LONG_WAIT_MS = 150_000;
 const on = (name: string) => ({ nodeSelector: { 'kubernetes.io/hostname': name } });
@@ -40,6 +41,35 @@ describe('sources of usage', function () {
         );
         await targetsBecome(ns, { app: BUSY }, 'web', LONG_WAIT_MS);
         assert.equal(await ns.condition('web', 'UsageUnavailable'), undefined);
+      },
+
+      async 'pods that all hang are not taken for idle ones'() {
+        const ns = await cluster.namespace();
+        await ns.create(deployment('web', { replicas: 1, podSpec: on('real') }));
+        const [{ metadata }] = await ns.readyPods('web', 1);
+        const setReady = (status) =>
+          ns.patch(
+            'Pod',
+            `${metadata.name}/status`,
+            { status: { conditions: [{ type: 'Ready', status }] } },
+            'strategic-merge',
+          );
+        await setReady('False');
+        const lastSampleStart = formatTime(Date.now() - 20 * MINUTE_MS);
+        await ns.create(upstreamCheckpoint('web', { lastSampleStart }), vpa('web', addressedTo('hung')));
+        const samplesOnceItSays = async (reason) => {
+          const hung = await cluster.start('recommender', [
+            '--recommender-name=hung',
+            '--recommender-interval=2s',
+          ]);
+          await conditionBecomes(ns, 'UsageUnavailable', reason);
+          await hung.stop();
+          return (await ns.get(KIND, 'web-app')).status.totalSamplesCount;
+        };
+        await eventually(async () => (await ns.list('PodMetrics')).length > 0, { timeoutMs: LONG_WAIT_MS });
+        assert.equal(await samplesOnceItSays('NoPodReady'), 2880);
+        await setReady('True');
+        await eventually(async () => assert.ok((await samplesOnceItSays(undefined)) > 2880));
       },
 
       async 'on a kwok node, an annotation wins and metrics fill in the other resource'() {

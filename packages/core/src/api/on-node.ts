@@ -1,6 +1,18 @@
 import type { StringMap } from './meta.ts';
 import type { ContainerRecommendation, Vpa } from './vpa.ts';
 
+/** Every group adds to the size of the status and of the checkpoints. */
+export const MOST_NODE_GROUPS = 20;
+
+/** The node's group, if it has no figures yet and is to get some. */
+export function awaitedGroupOf({ status }: Vpa, nodeLabels: StringMap | undefined): string | undefined {
+  const { label = '', groups = [] } = status?.nodeGroups ?? {};
+  const value = nodeLabels && Object.hasOwn(nodeLabels, label) ? nodeLabels[label] : undefined;
+  return groups.length >= MOST_NODE_GROUPS || groups.some((group) => group.value === value)
+    ? undefined
+    : value;
+}
+
 /**
  * The VPA as it applies on one node: its node group's figures stand in for the overall ones, where it has any.
  * The same object when the VPA is not sized by node group.

@@ -32,7 +32,7 @@ export const RECOMMENDER_REASONS = {
   },
   HistoryInterrupted: {
     meaning:
-      'Usage went unseen for three days or more, or the checkpoints lack what the status rested on. The targets do not fall for a day.',
+      'Usage went unseen for a day or more, or the checkpoints lack what the status rested on. The targets do not fall for a day.',
     cure: 'Wait.',
   },
   EnoughHistory: { meaning: 'There is at least a confidence interval (a day) of usage.' },
@@ -52,6 +52,11 @@ export const RECOMMENDER_REASONS = {
   MetricsApiFailing: {
     meaning: 'The metrics API answers with errors, or not at all. Any history and recommendation are kept.',
     cure: 'Check `kubectl top pods` and `kubectl get apiservices`.',
+  },
+  NoPodReady: {
+    meaning:
+      'No pod has been Ready for a quarter of an hour, so usage below half of the target is not counted.',
+    cure: 'Mend the workload. If its pods are meant to be unready, their targets do not fall.',
   },
   NoMetricsForPods: {
     meaning:

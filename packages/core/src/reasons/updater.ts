@@ -93,6 +93,10 @@ const WAIT_REASONS = {
       'The workload updates `OnDelete`, and the pod is of an older template, which an eviction would replace too.',
     cure: 'Delete the pod when it may move to the new template, or use InPlaceOrRecreate.',
   },
+  AwaitingNodeGroup: {
+    meaning:
+      "The pod's node group has no figures of its own until its first sample, so the pod keeps its size.",
+  },
   NodeDraining: {
     meaning:
       "A node that runs one of the workload's pods is being drained, or was cordoned in the last ten minutes.",

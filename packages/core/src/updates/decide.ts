@@ -1,4 +1,4 @@
-import { isReady, modeOf, type Pod } from '../api/index.ts';
+import { awaitedGroupOf, isReady, modeOf, type Pod } from '../api/index.ts';
 import type { UserHold } from '../holds/index.ts';
 import type { PodSizing } from '../sizing/index.ts';
 import { resizesInPlace, sizeFor, skipsResize, type Assessment } from './assess.ts';
@@ -51,7 +51,10 @@ export function decide(
     return { kind: 'keep', reason: need.reason, message: need.message, untilMs: retryMs ?? need.untilMs };
   }
   const obstacle =
-    holdObstacle(hold, need) ?? targetObstacle(need, situation) ?? nodeObstacle(pod, situation);
+    holdObstacle(hold, need) ??
+    targetObstacle(need, situation) ??
+    nodeObstacle(pod, situation) ??
+    nodeGroupObstacle(pod, need, situation);
   if (obstacle) return { kind: 'wait', ...obstacle };
   if (!sizing) throw new Error(`Pod ${pod.metadata.name} is due without having been sized`);
   // A container that is being OOM-killed restarts anyway.
@@ -128,6 +131,16 @@ function nodeObstacle({ metadata, spec: { nodeName } }: Pod, { snapshot }: Situa
     reason: 'NodeUnreachable',
     message: `Pod ${metadata.name} is left alone while node ${nodeName} does not report.`,
   };
+}
+
+/** The overall figures are those of the majority, and may be far off for this group. */
+function nodeGroupObstacle(pod: Pod, need: Due, { snapshot }: Situation): Obstacle | undefined {
+  const isUnhurried = need.reason !== 'OutOfMemory' && need.reason !== 'BoostEnded';
+  if (!snapshot.vpa.status?.nodeGroups || !isUnhurried || pod.status?.phase !== 'Running') return undefined;
+  const value = awaitedGroupOf(snapshot.vpa, snapshot.sizingContextOf?.(pod).nodeLabels);
+  if (value === undefined) return undefined;
+  const message = `Node group ${JSON.stringify(value)} has no usage yet, so pod ${pod.metadata.name} keeps its size.`;
+  return { reason: 'AwaitingNodeGroup', message };
 }
 
 function holdObstacle(hold: UserHold | undefined, { reason, changes }: Due): Obstacle | undefined {

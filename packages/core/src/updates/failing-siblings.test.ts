@@ -141,6 +141,24 @@ describe('a rollout that is', () => {
   ]);
 });
 
+describe("a pod whose node's group has no figures", () => {
+  const inGroups = (values, nodeLabels = { pool: 'new' }) => {
+    const { status, ...rest } = vpa();
+    const groups = values.map((value) => ({ value, ...status.recommendation }));
+    const nodeGroups = { label: 'pool', groups };
+    return {
+      vpa: { ...rest, status: { ...status, nodeGroups } },
+      sizingContextOf: () => ({ gates: {}, nodeLabels }),
+    };
+  };
+  table([
+    ['keeps its size', inGroups(['old']), ['wait AwaitingNodeGroup']],
+    ['until it has', inGroups(['old', 'new']), [EVICT]],
+    ['unless the node has no label', inGroups(['old'], {}), [EVICT]],
+    ['or there are too many groups', inGroups(Array.from({ length: 20 }, (_, index) => `${index}`)), [EVICT]],
+  ]);
+});
+
 describe('a cordoned node', () => {
   const cordoned = (seconds) => ({ cordonedAtMs: () => NOW - seconds * 1000 });
   table([

@@ -5,6 +5,7 @@ import {
   modeOf,
   namespaceOf,
   vpaCondition,
+  type ContainerRecommendation,
   type Pod,
   type UpdateMode,
   type Vpa,
@@ -13,7 +14,7 @@ import {
 import { targetOf } from '@snug/core/estimation';
 import { REASONS, type ReasonTable } from '@snug/core/reasons';
 import { sizePod, type PodSizing } from '@snug/core/sizing';
-import { amountsOf, type Amounts } from '@snug/core/units';
+import { amountsOf, readableAmount, RESOURCES, type Amounts } from '@snug/core/units';
 import { describeChanges, type Verdict } from '@snug/core/updates';
 import { readSimulatedUsage } from '@snug/core/usage';
 import type { Explanation, Finding, PodExplanation } from '../explanation/index.ts';
@@ -120,8 +121,21 @@ function nodeGroupNotes({ status }: Vpa): string[] {
   if (!status?.nodeGroups) return [];
   return [
     `This VPA is sized by the node label ${status.nodeGroups.label}. The steps are those for all nodes together; ` +
-      "each pod's own figures are those of its node's group.",
+      "each pod's own figures are those of its node's group. A group with less than a day of usage is held at its earlier size.",
+    ...(status.nodeGroups.groups ?? []).map(
+      ({ value, containerRecommendations }) =>
+        `Targets in group ${JSON.stringify(value)}: ${(containerRecommendations ?? []).map(describeTarget).join('; ')}.`,
+    ),
   ];
+}
+
+function describeTarget({ containerName, target }: ContainerRecommendation): string {
+  const amounts = amountsOf(target);
+  const figures = RESOURCES.flatMap((resource) => {
+    const amount = amounts[resource];
+    return amount === undefined ? [] : `${resource} ${readableAmount(resource, amount)}`;
+  });
+  return `${containerName} ${figures.join(', ')}`;
 }
 
 function finding(reason: string, message: string): Finding {

@@ -33,7 +33,6 @@ export class CheckpointStore {
   readonly cache: Cache<CheckpointEntry, VpaCheckpoint>;
   /** By the VPA's key. */
   readonly entriesOf: Index<CheckpointEntry>;
-  private readonly refusedSaves = new WeakMap<Subject, number>();
   private readonly readers: Promise<unknown>[] = Array.from({ length: READS_AT_ONCE }, () =>
     Promise.resolve(),
   );
@@ -113,9 +112,8 @@ export class CheckpointStore {
 
   /** Throws while they may pass, as those of a starting API server do. After that, the routine saves try again. */
   private judgeRefusals(subject: Subject, byContainer: ReadonlyMap<string, unknown>): void {
-    const inARow = byContainer.size === 0 ? 0 : (this.refusedSaves.get(subject) ?? 0) + 1;
-    if (inARow === 0) this.refusedSaves.delete(subject);
-    else this.refusedSaves.set(subject, inARow);
+    const inARow = byContainer.size === 0 ? 0 : subject.refusedSaves + 1;
+    subject.refusedSaves = inARow;
     for (const [name, error] of byContainer) {
       if (inARow < LASTING_REFUSALS) throw error;
       this.warn(subject, 'CheckpointRefused', `Cannot save the history of container ${name}`, error);

@@ -1,21 +1,20 @@
 // Two ways in which one quiet sample would outweigh all that was known. Nothing shrinks until a day's peak has been seen again.
 import { parseTime, vpaCondition, type ContainerRecommendation, type Pod, type Vpa } from '@snug/core/api';
 import type { ContainerEstimate, VpaModel } from '@snug/core/estimation';
-import { amountsOf, DAY_MS, type Amounts } from '@snug/core/units';
+import { amountsOf, DAY_MS, MINUTE_MS } from '@snug/core/units';
+import type { Sizes } from '../tracking/pod-sizes.ts';
 import { seasonedContainers } from './history-gap.ts';
 
-/** After some four of them, the old peaks weigh less than the tenth that the target passes over. */
-const TELLING_HALF_LIVES = 3;
+// A working source has a new pod's usage well before this.
+const FIRST_SAMPLE_MS = 15 * MINUTE_MS;
 // A crash loses the last minutes, so a history that was just long enough comes back a little short.
 const LEAST_CONFIDENCE = 0.5;
-
-/** By container. */
-export type Sizes = Map<string, Amounts>;
 
 interface Histories {
   model: VpaModel;
   nodeGroups?: { models: ReadonlyMap<string, VpaModel> };
   lastSampleMs: number | undefined;
+  startedMs: number;
 }
 
 export interface Interruption {
@@ -50,17 +49,21 @@ export function interruptionAtStart(model: VpaModel, nowMs: number): Interruptio
  * One that merely runs seldom does not count, or it would never shrink.
  */
 export function interruptionBefore(
-  { model, nodeGroups, lastSampleMs = 0 }: Histories,
+  { model, nodeGroups, lastSampleMs = 0, startedMs }: Histories,
   container: string,
-  pod: Pod,
+  { pod, runningSinceMs = Infinity }: { pod: Pod; runningSinceMs?: number },
   nowMs: number,
 ): Interruption | undefined {
   const lastMs = model.containers.get(container)?.usage.lastSampleMs;
-  const { memory, timeScale } = model.settings;
-  const longMs = (TELLING_HALF_LIVES * memory.halfLifeMs) / timeScale;
+  const { cpu, memory, timeScale } = model.settings;
+  // After that, the quiet hours of the next day can outweigh the peaks of all before.
+  const longMs = Math.min(cpu.halfLifeMs, memory.halfLifeMs) / timeScale;
   // Memory alone does not lengthen a history that has CPU.
   if (lastMs === undefined || nowMs - Math.max(lastMs, lastSampleMs) < longMs) return undefined;
-  const ranUnseen = nowMs - (parseTime(pod.status?.startTime) ?? nowMs) >= longMs;
+  // Its age alone would not tell, since a rollout during the outage leaves no old pod.
+  const ranUnseen =
+    (parseTime(pod.metadata.creationTimestamp) ?? nowMs) < startedMs ||
+    nowMs - runningSinceMs >= Math.min(longMs, FIRST_SAMPLE_MS);
   const isRestored = (parseTime(model.vpa.metadata.creationTimestamp) ?? 0) > lastMs;
   if (!ranUnseen && !isRestored) return undefined;
   const groups = new Map(

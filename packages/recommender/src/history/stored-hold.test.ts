@@ -37,8 +37,8 @@ function cpuTargets(subject, nowMs) {
 function afterOutage() {
   const subject = newSubject();
   use(subject, NOW - 7 * DAY_MS, { large: 2000, small: 500 });
-  const pod = { status: { startTime: formatTime(0) } };
-  subject.interruption = interruptionBefore(subject, 'app', pod, NOW);
+  const pod = { metadata: { creationTimestamp: formatTime(0) } };
+  subject.interruption = interruptionBefore(subject, 'app', { pod }, NOW);
   use(subject, NOW, { large: 1, small: 1 });
   return subject;
 }

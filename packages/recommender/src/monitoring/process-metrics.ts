@@ -130,6 +130,9 @@ export class ProcessMetrics {
         self.set(models.reduce((sum, { containers }) => sum + containers.size, 0));
       },
     );
+    gauge('snug_recommender_unsaved_vpas', 'VPAs whose latest checkpoint was refused', (self) =>
+      self.set([...state.subjects()].filter(({ refusedSaves }) => refusedSaves > 0).length),
+    );
     gauge('snug_recommender_writes_waiting', 'Statuses and checkpoints that wait their turn', (self) =>
       self.set(state.writeBacklog()),
     );

@@ -2,6 +2,7 @@ import { containerStatus, controlledResources, formatTime, policyFor, type Condi
 import { MINUTE_MS, type Resource } from '@snug/core/units';
 import { lasting } from '../history/interruption.ts';
 import type { Subject } from '../tracking/subject.ts';
+import { isOutOfService } from '../usage/no-ready-pod.ts';
 import type { LocalProblem, SourceProblem } from '../usage/source.ts';
 import { condition } from './condition.ts';
 import { confidenceCondition } from './confidence.ts';
@@ -19,6 +20,8 @@ export interface Circumstances {
 }
 
 const NO_PODS = 'The target has no pods, or only Pending ones.';
+const NO_POD_READY =
+  'No pod has been Ready for a quarter of an hour. Until one is, usage far below the target is not counted.';
 const INTERRUPTED =
   'The history has a long gap, or its checkpoint is missing. The targets do not fall for a day.';
 
@@ -103,6 +106,7 @@ function usageCondition(
         : 'Check `kubectl get apiservices`.';
     return condition('UsageUnavailable', true, sourceProblem.reason, `${sourceProblem.message} ${cure}`);
   }
+  if (isOutOfService(subject)) return condition('UsageUnavailable', true, 'NoPodReady', NO_POD_READY);
   // A source that answers may take minutes over a new pod.
   const overdueMs = Math.max(patienceMs, 3 * MINUTE_MS);
   if (silenceMs > overdueMs) {

@@ -2,7 +2,8 @@ import { lacksRoom, type Node, type NodeGroupRecommendations, type Pod } from '@
 import type { ContainerEstimate, VpaModel } from '@snug/core/estimation';
 import { pinnedNodeName } from '@snug/core/fit';
 import { amountsOf, HOUR_MS } from '@snug/core/units';
-import { lasting, targetsOf, type Sizes } from '../history/interruption.ts';
+import { lasting, targetsOf } from '../history/interruption.ts';
+import type { Sizes } from '../tracking/pod-sizes.ts';
 import type { Subject } from '../tracking/subject.ts';
 
 type Groups = NonNullable<NodeGroupRecommendations['groups']>;
@@ -23,7 +24,7 @@ export function groupHold(
 
 /**
  * For a group that has seen less than a day and less than its workload, as after a start from Prometheus: its figures
- * at the start, or else the overall ones.
+ * at the start, or else what its pods came with, or else the overall ones.
  */
 function holdWhileBehind(
   subject: Subject,
@@ -37,6 +38,8 @@ function holdWhileBehind(
     subject.history === 'missing' || (!hasEnded && confidenceOf(subject.model) - own >= LEAST_LAG);
   if (own >= 1 || !isBehind) return undefined;
   const sizes = targetsOf(overall);
+  for (const [name, { cpu, memory }] of (model && subject.nodeGroups?.arrivals.get(model)) ?? [])
+    sizes.set(name, { cpu: cpu || sizes.get(name)?.cpu, memory: memory || sizes.get(name)?.memory });
   const group = groupsAtStart(subject).find((each) => each.value === value);
   for (const { containerName, target, uncappedTarget = target } of group?.containerRecommendations ?? [])
     sizes.set(containerName, amountsOf(uncappedTarget));

@@ -1,9 +1,9 @@
 import { strategyProblems } from '@snug/core/adaptive';
 import { RECOMMENDER_ANNOTATIONS } from '@snug/core/annotations';
-import { PER_VPA_FIELDS, resourceNamed, type ContainerPolicy } from '@snug/core/api';
+import { MOST_NODE_GROUPS, PER_VPA_FIELDS, resourceNamed, type ContainerPolicy } from '@snug/core/api';
 import { asksForWholeCores, tuningProblems } from '@snug/core/estimation';
 import { unknownAnnotations } from '@snug/core/holds';
-import { MOST_NODE_GROUPS, type Subject } from '../tracking/subject.ts';
+import type { Subject } from '../tracking/subject.ts';
 
 const quoted = (text: string): string => JSON.stringify(text.slice(0, 64));
 

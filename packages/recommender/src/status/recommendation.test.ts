@@ -39,7 +39,7 @@ function startedWith(cpu) {
 }
 
 function groupCpu(subject, nowMs = NOW_MS) {
-  return recommend(subject, nowMs).nodeGroups?.groups[0].containerRecommendations[0].target.cpu;
+  return recommend(subject, nowMs).nodeGroups?.groups[0]?.containerRecommendations[0].target.cpu;
 }
 
 function addHours(model, hours, cpu) {

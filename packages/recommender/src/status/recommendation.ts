@@ -1,9 +1,8 @@
-import { BOOST_ANNOTATION_PREFIX } from '@snug/core/annotations';
 import {
   allContainers,
   controlledResources,
-  currentResources,
   isFinished,
+  MOST_NODE_GROUPS,
   overlaid,
   policyFor,
 } from '@snug/core/api';
@@ -22,9 +21,10 @@ import {
   type RecommendOptions,
   type VpaModel,
 } from '@snug/core/estimation';
-import { amountOf, formatAmount, RESOURCES, type Amounts } from '@snug/core/units';
+import { amountOf, amountsOf, formatAmount, RESOURCES } from '@snug/core/units';
 import { lasting } from '../history/interruption.ts';
-import { MOST_NODE_GROUPS, type Subject } from '../tracking/subject.ts';
+import { lastingRequestsOf, raiseSize, type Sizes } from '../tracking/pod-sizes.ts';
+import type { Subject } from '../tracking/subject.ts';
 import { formerEstimates } from './former-containers.ts';
 import { awaitedGroups, groupHold } from './group-hold.ts';
 
@@ -68,7 +68,9 @@ export function recommend(subject: Subject, nowMs: number): Recommendation {
   return {
     estimates,
     containerRecommendations,
-    nodeGroups: nodeGroups && groups.length > 0 ? { label: nodeGroups.label, groups } : undefined,
+    // Even without a group, the label tells the updater which pods await figures of their own.
+    nodeGroups:
+      nodeGroups && containerRecommendations.length > 0 ? { label: nodeGroups.label, groups } : undefined,
   };
 }
 
@@ -136,24 +138,13 @@ function capped(
 }
 
 /** For each container, the largest of its published target and its pods' requests. */
-function currentSizes(subject: Subject): Map<string, Amounts> {
-  const sizes = new Map<string, Amounts>();
-  const include = (name: string, list: ResourceList | undefined): void => {
-    const size = sizes.get(name) ?? {};
-    for (const resource of RESOURCES) {
-      size[resource] = Math.max(size[resource] ?? 0, amountOf(resource, list?.[resource]) ?? 0);
-    }
-    sizes.set(name, size);
-  };
-  for (const name of subject.namesInStatus) include(name, published(subject, name)?.target);
+function currentSizes(subject: Subject): Sizes {
+  const sizes: Sizes = new Map();
+  for (const name of subject.namesInStatus)
+    raiseSize(sizes, name, amountsOf(published(subject, name)?.target));
   for (const { pod } of subject.pods.values()) {
     if (isFinished(pod)) continue;
-    for (const container of allContainers(pod)) {
-      const { requests } = currentResources(pod, container);
-      // A boosted request as the target would be boosted again in each new pod.
-      const isBoosted = pod.metadata.annotations?.[BOOST_ANNOTATION_PREFIX + container.name] !== undefined;
-      include(container.name, isBoosted ? { memory: requests?.memory ?? '0' } : requests);
-    }
+    for (const { name } of allContainers(pod)) raiseSize(sizes, name, lastingRequestsOf(pod, name));
   }
   return sizes;
 }

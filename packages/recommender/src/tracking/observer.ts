@@ -28,6 +28,7 @@ import { recentGrowths } from '../oom/growths.ts';
 import { newKills, type KnownSize } from '../oom/kills.ts';
 import { noteRestarts } from '../usage/start-up.ts';
 import type { ClusterView } from './cluster-view.ts';
+import { lastingRequestsOf, raiseSize, type Sizes } from './pod-sizes.ts';
 import { expectsEvictions, resizeTroubleOf, restartingResourcesOf } from './resize-trouble.ts';
 import type { Subject, TrackedPod } from './subject.ts';
 
@@ -89,11 +90,12 @@ export class Observer {
   addSample(subject: Subject, pod: Pod, container: string, sample: UsageSample): void {
     const nowMs = Date.now();
     subject.interruption =
-      lasting(subject.interruption, nowMs) ?? interruptionBefore(subject, container, pod, nowMs);
+      lasting(subject.interruption, nowMs) ??
+      interruptionBefore(subject, container, subject.pods.get(pod.metadata.name) ?? { pod }, nowMs);
     const highestBefore = subject.model.container(container).usage.memory.highest;
     if (!subject.model.addSample(container, sample)) return;
     const group = this.groupOf(subject, pod);
-    if (group) addGroupSample(group, pod, container, sample);
+    if (group) addGroupSample(subject, group, pod, container, sample);
     subject.lastSampleMs = nowMs;
     subject.hasUnsavedHistory = true;
     this.parts.quality.observeUsage(subject, container, sample);
@@ -235,7 +237,18 @@ function pastsOf({ models }: Subject): Pasts {
 }
 
 /** A group that is younger than its pods has not seen their sizes, and would miss its first shrink. */
-function addGroupSample(group: VpaModel, pod: Pod, container: string, sample: UsageSample): void {
+function addGroupSample(
+  { nodeGroups }: Subject,
+  group: VpaModel,
+  pod: Pod,
+  container: string,
+  sample: UsageSample,
+): void {
+  if (nodeGroups && !group.container(container).usage.instances.has(sample.pod)) {
+    const sizes: Sizes = nodeGroups.arrivals.get(group) ?? new Map();
+    raiseSize(sizes, container, lastingRequestsOf(pod, container));
+    nodeGroups.arrivals.set(group, sizes);
+  }
   group.addSample(container, sample);
   if (group.container(container).oom.requestBytes !== undefined) return;
   const requestBytes = memoryRequestOf(pod, container);

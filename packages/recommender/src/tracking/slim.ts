@@ -6,6 +6,8 @@ import { RESIZED_ANNOTATION } from '../oom/kills.ts';
 
 // Pods are the most numerous objects, and the recommender reads little of one.
 
+const UNREADY = { type: 'Ready', status: 'False' } as const;
+
 function only(annotations: StringMap | undefined, isRead: (key: string) => boolean): StringMap | undefined {
   const kept = Object.entries(annotations ?? {}).filter(([key]) => isRead(key));
   return kept.length > 0 ? Object.fromEntries(kept) : undefined;
@@ -18,6 +20,9 @@ export function slimPod(raw: Pod): Pod | undefined {
   // Its node group is found by its affinity.
   const isStrandedDaemon = controller.kind === 'DaemonSet' && lacksRoom(raw);
   const obstacle = podCondition(raw, isStrandedDaemon ? 'PodScheduled' : 'PodResizePending');
+  // Only its lack is kept, which few pods have.
+  const isUnready = raw.status?.phase === 'Running' && podCondition(raw, 'Ready')?.status === 'False';
+  const conditions = [obstacle ?? [], isUnready ? UNREADY : []].flat();
   return {
     metadata: {
       name,
@@ -41,7 +46,7 @@ export function slimPod(raw: Pod): Pod | undefined {
     },
     status: {
       phase: raw.status?.phase,
-      conditions: obstacle && [obstacle],
+      conditions: conditions.length > 0 ? conditions : undefined,
       containerStatuses: raw.status?.containerStatuses?.map(slimStatus),
       initContainerStatuses: raw.status?.initContainerStatuses?.map(slimStatus),
     },

@@ -2,6 +2,7 @@ import {
   allContainers,
   isFinished,
   keyOf,
+  MOST_NODE_GROUPS,
   namespaceOf,
   type NodeGroupRecommendations,
   type Pod,
@@ -14,11 +15,10 @@ import type { Resource } from '@snug/core/units';
 import type { OwnerProblem } from '@snug/kube';
 import type { Interruption } from '../history/interruption.ts';
 import type { Growth } from '../oom/growths.ts';
+import type { Service } from '../usage/no-ready-pod.ts';
 import { chooseNodeLabel } from './node-label.ts';
+import type { Sizes } from './pod-sizes.ts';
 import { NO_RESIZE_TROUBLE } from './resize-trouble.ts';
-
-/** Every group adds to the size of the status and of the checkpoints. */
-export const MOST_NODE_GROUPS = 20;
 
 export interface TrackedPod {
   pod: Pod;
@@ -43,6 +43,8 @@ export interface NodeGroups {
   inherited: Map<string, readonly MemoryFloor[]>;
   /** Groups whose hold has kept all their pods from running, and so has ended. */
   unheld: WeakSet<VpaModel>;
+  /** The largest requests with which pods have come into each group. */
+  arrivals: WeakMap<VpaModel, Sizes>;
 }
 
 /** One VPA that this recommender serves: its history, its pods, and what is left to write. */
@@ -83,10 +85,13 @@ export class Subject {
   /** An older one drops `status.observedGeneration` too. */
   losesGeneration = false;
   hasUnsavedHistory = false;
+  /** In a row, up to the latest. */
+  refusedSaves = 0;
   /** Each status write moves this on. It runs ahead of the clock while they come thick and fast. */
   writtenUntilMs = 0;
   /** On this process's clock, since a node's may be behind. */
   lastSampleMs: number | undefined;
+  service: Service | undefined;
   resizeTrouble = NO_RESIZE_TROUBLE;
   /** The resources for which a resize policy in the pods last seen restarts a container. Until then, the checkpoint says. */
   restartingResources: readonly Resource[] | undefined;
@@ -167,7 +172,7 @@ export class Subject {
     this.unknownNodeLabel = unknown;
     if (label === this.nodeGroups?.label) return;
     this.nodeGroups = label
-      ? { label, models: new Map(), inherited: new Map(), unheld: new WeakSet() }
+      ? { label, models: new Map(), inherited: new Map(), unheld: new WeakSet(), arrivals: new WeakMap() }
       : undefined;
     for (const name of this.model.containers.keys()) this.shareFloors(name);
   }

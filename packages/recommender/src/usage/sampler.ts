@@ -15,6 +15,7 @@ import type { ClusterView } from '../tracking/cluster-view.ts';
 import type { Observer } from '../tracking/observer.ts';
 import type { Subject, TrackedPod } from '../tracking/subject.ts';
 import type { Meter } from './meter.ts';
+import { noteService, withoutIdleness } from './no-ready-pod.ts';
 import { minutesCovered, simulatedUsage } from './simulation.ts';
 import type { Readings } from './source.ts';
 import { isRestarting, isStartingUp } from './start-up.ts';
@@ -91,6 +92,7 @@ export class Sampler {
     const managed = managedContainers(pod.spec, subject.vpa, this.parts.gates);
     const nowMs = Date.now();
     if ((measuredAtMs ?? 0) > nowMs + MINUTE_MS) forgetStamps(subject, tracked);
+    noteService(subject, pod, nowMs);
     const isEarly = (stampMs: number): boolean =>
       stampMs > nowMs || earlyStampsMs?.includes(stampMs) === true;
     if (ofPod.some(({ timeMs }) => timeMs > nowMs))
@@ -100,7 +102,7 @@ export class Sampler {
       // A sample from a clock that runs ahead would outweigh all history.
       const timeMs = Math.min(stampMs, nowMs);
       tracked.measuredAtMs = Math.max(timeMs, tracked.measuredAtMs ?? 0);
-      this.parts.observer.addSample(subject, pod, container, {
+      const sample = withoutIdleness(subject, container, {
         timeMs,
         pod: pod.metadata.name,
         cpu: annotated.cpu === undefined ? cpu : undefined,
@@ -113,6 +115,7 @@ export class Sampler {
           ),
         cpuLimit: subject.model.strategy && amountOf('cpu', resourcesIn(pod, container)?.limits?.cpu),
       });
+      if (sample) this.parts.observer.addSample(subject, pod, container, sample);
     }
   }
 

@@ -46,6 +46,6 @@ export function isRestarting(
   return false;
 }
 
-function isLongRunning({ spec }: Pod): boolean {
+export function isLongRunning({ spec }: Pod): boolean {
   return (spec.restartPolicy ?? 'Always') === 'Always';
 }

@@ -59,7 +59,11 @@ export function judgeRecommender(traces: Traces): Finding[] {
     const message = `It lacks history from Prometheus for ${someOf(held)}, so nothing shrinks there.`;
     findings.push(problem(message, 'The condition FetchingHistory and its log give the cause.'));
   }
-  const blind = vpas.filter((vpa) => isConditionTrue(vpa, 'UsageUnavailable')).map(keyOf);
+  const blind = vpas
+    .filter((vpa) => isConditionTrue(vpa, 'UsageUnavailable'))
+    // That is the workload's trouble, and not the installation's.
+    .filter((vpa) => vpaCondition(vpa, 'UsageUnavailable')?.reason !== 'NoPodReady')
+    .map(keyOf);
   if (blind.length > 0)
     findings.push(
       problem(`It lacks usage for ${someOf(blind)}.`, 'The condition UsageUnavailable gives the cause.'),
