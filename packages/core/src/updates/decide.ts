@@ -1,14 +1,11 @@
-import { awaitedGroupOf, isReady, modeOf, type Pod } from '../api/index.ts';
+import { awaitedGroupOf, modeOf, type Pod } from '../api/index.ts';
 import type { UserHold } from '../holds/index.ts';
-import type { PodSizing } from '../sizing/index.ts';
 import { resizesInPlace, sizeFor, skipsResize, type Assessment } from './assess.ts';
 import { describeChanges } from './changes.ts';
 import { decideEviction } from './decide-eviction.ts';
+import { growthInStuckRollout, rolloutObstacle } from './decide-in-rollout.ts';
 import { decideResize, withdrawResize } from './decide-resize.ts';
-import { isCure, needOf, type Due } from './need.ts';
-import { isSurplus } from './ordinals.ts';
-import { holdsUpOwnRestartAtMs } from './own-restart.ts';
-import { isPlainGrowth } from './plain-growth.ts';
+import { needOf, type Due } from './need.ts';
 import { uidOf } from './pod-state.ts';
 import type { ReplicaGroup } from './replica-group.ts';
 import type { Situation } from './snapshot.ts';
@@ -154,49 +151,4 @@ function holdObstacle(hold: UserHold | undefined, { reason, changes }: Due): Obs
     message: `${hold.message} Due: ${describeChanges(changes)}.`,
     untilMs: hold.untilMs,
   };
-}
-
-/** A rollout or a scale-down that is stuck on a Pending or OOM-killed pod would never end without its cure. */
-function rolloutObstacle(
-  pod: Pod,
-  need: Due,
-  group: ReplicaGroup,
-  situation: Situation,
-): Obstacle | undefined {
-  if (need.reason === 'BoostEnded') return undefined;
-  if (group.replicas === 0)
-    return { reason: 'RolloutInProgress', message: `${group.name} is scaling to zero.` };
-  if (isCure(pod, need)) return undefined;
-  if (isSurplus(pod, group.owner))
-    return {
-      reason: 'RolloutInProgress',
-      message: `${group.name} is scaling down, and will remove pod ${pod.metadata.name}.`,
-    };
-  if (!group.rollout) return undefined;
-  const untilMs = holdsUpOwnRestartAtMs(pod, situation);
-  if (situation.nowMs >= (untilMs ?? Infinity)) return undefined;
-  const { stuckAtMs } = group.rollout;
-  const isStuck = situation.nowMs >= stuckAtMs;
-  return {
-    reason: 'RolloutInProgress',
-    message: isStuck
-      ? 'The rollout is paused, or its new pods do not get Ready. Until it ends, pods only grow, and only in place.'
-      : 'Waiting for the rollout to end. Its new pods are sized as they start.',
-    untilMs: untilMs ?? (isStuck || stuckAtMs === Infinity ? undefined : stuckAtMs),
-  };
-}
-
-/** Its old pods may serve for days. */
-function growthInStuckRollout(
-  pod: Pod,
-  sizing: PodSizing,
-  need: Due,
-  group: ReplicaGroup,
-  situation: Situation,
-): Decision | undefined {
-  const isStuck = situation.nowMs >= (group.rollout?.stuckAtMs ?? Infinity);
-  const stays = group.replicas > 0 && !isSurplus(pod, group.owner) && isReady(pod);
-  if (!isStuck || !stays || !isPlainGrowth(pod, need.changes)) return undefined;
-  const resize = decideResize(pod, sizing, need, group, situation);
-  return resize.kind === 'resize' ? resize : undefined;
 }

@@ -65,6 +65,7 @@ export class ReplicaGroup {
   /** When the next of the others will have been Ready for that long. */
   private readonly nextAvailableMs: number | undefined;
   private planned = 0;
+  private isCalm: boolean | undefined;
   private ordinalGap: number | undefined;
 
   constructor(pods: readonly [Pod, ...Pod[]], situation: Situation) {
@@ -136,11 +137,10 @@ export class ReplicaGroup {
   get mayGrowPastTolerance(): boolean {
     const isNoHindrance = (pod: Pod): boolean =>
       isReady(pod) ? this.undisturbed.has(pod) : !mayBeDownFromResize(pod, this.situation);
-    return (
+    return (this.isCalm ??=
       this.live.length >= this.replicas &&
       !isShortOfQuota(this.owner) &&
-      this.live.every((pod) => pod.spec.nodeName && isNoHindrance(pod))
-    );
+      this.live.every((pod) => pod.spec.nodeName && isNoHindrance(pod)));
   }
 
   /** Its deferred or failed resize may restart a container at any moment, and its siblings can no longer cover for that. */
@@ -230,6 +230,7 @@ export class ReplicaGroup {
   /** Counts a planned action against the pods that are decided after it. */
   disrupt(pod: Pod): void {
     this.planned++;
+    if (isReady(pod)) this.isCalm = false;
     this.updating.add(pod.metadata.name);
     this.ordinalGap = undefined;
     this.steady.delete(pod);
