@@ -10,6 +10,7 @@ import { ProcessMetrics } from './monitoring/process-metrics.ts';
 import { QualityMetrics } from './monitoring/quality.ts';
 import type { RecommenderContext, RecommenderOptions } from './options.ts';
 import { Shards } from './sharding/shards.ts';
+import { Overwrites } from './status/overwrites.ts';
 import { Publisher } from './status/publisher.ts';
 import { ClusterView } from './tracking/cluster-view.ts';
 import { Gatherer } from './tracking/gatherer.ts';
@@ -87,7 +88,8 @@ export class Recommender {
     ));
 
     const patienceMs = 3 * sampler.measurementGapMs;
-    const publisher = new Publisher({ context, view, meter, metrics, quality, patienceMs });
+    const overwrites = new Overwrites(events);
+    const publisher = new Publisher({ context, view, meter, metrics, quality, overwrites, patienceMs });
     this.writer = new Writer({ subjects, publisher, checkpoints, metrics, log, mayWriteIn: owns }, options);
     const onSampled = (subject: Subject): void => this.writer.review(subject);
     this.loops = new SamplingLoops(

@@ -4,8 +4,8 @@ import { amountOf, MIB } from '@snug/core/units';
 import { concurrently, container, deployment, eventually, useCluster, vpa } from '../../support/index.ts';
 import { startRelay } from './relay.ts';
 import { addressedTo, BUSY_USAGE } from './status.ts';
+import { KIND } from './upstream-checkpoint.ts';
 
-const KIND = 'VerticalPodAutoscalerCheckpoint';
 const SHARDING = [
   '--sharding',
   ...['lease-duration=8s', 'renew-deadline=6s', 'retry-period=1s'].map((flag) => `--leader-elect-${flag}`),
@@ -57,6 +57,21 @@ describe('one recommender after another', function () {
           [1200],
         );
       });
+    },
+
+    async 'two at once with other flags are told of, by an event and the doctor'() {
+      const { ns } = await workloadOf('twice');
+      const both = await Promise.all([
+        start('twice'),
+        start('twice', ['--recommendation-margin-fraction=0.6']),
+      ]);
+      await eventually(async () => (await ns.events('TargetsOverwritten')).length > 0);
+      await Promise.all(both.map((each) => each.stop()));
+      const { findings } = JSON.parse((await cluster.snug(['doctor', '--json'])).stdout);
+      assert.match(
+        findings.find(({ check }) => check === 'rivals').message,
+        RegExp(`overwrote the targets of ${ns.name}/web\\.`),
+      );
     },
 
     async 'the last save is tried again when the API server is busy'() {

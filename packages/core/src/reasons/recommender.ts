@@ -85,6 +85,10 @@ export const RECOMMENDER_REASONS = {
   CheckpointUnreadable: {
     meaning: 'A checkpoint is damaged or of an unknown version. Its container starts a new history.',
   },
+  TargetsOverwritten: {
+    meaning: 'Three times in a row, the recommender found other targets in the status than it had written.',
+    cure: 'Stop the second recommender, or give both `--leader-elect`.',
+  },
   CheckpointRefused: {
     meaning:
       "The API server refuses a container's checkpoint, so a restart would lose its newer history. The write is tried again.",

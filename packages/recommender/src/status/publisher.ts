@@ -11,6 +11,7 @@ import type { Meter } from '../usage/meter.ts';
 import { CONDITION_TYPES } from './condition.ts';
 import { conditionsOf } from './conditions.ts';
 import { endStuckHolds } from './group-hold.ts';
+import type { Overwrites } from './overwrites.ts';
 import { recommend } from './recommendation.ts';
 import { updatesPods, urgencyOf, type PlacedPod, type Urgency } from './urgency.ts';
 
@@ -20,6 +21,7 @@ export interface PublisherParts {
   meter: Meter;
   metrics: ProcessMetrics;
   quality: QualityMetrics;
+  overwrites: Overwrites;
   /** How long pods may go without a sample before the status says so. */
   patienceMs: number;
 }
@@ -40,8 +42,10 @@ export class Publisher {
     const before = subject.vpa;
     let wanted: VpaStatus | undefined;
     let urgency: Urgency | undefined;
+    let replaced = before.status;
     // After a conflict the cache, and so the subject, holds the latest VPA.
     const decide = (latest: Vpa): VpaStatus | undefined => {
+      replaced = latest.status;
       wanted = latest === subject.vpa ? this.wantedStatus(subject) : undefined;
       urgency = wanted && this.compare(subject, wanted);
       return urgency?.kind === 'never' ? undefined : wanted;
@@ -54,6 +58,7 @@ export class Publisher {
     subject.losesNodeGroups = wanted.nodeGroups !== undefined && !vpas.get(subject.key)?.status?.nodeGroups;
     subject.losesGeneration = vpas.get(subject.key)?.status?.observedGeneration === undefined;
     const [oldTargets, newTargets] = [targetsOf(before.status), targetsOf(storable(subject, wanted))];
+    this.parts.overwrites.noteWrite(subject, targetsOf(replaced), newTargets);
     const hasNewTargets = oldTargets !== newTargets;
     // The updater's own watch has told it of a new generation.
     const isNewsToUpdater = hasNewTargets || urgency.reason !== 'Generation';

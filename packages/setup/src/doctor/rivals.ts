@@ -1,6 +1,6 @@
 import { keyOf, parseTime, type KubeObject, type ObjectMeta, type VpaCheckpoint } from '@snug/core/api';
 import { MINUTE_MS } from '@snug/core/units';
-import { API, isLive, type Lease } from '@snug/kube';
+import { API, isLive, type KubeClient, type Lease } from '@snug/kube';
 import { WEBHOOK_NAME, type Registration } from '@snug/kube/canary';
 import { someOf } from '@snug/runtime/terminal';
 import { flagValue, isSwitchedOn, labelOf, type InstalledProcess, type Role } from '../processes.ts';
@@ -8,16 +8,19 @@ import { isWrittenByUs, writesOf } from '../writers.ts';
 import { recommenderOf } from './activity.ts';
 import { orElse, problem, type Finding } from './finding.ts';
 import { isStuckOnFakeNodes } from './pods.ts';
-import type { Check, Survey } from './survey.ts';
+import { noneIfForbidden, type Check, type Survey } from './survey.ts';
 
 const RECENT_MS = 5 * MINUTE_MS;
+// An event is repeated every ten minutes for as long as its cause lasts.
+const REPEATED_WITHIN_MS = 12 * MINUTE_MS;
 const CURE =
   "Stop one of them. To compare the two, run Snug's updater with --dry-run and give its recommender another name.";
 
 export const checkRivals: Check = async (survey) => {
   const [processes, census] = await Promise.all([survey.processes(), survey.nodes()]);
   const deployed = judgeDeployments(processes.filter((process) => !isStuckOnFakeNodes(process, census)));
-  const unseen = deployed.length > 0 ? [] : [judgeCheckpoints(survey), judgeEvictions(survey)];
+  const unseen =
+    deployed.length > 0 ? [] : [judgeCheckpoints(survey), judgeOverwrites(survey), judgeEvictions(survey)];
   const findings = [...deployed, ...(await Promise.all([...unseen, judgeRegistrations(survey)])).flat()];
   return orElse(findings, 'No second autoscaler was found.');
 };
@@ -53,7 +56,7 @@ function nameOf(process: InstalledProcess): string {
   return `${labelOf(process)} (${process.maker})`;
 }
 
-// An autoscaler may run out of sight, as a cloud's own does. These two find it by what it writes.
+// An autoscaler may run out of sight, as a cloud's own does. These find it by what it writes.
 
 /** By checkpoints, since Snug writes over a foreign status at once, which erases its writer's name. */
 async function judgeCheckpoints({ kube, vpas, leaseOf, nowMs }: Survey): Promise<Finding[]> {
@@ -72,14 +75,37 @@ async function judgeCheckpoints({ kube, vpas, leaseOf, nowMs }: Survey): Promise
     : [];
 }
 
-async function judgeEvictions({ kube, leaseOf, nowMs }: Survey): Promise<Finding[]> {
-  const isForeign = writtenBeside(await leaseOf('updater'), 'updater', nowMs);
-  if (!isForeign) return [];
-  const query = { fieldSelector: 'reason=EvictedByVPA' };
+/** A second recommender of Snug's writes under the same name, so only the first can tell. */
+async function judgeOverwrites({ kube, nowMs }: Survey): Promise<Finding[]> {
+  const subjects = await subjectsOfEvents(kube, 'TargetsOverwritten', (event) =>
+    writesOf(event).some(({ atMs }) => atMs > nowMs - REPEATED_WITHIN_MS),
+  ).catch(noneIfForbidden);
+  return subjects.length > 0
+    ? [
+        problem(
+          `In the last 12 minutes, another recommender overwrote the targets of ${someOf(subjects)}.`,
+          CURE,
+        ),
+      ]
+    : [];
+}
+
+async function subjectsOfEvents(
+  kube: KubeClient,
+  reason: string,
+  test: (event: KubeObject) => boolean,
+): Promise<string[]> {
+  const query = { fieldSelector: `reason=${reason}` };
   const events = await kube.list<KubeObject & { involvedObject: ObjectMeta }>(API.events, undefined, {
     query,
   });
-  const pods = events.filter(isForeign).map(({ involvedObject }) => keyOf({ metadata: involvedObject }));
+  return [...new Set(events.filter(test).map(({ involvedObject }) => keyOf({ metadata: involvedObject })))];
+}
+
+async function judgeEvictions({ kube, leaseOf, nowMs }: Survey): Promise<Finding[]> {
+  const isForeign = writtenBeside(await leaseOf('updater'), 'updater', nowMs);
+  if (!isForeign) return [];
+  const pods = await subjectsOfEvents(kube, 'EvictedByVPA', isForeign);
   return pods.length > 0 ? [problem(`Another updater has just evicted ${someOf(pods)}.`, CURE)] : [];
 }
 
