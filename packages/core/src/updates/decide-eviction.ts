@@ -66,8 +66,8 @@ function missingPodObstacle(candidate: Candidate, { backOff, snapshot }: Situati
 /** The same goes for whatever keeps the last replacement from getting Ready. */
 function unstartedPodObstacle({ pod, group }: Candidate, { backOff }: Situation): Obstacle | undefined {
   if (backOff?.reason !== 'ReplacementNotReady' || !isReady(pod)) return undefined;
-  const stuck = group.unstarted.find((each) => createdMs(each) <= backOff.sinceMs);
-  if (!stuck) return undefined;
+  const stuck = group.firstUnstarted;
+  if (!stuck || createdMs(stuck) > backOff.sinceMs) return undefined;
   const untilMs = forgottenAtMs(backOff);
   const message = `${backOff.message} While pod ${stuck.metadata.name} is not Ready, no pod that is goes before ${formatTime(untilMs)}.`;
   return { reason: backOff.reason, message, untilMs };

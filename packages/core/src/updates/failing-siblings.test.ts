@@ -69,7 +69,12 @@ describe('a deferred resize that would restart its pod', () => {
   table([
     ['stays while its sibling serves', beside(sized('b')), ['wait ResizeDeferred']],
     ['is taken back when that goes', beside(), ['resize ResizeWithdrawn']],
-    ['or is unready', beside(down()), ['resize ResizeWithdrawn']],
+    [
+      'but not again while that is refused',
+      { ...beside(), setbacks: [['a', { reason: 'ResizeRefused', change: '', untilMs: NOW + 1 }]] },
+      ['wait ResizeDeferred'],
+    ],
+    ['is taken back too when that is unready', beside(down()), ['resize ResizeWithdrawn']],
     ['and is not asked for again meanwhile', { ...beside(), pods: [pod('a', RESTARTS), down()] }, [TURN]],
     [
       'unlike one that restarts nothing',
@@ -82,6 +87,15 @@ describe('a deferred resize that would restart its pod', () => {
 describe('a container that cannot start', () => {
   const beside = (...others) => ({ pods: [...pods(4), ...others] });
   const blocked = down(waiting('CreateContainerConfigError'));
+  const metadata = {
+    ownerReferences: [{ apiVersion: 'apps/v1', kind: 'DaemonSet', uid: 'web', controller: true }],
+  };
+  const daemons = (ageSeconds) => ({
+    pods: [
+      ...pods(4, { metadata, ageSeconds: 90_000 }),
+      down({ metadata, ageSeconds, ...waiting('ImagePullBackOff') }),
+    ],
+  });
   const restarted = { lastState: { terminated: { finishedAt: ago(5) } } };
   table([
     ['keeps its siblings from being evicted', beside(blocked), Array(4).fill(NO_START)],
@@ -94,6 +108,8 @@ describe('a container that cannot start', () => {
       beside(down({ ageSeconds: 900, ...waiting('ImagePullBackOff', restarted) })),
       [NO_START],
     ],
+    ['in a DaemonSet, for a day', daemons(86_399), [NO_START]],
+    ['and no longer', daemons(86_400), [EVICT]],
     ['unlike one that is only starting', beside(down(waiting('ContainerCreating'))), [EVICT]],
   ]);
 });
@@ -113,12 +129,10 @@ describe('a replacement that has not got Ready by the end of its back-off', () =
 });
 
 describe('a rollout that is', () => {
-  const paused = (ofOld) => ({
-    ownersOf: () => [
-      { kind: 'ReplicaSet', replicas: ofOld },
-      { kind: 'Deployment', replicas: 4, isPaused: true },
-    ],
-    pods: pods(ofOld),
+  const deployment = { kind: 'Deployment', replicas: 4, isPaused: true };
+  const paused = (ofOld, ...others) => ({
+    ownersOf: () => [{ kind: 'ReplicaSet', replicas: ofOld }, deployment],
+    pods: [...pods(ofOld), ...others],
   });
   const withNewPod = (ageSeconds, options?) => ({
     owner: { rollingOut: true, replicas: 2 },
@@ -127,9 +141,15 @@ describe('a rollout that is', () => {
   });
   table([
     ['paused midway lets no pod be evicted', paused(2), [ROLLOUT, ROLLOUT]],
+    ['paused with only a surge does so too', paused(4, down({ owner: 'web-2' })), [ROLLOUT]],
     ['paused before it began holds nothing back', paused(4), [EVICT]],
     ['paused lets pods grow in place', { ...paused(2), vpa: inPlace() }, [RESIZE, ROLLOUT]],
     ['stuck does so too', withNewPod(900), [RESIZE, ROLLOUT]],
+    [
+      'stuck stays so when an old pod is made again',
+      { ...withNewPod(900), pods: [...pods(2), down({ ageSeconds: 900, owner: 'web-2' })] },
+      [RESIZE],
+    ],
     ['stuck lets none shrink', withNewPod(900, { requests: { cpu: '4' } }), [ROLLOUT]],
     ['stuck lets none restart', withNewPod(900, RESTARTS), [ROLLOUT]],
     [

@@ -2,7 +2,7 @@ import { isLive, isReady, type Pod } from '../api/index.ts';
 import { boostedContainers, observedContainers, type ContainerSizing } from '../sizing/index.ts';
 import { SECOND_MS } from '../units/index.ts';
 import { createdMs, runsToCompletion, uidOf } from './pod-state.ts';
-import { groupKeyOf } from './replica-group.ts';
+import { groupKeyOf } from './siblings.ts';
 import type { UpdateSettings } from './settings.ts';
 import type { Action, Change } from './verdict.ts';
 

@@ -5,8 +5,9 @@ import { currentBackOff, restingBackOff } from './back-off.ts';
 import { cutsFirst } from './cuts-first.ts';
 import { decide } from './decide.ts';
 import { uidOf } from './pod-state.ts';
-import { groupKeyOf, ReplicaGroup } from './replica-group.ts';
+import { ReplicaGroup } from './replica-group.ts';
 import type { UpdateSettings } from './settings.ts';
+import { bySiblings, groupKeyOf } from './siblings.ts';
 import type { Situation, UpdateSnapshot } from './snapshot.ts';
 import { sparingCpu } from './spare-cpu.ts';
 import { sparingRestart } from './spare-restart.ts';
@@ -52,10 +53,7 @@ export function planUpdates(
   const isProven = assessments.some(
     ({ pod, need }) => need.reason === 'UpToDate' && isReady(pod) && !isOnTrial(pod),
   );
-  const siblings = new Map<string, Pod[]>();
-  for (const pod of pods) {
-    if (!siblings.get(groupKeyOf(pod))?.push(pod)) siblings.set(groupKeyOf(pod), [pod]);
-  }
+  const siblings = bySiblings(pods);
   const groups = new Map<string, ReplicaGroup>();
   const groupOf = (pod: Pod): ReplicaGroup => {
     const key = groupKeyOf(pod);

@@ -20,18 +20,15 @@ import { mayBeDownFromResize } from './plain-growth.ts';
 import { createdMs, runsToCompletion, uidOf } from './pod-state.ts';
 import { awaitsRestart, resizeStateOf, type ResizeState } from './resize-state.ts';
 import { rolloutOf, type Rollout } from './rollout.ts';
+import { groupKeyOf } from './siblings.ts';
 import type { Situation } from './snapshot.ts';
-import { blockedStartIn, unstartedPods } from './start-failure.ts';
+import { blockedStartIn, firstUnstartedIn } from './start-failure.ts';
 import { survivorsObstacle } from './survivors.ts';
 import type { Obstacle } from './verdict.ts';
 
 /** How many of a controller's pods may be down at once. Always one at least. */
 export function allowedDisruptions(replicas: number, tolerance: number): number {
   return Math.max(1, Math.trunc(replicas * tolerance));
-}
-
-export function groupKeyOf(pod: Pod): string {
-  return controllerOf(pod)?.uid ?? '';
 }
 
 /** The pods of one direct controller, and how many more of them may be disrupted. */
@@ -46,7 +43,7 @@ export class ReplicaGroup {
   /** The drain of a node that runs one of its pods. */
   readonly drain: Obstacle | undefined;
   readonly blockedStart: Obstacle | undefined;
-  readonly unstarted: readonly Pod[];
+  readonly firstUnstarted: Pod | undefined;
   private readonly situation: Situation;
   /** Live, and neither being updated nor the awaited result of an update. */
   private readonly undisturbed: Set<Pod>;
@@ -88,8 +85,8 @@ export class ReplicaGroup {
       .filter((pod) => !belongsToNode(pod))
       .map(({ spec }) => drainOf(spec.nodeName, situation))
       .find(Boolean);
-    this.blockedStart = blockedStartIn(this.live);
-    this.unstarted = unstartedPods(this.live);
+    this.blockedStart = blockedStartIn(this.live, nowMs);
+    this.firstUnstarted = firstUnstartedIn(this.live);
     // A controller that states no replica count is taken to want back every pod that is leaving.
     const unreplaced = evictions.filter(({ replacementUid }) => !replacementUid).length;
     const seen =

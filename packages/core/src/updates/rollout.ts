@@ -1,8 +1,9 @@
 import { isLive, type Pod } from '../api/index.ts';
 import { ROLLOUT_POD_LABEL } from '../fit/index.ts';
 import { createdMs } from './pod-state.ts';
+import { bySiblings, groupKeyOf } from './siblings.ts';
 import type { Situation, UpdateSnapshot } from './snapshot.ts';
-import { unstartedPods } from './start-failure.ts';
+import { firstUnstartedIn } from './start-failure.ts';
 
 export interface Rollout {
   /** From when it counts as stuck: at once if it is paused, or else once a new pod has had its time. */
@@ -17,17 +18,20 @@ export function rolloutOf(pod: Pod, { snapshot, settings }: Situation): Rollout 
     snapshot.target?.rollingOut ||
     hasOtherArgoRevision(pod, snapshot.pods);
   if (!isRollingOut) return undefined;
-  const oldestMs = unstartedPods(snapshot.pods.filter(isLive)).reduce(
-    (earliestMs, each) => Math.min(earliestMs, createdMs(each)),
-    Infinity,
-  );
-  return { stuckAtMs: oldestMs + settings.replacementTimeoutMs };
+  const sinceMs = [...bySiblings(snapshot.pods.filter(isLive)).values()].map((siblings) => {
+    const unstarted = firstUnstartedIn(siblings);
+    return unstarted ? createdMs(unstarted) : Infinity;
+  });
+  return { stuckAtMs: Math.min(...sinceMs) + settings.replacementTimeoutMs };
 }
 
 /** The tolerance is counted by ReplicaSet, so each part of the Deployment would spend one of its own. */
-function isPausedMidway(pod: Pod, snapshot: UpdateSnapshot): boolean {
-  const [replicaSet, deployment] = snapshot.ownersOf?.(pod) ?? [];
-  return deployment?.isPaused === true && replicaSet?.replicas !== deployment.replicas;
+function isPausedMidway(pod: Pod, { ownersOf, pods }: UpdateSnapshot): boolean {
+  const [replicaSet, deployment] = ownersOf?.(pod) ?? [];
+  if (!deployment?.isPaused) return false;
+  const isOfOtherRevision = (other: Pod): boolean =>
+    isLive(other) && groupKeyOf(other) !== groupKeyOf(pod) && ownersOf?.(other)[1] === deployment;
+  return replicaSet?.replicas !== deployment.replicas || pods.some(isOfOtherRevision);
 }
 
 /** Of a custom kind, only the scale is read. An Argo Rollout shows its rollout by its pods. */

@@ -1,5 +1,7 @@
 // What a workload's pods show of whether a new one could start.
 import { isReady, parseTime, type ContainerStatus, type Pod } from '../api/index.ts';
+import { belongsToNode } from '../fit/index.ts';
+import { DAY_MS } from '../units/index.ts';
 import { createdMs } from './pod-state.ts';
 import type { Obstacle } from './verdict.ts';
 
@@ -13,25 +15,31 @@ const BLOCKED_START = new Set([
 ]);
 
 /** A container that waits for its image or its configuration, unless a pod made since has got Ready. */
-export function blockedStartIn(live: readonly Pod[]): Obstacle | undefined {
+export function blockedStartIn(live: readonly Pod[], nowMs: number): Obstacle | undefined {
   const provenMs = newestReadyMs(live);
   for (const pod of live) {
     const blocked = isReady(pod) ? undefined : blockedContainerOf(pod);
     const sinceMs = parseTime(blocked?.lastState?.terminated?.finishedAt) ?? createdMs(pod);
     if (!blocked || sinceMs <= provenMs) continue;
+    // A daemon's own node may be at fault, and it cannot move.
+    const untilMs = belongsToNode(pod) ? sinceMs + DAY_MS : undefined;
+    if (nowMs >= (untilMs ?? Infinity)) continue;
     const why = blocked.state?.waiting?.reason?.replace('ErrImagePull', 'ImagePullBackOff');
     return {
       reason: 'ReplacementWouldNotStart',
       message: `Container ${blocked.name} of pod ${pod.metadata.name} cannot start (${why}), so another probably could not.`,
+      untilMs,
     };
   }
   return undefined;
 }
 
-/** Those that have a node, are not Ready, and are newer than any that is. */
-export function unstartedPods(live: readonly Pod[]): Pod[] {
+/** Of one controller's pods, the oldest that has a node, is not Ready, and is newer than any that is. */
+export function firstUnstartedIn(live: readonly Pod[]): Pod | undefined {
   const provenMs = newestReadyMs(live);
-  return live.filter((pod) => pod.spec.nodeName && !isReady(pod) && createdMs(pod) > provenMs);
+  return live
+    .filter((pod) => pod.spec.nodeName && !isReady(pod) && createdMs(pod) > provenMs)
+    .sort((a, b) => createdMs(a) - createdMs(b))[0];
 }
 
 function newestReadyMs(live: readonly Pod[]): number {
