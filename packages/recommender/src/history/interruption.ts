@@ -49,15 +49,14 @@ export function interruptionAtStart(model: VpaModel, nowMs: number): Interruptio
  * One that merely runs seldom does not count, or it would never shrink.
  */
 export function interruptionBefore(
-  { model, nodeGroups, lastSampleMs = 0, startedMs }: Histories,
+  histories: Histories,
   container: string,
   { pod, runningSinceMs = Infinity }: { pod: Pod; runningSinceMs?: number },
   nowMs: number,
 ): Interruption | undefined {
+  const { model, lastSampleMs = 0, startedMs } = histories;
   const lastMs = model.containers.get(container)?.usage.lastSampleMs;
-  const { cpu, memory, timeScale } = model.settings;
-  // After that, the quiet hours of the next day can outweigh the peaks of all before.
-  const longMs = Math.min(cpu.halfLifeMs, memory.halfLifeMs) / timeScale;
+  const longMs = tellingSilenceMs(model);
   // Memory alone does not lengthen a history that has CPU.
   if (lastMs === undefined || nowMs - Math.max(lastMs, lastSampleMs) < longMs) return undefined;
   // Its age alone would not tell, since a rollout during the outage leaves no old pod.
@@ -65,7 +64,15 @@ export function interruptionBefore(
     (parseTime(pod.metadata.creationTimestamp) ?? nowMs) < startedMs ||
     nowMs - runningSinceMs >= Math.min(longMs, FIRST_SAMPLE_MS);
   const isRestored = (parseTime(model.vpa.metadata.creationTimestamp) ?? 0) > lastMs;
-  if (!ranUnseen && !isRestored) return undefined;
+  return ranUnseen || isRestored ? holdAtTargets(histories, nowMs) : undefined;
+}
+
+/** After that, the quiet hours of the next day can outweigh the peaks of all before. */
+export function tellingSilenceMs({ settings: { cpu, memory, timeScale } }: VpaModel): number {
+  return Math.min(cpu.halfLifeMs, memory.halfLifeMs) / timeScale;
+}
+
+export function holdAtTargets({ model, nodeGroups }: Histories, nowMs: number): Interruption {
   const groups = new Map(
     [...(nodeGroups?.models ?? [])].map(([value, group]) => [value, targetsOf(group.recommend(nowMs))]),
   );

@@ -3,7 +3,7 @@ import type { ContainerEstimate, VpaModel } from '@snug/core/estimation';
 import { pinnedNodeName } from '@snug/core/fit';
 import { amountsOf, HOUR_MS } from '@snug/core/units';
 import { lasting, targetsOf } from '../history/interruption.ts';
-import type { Sizes } from '../tracking/pod-sizes.ts';
+import { raiseSize, type Sizes } from '../tracking/pod-sizes.ts';
 import type { Subject } from '../tracking/subject.ts';
 
 type Groups = NonNullable<NodeGroupRecommendations['groups']>;
@@ -18,8 +18,10 @@ export function groupHold(
   overall: readonly ContainerEstimate[],
   nowMs: number,
 ): Sizes {
-  const held = lasting(subject.interruption, nowMs)?.groups.get(value) ?? [];
-  return new Map([...(holdWhileBehind(subject, value, overall) ?? []), ...held]);
+  const sizes: Sizes = holdWhileBehind(subject, value, overall) ?? new Map();
+  for (const [name, held] of lasting(subject.interruption, nowMs)?.groups.get(value) ?? [])
+    raiseSize(sizes, name, held);
+  return sizes;
 }
 
 /**

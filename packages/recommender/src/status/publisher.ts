@@ -100,7 +100,8 @@ export class Publisher {
       observedGeneration: vpa.metadata.generation,
       targetName: vpa.spec.targetRef?.name,
       recommendation: isProvided ? { containerRecommendations } : {},
-      nodeGroups,
+      // Without the nodes' labels, pods would wait for groups that never come.
+      nodeGroups: view.nodes.isReadable || nodeGroups?.groups.length ? nodeGroups : undefined,
       conditions: mergeConditions(vpa.status?.conditions, CONDITION_TYPES, conditions, nowMs),
     };
   }

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { NO_GATES } from '@snug/core/api';
 import { DEFAULT_SETTINGS } from '@snug/core/estimation';
+import { holdAtTargets } from '../history/interruption.ts';
 import { refreshContainerNames } from '../tracking/container-names.ts';
+import { lastingRequestsOf } from '../tracking/pod-sizes.ts';
 import { slimPod } from '../tracking/slim.ts';
 import { Subject } from '../tracking/subject.ts';
 import { endStuckHolds } from './group-hold.ts';
@@ -180,6 +182,33 @@ describe("a VPA's status", () => {
     subject.groupModel('small').addSample('app', { timeMs: NOW_MS, pod: 'agent-1', cpu: 100, memory: 100 });
     subject.vpa.status = statusWith('2');
     assert.equal(groupCpu(subject), '600m');
+  });
+
+  it('keeps a young node group at its hold when the history is interrupted too', () => {
+    const subject = startedWith('600m');
+    addHours(subject.model, 72, 1000);
+    addHours(subject.groupModel('small'), 1, 100);
+    subject.interruption = holdAtTargets(subject, NOW_MS);
+    assert.equal(groupCpu(subject), '600m');
+  });
+
+  it('goes by the CPU that a pod was allocated, where the runtime reports another', () => {
+    const status = {
+      name: 'app',
+      resources: { requests: { cpu: '2m' } },
+      allocatedResources: { cpu: '500m' },
+    };
+    const cpuWith = (conditions) => {
+      const raw = {
+        metadata: { ownerReferences: [{ controller: true }] },
+        spec: { containers: [{ name: 'app' }] },
+      };
+      return lastingRequestsOf(
+        slimPod({ ...raw, status: { conditions, containerStatuses: [status] } }),
+        'app',
+      ).cpu;
+    };
+    assert.deepEqual([cpuWith([]), cpuWith([{ type: 'PodResizeInProgress', status: 'True' }])], [500, 2]);
   });
 
   it("does not bring back another workload's node groups, once the status is its own again", () => {

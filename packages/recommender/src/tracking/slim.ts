@@ -22,7 +22,11 @@ export function slimPod(raw: Pod): Pod | undefined {
   const obstacle = podCondition(raw, isStrandedDaemon ? 'PodScheduled' : 'PodResizePending');
   // Only its lack is kept, which few pods have.
   const isUnready = raw.status?.phase === 'Running' && podCondition(raw, 'Ready')?.status === 'False';
-  const conditions = [obstacle ?? [], isUnready ? UNREADY : []].flat();
+  const conditions = [
+    obstacle ?? [],
+    podCondition(raw, 'PodResizeInProgress') ?? [],
+    isUnready ? UNREADY : [],
+  ].flat();
   return {
     metadata: {
       name,
@@ -57,10 +61,13 @@ function slimContainer({ name, resources, restartPolicy, resizePolicy }: Contain
   return { name, resources, restartPolicy, resizePolicy };
 }
 
-function slimStatus({ name, resources, restartCount, state, lastState }: ContainerStatus): ContainerStatus {
+function slimStatus(raw: ContainerStatus): ContainerStatus {
+  const { name, resources, allocatedResources, restartCount, state, lastState } = raw;
   const ifKilled = (which: ContainerState | undefined): ContainerState | undefined =>
     which?.terminated?.reason === 'OOMKilled' ? which : undefined;
-  return { name, resources, restartCount, state: ifKilled(state), lastState: ifKilled(lastState) };
+  const status = { name, resources, restartCount, state: ifKilled(state), lastState: ifKilled(lastState) };
+  const isAsAllocated = !allocatedResources || allocatedResources.cpu === resources?.requests?.cpu;
+  return isAsAllocated ? status : { ...status, allocatedResources };
 }
 
 export function slimNode({ metadata }: Node): Node {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { DEFAULT_SETTINGS } from '@snug/core/estimation';
-import { MIB, MINUTE_MS } from '@snug/core/units';
+import { DAY_MS, MIB, MINUTE_MS } from '@snug/core/units';
 import { slimPod } from '../tracking/slim.ts';
 import { Subject } from '../tracking/subject.ts';
 import { noteService, withoutIdleness } from './no-ready-pod.ts';
@@ -30,6 +30,22 @@ describe('the usage of a pod that is not Ready', () => {
       subject.pods.set('a', { pod }).set('b', { pod: running(sibling) });
       noteService(subject, pod, (1 + minutes) * MINUTE_MS);
       assert.deepEqual(withoutIdleness(subject, 'app', usage), expected);
+    });
+  }
+});
+
+describe('the first Ready pod', () => {
+  for (const [name, unreadyAtDays, readyAtDays, expected] of [
+    ['starts a hold after a day of hanging', 0.01, 1.1, 587],
+    ['but not after half a day', 0.01, 0.5, undefined],
+    ['nor after a week at zero replicas', 7, 7.001, undefined],
+  ]) {
+    it(name, () => {
+      const subject = new Subject({ metadata: { name: 'web' }, spec: {} }, DEFAULT_SETTINGS, undefined, 0);
+      subject.model.addSample('app', { pod: 'a', timeMs: MINUTE_MS, cpu: 500 });
+      noteService(subject, running(false), unreadyAtDays * DAY_MS);
+      noteService(subject, running(true), readyAtDays * DAY_MS);
+      assert.equal(subject.interruption?.sizes.get('app').cpu, expected);
     });
   }
 });

@@ -2,6 +2,7 @@
 import { podCondition, type Pod } from '@snug/core/api';
 import type { UsageSample } from '@snug/core/estimation';
 import { MINUTE_MS, SECOND_MS, type Resource } from '@snug/core/units';
+import { holdAtTargets, lasting, tellingSilenceMs } from '../history/interruption.ts';
 import type { Subject } from '../tracking/subject.ts';
 import { isLongRunning } from './start-up.ts';
 
@@ -13,6 +14,8 @@ export interface Service {
   /** When a pod was last seen Ready. */
   lastSeenMs: number;
   checkedMs: number;
+  /** When pods were first seen to run without one that is. */
+  downSinceMs: number | undefined;
 }
 
 /** Call for each measured pod. A restarted process goes by the last sample in the history. */
@@ -21,7 +24,19 @@ export function noteService(subject: Subject, pod: Pod, nowMs: number): void {
   if (subject.service && nowMs - subject.service.checkedMs < SECOND_MS && !serves(pod)) return;
   const isServing = serves(pod) || [...subject.pods.values()].some((other) => serves(other.pod));
   const lastSeenMs = isServing ? nowMs : (subject.service?.lastSeenMs ?? lastSampleMs(subject) ?? nowMs);
-  subject.service = { lastSeenMs, checkedMs: nowMs };
+  if (isServing && hasHungLong(subject, nowMs))
+    subject.interruption = lasting(subject.interruption, nowMs) ?? holdAtTargets(subject, nowMs);
+  const downSinceMs = isServing ? undefined : (subject.service?.downSinceMs ?? nowMs);
+  subject.service = { lastSeenMs, checkedMs: nowMs, downSinceMs };
+}
+
+/** The history has faded meanwhile. A start from zero replicas does not count, or a weekly workload would never shrink. */
+function hasHungLong({ service, model }: Subject, nowMs: number): boolean {
+  if (service?.downSinceMs === undefined) return false;
+  const longMs = tellingSilenceMs(model);
+  return (
+    nowMs - service.lastSeenMs >= longMs && nowMs - service.downSinceMs >= Math.min(longMs, LONGEST_START_MS)
+  );
 }
 
 export function isOutOfService({ service, model }: Subject): boolean {
