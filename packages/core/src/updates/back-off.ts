@@ -4,7 +4,7 @@ import { observedContainers, overwrittenContainers } from '../sizing/index.ts';
 import { DAY_MS, SECOND_MS } from '../units/index.ts';
 import { sizeFor } from './assess.ts';
 import { needOf } from './need.ts';
-import { createdMs, isAsCreated } from './pod-state.ts';
+import { createdMs, isAsCreated, isAvailable } from './pod-state.ts';
 import type { UpdateSettings } from './settings.ts';
 import type { Situation, UpdateSnapshot } from './snapshot.ts';
 
@@ -29,7 +29,7 @@ export function currentBackOff(
 ): BackOff | undefined {
   const situation = { snapshot, settings, backOff: undefined, nowMs };
   const noted = notedBackOff(snapshot.vpa);
-  const evidence = evidenceIn(snapshot, noted?.livePods);
+  const evidence = evidenceIn(situation, noted?.livePods);
   // Only the overwritten containers are left to hold back.
   const isDownNoMore = noted?.reason === 'ReplacementNotReady' && evidence.isAllReady;
   const stored = isDownNoMore ? { ...noted, ...evidence.overwritten } : noted;
@@ -51,13 +51,15 @@ export function forgottenAtMs({ untilMs }: BackOff): number {
   return untilMs + LONGEST_BACK_OFF_MS;
 }
 
-function evidenceIn({ pods, target, isTargetUnread }: UpdateSnapshot, podsBefore?: number): Evidence {
+function evidenceIn(situation: Situation, podsBefore?: number): Evidence {
+  const { pods, target, isTargetUnread } = situation.snapshot;
   const live = pods.filter(isLive);
   const newestMs = live.reduce((latestMs, pod) => Math.max(latestMs, createdMs(pod)), 0);
   const newest = live.filter((pod) => createdMs(pod) === newestMs);
   // Pods without a known target are those of a kind that Snug may not read.
   const replicas = target?.replicas ?? (target || isTargetUnread || live.length > 0 ? (podsBefore ?? 1) : 0);
-  const isAllReady = live.length >= replicas && live.every(isReady) && !target?.rollingOut;
+  const isAllReady =
+    live.length >= replicas && live.every((pod) => isAvailable(pod, situation)) && !target?.rollingOut;
   return { newest, newestMs, isAllReady, overwritten: newest.map(overwriteAtCreation).find(Boolean) };
 }
 

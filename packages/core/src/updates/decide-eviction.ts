@@ -69,8 +69,8 @@ function unstartedPodObstacle({ pod, group }: Candidate, { backOff }: Situation)
   const stuck = group.firstUnstarted;
   if (!stuck || createdMs(stuck) > backOff.sinceMs) return undefined;
   const untilMs = forgottenAtMs(backOff);
-  const message = `${backOff.message} While pod ${stuck.metadata.name} is not Ready, no pod that is goes before ${formatTime(untilMs)}.`;
-  return { reason: backOff.reason, message, untilMs };
+  const message = `${backOff.message} Until pod ${stuck.metadata.name} stays Ready, no other goes before ${formatTime(untilMs)}.`;
+  return { reason: backOff.reason, message, untilMs: group.nextAvailableMs ?? untilMs };
 }
 
 /** Smaller pods are what would let the missing one start. Once the quota has room for it, the cause lies elsewhere. */

@@ -5,6 +5,7 @@ import {
   NOW,
   outcomes,
   pendingPod,
+  plan,
   pod,
   pods,
   vpa,
@@ -29,7 +30,6 @@ function table(rows) {
 describe('growth beside a pod that is down', () => {
   const beside = (sibling, options?) => ({ vpa: inPlace(), pods: [pod('a', options), sibling] });
   const resizedAgo = (seconds) => ({ 'snug.vpa/resized-at': ago(seconds) });
-  const roomy = { requests: { cpu: '100m', memory: '2Gi' }, limits: { memory: '2Gi' } };
   table([
     ['goes past the tolerance', beside(down()), [RESIZE]],
     [
@@ -39,14 +39,6 @@ describe('growth beside a pod that is down', () => {
     ],
     ['but not by a restart', beside(down(), RESTARTS), [TURN]],
     ['nor as a shrink', beside(down(), { requests: { cpu: '4' } }), [TURN]],
-    [
-      'nor with a lower limit on memory',
-      {
-        vpa: inPlace({ target: { cpu: '300m', memory: '1Gi' } }),
-        pods: [pod('a', roomy), down({ requests: { cpu: '300m', memory: '1Gi' } })],
-      },
-      [TURN],
-    ],
     ['nor while a pod lacks a node', beside(pendingPod('p', { cpu: '300m' })), [TURN]],
     ['nor while one is missing', { vpa: inPlace(), pods: pods(1), replicas: 2 }, [TURN]],
     ['nor if that pod went down after its resize', beside(down({ annotations: resizedAgo(35) })), [TURN]],
@@ -123,6 +115,11 @@ describe('a replacement that has not got Ready by the end of its back-off', () =
   });
   table([
     ['costs no Ready pod', beside(down()), Array(5).fill('wait ReplacementNotReady')],
+    [
+      'nor while it is Ready for less than minReadySeconds',
+      { ...beside(sized('flaps', { ageSeconds: 30 })), owner: { minReadySeconds: 40 } },
+      ['wait ReplacementNotReady'],
+    ],
     ['until a newer one is Ready', beside(down(), sized('new', { ageSeconds: 10 })), [EVICT]],
     ['unlike an old pod that is down', beside(down({ ageSeconds: 900 })), [EVICT]],
   ]);
@@ -177,6 +174,26 @@ describe("a pod whose node's group has no figures", () => {
     ['unless the node has no label', inGroups(['old'], {}), [EVICT]],
     ['or there are too many groups', inGroups(Array.from({ length: 20 }, (_, index) => `${index}`)), [EVICT]],
   ]);
+});
+
+describe('a change that grows CPU and cuts memory', () => {
+  const [from, to] = [
+    { cpu: '100m', memory: '2Gi' },
+    { cpu: '300m', memory: '1Gi' },
+  ];
+  for (const [name, sibling, owner] of [
+    ['beside a pod that is down', {}, {}],
+    ['in a stuck rollout', { owner: 'web-2', ageSeconds: 900 }, { rollingOut: true, replicas: 1 }],
+  ]) {
+    it(`makes the growth alone ${name}`, () => {
+      const all = [
+        pod('a', { requests: from, limits: { memory: '2Gi' } }),
+        down({ requests: to, ...sibling }),
+      ];
+      const [{ kind, message }] = plan({ vpa: inPlace({ target: to }), pods: all, owner }).verdicts;
+      assert.deepEqual([kind, message], ['resize', 'app: cpu 100m to 300m']);
+    });
+  }
 });
 
 describe('a cordoned node', () => {

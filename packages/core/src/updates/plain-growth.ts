@@ -8,10 +8,9 @@ import type { Change } from './verdict.ts';
 
 const AFTERMATH_MS = MINUTE_MS;
 
-/** It raises a request, restarts nothing and tightens no limit on memory. */
+/** It raises a request, and lowers and restarts nothing. A first limit counts as a lower one. */
 export function isPlainGrowth(pod: Pod, changes: readonly Change[]): boolean {
-  const tightens = ({ resource, of, from = Infinity, to }: Change): boolean =>
-    resource === 'memory' && of === 'limit' && to < from;
+  const tightens = ({ of, from = of === 'limit' ? Infinity : 0, to }: Change): boolean => to < from;
   return changes.some(raisesRequest) && !changes.some(tightens) && !restartsOnResize(pod, changes);
 }
 

@@ -4,6 +4,7 @@ import { assess, modeObstacle, type Assessment } from './assess.ts';
 import { currentBackOff, restingBackOff } from './back-off.ts';
 import { cutsFirst } from './cuts-first.ts';
 import { decide } from './decide.ts';
+import { growthOf } from './only-growth.ts';
 import { uidOf } from './pod-state.ts';
 import { ReplicaGroup } from './replica-group.ts';
 import type { UpdateSettings } from './settings.ts';
@@ -63,15 +64,20 @@ export function planUpdates(
     return group;
   };
 
+  const judge = (assessment: Assessment, group: ReplicaGroup): Verdict => {
+    const { pod, sizing, need } = assessment;
+    const decision = decide(assessment, { group, hold, isProven }, situation);
+    return { ...decision, pod, sizing, changes: need.changes, urgency: urgencyOf(assessment) };
+  };
   const verdictOf = (whole: Assessment, group: ReplicaGroup): Verdict => {
     const { lesserResize } = whole;
     const assessment = lesserResize ? whole : narrowed(whole, group, situation);
-    const { pod, sizing, need } = assessment;
-    const decision = decide(assessment, { group, hold, isProven }, situation);
-    const verdict = { ...decision, pod, sizing, changes: need.changes, urgency: urgencyOf(assessment) };
-    // While the eviction has to wait, a resize does what it can.
-    const lesser = lesserResize && !isAction(verdict) && verdictOf(lesserResize, group);
-    return lesser && lesser.kind === 'resize' ? lesser : verdict;
+    const verdict = judge(assessment, group);
+    if (isAction(verdict)) return verdict;
+    // While the whole change has to wait, a resize does what it can.
+    const growth = lesserResize ? undefined : growthOf(assessment, verdict, group, situation);
+    const lesser = lesserResize ? verdictOf(lesserResize, group) : growth && judge(growth, group);
+    return lesser?.kind === 'resize' ? lesser : verdict;
   };
 
   const verdicts = assessments.map((assessment): Verdict => {

@@ -1,7 +1,8 @@
 import { UPDATER_ANNOTATIONS } from '../annotations/index.ts';
-import { containerStatus, parseTime } from '../api/index.ts';
+import { availableAtMs, containerStatus, isReady, parseTime } from '../api/index.ts';
 import type { Pod } from '../api/index.ts';
 import { MINUTE_MS } from '../units/index.ts';
+import type { Situation } from './snapshot.ts';
 
 // A container that has run this long since its last OOM kill no longer needs a cure.
 const OOM_MEMORY_MS = 10 * MINUTE_MS;
@@ -19,6 +20,12 @@ export function uidOf(pod: Pod): string {
 
 export function createdMs(pod: Pod): number {
   return parseTime(pod.metadata.creationTimestamp) ?? 0;
+}
+
+/** Ready, and for the workload's `minReadySeconds`: a pod that keeps crashing is Ready now and then. */
+export function isAvailable(pod: Pod, { snapshot, nowMs }: Pick<Situation, 'snapshot' | 'nowMs'>): boolean {
+  const seconds = snapshot.target?.minReadySeconds;
+  return isReady(pod) && (!seconds || availableAtMs(pod, seconds) <= nowMs);
 }
 
 /** Judged by the pod, so that a batch controller of any kind counts. */

@@ -60,7 +60,7 @@ export class ReplicaGroup {
   /** The same, for the workload's `minReadySeconds`. */
   private readonly available: Set<Pod>;
   /** When the next of the others will have been Ready for that long. */
-  private readonly nextAvailableMs: number | undefined;
+  readonly nextAvailableMs: number | undefined;
   private planned = 0;
   private isCalm: boolean | undefined;
   private ordinalGap: number | undefined;
@@ -86,7 +86,7 @@ export class ReplicaGroup {
       .map(({ spec }) => drainOf(spec.nodeName, situation))
       .find(Boolean);
     this.blockedStart = blockedStartIn(this.live, nowMs);
-    this.firstUnstarted = firstUnstartedIn(this.live);
+    this.firstUnstarted = firstUnstartedIn(this.live, situation);
     // A controller that states no replica count is taken to want back every pod that is leaving.
     const unreplaced = evictions.filter(({ replacementUid }) => !replacementUid).length;
     const seen =

@@ -11,7 +11,8 @@ export interface Rollout {
 }
 
 /** The rollout that the pod's controller takes part in. */
-export function rolloutOf(pod: Pod, { snapshot, settings }: Situation): Rollout | undefined {
+export function rolloutOf(pod: Pod, situation: Situation): Rollout | undefined {
+  const { snapshot, settings } = situation;
   if (isPausedMidway(pod, snapshot)) return { stuckAtMs: 0 };
   const isRollingOut =
     snapshot.ownersOf?.(pod).some((owner) => owner.rollingOut) ||
@@ -19,7 +20,7 @@ export function rolloutOf(pod: Pod, { snapshot, settings }: Situation): Rollout 
     hasOtherArgoRevision(pod, snapshot.pods);
   if (!isRollingOut) return undefined;
   const sinceMs = [...bySiblings(snapshot.pods.filter(isLive)).values()].map((siblings) => {
-    const unstarted = firstUnstartedIn(siblings);
+    const unstarted = firstUnstartedIn(siblings, situation);
     return unstarted ? createdMs(unstarted) : Infinity;
   });
   return { stuckAtMs: Math.min(...sinceMs) + settings.replacementTimeoutMs };

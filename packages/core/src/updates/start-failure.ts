@@ -2,7 +2,8 @@
 import { isReady, parseTime, type ContainerStatus, type Pod } from '../api/index.ts';
 import { belongsToNode } from '../fit/index.ts';
 import { DAY_MS } from '../units/index.ts';
-import { createdMs } from './pod-state.ts';
+import { createdMs, isAvailable } from './pod-state.ts';
+import type { Situation } from './snapshot.ts';
 import type { Obstacle } from './verdict.ts';
 
 // No size cures these, and the next container to start meets them too.
@@ -16,7 +17,7 @@ const BLOCKED_START = new Set([
 
 /** A container that waits for its image or its configuration, unless a pod made since has got Ready. */
 export function blockedStartIn(live: readonly Pod[], nowMs: number): Obstacle | undefined {
-  const provenMs = newestReadyMs(live);
+  const provenMs = newestMs(live.filter(isReady));
   for (const pod of live) {
     const blocked = isReady(pod) ? undefined : blockedContainerOf(pod);
     const sinceMs = parseTime(blocked?.lastState?.terminated?.finishedAt) ?? createdMs(pod);
@@ -34,16 +35,16 @@ export function blockedStartIn(live: readonly Pod[], nowMs: number): Obstacle | 
   return undefined;
 }
 
-/** Of one controller's pods, the oldest that has a node, is not Ready, and is newer than any that is. */
-export function firstUnstartedIn(live: readonly Pod[]): Pod | undefined {
-  const provenMs = newestReadyMs(live);
+/** Of one controller's pods, the oldest that has a node, is not available, and is newer than any that is. */
+export function firstUnstartedIn(live: readonly Pod[], situation: Situation): Pod | undefined {
+  const provenMs = newestMs(live.filter((pod) => isAvailable(pod, situation)));
   return live
-    .filter((pod) => pod.spec.nodeName && !isReady(pod) && createdMs(pod) > provenMs)
+    .filter((pod) => pod.spec.nodeName && createdMs(pod) > provenMs)
     .sort((a, b) => createdMs(a) - createdMs(b))[0];
 }
 
-function newestReadyMs(live: readonly Pod[]): number {
-  return live.reduce((newestMs, pod) => (isReady(pod) ? Math.max(newestMs, createdMs(pod)) : newestMs), 0);
+function newestMs(pods: readonly Pod[]): number {
+  return pods.reduce((latestMs, pod) => Math.max(latestMs, createdMs(pod)), 0);
 }
 
 function blockedContainerOf({ status }: Pod): ContainerStatus | undefined {
