@@ -135,7 +135,7 @@ const WAIT_REASONS = {
   ReplacementWouldNotStart: {
     meaning:
       'A container of the workload waits for its image or its configuration, and no pod made since is Ready.',
-    cure: "Read that pod's events, and mend the image, the pull secret, the Secret or the ConfigMap. If only its node is at fault, delete the pod. A DaemonSet goes on by itself after a day.",
+    cure: "Read that pod's events, and mend the image, the pull secret, the Secret or the ConfigMap. If only its node is at fault, delete the pod. A DaemonSet waits a day at most for an image.",
   },
   ReplacementTooSmall: {
     meaning:

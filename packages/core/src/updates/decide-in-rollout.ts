@@ -33,7 +33,7 @@ export function rolloutObstacle(
   return {
     reason: 'RolloutInProgress',
     message: isStuck
-      ? 'The rollout is paused, or its new pods do not get Ready. Until it ends, pods only grow, and only in place.'
+      ? 'The rollout is paused, or a pod of it does not get Ready. Until it ends, pods only grow, and only in place.'
       : 'Waiting for the rollout to end. Its new pods are sized as they start.',
     untilMs: untilMs ?? (isStuck || stuckAtMs === Infinity ? undefined : stuckAtMs),
   };

@@ -54,7 +54,8 @@ export function decide(
     nodeGroupObstacle(pod, need, situation);
   if (obstacle) return { kind: 'wait', ...obstacle };
   if (!sizing) throw new Error(`Pod ${pod.metadata.name} is due without having been sized`);
-  const wasRefused = snapshot.memory?.setbacks.has(uidOf(pod));
+  const setback = snapshot.memory?.setbacks.get(uidOf(pod));
+  const wasRefused = setback !== undefined && setback.change === describeChanges(need.changes);
   // A container that is being OOM-killed restarts anyway.
   if (inPlace && need.reason !== 'OutOfMemory' && !wasRefused && group.cannotAffordResizeOf(pod)) {
     const withdrawal = withdrawResize(pod, sizing, nowMs, ', as the workload cannot afford its restart now');

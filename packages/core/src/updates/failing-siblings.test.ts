@@ -63,8 +63,16 @@ describe('a deferred resize that would restart its pod', () => {
     ['is taken back when that goes', beside(), ['resize ResizeWithdrawn']],
     [
       'but not again while that is refused',
-      { ...beside(), setbacks: [['a', { reason: 'ResizeRefused', change: '', untilMs: NOW + 1 }]] },
+      {
+        ...beside(),
+        setbacks: [['a', { reason: 'ResizeRefused', change: 'app: cpu 100m to 300m', untilMs: NOW + 1 }]],
+      },
       ['wait ResizeDeferred'],
+    ],
+    [
+      'whatever became of another size',
+      { ...beside(), setbacks: [['a', { reason: 'SizeDenied', change: 'other', untilMs: NOW + 1 }]] },
+      ['resize ResizeWithdrawn'],
     ],
     ['is taken back too when that is unready', beside(down()), ['resize ResizeWithdrawn']],
     ['and is not asked for again meanwhile', { ...beside(), pods: [pod('a', RESTARTS), down()] }, [TURN]],
@@ -82,11 +90,8 @@ describe('a container that cannot start', () => {
   const metadata = {
     ownerReferences: [{ apiVersion: 'apps/v1', kind: 'DaemonSet', uid: 'web', controller: true }],
   };
-  const daemons = (ageSeconds) => ({
-    pods: [
-      ...pods(4, { metadata, ageSeconds: 90_000 }),
-      down({ metadata, ageSeconds, ...waiting('ImagePullBackOff') }),
-    ],
+  const daemons = (ageSeconds, reason = 'ImagePullBackOff') => ({
+    pods: [...pods(4, { metadata, ageSeconds: 90_000 }), down({ metadata, ageSeconds, ...waiting(reason) })],
   });
   const restarted = { lastState: { terminated: { finishedAt: ago(5) } } };
   table([
@@ -102,6 +107,7 @@ describe('a container that cannot start', () => {
     ],
     ['in a DaemonSet, for a day', daemons(86_399), [NO_START]],
     ['and no longer', daemons(86_400), [EVICT]],
+    ['unless no node is to blame', daemons(86_400, 'CreateContainerConfigError'), [NO_START]],
     ['unlike one that is only starting', beside(down(waiting('ContainerCreating'))), [EVICT]],
   ]);
 });
@@ -154,6 +160,15 @@ describe('a rollout that is', () => {
       withNewPod(900, { spec: { os: { name: 'windows' }, nodeName: 'n' } }),
       [ROLLOUT],
     ],
+    [
+      'within minReadySeconds lets none grow',
+      {
+        vpa: inPlace(),
+        owner: { rollingOut: true, replicas: 2, minReadySeconds: 900 },
+        pods: [...pods(2, { ageSeconds: 9000 }), sized('new', { ageSeconds: 700, owner: 'web-2' })],
+      },
+      [ROLLOUT],
+    ],
     ['under way lets none grow', withNewPod(30), [ROLLOUT]],
   ]);
 });
@@ -194,6 +209,16 @@ describe('a change that grows CPU and cuts memory', () => {
       assert.deepEqual([kind, message], ['resize', 'app: cpu 100m to 300m']);
     });
   }
+});
+
+describe('growth that a cap on limits turns into a cut', () => {
+  it('is left out, and the rest is made', () => {
+    const target = { cpu: '300m', memory: '1Gi' };
+    const own = pod('a', { requests: { cpu: '100m', memory: '500Mi' }, limits: { cpu: '1' } });
+    const given = inPlace({ target, annotations: { 'snug.vpa/max-limits': 'cpu=500m' } });
+    const [{ kind, message }] = plan({ vpa: given, pods: [own, down({ requests: target })] }).verdicts;
+    assert.deepEqual([kind, message], ['resize', 'app: memory 500Mi to 1Gi']);
+  });
 });
 
 describe('a cordoned node', () => {

@@ -3,7 +3,7 @@ import type { Resource } from '../units/index.ts';
 import { resizesInPlace, sizeFor, type Assessment } from './assess.ts';
 import { raisesRequest } from './changes.ts';
 import { needOf } from './need.ts';
-import { isPlainGrowth } from './plain-growth.ts';
+import { isPlainGrowth, tightens } from './plain-growth.ts';
 import type { ReplicaGroup } from './replica-group.ts';
 import type { Situation } from './snapshot.ts';
 import type { Verdict } from './verdict.ts';
@@ -21,12 +21,14 @@ export function growthOf(
       ? group.mayGrowPastTolerance
       : reason === 'RolloutInProgress' && nowMs >= (group.rollout?.stuckAtMs ?? Infinity);
   if (!mayGrow || !resizesInPlace(snapshot.vpa) || need.reason === 'BoostEnded') return undefined;
-  const raised = need.changes.filter(raisesRequest);
-  if (raised.length === 0 || isPlainGrowth(pod, need.changes)) return undefined;
+  if (!need.changes.some(raisesRequest) || isPlainGrowth(pod, need.changes)) return undefined;
 
-  const keeps = (container: Container, name: Resource): boolean =>
-    restartsToResize(container, name) ||
-    !raised.some((change) => change.container === container.name && change.resource === name);
+  const keeps = (container: Container, name: Resource): boolean => {
+    const own = need.changes.filter(
+      (change) => change.container === container.name && change.resource === name,
+    );
+    return restartsToResize(container, name) || !own.some(raisesRequest) || own.some(tightens);
+  };
   const sizing = sizeFor(pod, { kind: 'resize', nowMs, keeps }, situation);
   const growth = needOf(pod, sizing, situation);
   return growth.isDue && isPlainGrowth(pod, growth.changes) ? { pod, sizing, need: growth } : undefined;

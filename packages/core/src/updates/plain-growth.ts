@@ -8,10 +8,13 @@ import type { Change } from './verdict.ts';
 
 const AFTERMATH_MS = MINUTE_MS;
 
-/** It raises a request, and lowers and restarts nothing. A first limit counts as a lower one. */
 export function isPlainGrowth(pod: Pod, changes: readonly Change[]): boolean {
-  const tightens = ({ of, from = of === 'limit' ? Infinity : 0, to }: Change): boolean => to < from;
   return changes.some(raisesRequest) && !changes.some(tightens) && !restartsOnResize(pod, changes);
+}
+
+/** A first limit counts as a lower one. */
+export function tightens({ of, from = of === 'limit' ? Infinity : 0, to }: Change): boolean {
+  return to < from;
 }
 
 /** A runtime may restart a container for any resize, and a sibling would then go down too. */

@@ -1,4 +1,4 @@
-import { isLive, type Pod } from '../api/index.ts';
+import { isLive, isReady, type Pod } from '../api/index.ts';
 import { ROLLOUT_POD_LABEL } from '../fit/index.ts';
 import { createdMs } from './pod-state.ts';
 import { bySiblings, groupKeyOf } from './siblings.ts';
@@ -21,7 +21,7 @@ export function rolloutOf(pod: Pod, situation: Situation): Rollout | undefined {
   if (!isRollingOut) return undefined;
   const sinceMs = [...bySiblings(snapshot.pods.filter(isLive)).values()].map((siblings) => {
     const unstarted = firstUnstartedIn(siblings, situation);
-    return unstarted ? createdMs(unstarted) : Infinity;
+    return unstarted && !isReady(unstarted) ? createdMs(unstarted) : Infinity;
   });
   return { stuckAtMs: Math.min(...sinceMs) + settings.replacementTimeoutMs };
 }

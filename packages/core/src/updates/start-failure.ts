@@ -22,10 +22,10 @@ export function blockedStartIn(live: readonly Pod[], nowMs: number): Obstacle | 
     const blocked = isReady(pod) ? undefined : blockedContainerOf(pod);
     const sinceMs = parseTime(blocked?.lastState?.terminated?.finishedAt) ?? createdMs(pod);
     if (!blocked || sinceMs <= provenMs) continue;
-    // A daemon's own node may be at fault, and it cannot move.
-    const untilMs = belongsToNode(pod) ? sinceMs + DAY_MS : undefined;
-    if (nowMs >= (untilMs ?? Infinity)) continue;
     const why = blocked.state?.waiting?.reason?.replace('ErrImagePull', 'ImagePullBackOff');
+    // An image may be missing for one node alone, as for its architecture, and a daemon cannot move.
+    const untilMs = belongsToNode(pod) && why?.includes('Image') ? sinceMs + DAY_MS : undefined;
+    if (nowMs >= (untilMs ?? Infinity)) continue;
     return {
       reason: 'ReplacementWouldNotStart',
       message: `Container ${blocked.name} of pod ${pod.metadata.name} cannot start (${why}), so another probably could not.`,

@@ -36,14 +36,15 @@ describe('the usage of a pod that is not Ready', () => {
 
 describe('the first Ready pod', () => {
   for (const [name, unreadyAtDays, readyAtDays, expected] of [
-    ['starts a hold after a day of hanging', 0.01, 1.1, 587],
-    ['but not after half a day', 0.01, 0.5, undefined],
-    ['nor after a week at zero replicas', 7, 7.001, undefined],
+    ['starts a hold after a day of hanging', [0.01, 0.02, 0.03], 1.1, 587],
+    ['but not after half a day', [0.01, 0.02, 0.03], 0.5, undefined],
+    ['nor after a week at zero replicas', [7], 7.001, undefined],
+    ['even if its last pod was unready too', [0.01, 7], 7.001, undefined],
   ]) {
     it(name, () => {
       const subject = new Subject({ metadata: { name: 'web' }, spec: {} }, DEFAULT_SETTINGS, undefined, 0);
       subject.model.addSample('app', { pod: 'a', timeMs: MINUTE_MS, cpu: 500 });
-      noteService(subject, running(false), unreadyAtDays * DAY_MS);
+      for (const day of unreadyAtDays) noteService(subject, running(false), day * DAY_MS);
       noteService(subject, running(true), readyAtDays * DAY_MS);
       assert.equal(subject.interruption?.sizes.get('app').cpu, expected);
     });

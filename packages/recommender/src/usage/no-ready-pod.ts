@@ -26,7 +26,8 @@ export function noteService(subject: Subject, pod: Pod, nowMs: number): void {
   const lastSeenMs = isServing ? nowMs : (subject.service?.lastSeenMs ?? lastSampleMs(subject) ?? nowMs);
   if (isServing && hasHungLong(subject, nowMs))
     subject.interruption = lasting(subject.interruption, nowMs) ?? holdAtTargets(subject, nowMs);
-  const downSinceMs = isServing ? undefined : (subject.service?.downSinceMs ?? nowMs);
+  const isUnbroken = nowMs - (subject.service?.checkedMs ?? 0) < LONGEST_START_MS;
+  const downSinceMs = isServing ? undefined : (isUnbroken && subject.service?.downSinceMs) || nowMs;
   subject.service = { lastSeenMs, checkedMs: nowMs, downSinceMs };
 }
 
@@ -35,7 +36,8 @@ function hasHungLong({ service, model }: Subject, nowMs: number): boolean {
   if (service?.downSinceMs === undefined) return false;
   const longMs = tellingSilenceMs(model);
   return (
-    nowMs - service.lastSeenMs >= longMs && nowMs - service.downSinceMs >= Math.min(longMs, LONGEST_START_MS)
+    nowMs - service.lastSeenMs >= longMs &&
+    service.checkedMs - service.downSinceMs >= Math.min(longMs, LONGEST_START_MS)
   );
 }
 
