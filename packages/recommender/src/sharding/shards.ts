@@ -132,12 +132,20 @@ export class Shards {
   private async keepBalanced(): Promise<void> {
     const { signal } = this.stopping;
     while (!signal.aborted && !this.context.signal.aborted) {
+      // Taken first, since a Lease may run out just after the round has passed it by.
+      const expiryMs = this.nextExpiryMs();
       await this.balance().catch((err: unknown) =>
         this.context.log.debug({ err }, 'Could not balance the shards'),
       );
-      const expiriesMs = this.locks.map(({ remainingMs }) => remainingMs).filter((ms) => ms > 0);
-      await pause(Math.min(this.options.timing.retryPeriodMs, LONGEST_LOOK_GAP_MS, ...expiriesMs), signal);
+      const untilExpiryMs = Math.max(0, Math.min(expiryMs, this.nextExpiryMs()) - performance.now());
+      await pause(Math.min(this.options.timing.retryPeriodMs, LONGEST_LOOK_GAP_MS, untilExpiryMs), signal);
     }
+  }
+
+  /** On the clock of `performance.now`. */
+  private nextExpiryMs(): number {
+    const remainingMs = this.locks.map((lock) => lock.remainingMs).filter((ms) => ms > 0);
+    return performance.now() + Math.min(...remainingMs);
   }
 
   private async balance(): Promise<void> {
