@@ -31,6 +31,9 @@ describe('checkpoints', function () {
         await ns.create(vpa('web'));
         await conditionBecomes(ns, 'LowConfidence', 'HistoryInterrupted');
         await targetsBecome(ns, { app: FROM_UPSTREAM });
+        // `explain` sees the quiet samples only in a checkpoint, which a changed target has written soon.
+        const containerPolicies = [{ containerName: 'app', minAllowed: { cpu: '600m' } }];
+        await ns.patch('VPA', 'web', { spec: { resourcePolicy: { containerPolicies } } });
         await eventually(async () =>
           assert.match(
             (await cluster.snug(['explain', 'web', '-n', ns.name])).stdout,
