@@ -1,4 +1,4 @@
-import { amountsOf, readableAmount, readableDuration, RESOURCES, type Amounts } from '@snug/core/units';
+import { amountsOf, readableAmounts, readableDuration } from '@snug/core/units';
 import { stopSignal, UsageError } from '@snug/runtime';
 import { counted } from '@snug/runtime/terminal';
 import { CLUSTER_FLAGS, NAMESPACE_FLAGS } from '../flags/cluster.ts';
@@ -60,7 +60,7 @@ export default defineCommand({
     }
     await play(frames, stopSignal(), async ({ usage }) => {
       const pods = await setUsage(cluster, namespace, target, usage);
-      const text = `${target.kind}/${target.name}: ${describe(usage)} in ${counted(pods.length, 'pod')}`;
+      const text = `${target.kind}/${target.name}: ${readableAmounts(usage)} in ${counted(pods.length, 'pod')}`;
       console.log(
         formatOf(flags) === 'json' ? JSON.stringify({ version: 1, namespace, target, usage, pods }) : text,
       );
@@ -68,8 +68,3 @@ export default defineCommand({
     return 0;
   },
 });
-
-function describe(usage: Amounts): string {
-  const set = RESOURCES.filter((resource) => usage[resource] !== undefined);
-  return set.map((resource) => `${resource} ${readableAmount(resource, usage[resource] ?? 0)}`).join(', ');
-}

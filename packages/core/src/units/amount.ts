@@ -79,3 +79,9 @@ export function readablePair(resource: Resource, one: number, other: number): [s
   const show = looksAlike ? formatAmount : readableAmount;
   return [show(resource, one), show(resource, other)];
 }
+
+/** Those that are set, as in `cpu 100m, memory 1Gi`. */
+export function readableAmounts(amounts: Amounts): string {
+  const set = RESOURCES.filter((resource) => amounts[resource] !== undefined);
+  return set.map((resource) => `${resource} ${readableAmount(resource, amounts[resource] ?? 0)}`).join(', ');
+}

@@ -28,14 +28,13 @@ export function rolloutObstacle(
   if (!group.rollout) return undefined;
   const untilMs = holdsUpOwnRestartAtMs(pod, situation);
   if (situation.nowMs >= (untilMs ?? Infinity)) return undefined;
-  const { stuckAtMs } = group.rollout;
-  const isStuck = situation.nowMs >= stuckAtMs;
+  const { isStuck, stuckAtMs } = group.rollout;
   return {
     reason: 'RolloutInProgress',
     message: isStuck
       ? 'The rollout is paused, or a pod of it does not get Ready. Until it ends, pods only grow, and only in place.'
       : 'Waiting for the rollout to end. Its new pods are sized as they start.',
-    untilMs: untilMs ?? (isStuck || stuckAtMs === Infinity ? undefined : stuckAtMs),
+    untilMs: untilMs ?? stuckAtMs,
   };
 }
 
@@ -47,9 +46,8 @@ export function growthInStuckRollout(
   group: ReplicaGroup,
   situation: Situation,
 ): Decision | undefined {
-  const isStuck = situation.nowMs >= (group.rollout?.stuckAtMs ?? Infinity);
   const stays = group.replicas > 0 && !isSurplus(pod, group.owner) && isReady(pod);
-  if (!isStuck || !stays || !isPlainGrowth(pod, need.changes)) return undefined;
+  if (!group.rollout?.isStuck || !stays || !isPlainGrowth(pod, need.changes)) return undefined;
   const resize = decideResize(pod, sizing, need, group, situation);
   return resize.kind === 'resize' ? resize : undefined;
 }

@@ -19,7 +19,7 @@ export function growthOf(
   const mayGrow =
     reason === 'ToleranceReached'
       ? group.mayGrowPastTolerance
-      : reason === 'RolloutInProgress' && nowMs >= (group.rollout?.stuckAtMs ?? Infinity);
+      : reason === 'RolloutInProgress' && group.rollout?.isStuck;
   if (!mayGrow || !resizesInPlace(snapshot.vpa) || need.reason === 'BoostEnded') return undefined;
   if (!need.changes.some(raisesRequest) || isPlainGrowth(pod, need.changes)) return undefined;
 

@@ -22,8 +22,12 @@ export function createdMs(pod: Pod): number {
   return parseTime(pod.metadata.creationTimestamp) ?? 0;
 }
 
+export function newestCreationMs(pods: readonly Pod[]): number {
+  return pods.reduce((latestMs, pod) => Math.max(latestMs, createdMs(pod)), 0);
+}
+
 /** Ready, and for the workload's `minReadySeconds`: a pod that keeps crashing is Ready now and then. */
-export function isAvailable(pod: Pod, { snapshot, nowMs }: Pick<Situation, 'snapshot' | 'nowMs'>): boolean {
+export function isAvailable(pod: Pod, { snapshot, nowMs }: Situation): boolean {
   const seconds = snapshot.target?.minReadySeconds;
   return isReady(pod) && (!seconds || availableAtMs(pod, seconds) <= nowMs);
 }

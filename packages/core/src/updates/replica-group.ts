@@ -17,7 +17,7 @@ import { isShortOfQuota } from './creation-failure.ts';
 import { drainOf } from './drain.ts';
 import { firstGap, isSurplus, ordinalObstacle, ordinalOf } from './ordinals.ts';
 import { mayBeDownFromResize } from './plain-growth.ts';
-import { createdMs, runsToCompletion, uidOf } from './pod-state.ts';
+import { createdMs, isAvailable, runsToCompletion, uidOf } from './pod-state.ts';
 import { awaitsRestart, resizeStateOf, type ResizeState } from './resize-state.ts';
 import { rolloutOf, type Rollout } from './rollout.ts';
 import { groupKeyOf } from './siblings.ts';
@@ -43,6 +43,7 @@ export class ReplicaGroup {
   /** The drain of a node that runs one of its pods. */
   readonly drain: Obstacle | undefined;
   readonly blockedStart: Obstacle | undefined;
+  /** Sought only under a back-off for a replacement that is not Ready. */
   readonly firstUnstarted: Pod | undefined;
   private readonly situation: Situation;
   /** Live, and neither being updated nor the awaited result of an update. */
@@ -86,7 +87,8 @@ export class ReplicaGroup {
       .map(({ spec }) => drainOf(spec.nodeName, situation))
       .find(Boolean);
     this.blockedStart = blockedStartIn(this.live, nowMs);
-    this.firstUnstarted = firstUnstartedIn(this.live, situation);
+    const hasFailed = situation.backOff?.reason === 'ReplacementNotReady';
+    this.firstUnstarted = hasFailed ? firstUnstartedIn(this.live, situation) : undefined;
     // A controller that states no replica count is taken to want back every pod that is leaving.
     const unreplaced = evictions.filter(({ replacementUid }) => !replacementUid).length;
     const seen =
@@ -111,7 +113,7 @@ export class ReplicaGroup {
     const minReadySeconds = snapshot.target?.minReadySeconds;
     const fromMs = (pod: Pod): number => (minReadySeconds ? availableAtMs(pod, minReadySeconds) : 0);
     this.serving = new Set(ready);
-    this.available = new Set(ready.filter((pod) => fromMs(pod) <= nowMs));
+    this.available = new Set(ready.filter((pod) => isAvailable(pod, situation)));
     this.nextAvailableMs = ready
       .map(fromMs)
       .filter((atMs) => atMs > nowMs)

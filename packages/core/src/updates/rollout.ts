@@ -6,14 +6,16 @@ import type { Situation, UpdateSnapshot } from './snapshot.ts';
 import { firstUnstartedIn } from './start-failure.ts';
 
 export interface Rollout {
-  /** From when it counts as stuck: at once if it is paused, or else once a new pod has had its time. */
-  stuckAtMs: number;
+  /** It is paused, or a new pod has had its time. */
+  isStuck: boolean;
+  /** When it will be, if a new pod stays unready. */
+  stuckAtMs?: number;
 }
 
 /** The rollout that the pod's controller takes part in. */
 export function rolloutOf(pod: Pod, situation: Situation): Rollout | undefined {
-  const { snapshot, settings } = situation;
-  if (isPausedMidway(pod, snapshot)) return { stuckAtMs: 0 };
+  const { snapshot, settings, nowMs } = situation;
+  if (isPausedMidway(pod, snapshot)) return { isStuck: true };
   const isRollingOut =
     snapshot.ownersOf?.(pod).some((owner) => owner.rollingOut) ||
     snapshot.target?.rollingOut ||
@@ -23,7 +25,9 @@ export function rolloutOf(pod: Pod, situation: Situation): Rollout | undefined {
     const unstarted = firstUnstartedIn(siblings, situation);
     return unstarted && !isReady(unstarted) ? createdMs(unstarted) : Infinity;
   });
-  return { stuckAtMs: Math.min(...sinceMs) + settings.replacementTimeoutMs };
+  const stuckAtMs = Math.min(...sinceMs) + settings.replacementTimeoutMs;
+  if (nowMs >= stuckAtMs) return { isStuck: true };
+  return { isStuck: false, stuckAtMs: Number.isFinite(stuckAtMs) ? stuckAtMs : undefined };
 }
 
 /** The tolerance is counted by ReplicaSet, so each part of the Deployment would spend one of its own. */

@@ -2,7 +2,7 @@
 import { isReady, parseTime, type ContainerStatus, type Pod } from '../api/index.ts';
 import { belongsToNode } from '../fit/index.ts';
 import { DAY_MS } from '../units/index.ts';
-import { createdMs, isAvailable } from './pod-state.ts';
+import { createdMs, isAvailable, newestCreationMs } from './pod-state.ts';
 import type { Situation } from './snapshot.ts';
 import type { Obstacle } from './verdict.ts';
 
@@ -17,11 +17,13 @@ const BLOCKED_START = new Set([
 
 /** A container that waits for its image or its configuration, unless a pod made since has got Ready. */
 export function blockedStartIn(live: readonly Pod[], nowMs: number): Obstacle | undefined {
-  const provenMs = newestMs(live.filter(isReady));
+  let provenMs: number | undefined;
   for (const pod of live) {
     const blocked = isReady(pod) ? undefined : blockedContainerOf(pod);
-    const sinceMs = parseTime(blocked?.lastState?.terminated?.finishedAt) ?? createdMs(pod);
-    if (!blocked || sinceMs <= provenMs) continue;
+    if (!blocked) continue;
+    provenMs ??= newestCreationMs(live.filter(isReady));
+    const sinceMs = parseTime(blocked.lastState?.terminated?.finishedAt) ?? createdMs(pod);
+    if (sinceMs <= provenMs) continue;
     const why = blocked.state?.waiting?.reason?.replace('ErrImagePull', 'ImagePullBackOff');
     // An image may be missing for one node alone, as for its architecture, and a daemon cannot move.
     const untilMs = belongsToNode(pod) && why?.includes('Image') ? sinceMs + DAY_MS : undefined;
@@ -37,14 +39,10 @@ export function blockedStartIn(live: readonly Pod[], nowMs: number): Obstacle | 
 
 /** Of one controller's pods, the oldest that has a node, is not available, and is newer than any that is. */
 export function firstUnstartedIn(live: readonly Pod[], situation: Situation): Pod | undefined {
-  const provenMs = newestMs(live.filter((pod) => isAvailable(pod, situation)));
+  const provenMs = newestCreationMs(live.filter((pod) => isAvailable(pod, situation)));
   return live
     .filter((pod) => pod.spec.nodeName && createdMs(pod) > provenMs)
     .sort((a, b) => createdMs(a) - createdMs(b))[0];
-}
-
-function newestMs(pods: readonly Pod[]): number {
-  return pods.reduce((latestMs, pod) => Math.max(latestMs, createdMs(pod)), 0);
 }
 
 function blockedContainerOf({ status }: Pod): ContainerStatus | undefined {

@@ -14,7 +14,7 @@ import {
 import { targetOf } from '@snug/core/estimation';
 import { REASONS, type ReasonTable } from '@snug/core/reasons';
 import { sizePod, type PodSizing } from '@snug/core/sizing';
-import { amountsOf, readableAmount, RESOURCES, type Amounts } from '@snug/core/units';
+import { amountsOf, readableAmounts, type Amounts } from '@snug/core/units';
 import { describeChanges, type Verdict } from '@snug/core/updates';
 import { readSimulatedUsage } from '@snug/core/usage';
 import type { Explanation, Finding, PodExplanation } from '../explanation/index.ts';
@@ -130,12 +130,7 @@ function nodeGroupNotes({ status }: Vpa): string[] {
 }
 
 function describeTarget({ containerName, target }: ContainerRecommendation): string {
-  const amounts = amountsOf(target);
-  const figures = RESOURCES.flatMap((resource) => {
-    const amount = amounts[resource];
-    return amount === undefined ? [] : `${resource} ${readableAmount(resource, amount)}`;
-  });
-  return `${containerName} ${figures.join(', ')}`;
+  return `${containerName} ${readableAmounts(amountsOf(target))}`;
 }
 
 function finding(reason: string, message: string): Finding {

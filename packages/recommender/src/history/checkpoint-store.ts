@@ -112,10 +112,9 @@ export class CheckpointStore {
 
   /** Throws while they may pass, as those of a starting API server do. After that, the routine saves try again. */
   private judgeRefusals(subject: Subject, byContainer: ReadonlyMap<string, unknown>): void {
-    const inARow = byContainer.size === 0 ? 0 : subject.refusedSaves + 1;
-    subject.refusedSaves = inARow;
+    subject.refusedSaves = byContainer.size === 0 ? 0 : subject.refusedSaves + 1;
     for (const [name, error] of byContainer) {
-      if (inARow < LASTING_REFUSALS) throw error;
+      if (subject.refusedSaves < LASTING_REFUSALS) throw error;
       this.warn(subject, 'CheckpointRefused', `Cannot save the history of container ${name}`, error);
     }
   }
