@@ -1,7 +1,14 @@
 import assert from 'node:assert/strict';
 import { deployment, eventually, PATIENT_WEBHOOK, useCluster, vpa } from '../../support/index.ts';
 import { untilSeen } from '../admission/probes.ts';
-import { BUSY, BUSY_USAGE, entries, targetsBecome } from '../recommender/status.ts';
+import { BUSY, BUSY_USAGE, conditionBecomes, entries, targetsBecome } from '../recommender/status.ts';
+
+async function untilRecommended(ns, updateMode) {
+  const { metadata } = await ns.patch('VPA', 'web', { spec: { updatePolicy: { updateMode } } });
+  await eventually(
+    async () => (await ns.get('VPA', 'web')).status.observedGeneration === metadata.generation,
+  );
+}
 
 describe('a container that is renamed in a rollout that sticks', function () {
   this.timeout(120_000);
@@ -23,16 +30,19 @@ describe('a container that is renamed in a rollout that sticks', function () {
     // Its successor has only ever seen the new template.
     await recommender.stop();
     await cluster.start('recommender');
-    const { metadata } = await ns.patch('VPA', 'web', { spec: { updatePolicy: { updateMode: 'Initial' } } });
-    await eventually(
-      async () => (await ns.get('VPA', 'web')).status.observedGeneration === metadata.generation,
-    );
+    await untilRecommended(ns, 'Off');
     assert.deepEqual(Object.keys(await entries(ns)), ['app']);
-    await untilSeen(cluster, ns, 'web');
 
+    // The quota holds open the moment in which no pod has the old name.
+    await ns.addQuota({ pods: '1' }, { pods: '3' });
     const oldPods = async () =>
       (await ns.pods('web')).filter(({ spec }) => spec.containers[0].name === 'app');
     for (const pod of await oldPods()) await ns.delete('Pod', pod.metadata.name);
+    await conditionBecomes(ns, 'NoPodsMatched', 'NoPodsMatched');
+    await untilRecommended(ns, 'Initial');
+    assert.deepEqual(Object.keys(await entries(ns)), ['app']);
+    await untilSeen(cluster, ns, 'web');
+    await ns.patch('ResourceQuota', 'compute', { spec: { hard: { pods: '9' } } });
     await eventually(async () =>
       assert.deepEqual(
         (await oldPods()).map(({ spec }) => spec.containers[0].resources.requests),

@@ -6,6 +6,7 @@ import type { QualityMetrics } from '../monitoring/quality.ts';
 import type { RecommenderContext } from '../options.ts';
 import type { ClusterView } from '../tracking/cluster-view.ts';
 import { refreshContainerNames } from '../tracking/container-names.ts';
+import { refreshLineUps } from '../tracking/line-ups.ts';
 import type { Subject } from '../tracking/subject.ts';
 import type { Meter } from '../usage/meter.ts';
 import { CONDITION_TYPES } from './condition.ts';
@@ -78,6 +79,7 @@ export class Publisher {
       return undefined;
     const nowMs = Date.now();
     refreshContainerNames(subject, context.gates);
+    refreshLineUps(subject, context.gates, (owner) => view.wantsPods(subject.namespace, owner), nowMs);
     subject.followNodeLabel();
     endStuckHolds(subject, view.nodes);
     const { estimates, containerRecommendations, nodeGroups } = recommend(subject, nowMs);

@@ -4,6 +4,7 @@ import { DEFAULT_SETTINGS } from '@snug/core/estimation';
 import { holdAtTargets } from '../history/interruption.ts';
 import { refreshContainerNames } from '../tracking/container-names.ts';
 import { lastingRequestsOf } from '../tracking/pod-sizes.ts';
+import { refreshLineUps } from '../tracking/line-ups.ts';
 import { slimPod } from '../tracking/slim.ts';
 import { Subject } from '../tracking/subject.ts';
 import { endStuckHolds } from './group-hold.ts';
@@ -244,7 +245,7 @@ describe('a container that has left the template', () => {
     ['shares the floor within its own pod', { app: '1m', log: '1m' }, 'server 25m, app 12m, log 12m'],
     ['does not shrink, since its minAllowed may have gone too', { app: '1' }, 'server 25m, app 1'],
     ['gets no figures if it had none, as when it was Off', { app: undefined }, 'server 25m'],
-    ['goes once its pod has finished', { app: '25m' }, 'server 25m', 'Failed'],
+    ['counts for nothing in a pod that has long finished', { app: '25m' }, 'server 25m', 'Failed'],
   ]) {
     it(name, () => {
       const subject = subjectWith({ 'snug.vpa/size-by-node-label': 'pool' });
@@ -259,11 +260,18 @@ describe('a container that has left the template', () => {
       subject.target = { metadata: { name: 'agent' }, template: { spec: specOf(['server']) } };
       for (const [pod, names] of Object.entries({ old: Object.keys(published), new: ['server'] })) {
         const status = { phase: pod === 'old' ? phase : undefined };
-        subject.pods.set(pod, { pod: { metadata: { name: pod }, spec: specOf(names), status } });
+        subject.pods.set(pod, {
+          pod: {
+            metadata: { name: pod, ownerReferences: [{ uid: pod, controller: true }] },
+            spec: specOf(names),
+            status,
+          },
+        });
         for (const model of [subject.model, subject.groupModel('small')])
           for (const each of names) model.addSample(each, { timeMs: NOW_MS, pod, cpu: 0, memory: 100 });
       }
       refreshContainerNames(subject, NO_GATES);
+      refreshLineUps(subject, NO_GATES, () => true, NOW_MS);
       const overall = recommend(subject, NOW_MS);
       for (const { containerRecommendations: all } of [overall, overall.nodeGroups.groups[0]]) {
         assert.equal(all.map((each) => `${each.containerName} ${each.target.cpu}`).join(', '), expected);

@@ -1,4 +1,4 @@
-import { keyOf, type Node, type Pod } from '@snug/core/api';
+import { keyOf, type Node, type OwnerReference, type Pod } from '@snug/core/api';
 import { API, Cache, PodTargets, type Index, type WatchContext } from '@snug/kube';
 import { within } from '@snug/runtime';
 import { readMemoryEviction, type MemoryEviction, type RawEvent } from '../oom/evictions.ts';
@@ -47,6 +47,13 @@ export class ClusterView {
 
   nodeOf(pod: Pod): Node | undefined {
     return this.nodes.get(pod.spec.nodeName ?? '');
+  }
+
+  /** Presumed of a controller that cannot be read, or does not say. */
+  wantsPods(namespace: string, controller: OwnerReference): boolean {
+    const owner = this.targets.owners.resolve(namespace, controller);
+    if (!('metadata' in owner)) return owner.kind !== 'missing';
+    return owner.metadata.uid === controller.uid && owner.replicas !== 0;
   }
 
   /** Presumed while nodes cannot be read. */

@@ -11,20 +11,7 @@ import type { Subject } from './subject.ts';
 
 /** Anything that may run before the first status must call this, and not read `containerNames`. */
 export function refreshContainerNames(subject: Subject, gates: FeatureGates): readonly string[] {
-  subject.containerNames = currentContainerNames(subject, gates);
-  subject.formerLineUps = formerLineUps(subject, gates);
-  return subject.containerNames;
-}
-
-function formerLineUps({ vpa, pods, containerNames }: Subject, gates: FeatureGates): string[][] {
-  const lineUps = new Map<string, string[]>();
-  for (const { pod } of pods.values()) {
-    const containers = isFinished(pod) ? [] : managedContainers(pod.spec, vpa, gates);
-    if (containers.every(({ name }) => containerNames.includes(name))) continue;
-    const names = containers.map(({ name }) => name);
-    lineUps.set(names.join(), names);
-  }
-  return [...lineUps.keys()].sort().map((key) => lineUps.get(key) ?? []);
+  return (subject.containerNames = currentContainerNames(subject, gates));
 }
 
 /**

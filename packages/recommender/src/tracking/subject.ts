@@ -16,6 +16,7 @@ import type { OwnerProblem } from '@snug/kube';
 import type { Interruption } from '../history/interruption.ts';
 import type { Growth } from '../oom/growths.ts';
 import type { Service } from '../usage/no-ready-pod.ts';
+import type { LineUp } from './line-ups.ts';
 import { chooseNodeLabel } from './node-label.ts';
 import type { Sizes } from './pod-sizes.ts';
 import { NO_RESIZE_TROUBLE } from './resize-trouble.ts';
@@ -65,8 +66,7 @@ export class Subject {
   nodeGroupsAtStart: NodeGroupRecommendations | undefined;
   /** The containers that the workload has now. */
   containerNames: readonly string[] = [];
-  /** The containers of each kind of pod that still runs one that the workload no longer has. */
-  formerLineUps: readonly (readonly string[])[] = [];
+  lineUps: readonly LineUp[] = [];
   /** As last worked out, which the status may trail. */
   estimates: readonly ContainerEstimate[] = [];
 
@@ -130,6 +130,13 @@ export class Subject {
   /** The history is that of the target from before, and is kept in case the new name is a slip. */
   get hasFormerTargetsHistory(): boolean {
     return (this.vpa.spec.targetRef?.name ?? '') !== this.model.targetName;
+  }
+
+  /** The containers of each kind of pod that runs, or may again, with one that the workload no longer has. */
+  get formerLineUps(): (readonly string[])[] {
+    return this.lineUps
+      .map(({ names }) => names)
+      .filter((names) => names.some((name) => !this.containerNames.includes(name)));
   }
 
   /** A stuck rollout still makes pods with a container that was renamed. It comes last, since `kubectl get vpa` shows the first. */
