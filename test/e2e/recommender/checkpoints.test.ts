@@ -72,6 +72,24 @@ describe('checkpoints', function () {
         await targetsBecome(ns, { app: BUSY });
       },
 
+      async 'keep the targets for a workload that comes back from zero replicas'() {
+        const ns = await cluster.namespace();
+        const brief = ['cpu', 'memory'].map((resource) => `--${resource}-histogram-decay-half-life=2s`);
+        await start('holiday', '--recommender-interval=1h', ...brief);
+        await ns.create(deployment('web', { usage: BUSY_USAGE }), vpa('web', addressedTo('holiday')));
+        await targetsBecome(ns, { app: BUSY });
+        await ns.readyPods('web');
+        await ns.patch('Deployment', 'web', {
+          spec: { replicas: 0, template: { metadata: { annotations: null } } },
+        });
+        await conditionBecomes(ns, 'NoPodsMatched', 'NoPodsMatched');
+        const fadedAtMs = Date.now() + 3000;
+        await eventually(() => Date.now() > fadedAtMs);
+        await ns.patch('Deployment', 'web', { spec: { replicas: 2 } });
+        await conditionBecomes(ns, 'LowConfidence', 'HistoryInterrupted');
+        await targetsBecome(ns, { app: BUSY });
+      },
+
       async 'that are missing let no seasoned target fall for a day, across a restart too'() {
         const ns = await cluster.namespace();
         await ns.create(deployment('web'), vpa('web', addressedTo('bereft')));

@@ -32,7 +32,7 @@ export const RECOMMENDER_REASONS = {
   },
   HistoryInterrupted: {
     meaning:
-      'Usage went unseen for a day or more, or the checkpoints lack what the status rested on. The targets do not fall for a day.',
+      'No usage came for a day or more, as in an outage or at zero replicas, or the checkpoints lack what the status rested on. The targets do not fall for a day.',
     cure: 'Wait.',
   },
   EnoughHistory: { meaning: 'There is at least a confidence interval (a day) of usage.' },

@@ -1,12 +1,10 @@
 // Two ways in which one quiet sample would outweigh all that was known. Nothing shrinks until a day's peak has been seen again.
-import { parseTime, vpaCondition, type ContainerRecommendation, type Pod, type Vpa } from '@snug/core/api';
+import { parseTime, vpaCondition, type ContainerRecommendation, type Vpa } from '@snug/core/api';
 import type { ContainerEstimate, VpaModel } from '@snug/core/estimation';
-import { amountsOf, DAY_MS, MINUTE_MS } from '@snug/core/units';
+import { amountsOf, DAY_MS } from '@snug/core/units';
 import type { Sizes } from '../tracking/pod-sizes.ts';
 import { seasonedContainers } from './history-gap.ts';
 
-// A working source has a new pod's usage well before this.
-const FIRST_SAMPLE_MS = 15 * MINUTE_MS;
 // A crash loses the last minutes, so a history that was just long enough comes back a little short.
 const LEAST_CONFIDENCE = 0.5;
 
@@ -14,7 +12,6 @@ interface Histories {
   model: VpaModel;
   nodeGroups?: { models: ReadonlyMap<string, VpaModel> };
   lastSampleMs: number | undefined;
-  startedMs: number;
 }
 
 export interface Interruption {
@@ -45,26 +42,24 @@ export function interruptionAtStart(model: VpaModel, nowMs: number): Interruptio
 }
 
 /**
- * For a sample that ends a long silence in which the workload ran unseen, or that follows the restore of an old backup.
- * One that merely runs seldom does not count, or it would never shrink.
+ * For a sample that ends a long silence: of the recommender, of its source, or of a workload or node group without pods.
+ * One that runs seldom shrinks all the same, once the day after each run's start is over.
  */
 export function interruptionBefore(
   histories: Histories,
+  group: VpaModel | undefined,
   container: string,
-  { pod, runningSinceMs = Infinity }: { pod: Pod; runningSinceMs?: number },
+  podName: string,
   nowMs: number,
 ): Interruption | undefined {
-  const { model, lastSampleMs = 0, startedMs } = histories;
-  const lastMs = model.containers.get(container)?.usage.lastSampleMs;
-  const longMs = tellingSilenceMs(model);
-  // Memory alone does not lengthen a history that has CPU.
-  if (lastMs === undefined || nowMs - Math.max(lastMs, lastSampleMs) < longMs) return undefined;
-  // Its age alone would not tell, since a rollout during the outage leaves no old pod.
-  const ranUnseen =
-    (parseTime(pod.metadata.creationTimestamp) ?? nowMs) < startedMs ||
-    nowMs - runningSinceMs >= Math.min(longMs, FIRST_SAMPLE_MS);
-  const isRestored = (parseTime(model.vpa.metadata.creationTimestamp) ?? 0) > lastMs;
-  return ranUnseen || isRestored ? holdAtTargets(histories, nowMs) : undefined;
+  const { model, lastSampleMs = 0 } = histories;
+  const isLongAgo = (timeMs = nowMs): boolean => nowMs - timeMs >= tellingSilenceMs(model);
+  const [overall, ofGroup] = [model, group].map((each) => each?.containers.get(container)?.usage);
+  // Memory alone does not lengthen a history that has CPU, so its last sample is not proof enough.
+  const wasSilent =
+    (isLongAgo(overall?.lastSampleMs) && isLongAgo(lastSampleMs)) ||
+    (isLongAgo(ofGroup?.lastSampleMs) && !ofGroup?.instances.has(podName));
+  return wasSilent ? holdAtTargets(histories, nowMs) : undefined;
 }
 
 /** After that, the quiet hours of the next day can outweigh the peaks of all before. */

@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { formatTime } from '@snug/core/api';
 import { DEFAULT_SETTINGS } from '@snug/core/estimation';
 import { DAY_MS, HOUR_MS, MIB } from '@snug/core/units';
 import { recommend } from '../status/recommendation.ts';
@@ -37,8 +36,7 @@ function cpuTargets(subject, nowMs) {
 function afterOutage() {
   const subject = newSubject();
   use(subject, NOW - 7 * DAY_MS, { large: 2000, small: 500 });
-  const pod = { metadata: { creationTimestamp: formatTime(0) } };
-  subject.interruption = interruptionBefore(subject, 'app', { pod }, NOW);
+  subject.interruption = interruptionBefore(subject, undefined, 'app', 'new', NOW);
   use(subject, NOW, { large: 1, small: 1 });
   return subject;
 }

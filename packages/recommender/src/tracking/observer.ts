@@ -89,12 +89,12 @@ export class Observer {
 
   addSample(subject: Subject, pod: Pod, container: string, sample: UsageSample): void {
     const nowMs = Date.now();
+    const group = this.groupOf(subject, pod);
     subject.interruption =
       lasting(subject.interruption, nowMs) ??
-      interruptionBefore(subject, container, subject.pods.get(pod.metadata.name) ?? { pod }, nowMs);
+      interruptionBefore(subject, group, container, sample.pod, nowMs);
     const highestBefore = subject.model.container(container).usage.memory.highest;
     if (!subject.model.addSample(container, sample)) return;
-    const group = this.groupOf(subject, pod);
     if (group) addGroupSample(subject, group, pod, container, sample);
     subject.lastSampleMs = nowMs;
     subject.hasUnsavedHistory = true;

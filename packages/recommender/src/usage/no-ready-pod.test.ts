@@ -38,8 +38,6 @@ describe('the first Ready pod', () => {
   for (const [name, unreadyAtDays, readyAtDays, expected] of [
     ['starts a hold after a day of hanging', [0.01, 0.02, 0.03], 1.1, 587],
     ['but not after half a day', [0.01, 0.02, 0.03], 0.5, undefined],
-    ['nor after a week at zero replicas', [7], 7.001, undefined],
-    ['even if its last pod was unready too', [0.01, 7], 7.001, undefined],
   ]) {
     it(name, () => {
       const subject = new Subject({ metadata: { name: 'web' }, spec: {} }, DEFAULT_SETTINGS, undefined, 0);

@@ -14,8 +14,6 @@ export interface Service {
   /** When a pod was last seen Ready. */
   lastSeenMs: number;
   checkedMs: number;
-  /** When pods were first seen to run without one that is. */
-  downSinceMs: number | undefined;
 }
 
 /** Call for each measured pod. A restarted process goes by the last sample in the history. */
@@ -24,21 +22,11 @@ export function noteService(subject: Subject, pod: Pod, nowMs: number): void {
   if (subject.service && nowMs - subject.service.checkedMs < SECOND_MS && !serves(pod)) return;
   const isServing = serves(pod) || [...subject.pods.values()].some((other) => serves(other.pod));
   const lastSeenMs = isServing ? nowMs : (subject.service?.lastSeenMs ?? lastSampleMs(subject) ?? nowMs);
-  if (isServing && hasHungLong(subject, nowMs))
+  // What counted of the hung pods' usage has hidden the silence in which the rest faded.
+  const downMs = nowMs - (subject.service?.lastSeenMs ?? nowMs);
+  if (isServing && downMs >= tellingSilenceMs(subject.model))
     subject.interruption = lasting(subject.interruption, nowMs) ?? holdAtTargets(subject, nowMs);
-  const isUnbroken = nowMs - (subject.service?.checkedMs ?? 0) < LONGEST_START_MS;
-  const downSinceMs = isServing ? undefined : (isUnbroken && subject.service?.downSinceMs) || nowMs;
-  subject.service = { lastSeenMs, checkedMs: nowMs, downSinceMs };
-}
-
-/** The history has faded meanwhile. A start from zero replicas does not count, or a weekly workload would never shrink. */
-function hasHungLong({ service, model }: Subject, nowMs: number): boolean {
-  if (service?.downSinceMs === undefined) return false;
-  const longMs = tellingSilenceMs(model);
-  return (
-    nowMs - service.lastSeenMs >= longMs &&
-    service.checkedMs - service.downSinceMs >= Math.min(longMs, LONGEST_START_MS)
-  );
+  subject.service = { lastSeenMs, checkedMs: nowMs };
 }
 
 export function isOutOfService({ service, model }: Subject): boolean {
