@@ -4,7 +4,7 @@ import type { Logger } from '@snug/runtime';
 import type { KubeClient } from '../transport/client.ts';
 import { API, type ApiResource } from '../transport/resources.ts';
 
-const REPEAT_AFTER_MS = 10 * 60_000;
+export const EVENT_REPEAT_MS = 10 * 60_000;
 const MOST_REMEMBERED = 2000;
 const MOST_UNSENT = 2000;
 const LONGEST_MESSAGE = 1024;
@@ -64,7 +64,7 @@ export class EventRecorder {
 
   private isNews(identity: string): boolean {
     const nowMs = performance.now();
-    if (nowMs - (this.sentAtMs.get(identity) ?? -Infinity) < REPEAT_AFTER_MS) return false;
+    if (nowMs - (this.sentAtMs.get(identity) ?? -Infinity) < EVENT_REPEAT_MS) return false;
     this.sentAtMs.delete(identity);
     this.sentAtMs.set(identity, nowMs);
     // A Map keeps its order of insertion, so the first key is the oldest.

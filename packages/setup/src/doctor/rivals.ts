@@ -1,6 +1,6 @@
 import { keyOf, parseTime, type KubeObject, type ObjectMeta, type VpaCheckpoint } from '@snug/core/api';
 import { MINUTE_MS } from '@snug/core/units';
-import { API, isLive, type KubeClient, type Lease } from '@snug/kube';
+import { API, EVENT_REPEAT_MS, isLive, type KubeClient, type Lease } from '@snug/kube';
 import { WEBHOOK_NAME, type Registration } from '@snug/kube/canary';
 import { someOf } from '@snug/runtime/terminal';
 import { flagValue, isSwitchedOn, labelOf, type InstalledProcess, type Role } from '../processes.ts';
@@ -11,8 +11,8 @@ import { isStuckOnFakeNodes } from './pods.ts';
 import { noneIfForbidden, type Check, type Survey } from './survey.ts';
 
 const RECENT_MS = 5 * MINUTE_MS;
-// An event is repeated every ten minutes for as long as its cause lasts.
-const REPEATED_WITHIN_MS = 12 * MINUTE_MS;
+// An event is repeated for as long as its cause lasts.
+const REPEATED_WITHIN_MS = EVENT_REPEAT_MS + 2 * MINUTE_MS;
 const CURE =
   "Stop one of them. To compare the two, run Snug's updater with --dry-run and give its recommender another name.";
 
@@ -83,7 +83,7 @@ async function judgeOverwrites({ kube, nowMs }: Survey): Promise<Finding[]> {
   return subjects.length > 0
     ? [
         problem(
-          `In the last 12 minutes, another recommender overwrote the targets of ${someOf(subjects)}.`,
+          `In the last ${REPEATED_WITHIN_MS / MINUTE_MS} minutes, another recommender overwrote the targets of ${someOf(subjects)}.`,
           CURE,
         ),
       ]
