@@ -21,6 +21,7 @@ rm -rf "$1" || { sleep 1; rm -rf "$1"; }`;
 
 // The controller manager makes it.
 const DEFAULT_ACCOUNT = '/api/v1/namespaces/default/serviceaccounts/default';
+const METRICS_API = '/apis/metrics.k8s.io/v1beta1';
 const CHECK_INTERVAL_MS = 2000;
 const MOST_REVIVALS = 3;
 
@@ -113,7 +114,7 @@ export class KwokCluster {
     // A new kwok leaves a node alone while the old one's Lease on it lasts.
     await this.kubectl(['delete', '--raw', '/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases']);
     await this.kwokctl(['start', 'cluster']);
-    await this.untilControllersWork();
+    await this.untilServed(DEFAULT_ACCOUNT, "the cluster's controllers work");
   }
 
   /** Until the signal fires. A controller gives up when it loses its Lease, as after a laptop's sleep. */
@@ -154,20 +155,21 @@ export class KwokCluster {
       ...configs.map((path) => `--config=${path}`),
     ];
     await this.kwokctl(['create', 'cluster', ...flags], signal);
-    await this.untilControllersWork(signal);
+    await this.untilServed(DEFAULT_ACCOUNT, "the cluster's controllers work", signal);
+    if (metricsServer) await this.untilServed(METRICS_API, 'metrics-server answers', signal);
   }
 
-  /** On a busy machine a controller may give up on the API server before it is ready, and must be started again. */
-  private async untilControllersWork(signal?: AbortSignal): Promise<void> {
+  /** On a busy machine a component may give up on the API server before it is ready, and must be started again. */
+  private async untilServed(path: string, what: string, signal?: AbortSignal): Promise<void> {
     let revivals = 0;
     const areWorking = async (): Promise<boolean> => {
-      const hasAccount = await this.kubectl(['get', '--raw', DEFAULT_ACCOUNT]).then(Boolean, () => false);
+      const isServed = await this.kubectl(['get', '--raw', path]).then(Boolean, () => false);
       const ended = await this.reviveComponents(revivals, signal);
-      if (ended.length === 0) return hasAccount;
+      if (ended.length === 0) return isServed;
       revivals++;
       return false;
     };
-    await waitUntil("the cluster's controllers work", areWorking, { intervalMs: 250, signal });
+    await waitUntil(what, areWorking, { intervalMs: 250, signal });
   }
 
   /** Starts those that have ended again, and gives their names. */
