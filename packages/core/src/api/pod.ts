@@ -160,7 +160,7 @@ export function lacksRoom(pod: Pod): boolean {
   );
 }
 
-export function allContainers({ spec }: Pod): readonly Container[] {
+export function allContainers({ spec }: Pick<Pod, 'spec'>): readonly Container[] {
   return spec.initContainers ? [...spec.containers, ...spec.initContainers] : spec.containers;
 }
 

@@ -66,7 +66,8 @@ export class Subject {
   nodeGroupsAtStart: NodeGroupRecommendations | undefined;
   /** The containers that the workload has now. */
   containerNames: readonly string[] = [];
-  lineUps: readonly LineUp[] = [];
+  /** Undefined until the first status has been worked out. */
+  lineUps: readonly LineUp[] | undefined;
   /** As last worked out, which the status may trail. */
   estimates: readonly ContainerEstimate[] = [];
 
@@ -134,7 +135,7 @@ export class Subject {
 
   /** The containers of each kind of pod that runs, or may again, with one that the workload no longer has. */
   get formerLineUps(): (readonly string[])[] {
-    return this.lineUps
+    return (this.lineUps ?? [])
       .map(({ names }) => names)
       .filter((names) => names.some((name) => !this.containerNames.includes(name)));
   }
