@@ -59,13 +59,21 @@ describe('one recommender after another', function () {
       });
     },
 
-    async 'two at once with other flags are told of, by an event and the doctor'() {
+    async 'two at once with other flags stop taking turns, and are told of by an event and the doctor'() {
       const { ns } = await workloadOf('twice');
       const both = await Promise.all([
-        start('twice'),
-        start('twice', ['--recommendation-margin-fraction=0.6']),
+        start('twice', ['--recommender-interval=200ms']),
+        start('twice', ['--recommender-interval=200ms', '--recommendation-margin-fraction=0.6']),
       ]);
       await eventually(async () => (await ns.events('TargetsOverwritten')).length > 0);
+      const passes = () =>
+        both[1].metric('vpa_recommender_execution_latency_seconds_count', { step: 'total' });
+      const passesBefore = await passes();
+      await eventually(async () => (await passes()) > passesBefore + 10);
+      for (const each of both) {
+        const turns = await each.metric('snug_recommender_status_writes_total', { reason: 'Target' });
+        assert.ok(turns <= 6, `It wrote its targets ${turns} times`);
+      }
       await Promise.all(both.map((each) => each.stop()));
       const { findings } = JSON.parse((await cluster.snug(['doctor', '--json'])).stdout);
       assert.match(

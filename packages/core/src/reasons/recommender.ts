@@ -86,7 +86,8 @@ export const RECOMMENDER_REASONS = {
     meaning: 'A checkpoint is damaged or of an unknown version. Its container starts a new history.',
   },
   TargetsOverwritten: {
-    meaning: 'Three times in a row, the recommender found other targets in the status than it had written.',
+    meaning:
+      'Three times, each within twenty minutes of the last, the recommender found other targets in the status than it had written. It now tries only every ten minutes.',
     cure: 'Stop the second recommender, or give both `--leader-elect`.',
   },
   CheckpointRefused: {

@@ -82,7 +82,7 @@ function causeOfMismatch({ derivation, staleMs }: KnownHistory, isHeld: boolean)
   if (isHeld) return 'the history was interrupted, so the target does not fall for a day';
   if (staleMs) return 'the checkpoint is old, and with --storage=prometheus it is never written again';
   return derivation.knowsSettings
-    ? 'one of the two is about to be written again'
+    ? 'one of the two is about to be written again, unless `snug doctor` finds a second recommender'
     : 'the recommender that wrote it has other flags, or history that it has not saved';
 }
 

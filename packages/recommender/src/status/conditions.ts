@@ -21,9 +21,7 @@ export interface Circumstances {
 
 const NO_PODS = 'The target has no pods, or only Pending ones.';
 const NO_POD_READY =
-  'No pod has been Ready for a quarter of an hour. Until one is, usage far below the target is not counted.';
-const INTERRUPTED =
-  'The history has a long gap, or its checkpoint is missing. The targets do not fall for a day.';
+  'No pod has been Ready for a while. Until one is, usage far below the target is not counted.';
 
 export function conditionsOf(subject: Subject, circumstances: Circumstances): Condition[] {
   const { nowMs, isProvided } = circumstances;
@@ -43,11 +41,12 @@ export function conditionsOf(subject: Subject, circumstances: Circumstances): Co
 
 /** Its time is the hold's start, from which the next process goes on. */
 function interruptionCondition({ interruption }: Subject, nowMs: number): Condition | undefined {
-  const sinceMs = lasting(interruption, nowMs)?.sinceMs;
-  if (sinceMs === undefined) return undefined;
+  const hold = lasting(interruption, nowMs);
+  if (!hold) return undefined;
+  const message = `The history has a long gap, or its checkpoint is missing. The targets do not fall before ${formatTime(hold.untilMs)}.`;
   return {
-    ...condition('LowConfidence', true, 'HistoryInterrupted', INTERRUPTED),
-    lastTransitionTime: formatTime(sinceMs),
+    ...condition('LowConfidence', true, 'HistoryInterrupted', message),
+    lastTransitionTime: formatTime(hold.sinceMs),
   };
 }
 

@@ -12,7 +12,7 @@ import type { Meter } from '../usage/meter.ts';
 import { CONDITION_TYPES } from './condition.ts';
 import { conditionsOf } from './conditions.ts';
 import { endStuckHolds } from './group-hold.ts';
-import type { Overwrites } from './overwrites.ts';
+import type { Overwrites, Targets } from './overwrites.ts';
 import { recommend } from './recommendation.ts';
 import { updatesPods, urgencyOf, type PlacedPod, type Urgency } from './urgency.ts';
 
@@ -59,7 +59,7 @@ export class Publisher {
     subject.losesNodeGroups = wanted.nodeGroups !== undefined && !vpas.get(subject.key)?.status?.nodeGroups;
     subject.losesGeneration = vpas.get(subject.key)?.status?.observedGeneration === undefined;
     const [oldTargets, newTargets] = [targetsOf(before.status), targetsOf(storable(subject, wanted))];
-    this.parts.overwrites.noteWrite(subject, targetsOf(replaced), newTargets);
+    this.parts.overwrites.noteWrite(subject, targetsOf(replaced), newTargets, Date.now());
     const hasNewTargets = oldTargets !== newTargets;
     // The updater's own watch has told it of a new generation.
     const isNewsToUpdater = hasNewTargets || urgency.reason !== 'Generation';
@@ -109,7 +109,11 @@ export class Publisher {
   }
 
   private compare(subject: Subject, wanted: VpaStatus): Urgency {
-    return urgencyOf(subject.vpa, storable(subject, wanted), this.placedPods(subject));
+    const status = storable(subject, wanted);
+    const targets = (): Targets => ({ found: targetsOf(subject.vpa.status), wanted: targetsOf(status) });
+    if (this.parts.overwrites.givesWay(subject, targets, Date.now()))
+      return { kind: 'never', reason: 'Overwritten' };
+    return urgencyOf(subject.vpa, status, this.placedPods(subject));
   }
 
   private *placedPods(subject: Subject): Iterable<PlacedPod> {

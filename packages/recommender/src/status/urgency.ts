@@ -15,7 +15,7 @@ export type Urgency =
   | { kind: 'now'; reason: 'Generation' | 'Containers' | 'Condition' | 'BoundCrossed' }
   | { kind: 'soon'; reason: 'Target' | 'Condition' | 'BoundCrossed'; weight: number }
   | { kind: 'routine'; reason: 'Bounds' }
-  | { kind: 'never'; reason: 'Unchanged' };
+  | { kind: 'never'; reason: 'Unchanged' | 'Overwritten' };
 
 export interface PlacedPod {
   pod: Pod;
