@@ -94,6 +94,24 @@ describe('the ledger', () => {
     assert.deepEqual([reason, isBeyondNode], ['SizeDenied', true]);
   });
 
+  it('remembers the sizes that were refused before the latest setback, until their time is up', () => {
+    const ledger = new Ledger({ book() {}, release() {} }, DEFAULT_UPDATE_SETTINGS);
+    const snapshot = { vpa: vpa(), pods: pods(1) };
+    for (const [reason, change, untilMs = Infinity] of [
+      ['ResizeRefused', 'old', 0],
+      ['ResizeRefused', 'whole'],
+      ['NewPodFirstImpossible', 'surge'],
+      ['SizeDenied', 'part'],
+      ['ResizeRefused', 'latest'],
+    ])
+      ledger.fail('web', snapshot.pods[0], true, () => ({ reason, change, untilMs }));
+    const { earlier } = ledger.follow('web', snapshot, NOW).setbacks.get('p0');
+    assert.deepEqual(
+      earlier.map(({ change }) => change),
+      ['part', 'whole'],
+    );
+  });
+
   it('counts a failure once, though the write of its back-off is answered late', () => {
     const ledger = new Ledger({ book() {}, release() {} }, DEFAULT_UPDATE_SETTINGS);
     const before = { vpa: vpa(), pods: pods(2) };

@@ -8,6 +8,7 @@ import {
   deadlineMs,
   followActions,
   nextLookMs,
+  standingRefusals,
   uidOf,
   withoutEffect,
 } from '@snug/core/updates';
@@ -139,7 +140,8 @@ export class Ledger {
     const last = page.setbacks.get(uid);
     const attempts = (last?.attempts ?? 0) + 1;
     const setback = { ...setbackFor(attempts), attempts };
-    // Otherwise the whole resize and the one without its CPU would be refused in turn, without a pause.
+    if (last) setback.earlier = standingRefusals(last, Date.now());
+    // Otherwise the cure of an OOM kill would go back to asking for the CPU too.
     if (last?.isBeyondNode) setback.isBeyondNode = true;
     page.setbacks.set(uid, setback);
     if (wasRefused) return this.cancel(key, pod);

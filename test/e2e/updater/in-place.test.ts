@@ -91,6 +91,26 @@ describe('the updater, resizing in place', function () {
     return scene;
   }
 
+  async function withDeferredRestart(name) {
+    await cluster.api.create(node(name, pool(name, '2')));
+    const resizePolicy = [{ resourceName: 'cpu', restartPolicy: 'RestartContainer' }];
+    const containers = [{ ...container('app', { cpu: '100m' }), resizePolicy }];
+    const objects = [
+      pod('neighbour', { requests: { cpu: '1700m' }, podSpec: on(name) }),
+      deployment('web', { containers, podSpec: on(name) }),
+    ];
+    const scene = await open('InPlace', { objects });
+    await scene.ns.readyPods('neighbour', 1);
+    await scene.recommend({ cpu: '500m' });
+    await scene.says('ResizeDeferred');
+    return scene;
+  }
+  const untilTakenBack = (scene) =>
+    eventually(async () => {
+      const messages = (await scene.ns.events('ResizedPod')).map(({ message }) => message);
+      assert.match(messages.join(), /cannot afford its restart/);
+    });
+
   concurrently({
     async 'resizes requests and limits, and replaces no pod'() {
       const scene = await open('InPlaceOrRecreate', { workload: { limits: { cpu: '150m' } } });
@@ -298,25 +318,19 @@ describe('the updater, resizing in place', function () {
       assert.equal(await scene.replacements(), 0);
     },
 
-    async 'takes back a deferred restart when the other replica goes, and asks again when it is back'() {
-      await cluster.api.create(node('shared', pool('shared', '2')));
-      const resizePolicy = [{ resourceName: 'cpu', restartPolicy: 'RestartContainer' }];
-      const containers = [{ ...container('app', { cpu: '100m' }), resizePolicy }];
-      const objects = [
-        pod('neighbour', { requests: { cpu: '1700m' }, podSpec: on('shared') }),
-        deployment('web', { containers, podSpec: on('shared') }),
-      ];
-      const scene = await open('InPlace', { objects });
-      await scene.ns.readyPods('neighbour', 1);
-      await scene.recommend({ cpu: '500m' });
-      await scene.says('ResizeDeferred');
+    async 'takes back a deferred restart when its node is cordoned'() {
+      const scene = await withDeferredRestart('closing');
+      await cluster.api.patch('Node', 'closing', { spec: { unschedulable: true } });
+      await untilTakenBack(scene);
+      await scene.says('NodeDraining');
+    },
+
+    async 'and when the other replica goes, and asks again when it is back'() {
+      const scene = await withDeferredRestart('shared');
       const pods = await scene.ns.pods('web');
       const other = pods.find(({ spec }) => spec.containers[0].resources.requests.cpu === '100m');
       await scene.ns.delete('Pod', other.metadata.name);
-      await eventually(async () => {
-        const messages = (await scene.ns.events('ResizedPod')).map(({ message }) => message);
-        assert.match(messages.join(), /cannot afford its restart/);
-      });
+      await untilTakenBack(scene);
       await scene.ns.delete('Pod', 'neighbour');
       await runsAt(scene, ['500m', '500m']);
     },

@@ -46,7 +46,7 @@ export const SIZING_REASONS = {
   },
   LargestNode: {
     meaning: 'Requests were lowered so that the pod fits the largest node it may run on, beside the daemons.',
-    cure: 'Add a larger node that the pod may run on, or spread the load over more replicas.',
+    cure: 'Add or uncordon a larger node that the pod may run on, or spread the load over more replicas.',
   },
   ResourceQuota: {
     meaning:

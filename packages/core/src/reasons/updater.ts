@@ -139,8 +139,8 @@ const WAIT_REASONS = {
   },
   ReplacementTooSmall: {
     meaning:
-      "A quota, the nodes' size or `maxAllowed` would leave the replacement less memory than the pod has and needs, or a LimitRange, the template or `snug.vpa/max-limits` would give the pod a first or lower limit that is below its target. Or it would lose part of a memory limit that the VPA does not manage.",
-    cure: 'Loosen the rule that the message names; `kubectl describe limitrange` shows the default limits. Against a quota or a small node, InPlaceOrRecreate helps too.',
+      "A quota, the nodes' size or `maxAllowed` would leave the replacement less memory than the pod has and needs, or a LimitRange, the template or `snug.vpa/max-limits` would give the pod a first or lower limit that is below its target. Or it would lose part of a memory limit that the VPA does not manage, or CPU that only its cordoned node has room for.",
+    cure: 'Loosen the rule that the message names, or uncordon the node; `kubectl describe limitrange` shows the default limits. Against a quota or a small node, InPlaceOrRecreate helps too.',
   },
   PatchOverwritten: {
     meaning: "Something changed a container's resources after admission had set them.",

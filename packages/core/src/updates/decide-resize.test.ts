@@ -673,9 +673,12 @@ describe('the tolerance for a resize', () => {
     ['failed', 'failed'],
     ['failed', 'deferred'],
   ]) {
-    it(`lets one of two resizes that would restart become an eviction, and takes back the other: ${states.join(' and ')}`, () => {
+    it(`takes back two restarts that it does not cover, and otherwise lets both become evictions in turn: ${states.join(' and ')}`, () => {
       const all = [stuck(states[0], 'cpu', 'a'), stuck(states[1], 'cpu', 'b'), done];
-      assert.deepEqual(outcomes({ vpa: vpa({ mode }), pods: all }), [EVICT, 'resize ResizeWithdrawn', FINE]);
+      const [first, second] = outcomes({ vpa: vpa({ mode }), pods: all });
+      assert.deepEqual([first, second], Array(2).fill('resize ResizeWithdrawn'));
+      const settings = { evictionTolerance: 0.7 };
+      assert.equal(outcomes({ vpa: vpa({ mode }), pods: all, settings })[0], EVICT);
     });
   }
 

@@ -15,7 +15,8 @@ import { isDueOnlyAfterBoost } from './kept-boost.ts';
 import { lostResizeOf } from './lost-resize.ts';
 import { isCure, type Due } from './need.ts';
 import { isPlainGrowth } from './plain-growth.ts';
-import { hasWorkToLose, uidOf } from './pod-state.ts';
+import { hasWorkToLose } from './pod-state.ts';
+import { refusalOf } from './refused-sizes.ts';
 import type { ReplicaGroup } from './replica-group.ts';
 import { resizedAtMs, resizeStateOf, restartsOnResize, supportsResize } from './resize-state.ts';
 import type { ResizeState } from './resize-state.ts';
@@ -65,11 +66,8 @@ export function decideResize(
   const tightLimit = tightLimitObstacle(pod, sizing, need);
   if (tightLimit) return { kind: 'wait', ...tightLimit };
   const changes = changesOf(sizing.containers);
-  const setback = snapshot.memory?.setbacks.get(uidOf(pod));
-  if (setback?.change === describeChanges(need.changes)) {
-    if (setback.reason === 'ResizeRefused') return { kind: 'cannot', ...setback };
-    if (setback.reason === 'SizeDenied') return { kind: 'wait', ...setback };
-  }
+  const refusal = refusalOf(pod, need.changes, snapshot);
+  if (refusal) return { kind: refusal.reason === 'SizeDenied' ? 'wait' : 'cannot', ...refusal };
   const undone = undoneResizeOf(pod, changes, situation);
   if (undone) return { kind: 'wait', ...undone };
   if (pod.spec.nodeName && snapshot.losesResizes?.(pod.spec.nodeName)) {

@@ -7,6 +7,7 @@ import { growthInStuckRollout, rolloutObstacle } from './decide-in-rollout.ts';
 import { decideResize, withdrawResize } from './decide-resize.ts';
 import { needOf, type Due } from './need.ts';
 import { uidOf } from './pod-state.ts';
+import { refusalOf } from './refused-sizes.ts';
 import type { ReplicaGroup } from './replica-group.ts';
 import type { Situation } from './snapshot.ts';
 import type { Decision, Obstacle } from './verdict.ts';
@@ -54,8 +55,7 @@ export function decide(
     nodeGroupObstacle(pod, need, situation);
   if (obstacle) return { kind: 'wait', ...obstacle };
   if (!sizing) throw new Error(`Pod ${pod.metadata.name} is due without having been sized`);
-  const setback = snapshot.memory?.setbacks.get(uidOf(pod));
-  const wasRefused = setback !== undefined && setback.change === describeChanges(need.changes);
+  const wasRefused = refusalOf(pod, need.changes, snapshot) !== undefined;
   // A container that is being OOM-killed restarts anyway.
   if (inPlace && need.reason !== 'OutOfMemory' && !wasRefused && group.cannotAffordResizeOf(pod)) {
     const withdrawal = withdrawResize(pod, sizing, nowMs, ', as the workload cannot afford its restart now');

@@ -10,9 +10,11 @@ import {
   pods,
   vpa,
 } from '../../../../test/fixtures/updates-examples.ts';
+import { standingRefusals } from './refused-sizes.ts';
 
 const [EVICT, RESIZE] = ['evict BelowLowerBound', 'resize BelowLowerBound'];
 const [TURN, ROLLOUT] = ['wait ToleranceReached', 'wait RolloutInProgress'];
+const DEFERRED = 'wait ResizeDeferred';
 const NO_START = 'wait ReplacementWouldNotStart';
 const inPlace = (options) => vpa({ mode: 'InPlaceOrRecreate', ...options });
 const RESTARTS = {
@@ -48,8 +50,8 @@ describe('growth beside a pod that is down', () => {
 });
 
 describe('a deferred resize that would restart its pod', () => {
-  const deferred = (options) =>
-    sized('a', {
+  const deferred = (options, name = 'a') =>
+    sized(name, {
       annotations: { 'snug.vpa/resized-at': ago(10) },
       containerStatus: { resources: { requests: { cpu: '100m' } } },
       conditions: [
@@ -58,8 +60,9 @@ describe('a deferred resize that would restart its pod', () => {
       ...options,
     });
   const beside = (...others) => ({ vpa: inPlace(), replicas: 2, pods: [deferred(RESTARTS), ...others] });
+  const ofFour = (...others) => ({ ...beside(deferred(RESTARTS, 'b'), ...others), replicas: 4 });
   table([
-    ['stays while its sibling serves', beside(sized('b')), ['wait ResizeDeferred']],
+    ['stays while its sibling serves', beside(sized('b')), [DEFERRED]],
     ['is taken back when that goes', beside(), ['resize ResizeWithdrawn']],
     [
       'but not again while that is refused',
@@ -67,7 +70,7 @@ describe('a deferred resize that would restart its pod', () => {
         ...beside(),
         setbacks: [['a', { reason: 'ResizeRefused', change: 'app: cpu 100m to 300m', untilMs: NOW + 1 }]],
       },
-      ['wait ResizeDeferred'],
+      [DEFERRED],
     ],
     [
       'whatever became of another size',
@@ -75,12 +78,19 @@ describe('a deferred resize that would restart its pod', () => {
       ['resize ResizeWithdrawn'],
     ],
     ['is taken back too when that is unready', beside(down()), ['resize ResizeWithdrawn']],
-    ['and is not asked for again meanwhile', { ...beside(), pods: [pod('a', RESTARTS), down()] }, [TURN]],
     [
-      'unlike one that restarts nothing',
-      { ...beside(), pods: [deferred(), down()] },
-      ['wait ResizeDeferred'],
+      'and when a node of the workload is cordoned',
+      { ...beside(sized('b')), cordonedAtMs: () => NOW },
+      ['resize ResizeWithdrawn'],
     ],
+    [
+      'stays beside another while both fit the tolerance',
+      ofFour(sized('c'), sized('d')),
+      [DEFERRED, DEFERRED],
+    ],
+    ['and is taken back once they do not', ofFour(sized('c')), ['resize ResizeWithdrawn']],
+    ['and is not asked for again meanwhile', { ...beside(), pods: [pod('a', RESTARTS), down()] }, [TURN]],
+    ['unlike one that restarts nothing', { ...beside(), pods: [deferred(), down()] }, [DEFERRED]],
   ]);
 });
 
@@ -209,6 +219,23 @@ describe('a change that grows CPU and cuts memory', () => {
       assert.deepEqual([kind, message], ['resize', 'app: cpu 100m to 300m']);
     });
   }
+
+  it('asks for neither again once the whole and the growth alone have been refused', () => {
+    const given = {
+      vpa: inPlace({ target: to }),
+      pods: [pod('a', { requests: from }), down({ requests: to })],
+    };
+    const settings = { inPlaceSkipsTolerance: true };
+    const asked = [];
+    for (let last; asked.length < 5;) {
+      const [{ kind, message }] = plan({ ...given, settings, setbacks: last && [['a', last]] }).verdicts;
+      if (kind !== 'resize') break;
+      asked.push(message);
+      const earlier = last && standingRefusals(last, NOW);
+      last = { reason: 'ResizeRefused', message: 'No.', change: message, untilMs: NOW + 1, earlier };
+    }
+    assert.deepEqual(asked, ['app: cpu 100m to 300m, memory 2Gi to 1Gi', 'app: cpu 100m to 300m']);
+  });
 });
 
 describe('growth that a cap on limits turns into a cut', () => {
@@ -219,6 +246,14 @@ describe('growth that a cap on limits turns into a cut', () => {
     const [{ kind, message }] = plan({ vpa: given, pods: [own, down({ requests: target })] }).verdicts;
     assert.deepEqual([kind, message], ['resize', 'app: memory 500Mi to 1Gi']);
   });
+});
+
+describe('a node that is tainted for removal', () => {
+  const tainted = (minutes) => ({ isDraining: () => true, drainedSinceMs: () => NOW - minutes * 60_000 });
+  table([
+    ['counts as being drained', tainted(59), ['wait NodeDraining']],
+    ['for an hour, as the autoscaler may have died', tainted(60), [EVICT]],
+  ]);
 });
 
 describe('a cordoned node', () => {

@@ -56,6 +56,29 @@ describe('a replacement', () => {
     });
   }
 
+  for (const [name, { cpu = '3', isClosed = true, options }, expected] of [
+    ['may not lose CPU that only its cordoned node has room for', {}, 'wait ReplacementTooSmall'],
+    ['unless it needs no more', { cpu: '2' }, 'evict AboveUpperBound'],
+    ['or its node is open, and too small for the memory', { isClosed: false }, EVICT],
+    ['or it was OOM-killed', { options: oomKilled() }, 'evict OutOfMemory'],
+  ]) {
+    it(name, () => {
+      const nodeRooms = [{ name: 'small', cpu: 2000, memory: 2 ** 33 }];
+      const closedNodeRoom = isClosed ? { ...nodeRooms[0], name: 'large', cpu: 8000 } : undefined;
+      const given = {
+        vpa: vpa({ target: { cpu, memory: '1Gi' } }),
+        pods: pods(2, { requests: { cpu: '3', memory: '500Mi' }, ...options }),
+        sizingContextOf: () => ({
+          gates: NO_GATES,
+          nodeRooms,
+          closedNodeRoom,
+          template: { containers: [{ name: 'app', resources: { requests: { cpu: '100m' } } }] },
+        }),
+      };
+      assert.equal(outcomes(given)[0], expected);
+    });
+  }
+
   it('is known to be refused without a limit, under a later ratio', () => {
     const sizingContextOf = () => ({ gates: NO_GATES, ...ranged({ maxLimitRequestRatio: { cpu: '4' } }) });
     assert.equal(outcomes({ sizingContextOf })[0], 'wait ReplacementWouldBeRefused');

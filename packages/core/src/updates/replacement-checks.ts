@@ -20,6 +20,7 @@ export function replacementObstacle(
   const refusal = sizing.refusal ?? restartRefusal(sizing.spec, quotas);
   return (
     sizingObstacle(pod, { ...sizing, refusal }, need) ??
+    closedNodeObstacle(candidate, snapshot) ??
     failingControllerObstacle(candidate) ??
     stagedTemplateObstacle(candidate)
   );
@@ -54,6 +55,25 @@ function lostMemoryOf({ name, current, next, lowerBound, caps }: ContainerSizing
   const cap = caps.findLast(({ resource }) => resource === 'memory');
   if (!cap || bytes >= Math.min(current.requests.memory ?? 0, lowerBound.memory ?? 0)) return undefined;
   return `Container ${name} would come back with ${readableAmount('memory', bytes)}, less than it has and needs: ${describeCap(cap)}.`;
+}
+
+/** A cordon is usually lifted again, and the pod would be evicted once more to get its CPU back. */
+function closedNodeObstacle(
+  { pod, sizing, need }: Candidate,
+  snapshot: UpdateSnapshot,
+): Obstacle | undefined {
+  const starved = sizing.containers.find(
+    ({ current, next, lowerBound, caps }) =>
+      caps.some(({ reason, resource }) => reason === 'LargestNode' && resource === 'cpu') &&
+      (next.requests.cpu ?? Infinity) < Math.min(current.requests.cpu ?? 0, lowerBound.cpu ?? 0),
+  );
+  if (!starved || need.reason === 'OutOfMemory' || !snapshot.sizingContextOf?.(pod).closedNodeRoom)
+    return undefined;
+  const cpu = readableAmount('cpu', starved.next.requests.cpu ?? 0);
+  return {
+    reason: 'ReplacementTooSmall',
+    message: `Node ${pod.spec.nodeName} is cordoned or tainted, and on any other, container ${starved.name} would get ${cpu} of CPU, less than it has and needs.`,
+  };
 }
 
 /** `OnDelete` leaves it to a person or an operator when a pod moves to a new template, which may not even fit a node. */

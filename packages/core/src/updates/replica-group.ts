@@ -144,7 +144,14 @@ export class ReplicaGroup {
 
   /** Its deferred or failed resize may restart a container at any moment, and its siblings can no longer cover for that. */
   cannotAffordResizeOf(pod: Pod): boolean {
-    return this.stalled.has(pod) && this.toleranceObstacle(pod) !== undefined;
+    if (!this.stalled.has(pod)) return false;
+    // A drain makes the very room that it waits for, and the kubelet then grants all such resizes at once.
+    const downIfGranted = this.replicas - this.countedWith(pod).size;
+    return downIfGranted > this.allowed || (this.drain ?? this.scaleDownObstacle(pod)) !== undefined;
+  }
+
+  private get allowed(): number {
+    return allowedDisruptions(this.replicas, this.situation.settings.evictionTolerance);
   }
 
   private get gap(): number | undefined {
@@ -188,7 +195,7 @@ export class ReplicaGroup {
   /** A Ready pod counts against the Ready ones. An unready pod is down already, but still takes its turn. */
   toleranceObstacle(pod: Pod): Obstacle | undefined {
     if (!this.undisturbed.has(pod) && !isReady(pod)) return undefined;
-    const allowed = allowedDisruptions(this.replicas, this.situation.settings.evictionTolerance);
+    const { allowed } = this;
     // Stalled resizes may all restart at once as it is. Counted against one another, none would ever be mended.
     const peers = this.stalled.has(pod) ? this.stalled.size : 0;
     const counted = this.countedWith(pod);

@@ -25,6 +25,8 @@ export interface UpdateSnapshot {
   /** Where a replacement would run, once the pod of the same name has gone. */
   place?: (replacement: Pod) => Fit;
   isDraining?: (nodeName: string) => boolean;
+  /** Where its taint says. */
+  drainedSinceMs?: (nodeName: string) => number | undefined;
   cordonedAtMs?: (nodeName: string) => number | undefined;
   isNodeGone?: (nodeName: string) => boolean;
   isNodeUnreachable?: (nodeName: string) => boolean;
@@ -51,6 +53,8 @@ export interface Setback extends Obstacle {
   change: string;
   /** The pod's node is too small for it. From Kubernetes 1.36 the API server says so, in place of the kubelet. */
   isBeyondNode?: boolean;
+  /** Other sizes that were refused just before. Forgotten, two would be asked for in turn, without a pause. */
+  earlier?: readonly Setback[];
 }
 
 /** The same for every pod of one plan. */

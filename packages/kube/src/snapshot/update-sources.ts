@@ -2,6 +2,7 @@ import { isKwokNode, keyOf, namespaceOf, parseTime } from '@snug/core/api';
 import type { FeatureGates, Node, Pod, PodDisruptionBudget, Vpa } from '@snug/core/api';
 import { findPlaceAfterEviction, Misfits } from '@snug/core/fit';
 import { hasTaint, REMOVAL_TAINT } from '@snug/core/node-groups';
+import { SECOND_MS } from '@snug/core/units';
 import { losesResizes, type UpdateSnapshot } from '@snug/core/updates';
 import { Cache } from '../cache/cache.ts';
 import type { Index } from '../cache/store.ts';
@@ -65,6 +66,7 @@ export class UpdateSources {
       budgets: this.budgetsIn(namespaceOf(vpa)),
       place: (replacement) => findPlaceAfterEviction(fit.snapshot, replacement, misfits),
       isDraining: (nodeName) => isNode(nodeName, (node) => DRAIN_TAINTS.some((key) => hasTaint(node, key))),
+      drainedSinceMs: (nodeName) => taintedForRemovalAtMs(fit.nodes.get(nodeName)),
       cordonedAtMs: (nodeName) => cordonedAtMs(fit.nodes.get(nodeName)),
       isNodeGone: (nodeName) => fit.nodes.isReadable && !fit.nodes.get(nodeName),
       isNodeUnreachable: (nodeName) => isNode(nodeName, isUnreachable),
@@ -73,6 +75,12 @@ export class UpdateSources {
       isSimulated: ({ spec: { nodeName } }) => !nodeName || isNode(nodeName, isKwokNode),
     };
   }
+}
+
+/** The cluster autoscaler and `snug nodes` give the time as the taint's value, in seconds. */
+function taintedForRemovalAtMs(node: Node | undefined): number | undefined {
+  const value = node?.spec?.taints?.find(({ key }) => key === REMOVAL_TAINT)?.value;
+  return Number(value) * SECOND_MS || undefined;
 }
 
 function cordonedAtMs(node: Node | undefined): number | undefined {

@@ -20,6 +20,8 @@ const TOPICS: Partial<Record<UpdaterReason, Topic>> = {
   WaitingForNode: 'room',
   NodeDraining: 'room',
   NodeUnreachable: 'room',
+  // A cordon has it taken back, if it would restart its pod.
+  ResizeDeferred: 'room',
   DisruptionBudget: 'budget',
   BudgetsOverlap: 'budget',
 

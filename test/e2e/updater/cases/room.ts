@@ -120,6 +120,34 @@ export const roomCases = (cluster: TestCluster) => ({
     await scene.settlesAt('300m');
   },
 
+  async 'but goes on past a removal taint that is an hour old'() {
+    await cluster.api.create(node('left', pool('left', '4')));
+    const scene = await Scene.open(cluster, {
+      workload: { podSpec: { ...on('left'), tolerations: [{ operator: 'Exists' }] } },
+    });
+    const { taints } = (await cluster.api.get('Node', 'left')).spec;
+    const taintedAgo = (seconds) => {
+      const value = String(Math.floor(Date.now() / 1000) - seconds);
+      const removal = { key: 'ToBeDeletedByClusterAutoscaler', value, effect: 'NoSchedule' };
+      return cluster.api.patch('Node', 'left', { spec: { taints: [...taints, removal] } });
+    };
+    await taintedAgo(0);
+    await scene.recommend();
+    await scene.says('NodeDraining', /Node left is being drained/);
+    await taintedAgo(3600);
+    await scene.settlesAt('300m');
+  },
+
+  async 'keeps a pod whose CPU only its cordoned node has room for'() {
+    await cluster.api.create(node('roomy', pool('uneven', '8')), node('cramped', pool('uneven', '2')));
+    const scene = await Scene.open(cluster, { workload: { podSpec: on('uneven') } });
+    await scene.recommend({ cpu: '3' });
+    await scene.settlesAt('3');
+    await cluster.api.patch('Node', 'roomy', { spec: { unschedulable: true } });
+    await scene.recommend({ cpu: '3', memory: '1Gi' });
+    await scene.says('ReplacementTooSmall', /Node roomy is cordoned .* would get 2 of CPU/);
+  },
+
   async 'loses no pod to a quota on limits'() {
     const web = deployment('web', { requests: { cpu: '100m', memory: '64Mi' }, limits: { memory: '1Gi' } });
     const scene = await Scene.open(cluster, { objects: [quota({ 'limits.memory': '4Gi' }), web] });
