@@ -110,6 +110,8 @@ describe('the ledger', () => {
       earlier.map(({ change }) => change),
       ['part', 'whole'],
     );
+    ledger.fail('web', snapshot.pods[0], true, () => ({ reason: 'DisruptionBudget', untilMs: NOW }));
+    assert.equal(ledger.follow('web', snapshot, NOW).setbacks.get('p0').change, 'latest');
   });
 
   it('counts a failure once, though the write of its back-off is answered late', () => {

@@ -9,6 +9,7 @@ import {
   followActions,
   nextLookMs,
   standingRefusals,
+  standingSetback,
   uidOf,
   withoutEffect,
 } from '@snug/core/updates';
@@ -91,7 +92,11 @@ export class Ledger {
     this.followBookings(page, byUid);
     for (const uid of page.setbacks.keys()) if (!byUid.has(uid)) page.setbacks.delete(uid);
     if (open.length === 0 && page.setbacks.size === 0 && !page.failure) this.pages.delete(key);
-    const setbacks = new Map([...page.setbacks].filter(([, { untilMs }]) => nowMs < untilMs));
+    const setbacks = new Map<string, Setback>();
+    for (const [uid, latest] of page.setbacks) {
+      const standing = standingSetback(latest, nowMs);
+      if (standing) setbacks.set(uid, standing);
+    }
     return { inFlight: open, setbacks, failure: page.failure, failedAtMs: page.failedAtMs };
   }
 

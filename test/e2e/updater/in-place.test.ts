@@ -105,10 +105,10 @@ describe('the updater, resizing in place', function () {
     await scene.says('ResizeDeferred');
     return scene;
   }
-  const untilTakenBack = (scene) =>
+  const untilTakenBack = (scene, why = /cannot afford its restart/) =>
     eventually(async () => {
       const messages = (await scene.ns.events('ResizedPod')).map(({ message }) => message);
-      assert.match(messages.join(), /cannot afford its restart/);
+      assert.match(messages.join(), why);
     });
 
   concurrently({
@@ -325,6 +325,22 @@ describe('the updater, resizing in place', function () {
       await scene.says('NodeDraining');
     },
 
+    async 'and when the VPA is paused'() {
+      const scene = await withDeferredRestart('pausing');
+      await scene.ns.patch('VPA', 'web', { metadata: { annotations: { 'snug.vpa/paused': 'true' } } });
+      await untilTakenBack(scene, /updates are on hold/);
+      await scene.says('Paused');
+    },
+
+    async 'and when its mode becomes Recreate'() {
+      const scene = await withDeferredRestart('recreating');
+      await scene.ns.patch('VPA', 'web', {
+        spec: { updatePolicy: { updateMode: 'Recreate', minReplicas: 3 } },
+      });
+      await untilTakenBack(scene, /no longer resizes/);
+      await scene.says('BelowMinReplicas');
+    },
+
     async 'and when the other replica goes, and asks again when it is back'() {
       const scene = await withDeferredRestart('shared');
       const pods = await scene.ns.pods('web');
@@ -333,6 +349,26 @@ describe('the updater, resizing in place', function () {
       await untilTakenBack(scene);
       await scene.ns.delete('Pod', 'neighbour');
       await runsAt(scene, ['500m', '500m']);
+    },
+
+    async 'grows memory once the CPU that held it up is no longer controlled'() {
+      await cluster.api.create(node('taken', pool('taken', '2')));
+      const objects = [
+        pod('neighbour', { requests: { cpu: '1700m' }, podSpec: on('taken') }),
+        deployment('web', { requests: { cpu: '100m', memory: '100Mi' }, podSpec: on('taken') }),
+      ];
+      const scene = await open('InPlace', { objects });
+      await scene.ns.readyPods('neighbour', 1);
+      await scene.recommend({ cpu: '500m', memory: '400Mi' });
+      await scene.says('ResizeDeferred');
+      const containerPolicies = [{ containerName: 'app', controlledResources: ['memory'] }];
+      await scene.ns.patch('VPA', 'web', { spec: { resourcePolicy: { containerPolicies } } });
+      await eventually(async () => {
+        const running = (await scene.ns.pods('web')).map(
+          ({ status }) => status.containerStatuses[0].resources.requests,
+        );
+        assert.deepEqual(running, Array(2).fill({ cpu: '100m', memory: '400Mi' }));
+      });
     },
 
     async 'grows the pod that serves while its only sibling is down'() {

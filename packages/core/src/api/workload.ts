@@ -24,4 +24,6 @@ export interface Workload extends KubeObject {
   surges?: boolean;
   /** Under `OnDelete`, the label of pods that were made from the present template. */
   stagedRevision?: { label: string; value: string };
+  /** A StatefulSet makes its pods below this ordinal from the revision with this label. */
+  partition?: { ordinal: number; label: string; value: string };
 }

@@ -43,7 +43,7 @@ export const DUE_REASONS = {
   BoostEnded: { meaning: "The pod's startup boost has run its time." },
   ResizeWithdrawn: {
     meaning:
-      'A resize that the node could not carry out is no longer wanted, or would restart a pod that the workload cannot spare.',
+      'A resize that the node could not carry out is no longer wanted, or would restart a pod that the workload cannot spare, or while updates are on hold.',
   },
 } satisfies ReasonTable;
 
@@ -90,8 +90,8 @@ const WAIT_REASONS = {
   },
   TemplateChanged: {
     meaning:
-      'The workload updates `OnDelete`, and the pod is of an older template, which an eviction would replace too.',
-    cure: 'Delete the pod when it may move to the new template, or use InPlaceOrRecreate.',
+      "An eviction would move the pod to another template: the newest under `OnDelete`, or the old one below a StatefulSet's partition.",
+    cure: 'Delete the pod when it may move to that template, or use InPlaceOrRecreate.',
   },
   AwaitingNodeGroup: {
     meaning:
@@ -196,7 +196,7 @@ const WAIT_REASONS = {
   SizeDenied: {
     meaning:
       'An admission policy allows resizes, but not to this size. It would probably refuse a new pod too, so none is evicted.',
-    cure: 'Keep the size within the policy with `maxAllowed` or `snug.vpa/max-limits`, before a rollout or a drain: new pods get that size too. If the policy is only against resizes, use the mode `Recreate`.',
+    cure: 'Keep the size within the policy with `maxAllowed` or `snug.vpa/max-limits`, before a rollout, a drain or a scale-up: new pods get that size too. If the policy is only against resizes, use the mode `Recreate`.',
   },
   ResizeUndone: {
     meaning:

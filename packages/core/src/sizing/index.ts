@@ -14,7 +14,7 @@ export {
   linesShortOfGrowth,
   shortLinesFor,
 } from './quota.ts';
-export { withResources } from './places.ts';
+export { placesOf, withResources } from './places.ts';
 export { QuotaTally } from './quota-tally.ts';
 export {
   annotationsAfterResize,

@@ -64,7 +64,7 @@ export function headlineOf({
   if (verdicts.length === 0)
     return {
       reason: 'NoPods',
-      message: `The VPA has no live pods${target || isTargetUnread ? '' : ', and its target was not found or cannot be read'}.`,
+      message: `The VPA has no live pods${target || isTargetUnread ? '' : ', and its target was not found or cannot be read'}.${whyNotCreated(target)}`,
     };
   // Without figures, so that a target that wavers within the threshold costs no write.
   return (

@@ -401,6 +401,13 @@ describe('the Settled condition', () => {
     ],
     ['for the loser of two VPAs', { pods: [], overruledBy: 'older' }, 'False', 'Overruled', /VPA older/],
     ['without pods', { pods: [] }, 'True', 'NoPods', /no live pods/],
+    [
+      'where none can be made',
+      { pods: [], owner: { creationFailure: 'denied' } },
+      'True',
+      'NoPods',
+      /cannot create pods: denied/,
+    ],
   ]) {
     it(name, () => {
       const settled = conditionsOf(plan(given)).find(({ type }) => type === 'Settled');

@@ -1,11 +1,4 @@
-import {
-  containerStatus,
-  formatTime,
-  isReady,
-  parseTime,
-  recommendationFor,
-  type Pod,
-} from '../api/index.ts';
+import { formatTime, isReady, parseTime, recommendationFor, type Pod } from '../api/index.ts';
 import { wantsNewPodFirst } from '../holds/index.ts';
 import type { ContainerSizing, PodSizing } from '../sizing/index.ts';
 import { amountsOf, RESOURCES, SECOND_MS } from '../units/index.ts';
@@ -90,27 +83,6 @@ export function decideResize(
     .filter(({ write }) => write.requests ?? write.limits)
     .map(({ name, list, write }) => ({ name, list, resources: write }));
   return { kind: 'resize', reason: need.reason, message: describeChanges(changes), resizes };
-}
-
-/** Takes back our resize that the node has not granted. */
-export function withdrawResize(pod: Pod, sizing: PodSizing, nowMs: number, why = ''): Decision | undefined {
-  const state = resizeStateOf(pod, nowMs);
-  if (!state || state.reason === 'ResizeInProgress' || resizedAtMs(pod) === undefined) return undefined;
-  const resizes = sizing.containers.flatMap(({ name, list, index, current }) => {
-    const resources = containerStatus(pod, name)?.resources;
-    const asked = amountsOf(pod.spec[list]?.[index]?.resources?.requests);
-    const differs = RESOURCES.some(
-      (resource) => (current.requests[resource] ?? asked[resource]) !== asked[resource],
-    );
-    return resources && differs ? [{ name, list, resources }] : [];
-  });
-  if (resizes.length === 0) return undefined;
-  return {
-    kind: 'resize',
-    reason: 'ResizeWithdrawn',
-    message: `back to the size that it runs at${why}`,
-    resizes,
-  };
 }
 
 /** Holds back an eviction for what our own open resize is about to mend, or for what a replacement could not mend either. */

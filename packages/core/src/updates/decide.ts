@@ -4,13 +4,14 @@ import { resizesInPlace, sizeFor, skipsResize, type Assessment } from './assess.
 import { describeChanges } from './changes.ts';
 import { decideEviction } from './decide-eviction.ts';
 import { growthInStuckRollout, rolloutObstacle } from './decide-in-rollout.ts';
-import { decideResize, withdrawResize } from './decide-resize.ts';
+import { decideResize } from './decide-resize.ts';
 import { needOf, type Due } from './need.ts';
 import { uidOf } from './pod-state.ts';
 import { refusalOf } from './refused-sizes.ts';
 import type { ReplicaGroup } from './replica-group.ts';
 import type { Situation } from './snapshot.ts';
 import type { Decision, Obstacle } from './verdict.ts';
+import { decideWithdrawal } from './withdrawal.ts';
 
 const MAY_INTERRUPT_A_TRIAL = new Set<Due['reason'] | undefined>([
   'OutOfMemory',
@@ -37,16 +38,19 @@ export function decide(
   surroundings: Surroundings,
   situation: Situation,
 ): Decision {
-  const { snapshot, nowMs } = situation;
+  const { snapshot } = situation;
   const { group, hold, isProven } = surroundings;
   const inPlace = resizesInPlace(snapshot.vpa);
   const ownCall = ownCallObstacle(pod, need.isDue ? need : undefined, situation);
   if (ownCall) return { kind: 'wait', untilMs: need.isDue ? undefined : need.untilMs, ...ownCall };
+  const withdrawal = decideWithdrawal({ pod, sizing, need }, surroundings, situation);
+  const setback = need.isDue
+    ? refusalOf(pod, need.changes, snapshot)
+    : snapshot.memory?.setbacks.get(uidOf(pod));
+  if (withdrawal && !setback) return withdrawal;
   if (!need.isDue) {
-    const withdrawal = inPlace && sizing && !hold ? withdrawResize(pod, sizing, nowMs) : undefined;
-    const retryMs = withdrawal && snapshot.memory?.setbacks.get(uidOf(pod))?.untilMs;
-    if (withdrawal && !retryMs) return withdrawal;
-    return { kind: 'keep', reason: need.reason, message: need.message, untilMs: retryMs ?? need.untilMs };
+    const untilMs = (withdrawal && setback?.untilMs) ?? need.untilMs;
+    return { kind: 'keep', reason: need.reason, message: need.message, untilMs };
   }
   const obstacle =
     holdObstacle(hold, need) ??
@@ -55,12 +59,6 @@ export function decide(
     nodeGroupObstacle(pod, need, situation);
   if (obstacle) return { kind: 'wait', ...obstacle };
   if (!sizing) throw new Error(`Pod ${pod.metadata.name} is due without having been sized`);
-  const wasRefused = refusalOf(pod, need.changes, snapshot) !== undefined;
-  // A container that is being OOM-killed restarts anyway.
-  if (inPlace && need.reason !== 'OutOfMemory' && !wasRefused && group.cannotAffordResizeOf(pod)) {
-    const withdrawal = withdrawResize(pod, sizing, nowMs, ', as the workload cannot afford its restart now');
-    if (withdrawal) return withdrawal;
-  }
   const rollout = rolloutObstacle(pod, need, group, situation);
   if (rollout) {
     const mayResize = inPlace && !lesserResize;

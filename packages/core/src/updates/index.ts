@@ -7,7 +7,7 @@ export { losesResizes } from './lost-resize.ts';
 export { firstGap, ordinalOf } from './ordinals.ts';
 export * from './plan.ts';
 export { uidOf } from './pod-state.ts';
-export { standingRefusals } from './refused-sizes.ts';
+export { standingRefusals, standingSetback } from './refused-sizes.ts';
 export { sizingObstacle } from './replacement-checks.ts';
 export { allowedDisruptions } from './replica-group.ts';
 export * from './rivalry.ts';

@@ -67,7 +67,7 @@ export function planUpdates(
   const judge = (assessment: Assessment, group: ReplicaGroup): Verdict => {
     const { pod, sizing, need } = assessment;
     const decision = decide(assessment, { group, hold, isProven }, situation);
-    return { ...decision, pod, sizing, changes: need.changes, urgency: urgencyOf(assessment) };
+    return { sizing, ...decision, pod, changes: need.changes, urgency: urgencyOf(assessment) };
   };
   const verdictOf = (whole: Assessment, group: ReplicaGroup): Verdict => {
     const { lesserResize } = whole;

@@ -22,6 +22,13 @@ export function refusalOf(
   return [latest, ...(latest.earlier ?? [])].find((each) => isRefusedSize(each) && each.change === change);
 }
 
+/** A refused size outlasts a shorter setback that came after it. */
+export function standingSetback(latest: Setback, nowMs: number): Setback | undefined {
+  if (nowMs < latest.untilMs) return latest;
+  const [refusal, ...earlier] = standingRefusals(latest, nowMs);
+  return refusal && { ...refusal, earlier };
+}
+
 /** The `earlier` of the setback that follows `last`. */
 export function standingRefusals({ earlier = [], ...last }: Setback, nowMs: number): Setback[] {
   return [last, ...earlier]

@@ -395,6 +395,23 @@ describe('a workload that updates on delete', () => {
   }
 });
 
+describe("a StatefulSet's partition", () => {
+  const owner = { partition: { ordinal: 1, label: 'revision', value: 'old' } };
+  for (const [name, podName, revision, expected] of [
+    ['keeps an updated pod below it', 'web-0', 'new', 'wait TemplateChanged'],
+    ['lets an old one go', 'web-0', 'old', EVICT],
+    ['and an updated one from it up', 'web-1', 'new', EVICT],
+  ]) {
+    it(name, () => {
+      const all = [
+        pod(podName, { metadata: { labels: { revision } } }),
+        pod('z', { requests: { cpu: '300m' } }),
+      ];
+      assert.equal(outcomes({ owner, pods: all })[0], expected);
+    });
+  }
+});
+
 describe("a StatefulSet's pods", () => {
   const done = { requests: { cpu: '300m' } };
   const reasons = (options, { start = 0, isOrdered = true, replicas = options.length } = {}) => {

@@ -4,6 +4,7 @@ import { readableAmount } from '../units/index.ts';
 import { isShortOfQuota, whyNotCreated } from './creation-failure.ts';
 import type { Candidate } from './decide-eviction.ts';
 import { isCure, type Due } from './need.ts';
+import { ordinalOf } from './ordinals.ts';
 import type { UpdateSnapshot } from './snapshot.ts';
 import { tightLimitObstacle } from './tight-limit.ts';
 import type { Obstacle } from './verdict.ts';
@@ -76,13 +77,18 @@ function closedNodeObstacle(
   };
 }
 
-/** `OnDelete` leaves it to a person or an operator when a pod moves to a new template, which may not even fit a node. */
+/** `OnDelete` and a partition leave it to a person or an operator when a pod changes its template, and so its version. */
 function stagedTemplateObstacle({ pod, need, group }: Candidate): Obstacle | undefined {
-  const staged = group.owner?.stagedRevision;
-  const own = staged && pod.metadata.labels?.[staged.label];
-  if (!own || own === staged.value || isCure(pod, need)) return undefined;
+  const { stagedRevision, partition } = group.owner ?? {};
+  const isBelowPartition = partition !== undefined && ordinalOf(pod) < partition.ordinal;
+  const next = stagedRevision ?? (isBelowPartition ? partition : undefined);
+  const own = next && pod.metadata.labels?.[next.label];
+  if (!own || own === next.value || isCure(pod, need)) return undefined;
+  const { name } = pod.metadata;
   return {
     reason: 'TemplateChanged',
-    message: `${group.name} has the strategy OnDelete, so an eviction would also move pod ${pod.metadata.name} to its new template.`,
+    message: stagedRevision
+      ? `${group.name} has the strategy OnDelete, so an eviction would also move pod ${name} to its new template.`
+      : `Pod ${name} is below the partition of ${group.name}, so an eviction would also move it back to the old template.`,
   };
 }

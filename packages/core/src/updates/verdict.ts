@@ -31,7 +31,12 @@ export type Decision = Obstacle &
   (
     | { kind: 'keep' }
     | { kind: 'wait'; replacement?: Pod }
-    | { kind: 'resize'; resizes: ContainerResize[] }
+    | {
+        kind: 'resize';
+        resizes: ContainerResize[];
+        /** Where the pod was not assessed for a resize. */
+        sizing?: PodSizing;
+      }
     | {
         kind: 'evict' | 'surge';
         replacement: Pod;

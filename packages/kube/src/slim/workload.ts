@@ -4,6 +4,7 @@ import { slimMeta } from './meta.ts';
 import { slimTemplate } from './pod.ts';
 
 const LONGEST_FAILURE = 600;
+const REVISION_LABEL = 'controller-revision-hash';
 
 /** The fields of all the built-in controllers; custom ones mostly use the same names. */
 export interface RawWorkload extends KubeObject {
@@ -61,14 +62,17 @@ export function slimWorkload({ apiVersion, kind }: ApiResource, raw: RawWorkload
     };
   if (Number.parseFloat(String(spec.updateStrategy?.rollingUpdate?.maxSurge)) > 0) workload.surges = true;
   if (spec.updateStrategy?.type === 'OnDelete') workload.stagedRevision = stagedRevisionOf(kind, raw);
+  const partition = spec.updateStrategy?.rollingUpdate?.partition;
+  if (workload.ordinals && partition && status.currentRevision) {
+    const ordinal = workload.ordinals.start + partition;
+    workload.partition = { ordinal, label: REVISION_LABEL, value: status.currentRevision };
+  }
   return workload;
 }
 
 function stagedRevisionOf(kind: string, { metadata, status = {} }: RawWorkload): Workload['stagedRevision'] {
   if (kind === 'StatefulSet')
-    return status.updateRevision
-      ? { label: 'controller-revision-hash', value: status.updateRevision }
-      : undefined;
+    return status.updateRevision ? { label: REVISION_LABEL, value: status.updateRevision } : undefined;
   // A DaemonSet's status names no revision. Its generation also moves with a rollback, which outdates no pod.
   const value = metadata.annotations?.['deprecated.daemonset.template.generation'];
   const hasOutdated = (status.updatedNumberScheduled ?? 0) < (status.currentNumberScheduled ?? 0);

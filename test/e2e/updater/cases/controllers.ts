@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { formatTime } from '@snug/core/api';
-import { node, workload, type TestCluster } from '../../../support/index.ts';
+import { eventually, node, workload, type TestCluster } from '../../../support/index.ts';
 import { Scene } from '../scene.ts';
 
 const ON_DELETE = { spec: { updateStrategy: { type: 'OnDelete' } } };
@@ -85,6 +85,34 @@ export const controllerCases = (cluster: TestCluster) => ({
     await scene.recommend();
     await scene.says('TemplateChanged');
     assert.equal(await scene.replacements(), 0);
+  },
+
+  async 'moves no pod of a halted StatefulSet back to its old template'() {
+    const partitioned = (partition) => ({ updateStrategy: { rollingUpdate: { partition } } });
+    const objects = [workload('StatefulSet', 'web', { spec: partitioned(1) })];
+    const scene = await Scene.open(cluster, { objects, vpa: { target: { kind: 'StatefulSet' } } });
+    const releases = async () =>
+      (await scene.ns.readyPods('web')).map(({ metadata }) => metadata.labels.release);
+    await scene.ns.patch('StatefulSet', 'web', {
+      spec: { template: { metadata: { labels: { release: 'next' } } } },
+    });
+    await eventually(async () => assert.deepEqual(await releases(), [undefined, 'next']));
+    // The updater must have seen the halt before any pod is due.
+    await scene.ns.patch('VPA', 'web', { spec: { updatePolicy: { minReplicas: 3 } } });
+    await scene.ns.patch('StatefulSet', 'web', { spec: partitioned(2) });
+    await scene.ns.patch('Pod', 'web-0', { metadata: { annotations: { 'snug.vpa/skip-updates': 'true' } } });
+    await scene.recommend();
+    await scene.says('TemplateChanged', /web-1 is below the partition/);
+    await scene.ns.patch('VPA', 'web', { spec: { updatePolicy: { minReplicas: null } } });
+    await scene.ns.patch('Pod', 'web-0', { metadata: { annotations: { 'snug.vpa/skip-updates': null } } });
+    await eventually(async () =>
+      assert.deepEqual(
+        (await scene.ns.requests('web')).map(({ cpu }) => cpu),
+        ['300m', '100m'],
+      ),
+    );
+    await scene.says('TemplateChanged');
+    assert.deepEqual(await releases(), [undefined, 'next']);
   },
 
   async 'does not start a new pod first where the Deployment has no surge'() {
