@@ -89,6 +89,16 @@ describe('a deferred resize that would restart its pod', () => {
       [DEFERRED, DEFERRED],
     ],
     ['and is taken back once they do not', ofFour(sized('c')), ['resize ResizeWithdrawn']],
+    [
+      'holds up a neighbour that an HPA may leave it alone with',
+      {
+        vpa: inPlace(),
+        owner: { ordinals: { start: 0, isOrdered: false } },
+        leastReplicasOf: () => 2,
+        pods: [deferred(RESTARTS, 'web-0'), pod('web-1', RESTARTS), sized('web-2'), sized('web-3')],
+      },
+      [DEFERRED, TURN],
+    ],
     ['and is not asked for again meanwhile', { ...beside(), pods: [pod('a', RESTARTS), down()] }, [TURN]],
     ['unlike one that restarts nothing', { ...beside(), pods: [deferred(), down()] }, [DEFERRED]],
   ]);

@@ -220,7 +220,15 @@ export class ReplicaGroup {
     if (!owner || leastReplicas === undefined || !isReady(pod)) return undefined;
     const allowedOf = (replicas: number): number =>
       allowedDisruptions(replicas, situation.settings.evictionTolerance);
-    return survivorsObstacle(pod.metadata.name, updating, owner, leastReplicas, allowedOf);
+    // As in the tolerance, stalled resizes hold up every other, but not one another.
+    const stalled = this.stalled.has(pod) ? [] : [...this.stalled].map(({ metadata }) => metadata.name);
+    return survivorsObstacle(
+      pod.metadata.name,
+      new Set([...updating, ...stalled]),
+      owner,
+      leastReplicas,
+      allowedOf,
+    );
   }
 
   orderObstacle(pod: Pod): Obstacle | undefined {
