@@ -61,10 +61,12 @@ export function headlineOf({
   const down = verdicts.find(({ reason }) => reason === 'PendingAtTarget' || reason === 'OOMNotCured');
   if (down && isSymptom) return down;
   if (held) return held;
+  if (verdicts.length === 0 && target?.replicas && target.creationFailure)
+    return { reason: 'ReplacementWouldBeRefused', message: whyNotCreated(target).trim() };
   if (verdicts.length === 0)
     return {
       reason: 'NoPods',
-      message: `The VPA has no live pods${target || isTargetUnread ? '' : ', and its target was not found or cannot be read'}.${whyNotCreated(target)}`,
+      message: `The VPA has no live pods${target || isTargetUnread ? '' : ', and its target was not found or cannot be read'}.`,
     };
   // Without figures, so that a target that wavers within the threshold costs no write.
   return (

@@ -403,9 +403,9 @@ describe('the Settled condition', () => {
     ['without pods', { pods: [] }, 'True', 'NoPods', /no live pods/],
     [
       'where none can be made',
-      { pods: [], owner: { creationFailure: 'denied' } },
-      'True',
-      'NoPods',
+      { pods: [], replicas: 2, owner: { creationFailure: 'denied' } },
+      'False',
+      'ReplacementWouldBeRefused',
       /cannot create pods: denied/,
     ],
   ]) {

@@ -5,14 +5,15 @@ const [WITHDRAWN, DEFERRED] = ['ResizeWithdrawn', 'ResizeDeferred'];
 const RUNNING = { cpu: '100m', memory: '100Mi' };
 const ASKED = { cpu: '300m', memory: '200Mi' };
 
-function deferred({ written = ASKED, restarts = false }) {
+function deferred({ written = ASKED, restarts = false, limits, running = RUNNING }) {
   const containers = { app: { submitted: {}, written: { requests: written } } };
   const record = JSON.stringify({ version: 1, vpa: 'web', containers });
   return pod('a', {
     requests: ASKED,
+    limits,
     container: restarts ? { resizePolicy: [{ resourceName: 'cpu', restartPolicy: 'RestartContainer' }] } : {},
     annotations: { 'snug.vpa/resized-at': ago(10), 'snug.vpa/sized': record },
-    containerStatus: { resources: { requests: RUNNING } },
+    containerStatus: { resources: { requests: running } },
     conditions: [
       { type: 'PodResizePending', status: 'True', reason: 'Deferred', lastTransitionTime: ago(10) },
     ],
@@ -24,22 +25,42 @@ describe('a deferred resize', () => {
   const memoryOnly = only({ controlledResources: ['memory'] });
   const paused = { annotations: { 'snug.vpa/paused': 'true' } };
   const theirs = { written: { memory: ASKED.memory, cpu: RUNNING.cpu } };
+  const boosted = { running: { ...RUNNING, cpu: '2' } };
+  const verdictOf = ({ containerPolicies, ...rest }, ofPod) => {
+    const given = vpa({ mode: 'InPlaceOrRecreate', target: ASKED, ...rest });
+    given.spec.resourcePolicy = { containerPolicies };
+    const { verdicts } = plan({ vpa: given, pods: [deferred(ofPod), pod('b', { requests: ASKED })] });
+    return verdicts.find((each) => each.pod.metadata.name === 'a');
+  };
+
+  for (const [name, ofPod] of [
+    ["leaves a boost's end in place", boosted],
+    ["leaves somebody else's CPU in place", theirs],
+  ]) {
+    it(`that is no longer wanted ${name}`, () => {
+      const { resizes } = verdictOf({ ...memoryOnly, target: RUNNING }, ofPod);
+      assert.deepEqual(resizes[0].resources.requests, { memory: RUNNING.memory });
+    });
+  }
+
   for (const [name, options, ofPod, expected] of [
     ['stays while it is wanted', {}, {}, DEFERRED],
     ['is taken back when its CPU is no longer controlled', memoryOnly, {}, WITHDRAWN],
     ['unless somebody else asked for that', memoryOnly, theirs, DEFERRED],
+    ['or that is the end of a boost', memoryOnly, boosted, DEFERRED],
     ['is taken back in Recreate', { mode: 'Recreate', target: RUNNING }, {}, WITHDRAWN],
     ['but not that of another', { mode: 'Recreate', target: RUNNING }, { written: RUNNING }, 'UpToDate'],
     ['is taken back in a pause if it would restart the pod', paused, { restarts: true }, WITHDRAWN],
+    ["unless that is a person's", paused, { restarts: true, written: RUNNING }, 'Paused'],
+    [
+      'or its first limit would stay, and restart it at once',
+      paused,
+      { restarts: true, limits: { cpu: '1' } },
+      'Paused',
+    ],
     ['and not otherwise', paused, {}, 'Paused'],
     ['nor in mode Off, which touches no pod', { mode: 'Off' }, { restarts: true }, 'ModeOff'],
   ]) {
-    it(name, () => {
-      const { containerPolicies, ...rest } = options;
-      const given = vpa({ mode: 'InPlaceOrRecreate', target: ASKED, ...rest });
-      given.spec.resourcePolicy = { containerPolicies };
-      const { verdicts } = plan({ vpa: given, pods: [deferred(ofPod), pod('b', { requests: ASKED })] });
-      assert.equal(verdicts.find((each) => each.pod.metadata.name === 'a').reason, expected);
-    });
+    it(name, () => assert.equal(verdictOf(options, ofPod).reason, expected));
   }
 });
