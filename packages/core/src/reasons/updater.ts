@@ -43,7 +43,7 @@ export const DUE_REASONS = {
   BoostEnded: { meaning: "The pod's startup boost has run its time." },
   ResizeWithdrawn: {
     meaning:
-      'A resize that the node could not carry out is no longer wanted, or would restart a pod that the workload cannot spare, or while updates are on hold.',
+      'A resize that the node has not carried out is taken back. It is no longer wanted, or would restart a pod at a bad time.',
   },
 } satisfies ReasonTable;
 
