@@ -41,6 +41,19 @@ describeInOwnNetwork('snug up', import.meta.url, function () {
   const contextName = async () => (await cluster.kwok.kubectl(['config', 'current-context'])).trim();
   let up;
 
+  /** The API server can leave its finalizer on a CRD that is deleted just after it was made. These hold no objects. */
+  async function deleteCrdsThrough(kubeconfig) {
+    await cluster.kwok.kubectl(['delete', 'crd', '--all', '--wait=false', `--kubeconfig=${kubeconfig}`]);
+    await eventually(async () => {
+      const left = await cluster.api.list('CustomResourceDefinition');
+      for (const { metadata } of left)
+        await cluster.api.patch('CustomResourceDefinition', metadata.name, {
+          metadata: { finalizers: null },
+        });
+      return left.length === 0;
+    });
+  }
+
   it('leaves a cluster with a real node untouched', async () => {
     const { code, stderr } = await cluster.snug(['up']);
     assert.equal(code, 1);
@@ -58,7 +71,7 @@ describeInOwnNetwork('snug up', import.meta.url, function () {
     const { stdout } = await cluster.snug([...prepare, `--context=${await contextName()}`]);
     assert.match(stdout, /in real time/);
     assert.equal(readFileSync(join(folder, 'time-scale'), 'utf8'), '1');
-    await cluster.kwok.kubectl(['delete', 'crd', '--all', `--kubeconfig=${join(folder, 'kubeconfig')}`]);
+    await deleteCrdsThrough(join(folder, 'kubeconfig'));
     await cluster.api.delete('Node', 'metal');
   });
 
@@ -75,7 +88,7 @@ describeInOwnNetwork('snug up', import.meta.url, function () {
     await preparing.waitForLine(/Nothing listens at .* context stopped.*docker-compose.desktop.yml/);
     copyFileSync(cluster.kubeconfig, KUBECONFIG);
     await eventually(() => assert.deepEqual(readdirSync(folder), ['kubeconfig', 'time-scale']));
-    await cluster.kwok.kubectl(['delete', 'crd', '--all', `--kubeconfig=${join(folder, 'kubeconfig')}`]);
+    await deleteCrdsThrough(join(folder, 'kubeconfig'));
   });
 
   it('waits for a late kubeconfig, cluster and Redis, and steps round a port that is taken', async () => {
