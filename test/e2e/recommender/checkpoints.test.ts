@@ -6,6 +6,8 @@ import { startRelay } from './relay.ts';
 import { addressedTo, BUSY, BUSY_USAGE, conditionBecomes, entries, IDLE, targetsBecome } from './status.ts';
 import { FROM_UPSTREAM, KIND, upstreamCheckpoint } from './upstream-checkpoint.ts';
 
+const BRIEF_HALF_LIVES = ['cpu', 'memory'].map((resource) => `--${resource}-histogram-decay-half-life=2s`);
+
 describe('checkpoints', function () {
   this.timeout(180_000);
   const cluster = useCluster();
@@ -53,8 +55,7 @@ describe('checkpoints', function () {
 
       async 'keep the targets through an outage in which the pods were replaced'() {
         const ns = await cluster.namespace();
-        const brief = ['cpu', 'memory'].map((resource) => `--${resource}-histogram-decay-half-life=2s`);
-        const first = await start('outage', ...brief);
+        const first = await start('outage', ...BRIEF_HALF_LIVES);
         await ns.create(deployment('web', { usage: BUSY_USAGE }), vpa('web', addressedTo('outage')));
         await targetsBecome(ns, { app: BUSY });
         await first.stop();
@@ -67,15 +68,14 @@ describe('checkpoints', function () {
             Date.now() > Date.parse(lastSampleStart) + 3000
           );
         });
-        await start('outage', ...brief);
+        await start('outage', ...BRIEF_HALF_LIVES);
         await conditionBecomes(ns, 'LowConfidence', 'HistoryInterrupted');
         await targetsBecome(ns, { app: BUSY });
       },
 
       async 'keep the targets for a workload that comes back from zero replicas'() {
         const ns = await cluster.namespace();
-        const brief = ['cpu', 'memory'].map((resource) => `--${resource}-histogram-decay-half-life=2s`);
-        await start('holiday', '--recommender-interval=1h', ...brief);
+        await start('holiday', '--recommender-interval=1h', ...BRIEF_HALF_LIVES);
         await ns.create(deployment('web', { usage: BUSY_USAGE }), vpa('web', addressedTo('holiday')));
         await targetsBecome(ns, { app: BUSY });
         await ns.readyPods('web');

@@ -2,7 +2,7 @@ import type { Condition } from '../api/index.ts';
 import { SETTLED_REASONS } from '../reasons/updater.ts';
 import { describeCap, type Cap, type ContainerSizing } from '../sizing/index.ts';
 import { hasCappedRequest, remarkableCaps } from './caps.ts';
-import { whyNotCreated } from './creation-failure.ts';
+import { creationObstacle, whyNotCreated } from './creation-failure.ts';
 import { describeChanges } from './changes.ts';
 import type { Plan } from './plan.ts';
 import { isAction, type Obstacle } from './verdict.ts';
@@ -61,8 +61,7 @@ export function headlineOf({
   const down = verdicts.find(({ reason }) => reason === 'PendingAtTarget' || reason === 'OOMNotCured');
   if (down && isSymptom) return down;
   if (held) return held;
-  if (verdicts.length === 0 && target?.replicas && target.creationFailure)
-    return { reason: 'ReplacementWouldBeRefused', message: whyNotCreated(target).trim() };
+  if (verdicts.length === 0 && target?.replicas && target.creationFailure) return creationObstacle(target);
   if (verdicts.length === 0)
     return {
       reason: 'NoPods',

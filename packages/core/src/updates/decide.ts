@@ -44,12 +44,12 @@ export function decide(
   const ownCall = ownCallObstacle(pod, need.isDue ? need : undefined, situation);
   if (ownCall) return { kind: 'wait', untilMs: need.isDue ? undefined : need.untilMs, ...ownCall };
   const withdrawal = decideWithdrawal({ pod, sizing, need }, surroundings, situation);
-  const setback = need.isDue
-    ? refusalOf(pod, need.changes, snapshot)
-    : snapshot.memory?.setbacks.get(uidOf(pod));
+  const setback =
+    withdrawal &&
+    (need.isDue ? refusalOf(pod, need.changes, snapshot) : snapshot.memory?.setbacks.get(uidOf(pod)));
   if (withdrawal && !setback) return withdrawal;
   if (!need.isDue) {
-    const untilMs = (withdrawal && setback?.untilMs) ?? need.untilMs;
+    const untilMs = setback?.untilMs ?? need.untilMs;
     return { kind: 'keep', reason: need.reason, message: need.message, untilMs };
   }
   const obstacle =

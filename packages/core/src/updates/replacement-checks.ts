@@ -1,7 +1,7 @@
 import { isReady, type Pod } from '../api/index.ts';
 import { describeCap, restartRefusal, type ContainerSizing, type PodSizing } from '../sizing/index.ts';
 import { readableAmount } from '../units/index.ts';
-import { isShortOfQuota, whyNotCreated } from './creation-failure.ts';
+import { creationObstacle, isShortOfQuota } from './creation-failure.ts';
 import type { Candidate } from './decide-eviction.ts';
 import { isCure, type Due } from './need.ts';
 import { ordinalOf } from './ordinals.ts';
@@ -32,7 +32,7 @@ function failingControllerObstacle({ pod, group }: Candidate): Obstacle | undefi
   const { owner, live, replicas } = group;
   if (!owner?.creationFailure || isShortOfQuota(owner) || !isReady(pod) || live.length >= replicas)
     return undefined;
-  return { reason: 'ReplacementWouldBeRefused', message: whyNotCreated(owner).trim() };
+  return creationObstacle(owner);
 }
 
 /** The part that holds for any eviction, a drain's too. */

@@ -7,7 +7,7 @@ import {
   policyFor,
   restartsToResize,
 } from '../api/index.ts';
-import type { Container, Pod, ResourceList, Vpa } from '../api/index.ts';
+import type { Pod, ResourceList, Vpa } from '../api/index.ts';
 import type { UserHold } from '../holds/index.ts';
 import { placesOf, readSizingRecord, type PodSizing } from '../sizing/index.ts';
 import { amountsOf, RESOURCES, type Resource } from '../units/index.ts';
@@ -17,8 +17,6 @@ import type { ReplicaGroup } from './replica-group.ts';
 import { awaitsRestart, resizedAtMs, resizeStateOf, type ResizeState } from './resize-state.ts';
 import type { Situation } from './snapshot.ts';
 import type { ContainerResize, Decision } from './verdict.ts';
-
-const NOT_WANTED = 'no other is due';
 
 /** A request in the spec that the container does not run with yet. */
 interface OpenRequest {
@@ -42,15 +40,16 @@ export function decideWithdrawal(
   const state = resizedAtMs(pod) === undefined ? undefined : resizeStateOf(pod, nowMs);
   if (!sizing || !state || state.reason === 'ResizeInProgress') return undefined;
   const inPlace = resizesInPlace(snapshot.vpa);
-  const open = allContainers(pod).flatMap((container) => openRequests(pod, container, sizing, snapshot.vpa));
+  const isResizing = inPlace && !grounds.hold;
   // While Snug resizes, it would undo anybody's change of what it controls.
-  const toUndo = open.filter(
-    ({ isOurs, isControlled }) => isOurs || (isControlled && inPlace && !grounds.hold),
+  const toUndo = openRequests(pod, sizing, snapshot.vpa).filter(
+    ({ isOurs, isControlled }) => isOurs || (isControlled && isResizing),
   );
   const why = inPlace ? causeInPlace(pod, need, state, toUndo, grounds) : causeInRecreate(need, state);
+  if (why === undefined || toUndo.length === 0) return undefined;
+  const isUnwanted = isResizing && !need.isDue;
   // A limit cannot be taken off again. With the rest undone, the node would grant it, and restart the container at once.
-  if (why === undefined || toUndo.length === 0 || (why !== NOT_WANTED && awaitsFirstLimitWithRestart(pod)))
-    return undefined;
+  if (!isUnwanted && awaitsFirstLimitWithRestart(pod)) return undefined;
   return {
     kind: 'resize',
     reason: 'ResizeWithdrawn',
@@ -73,7 +72,7 @@ function causeInPlace(
     const isHarmful = mindsRestart && need.reason !== 'BoostEnded' && awaitsRestart(pod);
     return isHarmful ? 'updates are on hold and it would restart' : undefined;
   }
-  if (!need.isDue) return NOT_WANTED;
+  if (!need.isDue) return 'no other is due';
   if (mindsRestart && group.cannotAffordResizeOf(pod)) return 'the workload cannot afford its restart now';
   // No later resize would replace that part, and a node grants all of a resize or none.
   const isBlocked = !state.hasFailed && toUndo.some(({ isControlled }) => !isControlled);
@@ -86,21 +85,24 @@ function causeInRecreate({ reason }: Need, state: ResizeState): string | undefin
     : undefined;
 }
 
-function openRequests(pod: Pod, container: Container, { containers }: PodSizing, vpa: Vpa): OpenRequest[] {
-  const { name } = container;
-  const asked = amountsOf(container.resources?.requests);
-  const running = amountsOf(currentResources(pod, container).requests);
-  const written = amountsOf(readSizingRecord(pod)?.containers.get(name)?.written.requests);
-  const controlled = containers.some((each) => each.name === name)
-    ? controlledResources(policyFor(vpa, name))
-    : [];
-  return RESOURCES.flatMap((resource) => {
-    const [to = 0, from = to] = [asked[resource], running[resource]];
-    const isControlled = controlled.includes(resource);
-    // Such a cut is the end of a startup boost, which nothing would ask for again.
-    const endsBoost = resource === 'cpu' && !isControlled && to < from;
-    if (to === from || endsBoost) return [];
-    return [{ container: name, resource, isOurs: written[resource] === to, isControlled }];
+function openRequests(pod: Pod, { containers }: PodSizing, vpa: Vpa): OpenRequest[] {
+  const record = readSizingRecord(pod);
+  return allContainers(pod).flatMap((container) => {
+    const { name } = container;
+    const asked = amountsOf(container.resources?.requests);
+    const running = amountsOf(currentResources(pod, container).requests);
+    const written = amountsOf(record?.containers.get(name)?.written.requests);
+    const controlled = containers.some((each) => each.name === name)
+      ? controlledResources(policyFor(vpa, name))
+      : [];
+    return RESOURCES.flatMap((resource) => {
+      const [to = 0, from = to] = [asked[resource], running[resource]];
+      const isControlled = controlled.includes(resource);
+      // Such a cut is the end of a startup boost, which nothing would ask for again.
+      const endsBoost = resource === 'cpu' && !isControlled && to < from;
+      if (to === from || endsBoost) return [];
+      return [{ container: name, resource, isOurs: written[resource] === to, isControlled }];
+    });
   });
 }
 

@@ -114,7 +114,7 @@ export class KwokCluster {
     // A new kwok leaves a node alone while the old one's Lease on it lasts.
     await this.kubectl(['delete', '--raw', '/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases']);
     await this.kwokctl(['start', 'cluster']);
-    await this.untilServed(DEFAULT_ACCOUNT, "the cluster's controllers work");
+    await this.untilControllersWork();
   }
 
   /** Until the signal fires. A controller gives up when it loses its Lease, as after a laptop's sleep. */
@@ -155,8 +155,12 @@ export class KwokCluster {
       ...configs.map((path) => `--config=${path}`),
     ];
     await this.kwokctl(['create', 'cluster', ...flags], signal);
-    await this.untilServed(DEFAULT_ACCOUNT, "the cluster's controllers work", signal);
+    await this.untilControllersWork(signal);
     if (metricsServer) await this.untilServed(METRICS_API, 'metrics-server answers', signal);
+  }
+
+  private untilControllersWork(signal?: AbortSignal): Promise<void> {
+    return this.untilServed(DEFAULT_ACCOUNT, "the cluster's controllers work", signal);
   }
 
   /** On a busy machine a component may give up on the API server before it is ready, and must be started again. */
