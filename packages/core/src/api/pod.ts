@@ -1,5 +1,8 @@
+import { SECOND_MS } from '../units/index.ts';
 import { parseTime, type Condition, type KubeObject, type ResourceList, type StringMap } from './meta.ts';
 import type { LabelSelector, Requirement } from './selector.ts';
+
+const FIRST_STATUS_MS = 5 * SECOND_MS;
 
 export interface ResourceRequirements {
   requests?: ResourceList;
@@ -177,6 +180,11 @@ export function restartsToResize({ resizePolicy = [] }: Container, resource: str
 export function containerStatus(pod: Pod, name: string): ContainerStatus | undefined {
   const isNamed = (status: ContainerStatus): boolean => status.name === name;
   return pod.status?.containerStatuses?.find(isNamed) ?? pod.status?.initContainerStatuses?.find(isNamed);
+}
+
+/** Until then, a status without the containers' resources does not show that the node cannot resize. */
+export function firstStatusEndMs(pod: Pod): number {
+  return (parseTime(pod.status?.startTime) ?? 0) + FIRST_STATUS_MS;
 }
 
 /** What the kubelet has applied, which trails the spec during a resize. */

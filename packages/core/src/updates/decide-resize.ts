@@ -1,7 +1,7 @@
-import { formatTime, isReady, parseTime, recommendationFor, type Pod } from '../api/index.ts';
+import { firstStatusEndMs, formatTime, isReady, recommendationFor, type Pod } from '../api/index.ts';
 import { wantsNewPodFirst } from '../holds/index.ts';
 import type { ContainerSizing, PodSizing } from '../sizing/index.ts';
-import { amountsOf, RESOURCES, SECOND_MS } from '../units/index.ts';
+import { amountsOf, RESOURCES } from '../units/index.ts';
 import { changesOf, describeChanges, raisesRequest } from './changes.ts';
 import { isShortOfQuota } from './creation-failure.ts';
 import { isDueOnlyAfterBoost } from './kept-boost.ts';
@@ -18,8 +18,6 @@ import { tightLimitObstacle } from './tight-limit.ts';
 import { undoneResizeOf } from './undone-resize.ts';
 import type { Decision, Obstacle } from './verdict.ts';
 
-// A pod's first status may lack its resources for a moment.
-const FIRST_STATUS_MS = 5 * SECOND_MS;
 // The kubelet counts the page cache too, so a limit that only takes a target's margin may well do.
 const USUAL_MARGIN = 1.15;
 
@@ -42,7 +40,7 @@ export function decideResize(
 
   if (!supportsResize(pod)) {
     const message = `Node ${pod.spec.nodeName} cannot resize pod ${name} in place: that needs Kubernetes 1.33 and Linux, or "snug kubelet" on kwok.`;
-    const untilMs = (parseTime(pod.status?.startTime) ?? 0) + FIRST_STATUS_MS;
+    const untilMs = firstStatusEndMs(pod);
     const reason = 'ResizeUnsupported';
     return nowMs < untilMs ? { kind: 'wait', reason, message, untilMs } : { kind: 'cannot', reason, message };
   }

@@ -15,6 +15,7 @@ const podWith = (status) =>
   });
 const resizable = podWith({});
 const onOldNode = podWith({ containerStatuses: [{ name: 'app' }] });
+const justStarted = podWith({ containerStatuses: [{ name: 'app' }], startTime: '2100-01-01T00:00:00Z' });
 const starting = podWith({ phase: 'Pending', containerStatuses: undefined });
 const refused = podWith({ conditions: [{ type: 'PodResizePending', status: 'True', reason: 'Deferred' }] });
 const observer = new Observer({
@@ -29,6 +30,8 @@ describe('resizes that would end as evictions', () => {
     ['a node that cannot resize', 'InPlaceOrRecreate', [onOldNode], true],
     ['its replacement, while that starts', 'InPlaceOrRecreate', [onOldNode, starting], true],
     ['a first status without resources', 'InPlaceOrRecreate', [onOldNode, resizable], false],
+    ['such a status of the only pod', 'InPlaceOrRecreate', [resizable, justStarted], false],
+    ['unless the pod before had none either', 'InPlaceOrRecreate', [onOldNode, justStarted], true],
     ['the replacement of a pod whose node was full', 'InPlaceOrRecreate', [refused, resizable], true],
     ['a mode that never evicts', 'InPlace', [refused], false],
   ] as const) {

@@ -1,5 +1,6 @@
 import {
   controlledResources,
+  firstStatusEndMs,
   podCondition,
   policyFor,
   restartsToResize,
@@ -20,17 +21,23 @@ export interface ResizeTrouble {
 
 export const NO_RESIZE_TROUBLE: ResizeTrouble = { isUnsupported: false, refusedAtMs: -Infinity };
 
-export function resizeTroubleOf(pods: readonly Pod[], before: ResizeTrouble, nowMs: number): ResizeTrouble {
+export function resizeTroubleOf(
+  pods: readonly Pod[],
+  before: ResizeTrouble,
+  modelNowMs: number,
+  nowMs = Date.now(),
+): ResizeTrouble {
   const running = pods.filter(
     ({ status }) => status?.phase === 'Running' && status.containerStatuses?.length,
   );
   // A kubelet that can resize reports its containers' resources.
   const reportsResources = ({ status }: Pod): boolean =>
     status?.containerStatuses?.some(({ resources }) => resources !== undefined) ?? false;
+  const telling = running.filter((pod) => reportsResources(pod) || nowMs >= firstStatusEndMs(pod));
   const isRefused = running.some((pod) => podCondition(pod, 'PodResizePending')?.status === 'True');
   return {
-    isUnsupported: running.length > 0 ? !running.some(reportsResources) : before.isUnsupported,
-    refusedAtMs: isRefused ? nowMs : before.refusedAtMs,
+    isUnsupported: telling.length > 0 ? !telling.some(reportsResources) : before.isUnsupported,
+    refusedAtMs: isRefused ? modelNowMs : before.refusedAtMs,
   };
 }
 

@@ -50,6 +50,7 @@ export function slimPod(raw: Pod): Pod | undefined {
     },
     status: {
       phase: raw.status?.phase,
+      ...(!raw.status?.containerStatuses?.[0]?.resources && { startTime: raw.status?.startTime }),
       conditions: conditions.length > 0 ? conditions : undefined,
       containerStatuses: raw.status?.containerStatuses?.map(slimStatus),
       initContainerStatuses: raw.status?.initContainerStatuses?.map(slimStatus),
