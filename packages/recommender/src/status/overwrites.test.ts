@@ -8,7 +8,9 @@ describe('a recommender whose targets are overwritten', () => {
     ['but not before', { times: 2 }, false],
     ['nor to edits that are half an hour apart', { minutesApart: 30 }, false],
     ['tries again after ten minutes', { minutes: 11 }, false],
-    ['writes a new target at once', { wanted: 'raised' }, false],
+    ['gives way though its own targets move', { wanted: 'raised' }, true],
+    ['and in a crash loop that changes none', { lastKill: { timeMs: 1 } }, true],
+    ['writes a new target after an OOM kill at once', { wanted: 'raised', lastKill: { timeMs: 1 } }, false],
     ['and for a new spec', { generation: 2 }, false],
     ['and into a status that was erased', { found: '' }, false],
     ['and goes on as usual while its own stand', { found: 'ours' }, false],
@@ -23,13 +25,18 @@ describe('a recommender whose targets are overwritten', () => {
         generation = 1,
       } = given;
       const overwrites = new Overwrites({ record() {} });
-      const subject = { vpa: { metadata: { generation: 1 } } };
+      const oom = {};
+      const subject = {
+        vpa: { metadata: { generation: 1 } },
+        model: { containers: new Map([['app', { oom }]]) },
+      };
       for (let left = times; left >= 0; left--) {
         // A write of new bounds alone must not start the count afresh.
         for (const replaced of ['theirs', 'ours'])
           overwrites.noteWrite(subject, replaced, 'ours', -left * minutesApart * MINUTE_MS);
       }
       subject.vpa.metadata.generation = generation;
+      oom.lastKill = given.lastKill;
       assert.equal(
         overwrites.givesWay(subject, () => ({ found, wanted }), minutes * MINUTE_MS),
         expected,

@@ -15,6 +15,7 @@ export interface Targets {
 interface Written {
   targets: string;
   generation: number | undefined;
+  lastKillMs: number;
   /** How often other targets had to be replaced lately, and when last. */
   count: number;
   replacedAtMs: number;
@@ -34,6 +35,7 @@ export class Overwrites {
       ...last,
       targets,
       generation: subject.vpa.metadata.generation,
+      lastKillMs: lastKillMs(subject),
     };
     this.written.set(subject, written);
     if (!last || !isAnothers(replaced, last)) return;
@@ -44,17 +46,21 @@ export class Overwrites {
     this.events.record(API.vpas, subject.vpa, { type: 'Warning', reason: 'TargetsOverwritten', message });
   }
 
-  /** New targets are still written, since the other may have stopped, or may not know of an OOM kill. */
+  /** New targets after an OOM kill are still written, since the other may not know of it. */
   givesWay(subject: Subject, targets: () => Targets, nowMs: number): boolean {
     const last = this.written.get(subject);
     if (!last || last.count < TELLING_COUNT || nowMs > last.replacedAtMs + GIVE_WAY_MS) return false;
     const { found, wanted } = targets();
     return (
       isAnothers(found, last) &&
-      wanted === last.targets &&
+      (wanted === last.targets || lastKillMs(subject) === last.lastKillMs) &&
       subject.vpa.metadata.generation === last.generation
     );
   }
+}
+
+function lastKillMs({ model }: Subject): number {
+  return Math.max(0, ...[...model.containers.values()].map(({ oom }) => oom.lastKill?.timeMs ?? 0));
 }
 
 function isAnothers(found: string, { targets }: Written): boolean {
