@@ -68,6 +68,8 @@ describe('sources of usage', function () {
         };
         await eventually(async () => (await ns.list('PodMetrics')).length > 0, { timeoutMs: LONG_WAIT_MS });
         assert.equal(await samplesOnceItSays('NoPodReady'), 2880);
+        const { stderr } = await cluster.snug(['report', '-n', ns.name]);
+        assert.match(stderr, /web \(NoPodReady\) may be out of date/);
         await setReady('True');
         await eventually(async () => assert.ok((await samplesOnceItSays(undefined)) > 2880));
       },

@@ -1,6 +1,5 @@
-import { isFinished, isTerminating, vpaCondition, type Node, type Vpa } from '@snug/core/api';
+import { isFinished, isTerminating, type Node, type Vpa } from '@snug/core/api';
 import { targetOf } from '@snug/core/estimation';
-import type { UpdaterReason } from '@snug/core/reasons';
 import { RESOURCES, type Amounts } from '@snug/core/units';
 import { isOverruled, type UsageGauge } from '@snug/inspect/cluster';
 import { buildReport, marksOf, subjectOf, workloadRow } from '@snug/inspect/report';
@@ -9,6 +8,7 @@ import type { PodTargets, Store } from '@snug/kube';
 import type { RowView } from '../views.ts';
 import type { Checkpoints } from './checkpoints.ts';
 import { History } from './history.ts';
+import { stateOf } from './state.ts';
 
 export interface WorkloadSources {
   targets: PodTargets;
@@ -28,17 +28,6 @@ export interface Entry {
 const POINTS_IN_ALL = 300_000;
 const MOST_POINTS = 1200;
 const FEWEST_POINTS = 30;
-
-// Not settled, and not blocked either: the change is on its way.
-const UNDER_WAY: readonly UpdaterReason[] = [
-  'Updating',
-  'AwaitingRecommendation',
-  'AwaitingReplacement',
-  'ResizeInProgress',
-  'ResizeAwaitsContainer',
-  'ReadingTarget',
-  'RolloutInProgress',
-];
 
 /** One entry for each VPA, worked out again only when something about it has changed. */
 export class Workloads {
@@ -108,8 +97,6 @@ export function highest(readings: readonly Amounts[]): Amounts {
 
 function viewOf(vpa: Vpa, row: WorkloadRow): RowView {
   const { namespace, pods, confidence, requested, recommended, monthlyCost } = row;
-  const { status, reason, message = '' } = vpaCondition(vpa, 'Settled') ?? {};
-  const isBlocked = status === 'False' && !UNDER_WAY.some((each) => each === reason);
   return {
     namespace,
     vpa: vpa.metadata.name,
@@ -121,6 +108,6 @@ function viewOf(vpa: Vpa, row: WorkloadRow): RowView {
     recommended,
     monthlyCost,
     risks: marksOf(row),
-    state: reason ? { reason, message, isBlocked } : undefined,
+    state: stateOf(vpa),
   };
 }

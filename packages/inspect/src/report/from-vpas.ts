@@ -4,6 +4,7 @@ import {
   keyOf,
   modeOf,
   namespaceOf,
+  vpaCondition,
   type Node,
   type Vpa,
   type VpaCheckpoint,
@@ -60,7 +61,20 @@ export async function surveyVpas(context: WatchContext, nowMs: number): Promise<
       `The waste of ${names} is unknown: the recommender lacks history, and holds the targets at the requests.`,
     );
   }
+  warnings.push(...staleUsageWarnings(subjects));
   return { subjects, owners: targets.owners, warnings, hasGaps: held.length > 0 };
+}
+
+function staleUsageWarnings(subjects: readonly Subject[]): string[] {
+  const stale = subjects.flatMap(({ vpa }) =>
+    isConditionTrue(vpa, 'UsageUnavailable') && isConditionTrue(vpa, 'RecommendationProvided')
+      ? `${keyOf(vpa)} (${vpaCondition(vpa, 'UsageUnavailable')?.reason})`
+      : [],
+  );
+  if (stale.length === 0) return [];
+  return [
+    `The figures of ${printable(someOf(stale))} may be out of date: the recommender lacks present usage.`,
+  ];
 }
 
 export function subjectOf(
