@@ -91,7 +91,11 @@ export class Recommender {
     const overwrites = new Overwrites(events);
     const publisher = new Publisher({ context, view, meter, metrics, quality, overwrites, patienceMs });
     this.writer = new Writer({ subjects, publisher, checkpoints, metrics, log, mayWriteIn: owns }, options);
-    const onSampled = (subject: Subject): void => this.writer.review(subject);
+    const onSampled = (subject: Subject): void => {
+      // The wait for a pod's first status ends without an event.
+      observer.noteResizeTrouble(subject);
+      this.writer.review(subject);
+    };
     this.loops = new SamplingLoops(
       { subjects, sampler, meter, metrics, log, onSampled },
       this.stopping.signal,

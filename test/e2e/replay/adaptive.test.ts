@@ -84,3 +84,32 @@ describe('the adaptive strategy in the live loop', function () {
     assert.deepEqual(stderr.match(/\w+(?= in \S+ gets the CPU of this hour)/g), ['twin', 'web']);
   });
 });
+
+describe('the adaptive strategy, when pods come to a node that cannot resize', function () {
+  this.timeout(180_000);
+  const cluster = useCluster();
+
+  it('leaves CPU to classic once the wait for their first status is over', async () => {
+    const ns = await cluster.namespace();
+    const [kubelet] = await Promise.all([
+      cluster.start('kubelet'),
+      cluster.start('recommender', [TIME_SCALE, '--strategy=adaptive']),
+    ]);
+    await ns.create(
+      deployment('web', { requests: { cpu: '100m' }, usage: BUSY_USAGE }),
+      vpa('web', {
+        mode: 'InPlaceOrRecreate',
+        containerPolicies: [{ containerName: '*', controlledResources: ['cpu'] }],
+      }),
+    );
+    const cpuBecomes = (cpu) =>
+      eventually(async () => {
+        const { status } = await ns.get('VerticalPodAutoscaler', 'web');
+        assert.equal(status.recommendation.containerRecommendations[0].target.cpu, cpu);
+      });
+    await cpuBecomes('816m');
+    await kubelet.stop();
+    for (const { metadata } of await ns.pods('web')) await ns.delete('Pod', metadata.name);
+    await cpuBecomes('920m');
+  });
+});
