@@ -1,12 +1,4 @@
-import { parseTime, type KubeObject } from '@snug/core/api';
-
-/** The API server names a writer after its user agent. */
-const OUR_MANAGER = 'snug';
-
-interface ManagedFields {
-  manager?: string;
-  time?: string;
-}
+import { OUR_FIELD_MANAGER, parseTime, type KubeObject } from '@snug/core/api';
 
 export interface Write {
   manager: string;
@@ -16,10 +8,10 @@ export interface Write {
 
 /** Who wrote the fields that an object holds now, and when. */
 export function writesOf({ metadata }: KubeObject): Write[] {
-  const { managedFields = [] } = metadata as { managedFields?: ManagedFields[] };
+  const { managedFields = [] } = metadata;
   return managedFields.map(({ manager = '', time }) => ({
     manager,
-    isOurs: manager === OUR_MANAGER,
+    isOurs: manager === OUR_FIELD_MANAGER,
     atMs: parseTime(time) ?? 0,
   }));
 }

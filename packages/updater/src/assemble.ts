@@ -2,6 +2,7 @@ import { conditionsOf } from '@snug/core/updates';
 import { NodeOrders, SharedBudget } from '@snug/kube/fit';
 import type { UpdateSources } from '@snug/kube/snapshot';
 import { Actor } from './actions/actor.ts';
+import { LostMarks } from './actions/lost-marks.ts';
 import { admissionCheck } from './admission-check.ts';
 import { AdmissionProof } from './admission-proof.ts';
 import type { UpdaterConfig, UpdaterContext } from './config.ts';
@@ -46,6 +47,7 @@ export function assemble(
     pendingReplacements,
   });
   const usagePatches = new UsagePatches(sources.targets);
+  const lostMarks = new LostMarks({ kube, log, sources, wake: (key) => wakeUps.wake(key) });
 
   const freshness = new Freshness(sources, sweepIntervalMs);
   const isOpen = (): boolean => freshness.isFresh && !isStarting();
@@ -68,7 +70,7 @@ export function assemble(
     isShared: () => sources.fit.isNodeScalerRunning && !settings.dryRun,
   });
 
-  const shared = { kube, config, sources, ledger, lanes, proof, usagePatches, events, metrics };
+  const shared = { kube, config, sources, ledger, lostMarks, lanes, proof, usagePatches, events, metrics };
   const planner: Planner = new Planner({
     ...shared,
     evictionTurns: lanes.evictions,

@@ -2,6 +2,7 @@ import { modeOf, namespaceOf, type Vpa } from '@snug/core/api';
 import { holdBack, isAction, planUpdates, rivalryObstacle, uidOf } from '@snug/core/updates';
 import type { Action, Obstacle, Plan, UpdateSettings, UpdateSnapshot } from '@snug/core/updates';
 import type { UpdateSources } from '@snug/kube/snapshot';
+import type { LostMarks } from './actions/lost-marks.ts';
 import { isUsageNoteInUse } from './actions/usage-note.ts';
 import type { AdmissionProof, Subject } from './admission-proof.ts';
 import type { UpdaterConfig } from './config.ts';
@@ -29,6 +30,7 @@ export interface PlannerParts {
   config: UpdaterConfig;
   sources: UpdateSources;
   ledger: Ledger;
+  lostMarks?: LostMarks;
   proof: AdmissionProof;
   usagePatches: UsagePatches;
   evictionTurns: Turns;
@@ -90,7 +92,7 @@ export class Planner {
     snapshot: UpdateSnapshot,
     nowMs: number,
   ): Obstacle | undefined {
-    const { proof, usagePatches, queueProblem } = this.parts;
+    const { proof, usagePatches, lostMarks, queueProblem } = this.parts;
     if (this.settings.dryRun) {
       return {
         reason: 'DryRun',
@@ -99,6 +101,8 @@ export class Planner {
     }
     const problem = queueProblem();
     if (problem) return { reason: 'QueueUnavailable', message: `The updater is paused. ${problem}.` };
+    const unmarked = lostMarks?.obstacleTo(action.pod, nowMs);
+    if (unmarked) return unmarked;
     if (action.kind === 'resize') return this.rivalry(action, nowMs);
     const doubt = proof.problemOf(key);
     if (doubt)

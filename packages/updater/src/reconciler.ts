@@ -7,6 +7,7 @@ import { allowedDisruptions, conditionsOf, nextChangeMs } from '@snug/core/updat
 import type { KubeClient } from '@snug/kube';
 import type { NodeOrders } from '@snug/kube/fit';
 import type { UpdateSources } from '@snug/kube/snapshot';
+import type { LostMarks } from './actions/lost-marks.ts';
 import { annotateVpa } from './annotate-vpa.ts';
 import type { UpdaterConfig } from './config.ts';
 import type { Ledger } from './ledger.ts';
@@ -26,6 +27,7 @@ export interface ReconcilerParts {
   sources: UpdateSources;
   planner: Planner;
   ledger: Ledger;
+  lostMarks: LostMarks;
   lanes: Lanes;
   wakeUps: WakeUps;
   usagePatches: UsagePatches;
@@ -57,12 +59,12 @@ export class Reconciler {
   }
 
   async look(key: string): Promise<void> {
-    const { planner, ledger, wakeUps, status, metrics } = this.parts;
+    const { config, planner, ledger, lostMarks, wakeUps, status, metrics } = this.parts;
     const stopTimer = metrics.steps.startTimer({ step: 'FilterPods' });
     const review = planner.review(key);
     if (!review) return this.forget(key);
     wakeUps.restAfterLook(key, stopTimer() * SECOND_MS);
-    const { vpa, plan, shown, nowMs } = review;
+    const { vpa, snapshot, plan, shown, nowMs } = review;
     if (plan.verdicts.some(({ urgency, reason }) => urgency > 0 || reason === 'Boosted'))
       this.unsettled.add(key);
     else this.unsettled.delete(key);
@@ -76,9 +78,10 @@ export class Reconciler {
       nextChangeMs(shown, nowMs) ?? Infinity,
       ledger.nextDeadlineMs(key, nowMs),
       reorderMs,
+      config.settings.dryRun ? Infinity : lostMarks.follow(key, snapshot, plan.verdicts, nowMs),
     );
     wakeUps.expect(key, shown, againMs, nowMs);
-    if (this.parts.config.settings.dryRun) return;
+    if (config.settings.dryRun) return;
     await this.storeBackOff(key, review);
     await this.orderNodes(review);
   }

@@ -6,7 +6,10 @@ import { join } from 'node:path';
 import { listen } from '@snug/runtime';
 import { adminTls, type TestCluster } from '../../support/index.ts';
 
-/** Stands before the API server. `screen` sees `METHOD /path`, and may delay the request or give a code or a `Status` to refuse it with. */
+/**
+ * Stands before the API server. `screen` sees `METHOD /path`, and may delay the request or give a code or a `Status` to refuse it with.
+ * With `{ onAnswer }`, the request takes effect, but its answer is a gateway's timeout, once that function is done.
+ */
 export async function startRelay({ kwok }: TestCluster, screen: (call: string) => unknown) {
   const agent = new Agent({ keepAlive: true, ...adminTls(kwok.pkiFolder) });
   const pass = async (incoming, outgoing) => {
@@ -24,6 +27,10 @@ export async function startRelay({ kwok }: TestCluster, screen: (call: string) =
         .end(JSON.stringify(status));
     }
     const onward = request(kwok.server + url, { method, headers, agent }, (answer) => {
+      if (status?.onAnswer) {
+        answer.resume();
+        return void Promise.resolve(status.onAnswer()).then(() => outgoing.writeHead(504).end());
+      }
       outgoing.writeHead(answer.statusCode, answer.headers).flushHeaders();
       answer.on('error', () => outgoing.destroy()).pipe(outgoing);
     });

@@ -68,6 +68,13 @@ export const UPDATER_ANNOTATIONS = {
     example: '2027-01-04T08:00:00Z',
     meaning: 'When the latest in-place resize was asked for.',
   },
+  resizedGeneration: {
+    key: 'snug.vpa/resized-generation',
+    on: 'Pod',
+    writtenBy: 'Snug',
+    example: '2',
+    meaning: "The pod's `metadata.generation` after that resize.",
+  },
   inPlaceUpdated: {
     key: 'vpaInPlaceUpdated',
     on: 'Pod',

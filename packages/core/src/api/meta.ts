@@ -14,6 +14,16 @@ export interface OwnerReference {
   controller?: boolean;
 }
 
+/** The API server names a writer after its user agent. */
+export const OUR_FIELD_MANAGER = 'snug';
+
+export interface ManagedFields {
+  manager?: string;
+  subresource?: string;
+  time?: string;
+  fieldsV1?: unknown;
+}
+
 export interface ObjectMeta {
   name: string;
   namespace?: string;
@@ -27,6 +37,8 @@ export interface ObjectMeta {
   labels?: StringMap;
   annotations?: StringMap;
   ownerReferences?: OwnerReference[];
+  /** The caches drop it. */
+  managedFields?: ManagedFields[];
 }
 
 export interface KubeObject {

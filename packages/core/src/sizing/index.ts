@@ -14,12 +14,13 @@ export {
   linesShortOfGrowth,
   shortLinesFor,
 } from './quota.ts';
-export { placesOf, withResources } from './places.ts';
+export { placesOf, withResources, type Place } from './places.ts';
 export { QuotaTally } from './quota-tally.ts';
 export {
   annotationsAfterResize,
   boostAnnotations,
   formatSizingRecord,
+  holds,
   OBSERVED_CONTAINERS_ANNOTATION,
   lateInjectionIn,
   observedContainers,

@@ -48,6 +48,11 @@ export function decide(
     withdrawal &&
     (need.isDue ? refusalOf(pod, need.changes, snapshot) : snapshot.memory?.setbacks.get(uidOf(pod)));
   if (withdrawal && !setback) return withdrawal;
+  // The kubelet may still grant that resize, so the pod is neither up to date nor at rest.
+  if (setback?.isWithdrawal && (!need.isDue || hold)) {
+    const { reason, message, untilMs } = setback;
+    return { kind: 'wait', reason, message: `An open resize could not be taken back. ${message}`, untilMs };
+  }
   if (!need.isDue) {
     const untilMs = setback?.untilMs ?? need.untilMs;
     return { kind: 'keep', reason: need.reason, message: need.message, untilMs };
@@ -95,12 +100,12 @@ export function decide(
 function ownCallObstacle(pod: Pod, need: Due | undefined, { snapshot }: Situation): Obstacle | undefined {
   const uid = uidOf(pod);
   const { name } = pod.metadata;
-  const setback = need && snapshot.memory?.setbacks.get(uid);
+  const setback = snapshot.memory?.setbacks.get(uid);
   const inFlight = snapshot.memory?.inFlight ?? [];
   for (const { podUid, replacementUid, changes, availableAtMs, doubtfulSinceMs } of inFlight) {
     if (podUid === uid) {
       // Calls that keep failing must not look like progress.
-      if (doubtfulSinceMs !== undefined && setback) return setback;
+      if (doubtfulSinceMs !== undefined && setback && (need || setback.isWithdrawal)) return setback;
       const change = changes.length > 0 ? ` (${describeChanges(changes)})` : '';
       return { reason: 'Updating', message: `Updating pod ${name}${change}.` };
     }
@@ -109,7 +114,7 @@ function ownCallObstacle(pod: Pod, need: Due | undefined, { snapshot }: Situatio
       return { reason: 'Updating', message: `Waiting for the new pod ${name} to ${goal}.` };
     }
   }
-  return PARTIAL_SETBACKS.has(setback?.reason) ? undefined : setback;
+  return !need || PARTIAL_SETBACKS.has(setback?.reason) ? undefined : setback;
 }
 
 function targetObstacle({ reason }: Due, { snapshot }: Situation): Obstacle | undefined {

@@ -13,4 +13,5 @@ export { allowedDisruptions } from './replica-group.ts';
 export * from './rivalry.ts';
 export * from './settings.ts';
 export type * from './snapshot.ts';
+export * from './unmarked-resize.ts';
 export * from './verdict.ts';

@@ -51,6 +51,8 @@ export interface Setback extends Obstacle {
   untilMs: number;
   /** The change that was asked for, as `describeChanges` puts it. */
   change: string;
+  /** The call was to take an open resize back. */
+  isWithdrawal?: boolean;
   /** The pod's node is too small for it. From Kubernetes 1.36 the API server says so, in place of the kubelet. */
   isBeyondNode?: boolean;
   /** Other sizes that were refused just before. Forgotten, two would be asked for in turn, without a pause. */

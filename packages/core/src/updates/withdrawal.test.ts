@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { ago, plan, pod, vpa } from '../../../../test/fixtures/updates-examples.ts';
+import { ago, NOW, plan, pod, vpa } from '../../../../test/fixtures/updates-examples.ts';
+import { describeChanges } from './changes.ts';
 
 const [WITHDRAWN, DEFERRED] = ['ResizeWithdrawn', 'ResizeDeferred'];
 const RUNNING = { cpu: '100m', memory: '100Mi' };
@@ -26,10 +27,10 @@ describe('a deferred resize', () => {
   const paused = { annotations: { 'snug.vpa/paused': 'true' } };
   const theirs = { written: { memory: ASKED.memory, cpu: RUNNING.cpu } };
   const boosted = { running: { ...RUNNING, cpu: '2' } };
-  const verdictOf = ({ containerPolicies, ...rest }, ofPod) => {
+  const verdictOf = ({ containerPolicies, ...rest }, ofPod, memory) => {
     const given = vpa({ mode: 'InPlaceOrRecreate', target: ASKED, ...rest });
     given.spec.resourcePolicy = { containerPolicies };
-    const { verdicts } = plan({ vpa: given, pods: [deferred(ofPod), pod('b', { requests: ASKED })] });
+    const { verdicts } = plan({ vpa: given, pods: [deferred(ofPod), pod('b', { requests: ASKED })], memory });
     return verdicts.find((each) => each.pod.metadata.name === 'a');
   };
 
@@ -62,5 +63,27 @@ describe('a deferred resize', () => {
     ['nor in mode Off, which touches no pod', { mode: 'Off' }, { restarts: true }, 'ModeOff'],
   ]) {
     it(name, () => assert.equal(verdictOf(options, ofPod).reason, expected));
+  }
+
+  const unwanted = { target: RUNNING };
+  const { uid } = deferred({}).metadata;
+  const unanswered = { kind: 'resize', podUid: uid, changes: [], doubtfulSinceMs: NOW };
+  for (const [name, options, setback, inFlight, expected] of [
+    ['says that its withdrawal was refused', unwanted, { reason: 'ResizeRefused' }, [], 'ResizeRefused'],
+    ['or was throttled', unwanted, { reason: 'UpdateFailed' }, [], 'UpdateFailed'],
+    ['or got no answer', unwanted, { reason: 'UpdateFailed' }, [unanswered], 'UpdateFailed'],
+    ['also in a pause', paused, { reason: 'ResizeRefused' }, [], 'ResizeRefused'],
+    ['but not of another call', unwanted, { reason: 'SizeDenied', isWithdrawal: false }, [], 'UpToDate'],
+  ]) {
+    it(name, () => {
+      const change = describeChanges(verdictOf(options, { restarts: true }).changes);
+      const whole = Object.assign(
+        { isWithdrawal: true, message: 'No.', untilMs: NOW + 1000, change },
+        setback,
+      );
+      const memory = { inFlight, setbacks: new Map([[uid, whole]]) };
+      const { reason, untilMs } = verdictOf(options, { restarts: true }, memory);
+      assert.deepEqual([reason, untilMs], [expected, NOW + 1000]);
+    });
   }
 });

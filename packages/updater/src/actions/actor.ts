@@ -131,8 +131,8 @@ export class Actor {
   ): Promise<void> {
     const { kube, events } = this.parts;
     if (action.kind === 'resize') {
-      await resize(kube, action);
-      await markResized(kube, vpa, action, atMs).catch((error: unknown) => {
+      const resized = await resize(kube, action);
+      await markResized(kube, vpa, action, atMs, resized).catch((error: unknown) => {
         // At the end of a boost, the annotations may be all that is left to change.
         if (action.reason === 'BoostEnded' && action.changes.length === 0) throw error;
         // The resize has happened, so this failure must not count as its refusal.

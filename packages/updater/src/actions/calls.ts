@@ -1,7 +1,7 @@
 import { UPDATER_ANNOTATIONS } from '@snug/core/annotations';
-import { isReady, type Vpa, type Workload } from '@snug/core/api';
-import { annotationsAfterResize } from '@snug/core/sizing';
-import type { Action } from '@snug/core/updates';
+import { isReady, type Pod, type StringMap, type Vpa, type Workload } from '@snug/core/api';
+import { annotationsAfterResize, type PodSizing } from '@snug/core/sizing';
+import type { Action, ContainerResize, UnmarkedResize } from '@snug/core/updates';
 import { API, denierOf, hasStatusCode, type KubeClient } from '@snug/kube';
 
 // Long enough for a slow webhook, and short enough that a frozen API server holds no worker for long.
@@ -42,7 +42,8 @@ export async function evict(kube: KubeClient, action: Action): Promise<void> {
   await kube.post(API.pods, pod.metadata, eviction, { ...CALL, subresource: 'eviction' });
 }
 
-export async function resize(kube: KubeClient, { pod, resizes }: Action & { kind: 'resize' }): Promise<void> {
+/** Resolves to the pod as it is afterwards. */
+export async function resize(kube: KubeClient, { pod, resizes }: Action & { kind: 'resize' }): Promise<Pod> {
   const operations = resizes.map(({ name, list, resources: { requests, limits } }) => {
     const index = pod.spec[list]?.findIndex((container) => container.name === name) ?? -1;
     const present = pod.spec[list]?.[index]?.resources;
@@ -53,11 +54,11 @@ export async function resize(kube: KubeClient, { pod, resizes }: Action & { kind
     };
     return { op: 'add', path: `/spec/${list}/${index}/resources`, value };
   });
-  if (operations.length === 0) return;
+  if (operations.length === 0) return pod;
   const isSamePod = { op: 'test', path: '/metadata/uid', value: pod.metadata.uid };
   const options = { ...CALL, type: 'json', subresource: 'resize' } as const;
   try {
-    await kube.patch(API.pods, pod.metadata, [isSamePod, ...operations], options);
+    return await kube.patch<Pod>(API.pods, pod.metadata, [isSamePod, ...operations], options);
   } catch (error) {
     if (!hasStatusCode(error, 400, 403, 422) || !denierOf(error)) throw error;
     // A policy against all resizes denies an empty one too, and then an eviction does help.
@@ -67,25 +68,51 @@ export async function resize(kube: KubeClient, { pod, resizes }: Action & { kind
 }
 
 /** The resize subresource takes no annotations, so they follow in a call of their own. */
-export async function markResized(kube: KubeClient, vpa: Vpa, action: Action, atMs: number): Promise<void> {
+export async function markResized(
+  kube: KubeClient,
+  vpa: Vpa,
+  action: Action,
+  atMs: number,
+  resized: Pod = action.pod,
+): Promise<void> {
   const { pod } = action;
-  const sizing = action.reason === 'ResizeWithdrawn' ? asWithdrawn(action) : action.sizing;
-  const annotations = {
-    ...(sizing && annotationsAfterResize(vpa, sizing, pod)),
-    [UPDATER_ANNOTATIONS.resizedAt.key]: new Date(atMs).toISOString(),
-  };
+  const isWithdrawal = action.kind === 'resize' && action.reason === 'ResizeWithdrawn';
+  const sizing = action.sizing && (isWithdrawal ? asWritten(action.sizing, action.resizes) : action.sizing);
+  const annotations = { ...(sizing && annotationsAfterResize(vpa, sizing, pod)), ...markOf(resized, atMs) };
   await kube.patch(API.pods, pod.metadata, { metadata: { uid: pod.metadata.uid, annotations } }, CALL);
 }
 
-/** The record must hold the size that the pod went back to, or the withdrawal would pass for another writer's. */
-function asWithdrawn(action: Action): Action['sizing'] {
-  if (action.kind !== 'resize' || !action.sizing) return undefined;
-  const containers = action.sizing.containers.map((container) => ({
+/** Only if the pod is still as it was read. */
+export function markLate(
+  kube: KubeClient,
+  vpa: Vpa,
+  pod: Pod,
+  sizing: PodSizing,
+  { resizes, atMs }: UnmarkedResize,
+): Promise<Pod> {
+  const annotations = {
+    ...annotationsAfterResize(vpa, asWritten(sizing, resizes), pod),
+    ...markOf(pod, atMs),
+  };
+  const { resourceVersion } = pod.metadata;
+  return kube.patch<Pod>(API.pods, pod.metadata, { metadata: { resourceVersion, annotations } }, CALL);
+}
+
+function markOf({ metadata: { generation = 1 } }: Pod, atMs: number): StringMap {
+  return {
+    [UPDATER_ANNOTATIONS.resizedAt.key]: new Date(atMs).toISOString(),
+    [UPDATER_ANNOTATIONS.resizedGeneration.key]: String(generation),
+  };
+}
+
+/** The record must hold what went into the spec, not what is wanted now, or that would pass for another writer's. */
+function asWritten(sizing: PodSizing, resizes: readonly ContainerResize[]): PodSizing {
+  const containers = sizing.containers.map((container) => ({
     ...container,
     boost: undefined,
-    write: action.resizes.find(({ name }) => name === container.name)?.resources ?? {},
+    write: resizes.find(({ name }) => name === container.name)?.resources ?? {},
   }));
-  return { ...action.sizing, containers };
+  return { ...sizing, containers };
 }
 
 /** A rolling restart: the Deployment's own controller starts the new pod, waits for it, and removes the old. */

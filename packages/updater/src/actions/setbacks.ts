@@ -17,6 +17,11 @@ export function wasRefused(error: unknown): boolean {
   return error instanceof CannotSurge || error instanceof SizeDenied || wasTurnedDown(error);
 }
 
+/** Asking again would get the same answer. */
+export function isLastingRefusal(error: unknown): error is ApiError {
+  return wasTurnedDown(error) && !PASSING_CODES.includes(error.code);
+}
+
 /** Sorts a failed call: wait for a budget, try again, or give up on this way of making the change. */
 export function setbackOf(
   action: Action,
@@ -27,7 +32,15 @@ export function setbackOf(
 ): Setback {
   const { kind, pod, changes } = action;
   const setback = (reason: Setback['reason'], message: string, waitMs: number): Setback => {
-    return { reason, message, untilMs: Math.round(nowMs + waitMs), change: describeChanges(changes) };
+    const untilMs = Math.round(nowMs + waitMs);
+    const isWithdrawal = action.reason === 'ResizeWithdrawn';
+    return {
+      reason,
+      message,
+      untilMs,
+      change: describeChanges(changes),
+      ...(isWithdrawal && { isWithdrawal }),
+    };
   };
   if (error instanceof CannotSurge) return setback('NewPodFirstImpossible', error.message, MINUTE_MS / 2);
   if (error instanceof SizeDenied)
@@ -42,7 +55,7 @@ export function setbackOf(
   const causeOf = (name: string): StatusCause | undefined =>
     refusal?.status.details?.causes?.find(({ reason }) => reason === name);
   const budget = causeOf('DisruptionBudget');
-  const isLasting = wasTurnedDown(error) && !PASSING_CODES.includes(error.code);
+  const isLasting = isLastingRefusal(error);
   const waitMs = backoffMs(attempts, SECOND_MS / 2, isLasting ? MINUTE_MS : LONGEST_PASSING_MS);
   if (budget) return setback('DisruptionBudget', `${budget.message ?? answer}.`, waitMs);
   if (kind === 'resize' && isLasting && !(error.code === 403 && BESIDE_THE_RESIZE.test(answer))) {
