@@ -1,9 +1,13 @@
 import { NODES_ANNOTATIONS } from '@snug/core/annotations';
 import { formatTime, type Node } from '@snug/core/api';
 import { CANDIDATE_TAINT, hasTaint, REMOVAL_TAINT } from '@snug/core/node-groups';
+import { HOUR_MS } from '@snug/core/units';
 import { API, hasStatusCode, type Cache, type KubeClient } from '@snug/kube';
 import { describeError } from '@snug/runtime';
 import type { Reporter } from './reporter.ts';
+
+/** Until then, a node outside our groups may be in the hands of a process that scales other groups. */
+export const ORPHANED_AFTER_MS = HOUR_MS;
 
 export interface Marks {
   /** The one scale-down taint to leave on the node, or null for neither. Absent leaves them as they are. */

@@ -109,10 +109,15 @@ export class Scaler {
     const survey = await this.provider.survey(this.view.nodes).catch(describeError);
     this.problem = typeof survey === 'string' ? survey : undefined;
     problems.push(...(typeof survey === 'string' ? [survey] : survey.problems));
-    if (typeof survey === 'string') return [];
+    if (typeof survey === 'string') {
+      this.removals.holdDrains(survey);
+      return [];
+    }
 
     await this.removals.endDrainsOutside(survey.groups);
     const unsettled = this.config.dryRun ? new Set<string>() : await this.removals.settle(survey.groups);
+    if (!this.config.dryRun) await this.removals.dropOrphanedNotes(survey.groups);
+    this.removals.reviewDrains(survey.groups);
     const { groups, losses, forgotten } = this.book.review(survey.groups, unsettled);
     for (const id of forgotten) this.reporter.metrics.forgetGroup(id);
     for (const { group, cause } of losses) this.reporter.growthFailed(group.id, cause);

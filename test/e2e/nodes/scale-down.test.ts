@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { stringify } from 'yaml';
+import { writeRecord } from '@snug/core/node-groups';
 import {
   Api,
   concurrently,
@@ -12,6 +13,7 @@ import {
   vpa,
   workload,
 } from '../../support/index.ts';
+import { startRelay } from '../recommender/relay.ts';
 import { eventAbout, kwokMaps, moreScans, nodeNames, poolNode } from './fixtures.ts';
 import { QUICK_REMOVALS, REMOVAL_TAINT, taintKeys } from './fixtures.ts';
 
@@ -30,12 +32,17 @@ const POOLS = [
   'orphaned',
   'gaps',
   'agents',
+  'raised',
+  'unread',
+  'stranded',
+  'lingering',
 ];
 
 describe('snug nodes removes unneeded nodes', function () {
   this.timeout(180_000);
   const cluster = useCluster({ nodes: [] });
-  const { maps, env } = kwokMaps('pools', stringify(POOLS.map((pool) => poolNode(pool, pool, { min: 1 }))));
+  const templates = (min: number) => stringify(POOLS.map((pool) => poolNode(pool, pool, { min })));
+  const { maps, env } = kwokMaps('pools', templates(1));
   const start = (...flags: string[]) =>
     cluster.start(
       'nodes',
@@ -189,6 +196,22 @@ describe('snug nodes removes unneeded nodes', function () {
       assert.equal((await nodeNames(cluster, 'pool=volcano')).length, 2);
     },
 
+    async 'does not take a removed node that a finalizer holds for one on order'() {
+      const ns = await cluster.namespace('lingering');
+      const removed = poolNode('lingering-removed', 'lingering');
+      removed.metadata.finalizers = ['example.com/slow'];
+      removed.metadata.annotations['snug.vpa/removal'] = writeRecord({
+        stage: 'accepted',
+        toSize: 0,
+        atMs: Date.now(),
+      });
+      removed.spec.taints = [{ key: REMOVAL_TAINT, effect: 'NoSchedule' }];
+      await ns.create(removed);
+      await cluster.api.delete('Node', 'lingering-removed');
+      await ns.create(pod('new', { podSpec: { nodeSelector: { pool: 'lingering' } } }));
+      await ns.readyPods('new', 1);
+    },
+
     async 'is not held up by a pod that the kubelet refused'() {
       const { ns, addBusyNode, idleNodeGoes } = await groupOfOne('failed');
       await ns.create(pod('refused', { requests: { cpu: '3' }, podSpec: { nodeName: 'failed-idle' } }));
@@ -277,13 +300,16 @@ describe('snug nodes removes unneeded nodes', function () {
     const isDraining = (name: string) =>
       eventually(async () => taintKeys(await cluster.api.get('Node', name)).includes(REMOVAL_TAINT));
 
+    const edit = (name: string, data: object) =>
+      new Api(cluster.api.connection, 'kube-system').patch('ConfigMap', name, { data });
+    const updaterHolds = (held: number) =>
+      edit('snug-disruption-budget', {
+        updater: JSON.stringify({ v: 1, untilMs: Date.now() + 600_000, held, limit: 2 }),
+      });
+
     it('waits while the updater holds the whole disruption budget', async () => {
       const { ns, addWeb, addBusyNode, idleNodeGoes } = await groupOfOne('shared');
       const before = await addWeb();
-      const updaterHolds = (held: number) =>
-        new Api(cluster.api.connection, 'kube-system').patch('ConfigMap', 'snug-disruption-budget', {
-          data: { updater: JSON.stringify({ v: 1, untilMs: Date.now() + 600_000, held, limit: 2 }) },
-        });
       await eventually(() => updaterHolds(2));
       await addBusyNode();
       await isDraining('shared-idle');
@@ -291,6 +317,50 @@ describe('snug nodes removes unneeded nodes', function () {
       assert.deepEqual(uids(await ns.pods('web')), uids(before));
       await updaterHolds(1);
       await idleNodeGoes();
+    });
+
+    for (const [pool, when, text] of [
+      ['raised', "the group's minimum has been raised", templates(2)],
+      ['unread', 'the provider cannot be read', '{{{'],
+    ]) {
+      it(`evicts no pod of a drain while ${when}`, async () => {
+        const { ns, addWeb, addBusyNode, idleNodeGoes } = await groupOfOne(pool);
+        const before = await addWeb();
+        await updaterHolds(2);
+        await addBusyNode();
+        await isDraining(`${pool}-idle`);
+        await edit('pools-templates', { templates: text });
+        await moreScans(scaler);
+        await updaterHolds(0);
+        await moreScans(scaler);
+        assert.deepEqual(uids(await ns.pods('web')), uids(before));
+        await edit('pools-templates', { templates: templates(1) });
+        await idleNodeGoes();
+      });
+    }
+
+    it('keeps an emptied node for a successor that has lost its room', async () => {
+      await scaler.stop();
+      const { ns, addBusyNode } = await groupOfOne('stranded');
+      await ns.create(deployment('web', { replicas: 1, podSpec: { nodeSelector: { pool: 'stranded' } } }));
+      await ns.readyPods('web', 1);
+      await addBusyNode();
+      const cordon = () => cluster.api.patch('Node', 'stranded-busy', { spec: { unschedulable: true } });
+      const relay = await startRelay(cluster, (call) => /\/stranded\/\S+\/eviction/.test(call) && cordon());
+      try {
+        const flags = ['--cloud-provider=kwok', ...QUICK_REMOVALS, '--max-drain-parallelism=3'];
+        scaler = await cluster.start('nodes', flags, { env: { ...env, ...relay.env } });
+        await eventAbout(
+          cluster.api,
+          'stranded-idle',
+          'ScaleDownFailed',
+          /successor of pod \S+ no longer fits/,
+        );
+        await ns.readyPods('web', 1);
+      } finally {
+        await scaler.stop();
+        relay.close();
+      }
     });
 
     it('leaves no taint and loses no pod after a crash or a stop in the middle of a removal', async () => {

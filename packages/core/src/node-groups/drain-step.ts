@@ -85,8 +85,23 @@ export function nextDrainStep(
     first((step) => step.kind === 'wait' && step.isStuck) ??
     // Daemons go last: the other pods may need them while they shut down.
     first(({ kind }) => kind === 'wait') ??
+    strandedStep(plan, stepContext) ??
     steps[0] ?? { kind: 'drained' }
   );
+}
+
+/** Others can take a successor's room while the old pod ends. Removing the node would then only order another. */
+function strandedStep({ nodeName }: DrainPlan, context: StepContext): DrainStep | undefined {
+  for (const pod of context.unplaced ?? []) {
+    const fit =
+      pod.spec.nodeName === nodeName ? findPlace(context.snapshot, context.successorOf(pod)) : undefined;
+    if (fit?.kind === 'unfit' || fit?.kind === 'needsNode')
+      return {
+        kind: 'abort',
+        why: `the successor of pod ${keyOf(pod)} no longer fits elsewhere: ${fit.message}`,
+      };
+  }
+  return undefined;
 }
 
 /** The expendable pods that are still to be evicted, under a budget that does not let them all go now. */

@@ -16,6 +16,7 @@ import { fateOf } from './drain-rules.ts';
 import { decideScaling, nextDrainStep } from './index.ts';
 
 const CA = 'cluster-autoscaler.kubernetes.io';
+const tooLarge = (on) => pod('gone', { on, cpu: '1000' });
 const annotated = (key, value, more) => ({ annotations: { [`${CA}/${key}`]: value }, ...more });
 
 describe('a pod on a node that might go', () => {
@@ -391,6 +392,9 @@ describe("a drain's next step", () => {
       [{ ...tolerant, metadata: { ...tolerant.metadata, namespace: 'kube-system' } }],
     ],
     ['gives up when such a replacement has a budget', 'abort', [tolerant], { budgets: [budget(1)] }],
+    ['keeps the node for a successor that has lost its room', 'abort', [], { unplaced: [tooLarge('a')] }],
+    ['but not for that of another node', 'drained', [], { unplaced: [tooLarge('c')] }],
+    ['nor for one that still fits', 'drained', [], { unplaced: [pod('gone', { on: 'a' })] }],
   ]) {
     it(name, () => {
       const plan = {

@@ -8,16 +8,13 @@ import {
   type NodeGroup,
   type Plan,
 } from '@snug/core/node-groups';
-import { HOUR_MS } from '@snug/core/units';
 import type { Cache } from '@snug/kube';
-import type { NodeMarks } from '../node-marks.ts';
+import { ORPHANED_AFTER_MS, type NodeMarks } from '../node-marks.ts';
 import type { Removals } from './removals.ts';
 
 const RESERVED_KEY = NODES_ANNOTATIONS.reservedFor.key;
 /** Each is a write to a node, and only a hint to the scheduler. */
 const MOST_NEW_SOFT_TAINTS = 10;
-/** Until then, a node outside our groups may be in the hands of a process that scales other groups. */
-const ORPHANED_AFTER_MS = HOUR_MS;
 
 /** The nodes that are unneeded and wait for their time, and the marks on nodes that are not being removed. */
 export class Candidates {

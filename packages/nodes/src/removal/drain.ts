@@ -31,6 +31,8 @@ export class Drain implements DrainPlan {
   readonly nodeName: string;
   readonly needsDrain: boolean;
   hasCostPods = false;
+  /** Why the node could not be removed just now, so that an eviction might be in vain. */
+  hold: string | undefined;
   private readonly nodeUid: string | undefined;
   private startMs = Infinity;
   private lastProgressMs = Infinity;
@@ -70,6 +72,7 @@ export class Drain implements DrainPlan {
       if (step.kind === 'abort') return { kind: 'failed', why: step.why };
       if (step.kind === 'drained') return { kind: 'drained' };
       if (step.kind === 'wait') return step.isStuck ? this.stuck(step.why) : this.progressing();
+      if (this.hold) return this.stuck(this.hold);
       const refusal = await this.evict(step.pod, step.isDaemon);
       if (refusal) return this.stuck(`pod ${keyOf(step.pod)}: ${refusal}`);
       this.progressing();

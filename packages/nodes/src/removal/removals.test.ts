@@ -112,6 +112,35 @@ describe('the removal taint', () => {
     assert.equal(stageOf('open'), 'accepted');
   });
 
+  for (const [name, minutes, members, expected] of [
+    ['comes off with its note after an hour without a group', 61, [], [[], undefined]],
+    ['but not sooner', 59, [], [[REMOVAL_TAINT], 'asked']],
+    ['nor while a group can settle it', 61, NAMES, [[REMOVAL_TAINT], 'asked']],
+  ]) {
+    it(name, async () => {
+      const note = writeRecord({ stage: 'asked', toSize: 1, atMs: Date.now() - minutes * MINUTE_MS });
+      const { removals, view, taintsOf, stageOf } = world({
+        shape: { ...tainted, annotations: { [NOTE]: note } },
+      });
+      view.nodes = [view.feed.nodes.get('open')];
+      await removals.dropOrphanedNotes([group('pool', { nodes: members })]);
+      assert.deepEqual([taintsOf('open'), stageOf('open')], expected);
+    });
+  }
+
+  it('costs the pods of only as many nodes as the group can spare', async () => {
+    const { removals, verdicts, view, evictor, pool } = world({ refuses: () => false });
+    const evicted = [];
+    view.drainContext = () => situation({});
+    view.health = { wasEvicted: () => false };
+    view.podsOn = (on) => (evicted.includes(on) ? [] : [pod(on, { on, priority: -100 })]);
+    evictor.evict = async ({ metadata }) => void evicted.push(metadata.name);
+    await removals.start(verdicts);
+    removals.reviewDrains([{ ...pool, minSize: 1 }]);
+    await removals.advance();
+    assert.deepEqual(evicted, NAMES.slice(0, 1));
+  });
+
   for (const [whose, annotations, expected] of [
     ["Snug's, comes off", { 'snug.vpa/tainted': '2026-01-01T00:00:00Z' }, []],
     ['fresh, stays', { 'snug.vpa/tainted': new Date().toISOString() }, [REMOVAL_TAINT]],

@@ -5,7 +5,7 @@ import type { NodeGroup, NodeVerdict, RemovalNote, Situation } from '@snug/core/
 import { MINUTE_MS } from '@snug/core/units';
 import { describeError } from '@snug/runtime';
 import { surplusOf, type GroupBook } from '../group-book.ts';
-import type { NodeMarks } from '../node-marks.ts';
+import { ORPHANED_AFTER_MS, type NodeMarks } from '../node-marks.ts';
 import { ProviderBusy, type Provider } from '../providers/provider.ts';
 import { Drain, type DrainParts } from './drain.ts';
 import { Failures } from './failures.ts';
@@ -18,6 +18,7 @@ export interface RemovalParts extends DrainParts {
 }
 
 const NOTE_KEY = NODES_ANNOTATIONS.removal.key;
+const BACK_TO_WORK = { taint: null, annotations: { [NOTE_KEY]: null } };
 /** A node that still serves this long after the provider agreed to remove it is put back to work. */
 const DEPARTURE_TIMEOUT_MS = 15 * MINUTE_MS;
 
@@ -73,6 +74,31 @@ export class Removals {
     for (const name of this.drains.keys()) {
       this.drains.delete(name);
       await this.parts.marks.trySet(name, { taint: null });
+    }
+  }
+
+  /** While the provider cannot be read, it cannot remove a node either. */
+  holdDrains(why: string): void {
+    for (const { drain } of this.drains.values()) drain.hold = why;
+  }
+
+  /** Holds the drains whose node its group would not give up now, and frees the others. Call it after `settle`. */
+  reviewDrains(groups: readonly NodeGroup[]): void {
+    for (const group of groups) {
+      const own = [...this.drains.values()].filter(({ groupId }) => groupId === group.id);
+      for (const [ahead, { drain }] of own.entries()) drain.hold = obstacleTo(drain.nodeName, group, ahead);
+    }
+  }
+
+  /** No group is left to settle such a note, so the node would stay tainted, and count as a removal, for good. */
+  async dropOrphanedNotes(groups: readonly NodeGroup[]): Promise<void> {
+    const { view, marks, settings } = this.parts;
+    const isMember = (name: string): boolean =>
+      groups.some(({ members }) => members.some(({ nodeName }) => nodeName === name));
+    for (const node of view.nodes) {
+      const { name } = node.metadata;
+      const isOld = Date.now() - (noteOn(node)?.atMs ?? Infinity) > ORPHANED_AFTER_MS;
+      if (isOld && isInService(node, settings) && !isMember(name)) await marks.trySet(name, BACK_TO_WORK);
     }
   }
 
@@ -208,7 +234,7 @@ export class Removals {
     this.failures.note(node, why, Date.now(), hasCostPods);
     book.historyOf(groupId).note('failure', Date.now());
     reporter.removalFailed(node, groupId, why);
-    await marks.trySet(name, { taint: null, annotations: { [NOTE_KEY]: null } });
+    await marks.trySet(name, BACK_TO_WORK);
   }
 
   private markLeaving(group: NodeGroup): void {
@@ -224,9 +250,10 @@ function noteOn({ metadata }: Node): RemovalNote | undefined {
   return text === undefined ? undefined : readRemovalNote(text);
 }
 
-function obstacleTo(nodeName: string, group: NodeGroup): string | undefined {
+function obstacleTo(nodeName: string, group: NodeGroup, removalsAhead = 0): string | undefined {
   const member = group.members.find((each) => each.nodeName === nodeName);
   if (!member || member.isLeaving) return `it is no longer in group ${group.id}`;
-  if (group.targetSize <= group.minSize) return `group ${group.id} keeps at least ${group.minSize}`;
+  if (group.targetSize - removalsAhead <= group.minSize)
+    return `group ${group.id} keeps at least ${group.minSize}`;
   return member.keptBecause ?? surplusOf(group);
 }

@@ -35,7 +35,10 @@ export class KwokProvider implements Provider {
     for (const { metadata } of nodes) this.unseen.delete(metadata.name);
     for (const [name, { atMs }] of this.unseen) if (Date.now() - atMs > MINUTE_MS) this.unseen.delete(name);
     this.deleted = new Set(nodes.map(({ metadata }) => metadata.uid).filter((uid) => this.deleted.has(uid)));
-    const present = nodes.filter(({ metadata }) => !this.deleted.has(metadata.uid));
+    // One that a finalizer holds would pass for a node on order.
+    const present = nodes.filter(
+      ({ metadata }) => !this.deleted.has(metadata.uid) && !metadata.deletionTimestamp,
+    );
     const report = ({ id, minSize, maxSize, template }: KwokGroup): NodeGroup => {
       const members = present.filter((node) => groupNameOf(node, settings) === id).map(memberOf);
       const targetSize =
