@@ -112,6 +112,33 @@ describe('checkpoints', function () {
         await targetsBecome(ns, { app: IDLE });
       },
 
+      async 'keep a hold through a restart while the container is turned off'() {
+        const ns = await cluster.namespace();
+        await ns.create(
+          deployment('web', { usage: { cpu: '1m', memory: '1Mi' } }),
+          vpa('web', addressedTo('dormant')),
+        );
+        await ns.recommend('web', { target: BUSY });
+        await ns.patch('VPA', 'web/status', {
+          status: { conditions: [{ type: 'LowConfidence', status: 'False' }] },
+        });
+        const first = await start('dormant');
+        await eventually(async () =>
+          assert.ok((await ns.get(KIND, 'web-app')).metadata.annotations['snug.vpa/hold']),
+        );
+        const setMode = (mode) =>
+          ns.patch('VPA', 'web', {
+            spec: { resourcePolicy: { containerPolicies: [{ containerName: 'app', mode }] } },
+          });
+        await setMode('Off');
+        await conditionBecomes(ns, 'RecommendationProvided', 'NothingControlled');
+        await first.stop();
+        const second = await start('dormant');
+        await second.waitForLine(/Running/);
+        await setMode('Auto');
+        await targetsBecome(ns, { app: BUSY });
+      },
+
       async "pass from an enrolled VPA to the user's own"() {
         const ns = await cluster.namespace();
         const enrolled = vpa('web-deployment', { mode: 'Off', target: { kind: 'Deployment', name: 'web' } });

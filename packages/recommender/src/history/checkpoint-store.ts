@@ -50,7 +50,7 @@ export class CheckpointStore {
       for (const entry of [...entries, ...this.entriesOf(subject.key)]) this.read(subject, entry);
       subject.history = 'loaded';
       if (subject.trustsStatus)
-        subject.interruption = interruptionAtStart(subject.model, Date.now()) ?? subject.interruption;
+        subject.interruption = interruptionAtStart(subject.model, Date.now(), subject.interruption);
       whenReady();
     };
     const own = this.entriesOf(subject.key);

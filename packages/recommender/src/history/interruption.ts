@@ -23,8 +23,23 @@ export interface Interruption {
   untilMs: number;
 }
 
+/** The sizes that the checkpoints have `stored` go first: the status shows only what today's policy leaves of them. */
+export function interruptionAtStart(
+  model: VpaModel,
+  nowMs: number,
+  stored?: Interruption,
+): Interruption | undefined {
+  const told = interruptionByStatus(model, nowMs);
+  if (!told || !stored) return told ?? stored;
+  const sizes = new Map([...told.sizes, ...stored.sizes]);
+  const groups = new Map(told.groups);
+  for (const [value, own] of stored.groups)
+    groups.set(value, new Map([...(groups.get(value) ?? []), ...own]));
+  return holdOf({ sizes, groups }, Math.max(told.sinceMs, stored.sinceMs), model);
+}
+
 /** The checkpoints lack what the status rests on, or the status tells of a hold that has yet to end. */
-export function interruptionAtStart(model: VpaModel, nowMs: number): Interruption | undefined {
+function interruptionByStatus(model: VpaModel, nowMs: number): Interruption | undefined {
   const { vpa } = model;
   const noted = vpaCondition(vpa, 'LowConfidence');
   if (noted?.reason === 'HistoryInterrupted')

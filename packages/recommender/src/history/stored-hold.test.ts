@@ -58,6 +58,25 @@ describe('the hold after an interrupted history', () => {
     assert.deepEqual(cpuTargets(subject, NOW), HELD);
   });
 
+  for (const [name, containerRecommendations] of [
+    ['has turned the container off', []],
+    ['has left out the CPU', [{ containerName: 'app', target: { memory: '1Gi' } }]],
+    ['has capped the target', [{ containerName: 'app', target: { cpu: '1' } }]],
+    ['has raised it', [{ containerName: 'app', target: { cpu: '8' } }]],
+  ]) {
+    it(`comes whole through a restart while a policy ${name}`, () => {
+      const lastTransitionTime = new Date(NOW).toISOString();
+      const conditions = [
+        { type: 'LowConfidence', status: 'True', reason: 'HistoryInterrupted', lastTransitionTime },
+      ];
+      const subject = newSubject({ recommendation: { containerRecommendations }, conditions });
+      adopt(subject, 'app', contentOf(afterOutage(), 'app', NOW), NOW + HOUR_MS);
+      subject.interruption = interruptionAtStart(subject.model, NOW + HOUR_MS, subject.interruption);
+      assert.deepEqual(cpuTargets(subject, NOW + HOUR_MS), HELD);
+      assert.deepEqual(cpuTargets(subject, NOW + DAY_MS), QUIET);
+    });
+  }
+
   for (const [name, afterMs, stored, expected] of [
     ['passes to a VPA that is made anew', HOUR_MS, undefined, HELD],
     ['but not once its day is over', DAY_MS, undefined, QUIET],
