@@ -95,6 +95,7 @@ export class ClusterView {
       controller: (reference) => this.health.of(reference),
       unplaced: this.health.unplaced,
       awaitsSuccessor: (pod) => this.health.awaitsSuccessor(pod),
+      isSuccessorStranded: (pod) => this.health.isSuccessorStranded(pod),
       quotasIn: this.sizing.quotasIn,
       sizingOf,
       successorOf: (pod) => this.successorOf(pod, sizingOf(pod)),

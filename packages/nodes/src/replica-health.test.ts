@@ -36,7 +36,22 @@ describe('an evicted pod', () => {
     assert.deepEqual(health.unplaced, [first]);
   });
 
-  it('nor the successor of the pod before it', () => {
+  for (const [name, siblings, successor, expected] of [
+    ['has a stranded successor when that finds no node', [], pod('next'), true],
+    ['but not when it preempts', [], pod('next', { status: { nominatedNodeName: 'b' } }), false],
+    ['nor when it has a node, and a quota refuses further replicas', [], pod('next', { on: 'b' }), false],
+    ['nor for a replica that had no node before', [pod('stuck')], pod('next', { on: 'b' }), false],
+  ]) {
+    it(name, () => {
+      const pods = [first].concat(siblings);
+      const health = healthOf(3, pods);
+      health.noteEvicted(first);
+      pods[0] = successor;
+      assert.equal(health.isSuccessorStranded(first), expected);
+    });
+  }
+
+  it('is not placed when only the successor of the pod after it is', () => {
     const pods = [first, second];
     const health = healthOf(2, pods);
     health.noteEvicted(first);

@@ -57,6 +57,14 @@ export class ReplicaHealth {
     return this.livePodsOf(owner.metadata.uid).length < (owner.replicas ?? 0);
   }
 
+  isSuccessorStranded(pod: Pod): boolean {
+    const { stuck = 0 } = this.moving.find((each) => each.pod === pod) ?? {};
+    const stranded = this.livePodsOf(controllerOf(pod)?.uid).filter(
+      (each) => isUnschedulable(each) && !each.status?.nominatedNodeName,
+    );
+    return stranded.length > stuck;
+  }
+
   /** A Deployment's ReplicaSets count as one, since in a rollout the old one may have all that still serves. */
   of({ uid }: OwnerReference): ControllerHealth | undefined {
     const [workload] = this.workloadsByUid(uid);

@@ -132,6 +132,15 @@ export class Reporter {
     this.tell(API.nodes, node, 'ScaleDownFailed', detail);
   }
 
+  removalOrphaned(node: Node): void {
+    const detail = 'its removal was never confirmed, and its group is no longer scaled';
+    this.context.log.warn(
+      { reason: 'ScaleDownFailed', node: node.metadata.name, detail },
+      'Kept a node after all',
+    );
+    this.tell(API.nodes, node, 'ScaleDownFailed', detail);
+  }
+
   async flush(): Promise<void> {
     await this.events?.flush();
   }

@@ -98,15 +98,22 @@ describe('the updater, when a resize goes without its mark', function () {
       await pauseAndSeeItTakenBack(scene);
     },
 
-    async 'says so while it cannot read the pod, and goes on afterwards'() {
+    async 'tries again when it cannot read the pod'() {
+      const scene = await onFullNode('unread');
+      const outage = inject(scene, /^GET \S+\/pods\?.*fieldSelector/, 503, 2);
+      inject(scene, RESIZE, LOST_ANSWER);
+      await defer(scene);
+      await pauseAndSeeItTakenBack(scene);
+      assert.equal(outage.times, 0);
+    },
+
+    async 'goes on resizing a pod that cannot be marked'() {
       const scene = await resizedOnce();
-      const outage = inject(scene, /^GET \S+\/pods\?.*fieldSelector/, 503, Infinity);
+      inject(scene, /^PATCH \S+\/pods\/[^/]+$/, 500, Infinity);
       inject(scene, RESIZE, LOST_ANSWER);
       await scene.recommend({ cpu: '200m' });
       await runsAt(scene, '200m');
       await scene.recommend({ cpu: '400m' });
-      await scene.says('UpdateFailed', /whether the latest resize of pod \S+ was Snug's: .*503/);
-      outage.times = 0;
       await runsAt(scene, '400m');
     },
 

@@ -4,9 +4,13 @@ import type { Pod, PodDisruptionBudget } from '../api/index.ts';
 import { effectiveRequests, findPlace, nodeRefusal, totalRequests } from '../fit/index.ts';
 import type { FitSnapshot, Requests } from '../fit/index.ts';
 import { contestedQuota } from '../sizing/index.ts';
+import { SECOND_MS } from '../units/index.ts';
 import { isExpendable, largestFirst } from './demand.ts';
 import { annotationSays, budgetsOf, fateOf } from './drain-rules.ts';
 import type { DrainContext } from './situation.ts';
+
+// Time enough for a controller to make a successor, and for the scheduler to try it.
+const SCHEDULING_MS = 5 * SECOND_MS;
 
 export interface DrainPlan {
   nodeName: string;
@@ -15,6 +19,8 @@ export interface DrainPlan {
   plannedPods: ReadonlySet<string | undefined>;
   /** The UIDs of daemon pods whose eviction has been tried. Once is enough for them. */
   triedDaemons: ReadonlySet<string | undefined>;
+  /** When a pod was last evicted, or seen to be ending. */
+  lastProgressMs?: number;
 }
 
 export type DrainStep =
@@ -91,17 +97,21 @@ export function nextDrainStep(
 }
 
 /** Others can take a successor's room while the old pod ends. Removing the node would then only order another. */
-function strandedStep({ nodeName }: DrainPlan, context: StepContext): DrainStep | undefined {
-  for (const pod of context.unplaced ?? []) {
-    const fit =
-      pod.spec.nodeName === nodeName ? findPlace(context.snapshot, context.successorOf(pod)) : undefined;
-    if (fit?.kind === 'unfit' || fit?.kind === 'needsNode')
-      return {
-        kind: 'abort',
-        why: `the successor of pod ${keyOf(pod)} no longer fits elsewhere: ${fit.message}`,
-      };
-  }
-  return undefined;
+function strandedStep(
+  { nodeName, lastProgressMs = -Infinity }: DrainPlan,
+  context: StepContext,
+): DrainStep | undefined {
+  const own = context.unplaced?.filter(({ spec }) => spec.nodeName === nodeName) ?? [];
+  const doubts = own.flatMap((pod) => {
+    const fit = findPlace(context.snapshot, context.successorOf(pod));
+    if (fit.kind === 'fits' || fit.kind === 'unknown') return [];
+    return [{ pod, why: `the successor of pod ${keyOf(pod)} no longer fits elsewhere: ${fit.message}` }];
+  });
+  // Only the scheduler knows: the successor may preempt, or be the very pod that has taken the room.
+  const stranded = doubts.find(({ pod }) => context.isSuccessorStranded?.(pod));
+  if (stranded) return { kind: 'abort', why: stranded.why };
+  const mayBeJudgedSoon = context.nowMs < lastProgressMs + SCHEDULING_MS;
+  return doubts[0] && mayBeJudgedSoon ? { kind: 'wait', why: doubts[0].why, isStuck: true } : undefined;
 }
 
 /** The expendable pods that are still to be evicted, under a budget that does not let them all go now. */

@@ -17,6 +17,7 @@ import { decideScaling, nextDrainStep } from './index.ts';
 
 const CA = 'cluster-autoscaler.kubernetes.io';
 const tooLarge = (on) => pod('gone', { on, cpu: '1000' });
+const stranded = (old) => ({ unplaced: [old], isSuccessorStranded: () => true });
 const annotated = (key, value, more) => ({ annotations: { [`${CA}/${key}`]: value }, ...more });
 
 describe('a pod on a node that might go', () => {
@@ -392,15 +393,18 @@ describe("a drain's next step", () => {
       [{ ...tolerant, metadata: { ...tolerant.metadata, namespace: 'kube-system' } }],
     ],
     ['gives up when such a replacement has a budget', 'abort', [tolerant], { budgets: [budget(1)] }],
-    ['keeps the node for a successor that has lost its room', 'abort', [], { unplaced: [tooLarge('a')] }],
-    ['but not for that of another node', 'drained', [], { unplaced: [tooLarge('c')] }],
-    ['nor for one that still fits', 'drained', [], { unplaced: [pod('gone', { on: 'a' })] }],
+    ['keeps the node for a successor that has lost its room', 'abort', [], stranded(tooLarge('a'))],
+    ['waits a moment for the scheduler to say so', 'wait', [], { unplaced: [tooLarge('a')] }],
+    ['and no longer', 'drained', [], { unplaced: [tooLarge('a')], nowMs: NOW + 5000 }],
+    ['keeps no node for the successor of another', 'drained', [], stranded(tooLarge('c'))],
+    ['nor for one that still fits', 'drained', [], stranded(pod('gone', { on: 'a' }))],
   ]) {
     it(name, () => {
       const plan = {
         nodeName: 'a',
         needsDrain: true,
         plannedPods: new Set(['web', 'small', 'second', 'agent']),
+        lastProgressMs: NOW,
         triedDaemons: new Set(),
       };
       const step = nextDrainStep(

@@ -45,6 +45,8 @@ export interface DrainContext {
   unplaced?: readonly Pod[];
   /** Of those, one whose successor has not even been made. */
   awaitsSuccessor?(pod: Pod): boolean;
+  /** Of those, one for whose successor the scheduler has found no node, not even by preemption. */
+  isSuccessorStranded?(pod: Pod): boolean;
 }
 
 /** Everything that one decision is made from. */

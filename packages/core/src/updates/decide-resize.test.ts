@@ -196,8 +196,9 @@ describe('resizing in place', () => {
     assert.deepEqual(outcomes({ vpa: inPlace, settings: { inPlaceSkipsTolerance: true } }), [RESIZE, RESIZE]);
   });
 
-  for (const [uncapped, message, expected, secondsAgo = 10] of [
+  for (const [uncapped, message, expected, secondsAgo = 10, isUnmarked] of [
     ['230Mi', 'memory limit below current usage', 'wait ReplacementTooSmall'],
+    ['240Mi', 'memory limit below current usage', 'wait ReplacementTooSmall', 10, 'unmarked'],
     ['170Mi', 'missing pod memory usage', 'wait ResizeInProgress'],
     ['230Mi', 'runtime is down', 'evict AboveUpperBound', 120],
     ['170Mi', 'memory limit below current usage', 'evict AboveUpperBound'],
@@ -206,7 +207,7 @@ describe('resizing in place', () => {
       const sized = (memory) => ({ requests: { memory }, limits: { memory } });
       const failed = pod('a', {
         containers: [{ name: 'app', resources: sized('150Mi') }],
-        annotations: { 'snug.vpa/resized-at': ago(secondsAgo) },
+        annotations: isUnmarked ? {} : { 'snug.vpa/resized-at': ago(secondsAgo) },
         containerStatus: { resources: sized('256Mi') },
         conditions: [
           {

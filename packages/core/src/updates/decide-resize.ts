@@ -91,17 +91,19 @@ export function openResizeObstacle(
   situation: Situation,
 ): Obstacle | undefined {
   const { nowMs } = situation;
-  const state = resizedAtMs(pod) === undefined || isCure(pod, need) ? undefined : resizeStateOf(pod, nowMs);
+  const state = isCure(pod, need) ? undefined : resizeStateOf(pod, nowMs);
   if (!state) return undefined;
+  const isOurs = resizedAtMs(pod) !== undefined;
   const { kind, ...obstacle } = awaitResize(pod, state, nowMs);
-  if (kind === 'wait' && state.reason === 'ResizeInProgress') return obstacle;
+  if (isOurs && kind === 'wait' && state.reason === 'ResizeInProgress') return obstacle;
+  // The kubelet's word on the usage holds whoever asked.
   const refusesMemory = state.hasFailed && /memory/i.test(state.detail ?? '');
   const overused = refusesMemory && sizing.containers.find((each) => isCappedBelowNeed(each, situation));
   if (overused) {
     const message = `Container ${overused.name} uses more memory than maxAllowed leaves as its limit, so a replacement would probably be OOM-killed. Raise maxAllowed, or delete the pod.`;
     return { reason: 'ReplacementTooSmall', message };
   }
-  if (!isDueOnlyAfterBoost(pod, sizing, situation)) return undefined;
+  if (!isOurs || !isDueOnlyAfterBoost(pod, sizing, situation)) return undefined;
   return {
     ...obstacle,
     message: `Pod ${pod.metadata.name} cannot give back its CPU, and a replacement would start with a boost again.`,

@@ -31,11 +31,11 @@ export class Drain implements DrainPlan {
   readonly nodeName: string;
   readonly needsDrain: boolean;
   hasCostPods = false;
+  lastProgressMs = Infinity;
   /** Why the node could not be removed just now, so that an eviction might be in vain. */
   hold: string | undefined;
   private readonly nodeUid: string | undefined;
   private startMs = Infinity;
-  private lastProgressMs = Infinity;
 
   constructor(
     private readonly parts: DrainParts,

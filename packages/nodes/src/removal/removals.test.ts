@@ -39,6 +39,7 @@ function world({ refuses = (name, _patch) => name === 'locked', shape = {}, sett
     evicted() {},
     removed() {},
     providerBusy() {},
+    removalOrphaned: ({ metadata }) => troubles.push(`${metadata.name}: orphaned`),
     removalFailed: ({ metadata }, _group, why) => troubles.push(`${metadata.name}: ${why}`),
     nodeLeftAsIs: (name, why) => troubles.push(`${name}: ${why}`),
   };
@@ -113,18 +114,24 @@ describe('the removal taint', () => {
   });
 
   for (const [name, minutes, members, expected] of [
-    ['comes off with its note after an hour without a group', 61, [], [[], undefined]],
-    ['but not sooner', 59, [], [[REMOVAL_TAINT], 'asked']],
-    ['nor while a group can settle it', 61, NAMES, [[REMOVAL_TAINT], 'asked']],
+    [
+      'comes off with its note after an hour without a group',
+      61,
+      [],
+      [[], undefined, ['forgotten', 'open: orphaned']],
+    ],
+    ['but not sooner', 59, [], [[REMOVAL_TAINT], 'asked', []]],
+    ['nor while a group can settle it', 61, NAMES, [[REMOVAL_TAINT], 'asked', []]],
   ]) {
     it(name, async () => {
       const note = writeRecord({ stage: 'asked', toSize: 1, atMs: Date.now() - minutes * MINUTE_MS });
-      const { removals, view, taintsOf, stageOf } = world({
+      const { removals, view, provider, troubles, taintsOf, stageOf } = world({
         shape: { ...tainted, annotations: { [NOTE]: note } },
       });
       view.nodes = [view.feed.nodes.get('open')];
+      provider.forgetRemoval = async () => void troubles.push('forgotten');
       await removals.dropOrphanedNotes([group('pool', { nodes: members })]);
-      assert.deepEqual([taintsOf('open'), stageOf('open')], expected);
+      assert.deepEqual([taintsOf('open'), stageOf('open'), troubles], expected);
     });
   }
 

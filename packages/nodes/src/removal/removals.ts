@@ -92,13 +92,20 @@ export class Removals {
 
   /** No group is left to settle such a note, so the node would stay tainted, and count as a removal, for good. */
   async dropOrphanedNotes(groups: readonly NodeGroup[]): Promise<void> {
-    const { view, marks, settings } = this.parts;
+    const { view, marks, provider, reporter, settings } = this.parts;
     const isMember = (name: string): boolean =>
       groups.some(({ members }) => members.some(({ nodeName }) => nodeName === name));
     for (const node of view.nodes) {
       const { name } = node.metadata;
       const isOld = Date.now() - (noteOn(node)?.atMs ?? Infinity) > ORPHANED_AFTER_MS;
-      if (isOld && isInService(node, settings) && !isMember(name)) await marks.trySet(name, BACK_TO_WORK);
+      if (!isOld || !isInService(node, settings) || isMember(name)) continue;
+      try {
+        await provider.forgetRemoval?.(node);
+        await marks.set(name, BACK_TO_WORK);
+        reporter.removalOrphaned(node);
+      } catch (error) {
+        reporter.nodeLeftAsIs(name, describeError(error));
+      }
     }
   }
 

@@ -1,15 +1,15 @@
 import { namespaceOf, type Pod, type Vpa } from '@snug/core/api';
 import { sizePod } from '@snug/core/sizing';
-import { SECOND_MS } from '@snug/core/units';
+import { MINUTE_MS, SECOND_MS } from '@snug/core/units';
 import { mayLackMark, uidOf, unmarkedResizeOf } from '@snug/core/updates';
 import type { Obstacle, UpdateSnapshot, Verdict } from '@snug/core/updates';
 import { API, type KubeClient } from '@snug/kube';
 import type { UpdateSources } from '@snug/kube/snapshot';
-import { describeError, type Logger } from '@snug/runtime';
+import { backoffMs, describeError, type Logger } from '@snug/runtime';
 import { markLate } from './calls.ts';
 import { isLastingRefusal } from './setbacks.ts';
 
-const RETRY_MS = 4 * SECOND_MS;
+const LONGEST_WAIT_MS = 5 * MINUTE_MS;
 
 export interface LostMarksParts {
   kube: KubeClient;
@@ -21,12 +21,12 @@ export interface LostMarksParts {
 interface Check {
   generation: number | undefined;
   isOver?: boolean;
-  failure?: string;
+  failures: number;
   /** Absent while the check waits or runs. */
   retryAtMs?: number;
 }
 
-/** Finds the resizes that took effect without their mark, and marks them. Until then, such a pod is left alone. */
+/** Finds the resizes that took effect without their mark, and marks them. */
 export class LostMarks {
   /** By pod UID. */
   private readonly checks = new Map<string, Check>();
@@ -39,13 +39,11 @@ export class LostMarks {
     });
   }
 
+  /** Only until the first attempt ends: a pod that cannot be marked may still need its cure. */
   obstacleTo(pod: Pod, nowMs: number): Obstacle | undefined {
-    if (!this.isInDoubt(pod, nowMs)) return undefined;
-    const question = `whether the latest resize of pod ${pod.metadata.name} was Snug's`;
-    const failure = this.checkOf(pod)?.failure;
-    return failure
-      ? { reason: 'UpdateFailed', message: `Could not settle ${question}: ${failure}.` }
-      : { reason: 'Updating', message: `Checking ${question}.` };
+    if (!this.isInDoubt(pod, nowMs) || this.checkOf(pod)?.failures) return undefined;
+    const message = `Checking whether the latest resize of pod ${pod.metadata.name} was Snug's.`;
+    return { reason: 'Updating', message };
   }
 
   /** Starts the checks that are due, and returns the time of the next. */
@@ -58,7 +56,7 @@ export class LostMarks {
       const last = this.checkOf(pod);
       const dueMs = last ? (last.retryAtMs ?? Infinity) : nowMs;
       if (dueMs > nowMs) nextMs = Math.min(nextMs, dueMs);
-      else this.start(key, vpa, pod, last?.failure);
+      else this.start(key, vpa, pod, last?.failures);
     }
     return nextMs;
   }
@@ -72,8 +70,8 @@ export class LostMarks {
     return check?.generation === pod.metadata.generation ? check : undefined;
   }
 
-  private start(key: string, vpa: Vpa, pod: Pod, failure: string | undefined): void {
-    const check: Check = { generation: pod.metadata.generation, failure };
+  private start(key: string, vpa: Vpa, pod: Pod, failures = 0): void {
+    const check: Check = { generation: pod.metadata.generation, failures };
     this.checks.set(uidOf(pod), check);
     this.queue = this.queue.then(() => this.run(check, vpa, pod)).then(() => this.parts.wake(key));
   }
@@ -84,11 +82,12 @@ export class LostMarks {
       check.isOver = true;
     } catch (error) {
       const { name, namespace } = pod.metadata;
-      const failure = describeError(error);
-      if (failure !== check.failure)
-        this.parts.log.warn({ namespace, pod: name, problem: failure }, "Could not check a resize's mark");
-      // A policy against our annotations must not end all updates.
-      Object.assign(check, { isOver: isLastingRefusal(error), failure, retryAtMs: Date.now() + RETRY_MS });
+      this.parts.log.warn(
+        { namespace, pod: name, problem: describeError(error) },
+        "Could not check a resize's mark",
+      );
+      check.isOver = isLastingRefusal(error);
+      check.retryAtMs = Date.now() + backoffMs(++check.failures, SECOND_MS, LONGEST_WAIT_MS);
     }
   }
 
