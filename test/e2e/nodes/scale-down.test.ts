@@ -34,7 +34,6 @@ const POOLS = [
   'agents',
   'raised',
   'unread',
-  'stranded',
   'lingering',
 ];
 
@@ -345,11 +344,19 @@ describe('snug nodes removes unneeded nodes', function () {
       await ns.create(deployment('web', { replicas: 1, podSpec: { nodeSelector: { pool: 'stranded' } } }));
       await ns.readyPods('web', 1);
       await addBusyNode();
-      const cordon = () => cluster.api.patch('Node', 'stranded-busy', { spec: { unschedulable: true } });
-      const relay = await startRelay(cluster, (call) => /\/stranded\/\S+\/eviction/.test(call) && cordon());
+      // A full group, or a new node could come first.
+      const full = kwokMaps('full', stringify(poolNode('stranded', 'stranded', { min: 1, max: 2 })));
+      await cluster.api.create(...full.maps);
+      const takeRoom = async () => {
+        const podSpec = { nodeSelector: { 'kubernetes.io/hostname': 'stranded-busy' } };
+        await ns.create(pod('thief', { requests: { cpu: '1' }, podSpec }));
+        await eventually(async () => assert.ok((await ns.get('Pod', 'thief')).spec.nodeName));
+      };
+      let taken;
+      const relay = await startRelay(cluster, (call) => call.endsWith('/eviction') && (taken ??= takeRoom()));
       try {
-        const flags = ['--cloud-provider=kwok', ...QUICK_REMOVALS, '--max-drain-parallelism=3'];
-        scaler = await cluster.start('nodes', flags, { env: { ...env, ...relay.env } });
+        const flags = ['--cloud-provider=kwok', ...QUICK_REMOVALS];
+        scaler = await cluster.start('nodes', flags, { env: { ...full.env, ...relay.env } });
         await eventAbout(
           cluster.api,
           'stranded-idle',

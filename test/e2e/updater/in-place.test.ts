@@ -20,7 +20,7 @@ import {
 import { ownedBy } from '../../support/custom-kinds.ts';
 import { untilSeen } from '../admission/probes.ts';
 import { denyIn, denyResizesIn, mutateIn } from './rival-policies.ts';
-import { budget, on, pinnedHpa, pool, Scene, type SceneOptions } from './scene.ts';
+import { budget, on, pinnedHpa, pool, restartersOnFullNode, Scene, type SceneOptions } from './scene.ts';
 
 const GATES = '--feature-gates=AllAlpha=true';
 
@@ -92,13 +92,7 @@ describe('the updater, resizing in place', function () {
   }
 
   async function withDeferredRestart(name) {
-    await cluster.api.create(node(name, pool(name, '2')));
-    const resizePolicy = [{ resourceName: 'cpu', restartPolicy: 'RestartContainer' }];
-    const containers = [{ ...container('app', { cpu: '100m' }), resizePolicy }];
-    const objects = [
-      pod('neighbour', { requests: { cpu: '1700m' }, podSpec: on(name) }),
-      deployment('web', { containers, podSpec: on(name) }),
-    ];
+    const objects = await restartersOnFullNode(cluster, name);
     const scene = await open('InPlace', { objects });
     await scene.ns.readyPods('neighbour', 1);
     await scene.recommend({ cpu: '500m' });

@@ -1,16 +1,7 @@
 import assert from 'node:assert/strict';
-import {
-  concurrently,
-  container,
-  deployment,
-  eventually,
-  node,
-  pod,
-  useCluster,
-  type SnugProcess,
-} from '../../support/index.ts';
+import { concurrently, eventually, useCluster, type SnugProcess } from '../../support/index.ts';
 import { startRelay } from '../recommender/relay.ts';
-import { on, pool, Scene } from './scene.ts';
+import { restartersOnFullNode, Scene } from './scene.ts';
 
 const RESIZE = /^PATCH \S+\/resize$/;
 const LOST_ANSWER = { onAnswer() {} };
@@ -51,15 +42,8 @@ describe('the updater, when a resize goes without its mark', function () {
     });
   const asksFor = (scene, ...cpus) => eventually(async () => assert.deepEqual(await scene.cpus(), cpus));
 
-  /** Two pods at 100m that a resize restarts, on a node where 500m is deferred. */
   async function onFullNode(name) {
-    await cluster.api.create(node(name, pool(name, '2')));
-    const resizePolicy = [{ resourceName: 'cpu', restartPolicy: 'RestartContainer' }];
-    const containers = [{ ...container('app', { cpu: '100m' }), resizePolicy }];
-    const objects = [
-      pod('neighbour', { requests: { cpu: '1700m' }, podSpec: on(name) }),
-      deployment('web', { containers, podSpec: on(name) }),
-    ];
+    const objects = await restartersOnFullNode(cluster, name);
     const scene = await Scene.open(cluster, { objects, vpa: { mode: 'InPlace' } });
     await Promise.all([scene.ns.readyPods('neighbour', 1), runsAt(scene, '100m')]);
     return scene;

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { isReady, isTerminating } from '@snug/core/api';
-import { deployment, eventually, hpa, vpa } from '../../support/index.ts';
+import { container, deployment, eventually, hpa, node, pod, vpa } from '../../support/index.ts';
 import type { Namespace, TestCluster, VpaOptions, WorkloadOptions } from '../../support/index.ts';
 import { watchObjects, type Watch } from './watch.ts';
 
@@ -120,4 +120,15 @@ export function pool(name: string, cpu: string): object {
 
 export function on(name: string): object {
   return { nodeSelector: { pool: name }, tolerations: [{ key: 'pool', value: name }] };
+}
+
+/** Makes a node, and gives its objects: two pods at 100m that a resize restarts, and a `neighbour` that defers 500m. */
+export async function restartersOnFullNode(cluster: TestCluster, name: string): Promise<object[]> {
+  await cluster.api.create(node(name, pool(name, '2')));
+  const resizePolicy = [{ resourceName: 'cpu', restartPolicy: 'RestartContainer' }];
+  const containers = [{ ...container('app', { cpu: '100m' }), resizePolicy }];
+  return [
+    pod('neighbour', { requests: { cpu: '1700m' }, podSpec: on(name) }),
+    deployment('web', { containers, podSpec: on(name) }),
+  ];
 }
