@@ -1,18 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isReady, isTerminating, type Pod } from '@snug/core/api';
 import { MINUTE_MS } from '@snug/core/units';
 import { mean } from 'simple-statistics';
 import { observer, PodHistory } from '../../test/loop/pod-history.ts';
-import { eventually, type TestCluster } from '../../test/support/index.ts';
+import type { TestCluster } from '../../test/support/index.ts';
 import { startUntilRecommended, type Contender } from '../support/contenders.ts';
 import {
-  AN_HOUR,
   createFleet,
   fleetCluster,
   fleetOf,
   forEach,
   PODS_PER_WORKLOAD,
   setMode,
+  untilSized,
   type Member,
 } from '../support/fleet.ts';
 import { stolenShareFromNow } from '../support/meters.ts';
@@ -117,13 +116,8 @@ async function replaceAll(cluster: TestCluster, history: PodHistory, fleet: Memb
   return { allReplacedMs, evictions: history.departures.length, outages };
 }
 
-async function switchAll(cluster: TestCluster, { pods }: PodHistory, fleet: Member[]): Promise<void> {
+async function switchAll(cluster: TestCluster, history: PodHistory, fleet: Member[]): Promise<void> {
   progress('Switching every VPA to Recreate');
   await forEach(fleet, (member) => setMode(cluster, member, 'Recreate'));
-  const isReplaced = (pod: Pod): boolean =>
-    isReady(pod) && !isTerminating(pod) && pod.spec.containers[0]?.resources?.requests?.memory !== undefined;
-  await eventually(() => [...pods.values()].filter(isReplaced).length >= fleet.length * PODS_PER_WORKLOAD, {
-    ...AN_HOUR,
-    intervalMs: 500,
-  });
+  await untilSized(history, fleet.length * PODS_PER_WORKLOAD);
 }

@@ -1,5 +1,7 @@
 import { join } from 'node:path';
+import { isReady, isTerminating, type Pod } from '@snug/core/api';
 import { forEachAtOnce } from '@snug/runtime';
+import type { PodHistory } from '../../test/loop/pod-history.ts';
 import {
   deployment,
   eventually,
@@ -29,8 +31,8 @@ export function fleetOf(size: number): Member[] {
   }));
 }
 
-export function fleetCluster(size: number): TestClusterOptions {
-  const length = Math.ceil((size * PODS_PER_WORKLOAD) / PODS_PER_NODE) + 1;
+export function fleetCluster(size: number, replicas = PODS_PER_WORKLOAD): TestClusterOptions {
+  const length = Math.ceil((size * replicas) / PODS_PER_NODE) + 1;
   return {
     nodes: Array.from({ length }, (_, index) => node(`node-${index}`, NODE_SIZE)),
     metricsServer: true,
@@ -51,26 +53,28 @@ export function usualUsageOf(index: number): { millicores: number; mebibytes: nu
 }
 
 /** The pods request CPU alone, so each is due as soon as its VPA leaves mode Off. */
-function manifestsOf({ namespace, name }: Member, index: number, mode = 'Off'): object[] {
+function manifestsOf({ namespace, name }: Member, index: number, replicas: number): object[] {
   const { millicores, mebibytes } = usualUsageOf(index);
   const annotations = { 'bench/cpu': `${millicores}m`, 'bench/memory': `${mebibytes}Mi` };
-  return [deployment(name, { replicas: PODS_PER_WORKLOAD, annotations }), vpa(name, { mode })].map(
-    (manifest) => ({
-      ...manifest,
-      metadata: { ...manifest.metadata, namespace },
-    }),
-  );
+  return [deployment(name, { replicas, annotations }), vpa(name, { mode: 'Off' })].map((manifest) => ({
+    ...manifest,
+    metadata: { ...manifest.metadata, namespace },
+  }));
 }
 
-export async function createFleet(cluster: TestCluster, fleet: Member[]): Promise<void> {
+export async function createFleet(
+  cluster: TestCluster,
+  fleet: Member[],
+  replicas = PODS_PER_WORKLOAD,
+): Promise<void> {
   progress(`Creating ${fleet.length} Deployments and VPAs`);
   const namespaces = await Promise.all(
     [...new Set(fleet.map(({ namespace }) => namespace))].map((name) => cluster.namespace(name)),
   );
-  await forEach(fleet, (member, index) => cluster.api.create(...manifestsOf(member, index)));
+  await forEach(fleet, (member, index) => cluster.api.create(...manifestsOf(member, index, replicas)));
   progress('Waiting until metrics-server has figures for every pod');
   for (const namespace of namespaces) {
-    const pods = fleet.filter((member) => member.namespace === namespace.name).length * PODS_PER_WORKLOAD;
+    const pods = fleet.filter((member) => member.namespace === namespace.name).length * replicas;
     await eventually(async () => (await namespace.list('PodMetrics')).length === pods, {
       ...AN_HOUR,
       intervalMs: 5000,
@@ -90,4 +94,11 @@ export async function setMode(
     { spec: { updatePolicy: { updateMode } } },
     { 'content-type': 'application/merge-patch+json' },
   );
+}
+
+/** Only an autoscaler gives a pod of the fleet a memory request. */
+export async function untilSized({ pods }: PodHistory, count: number): Promise<void> {
+  const isSized = (pod: Pod): boolean =>
+    isReady(pod) && !isTerminating(pod) && pod.spec.containers[0]?.resources?.requests?.memory !== undefined;
+  await eventually(() => [...pods.values()].filter(isSized).length >= count, { ...AN_HOUR, intervalMs: 500 });
 }
