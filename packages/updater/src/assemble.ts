@@ -13,6 +13,7 @@ import { Reconciler } from './reconciler.ts';
 import { UpdaterEvents } from './reporting/events.ts';
 import { UpdaterMetrics } from './reporting/metrics.ts';
 import { StatusWriter } from './reporting/status-writer.ts';
+import { Shortlists } from './scheduling/shortlists.ts';
 import { Turns } from './scheduling/turns.ts';
 import { UsagePatches } from './scheduling/usage-patches.ts';
 import { WakeUps } from './scheduling/wake-ups.ts';
@@ -70,7 +71,20 @@ export function assemble(
     isShared: () => sources.fit.isNodeScalerRunning && !settings.dryRun,
   });
 
-  const shared = { kube, config, sources, ledger, lostMarks, lanes, proof, usagePatches, events, metrics };
+  const shortlists = new Shortlists();
+  const shared = {
+    kube,
+    config,
+    sources,
+    ledger,
+    lostMarks,
+    lanes,
+    shortlists,
+    proof,
+    usagePatches,
+    events,
+    metrics,
+  };
   const planner: Planner = new Planner({
     ...shared,
     evictionTurns: lanes.evictions,

@@ -1,7 +1,27 @@
 import assert from 'node:assert/strict';
 import { DEFAULT_UPDATE_SETTINGS } from '@snug/core/updates';
-import { NOW, pod, vpa } from '../../../test/fixtures/updates-examples.ts';
+import { NOW, pod, pods as podsOf, vpa } from '../../../test/fixtures/updates-examples.ts';
 import { Planner } from './planner.ts';
+import { Shortlists } from './scheduling/shortlists.ts';
+
+function plannerFor(parts) {
+  return new Planner({
+    config: { settings: DEFAULT_UPDATE_SETTINGS },
+    ledger: {
+      has: () => false,
+      follow: () => undefined,
+      awaitedIn: () => [pod('other', { requests: { cpu: '300m' } })],
+      bookedOn: () => [],
+    },
+    proof: { problemOf: () => undefined },
+    usagePatches: { obstacleFor: () => undefined },
+    evictionTurns: { isGranted: () => true },
+    shortlists: new Shortlists(),
+    queueProblem: () => undefined,
+    watchProblem: () => undefined,
+    ...parts,
+  });
+}
 
 /** Pod `a` could be resized but for another VPA's replacement, and `b` can only be evicted. One may go at a time. */
 function plannerOf({ admissionProblem, dryRun = false } = {}) {
@@ -18,7 +38,7 @@ function plannerOf({ admissionProblem, dryRun = false } = {}) {
     spec: { hard: { 'requests.cpu': '1' } },
     status: { hard: { 'requests.cpu': '1' }, used: { 'requests.cpu': '600m' } },
   };
-  return new Planner({
+  return plannerFor({
     config: { settings: { ...DEFAULT_UPDATE_SETTINGS, dryRun } },
     sources: {
       targets: { vpas: new Map([['web', target]]) },
@@ -31,16 +51,7 @@ function plannerOf({ admissionProblem, dryRun = false } = {}) {
       sizing: { quotasIn: () => [quota] },
       fit: {},
     },
-    ledger: {
-      has: () => false,
-      follow: () => undefined,
-      awaitedIn: () => [pod('other', { requests: { cpu: '300m' } })],
-      bookedOn: () => [],
-    },
     proof: { problemOf: () => admissionProblem },
-    usagePatches: { obstacleFor: () => undefined },
-    queueProblem: () => undefined,
-    watchProblem: () => undefined,
   });
 }
 
@@ -55,5 +66,70 @@ describe('the planner', () => {
 
   it('passes no turn on in a dry run, which would show more pods going than may', () => {
     assert.deepEqual(reasonsOf(plannerOf({ dryRun: true })), ['DryRun', 'ToleranceReached']);
+  });
+});
+
+describe('a turn of a large workload', () => {
+  const ageSeconds = (NOW - Date.now()) / 1000 + 3600;
+  const atTarget = (name) => pod(name, { ageSeconds, requests: { cpu: '300m' } });
+
+  /** All but the last pod are due. `sized` gathers the pods that a plan sizes. */
+  function workload(count) {
+    const world = { vpa: vpa(), pods: [...podsOf(count - 1, { ageSeconds }), atTarget('proof')] };
+    const sized = new Set();
+    const shortlists = new Shortlists();
+    const planner = plannerFor({
+      shortlists,
+      sources: {
+        targets: { vpas: { get: () => world.vpa } },
+        snapshotOf: () => ({
+          ...world,
+          sizingContextOf: ({ metadata }) => sized.add(metadata.name) && DEFAULT_UPDATE_SETTINGS,
+        }),
+        sizing: { quotasIn: () => [] },
+        fit: {},
+      },
+    });
+    planner.review('web');
+    const turn = () => {
+      sized.clear();
+      const { next, following } = planner.reviewForTurn('web');
+      return [next?.pod.metadata.name, following?.pod.metadata.name, sized.size];
+    };
+    return { world, shortlists, turn };
+  }
+
+  for (const count of [17, 170]) {
+    it(`sizes three of its ${count} pods, and goes on in the order of the whole plan`, () => {
+      const { world, shortlists, turn } = workload(count);
+      assert.deepEqual(turn(), ['p0', 'p1', 3]);
+      shortlists.strike('web', world.pods[0]);
+      assert.deepEqual(turn(), ['p1', 'p10', 3]);
+    });
+  }
+
+  it('is like any other up to 16 pods', () => {
+    assert.deepEqual(workload(16).turn(), ['p0', undefined, 16]);
+  });
+
+  it('judges its pod afresh', () => {
+    const changes = [
+      (world) => (world.vpa = vpa({ annotations: { 'snug.vpa/paused': 'true' } })),
+      (world) => (world.vpa = vpa({ target: { cpu: '100m' } })),
+      (world) => world.pods.splice(20, 20, ...podsOf(40, { ageSeconds, ready: false }).slice(20)),
+    ];
+    for (const change of changes) {
+      const { world, shortlists, turn } = workload(40);
+      shortlists.strike('web', world.pods[0]);
+      world.pods.splice(-1, 1);
+      change(world);
+      assert.deepEqual(turn(), [undefined, undefined, 2]);
+    }
+  });
+
+  it('plans all pods when a new shortlist leads to nothing', () => {
+    const { world, turn } = workload(40);
+    world.pods.splice(0, 2, atTarget('p0'), atTarget('p1'));
+    assert.deepEqual(turn(), ['p10', 'p11', 40]);
   });
 });

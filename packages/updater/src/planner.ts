@@ -8,7 +8,8 @@ import type { AdmissionProof, Subject } from './admission-proof.ts';
 import type { UpdaterConfig } from './config.ts';
 import type { Ledger } from './ledger.ts';
 import { describeAction } from './reporting/events.ts';
-import type { Turns } from './scheduling/turns.ts';
+import type { Shortlists } from './scheduling/shortlists.ts';
+import type { TurnRequest, Turns } from './scheduling/turns.ts';
 import type { UsagePatches } from './scheduling/usage-patches.ts';
 
 // Nothing else tells a VPA that another's replacement has come.
@@ -23,6 +24,8 @@ export interface Review {
   shown: Plan;
   /** The one to carry out next, once it has its turn. */
   next?: Action;
+  /** The one after that, in a workload too large to wait for a whole plan in between. */
+  following?: Action;
   nowMs: number;
 }
 
@@ -34,6 +37,7 @@ export interface PlannerParts {
   proof: AdmissionProof;
   usagePatches: UsagePatches;
   evictionTurns: Turns;
+  shortlists: Shortlists;
   queueProblem: () => string | undefined;
   watchProblem: () => string | undefined;
 }
@@ -41,6 +45,10 @@ export interface PlannerParts {
 /** An eviction of a pod that is itself an awaited replacement adds none. */
 export function needsSlot({ kind, pod }: Action, { memory }: UpdateSnapshot): boolean {
   return kind !== 'resize' && !memory?.inFlight.some(({ replacementUid }) => replacementUid === uidOf(pod));
+}
+
+export function turnRequestFor(action: Action, snapshot: UpdateSnapshot): TurnRequest {
+  return { urgency: action.urgency, needsSlot: needsSlot(action, snapshot) };
 }
 
 /** Plans one VPA from the caches and from what only this process knows. It makes no call. */
@@ -52,18 +60,15 @@ export class Planner {
   }
 
   review(key: string): Review | undefined {
-    const { sources, ledger } = this.parts;
-    const vpa = sources.targets.vpas.get(key);
-    if (!vpa) return undefined;
-    const nowMs = Date.now();
-    const snapshot = sources.snapshotOf(vpa);
-    if (ledger.has(key) && sources.problem) ledger.prolongDoubts(key, nowMs);
-    snapshot.memory = ledger.follow(key, snapshot, nowMs);
-    const plan = planUpdates(snapshot, this.settings, nowMs);
-    const possible = this.possiblePartOf(plan, key, snapshot, nowMs);
-    const staleness = this.staleness();
-    const shown = holdBack(possible, (action) => staleness ?? this.crowding(action, key, snapshot));
-    return { vpa, snapshot, plan, shown, next: possible.verdicts.find(isAction), nowMs };
+    return this.reviewOf(key, 'all');
+  }
+
+  /** Enough to act on, but its plan may leave pods out. */
+  reviewForTurn(key: string): Review | undefined {
+    const { shortlists } = this.parts;
+    const brief = shortlists.has(key) ? this.reviewOf(key, 'shortlist') : undefined;
+    // Or a whole plan could ask for turns again and again, and each would find nothing to do.
+    return brief && (brief.next || shortlists.isUsed(key)) ? brief : this.review(key);
   }
 
   /** What admission must be proved for, before the VPA's next eviction. */
@@ -74,6 +79,32 @@ export class Planner {
       // Its turn may have come from a sibling whose resize is held back.
       review?.shown.verdicts.find(({ reason }) => reason === 'AdmissionUnavailable');
     return review && due && { vpa: review.vpa, podLabels: due.pod.metadata.labels };
+  }
+
+  private reviewOf(key: string, judged: 'all' | 'shortlist'): Review | undefined {
+    const { sources, ledger, shortlists } = this.parts;
+    const vpa = sources.targets.vpas.get(key);
+    if (!vpa) return undefined;
+    const nowMs = Date.now();
+    const snapshot = sources.snapshotOf(vpa);
+    if (judged === 'shortlist') snapshot.judged = shortlists.podsToJudge(key, snapshot.pods);
+    if (ledger.has(key) && sources.problem) ledger.prolongDoubts(key, nowMs);
+    snapshot.memory = ledger.follow(key, snapshot, nowMs);
+    const plan = planUpdates(snapshot, this.settings, nowMs);
+    const possible = this.possiblePartOf(plan, key, snapshot, nowMs);
+    if (judged === 'all') shortlists.note(key, possible.verdicts);
+    const staleness = this.staleness();
+    const shown = holdBack(possible, (action) => staleness ?? this.crowding(action, key, snapshot));
+    const [next, following] = possible.verdicts.filter(isAction);
+    return {
+      vpa,
+      snapshot,
+      plan,
+      shown,
+      next,
+      following: shortlists.has(key) ? following : undefined,
+      nowMs,
+    };
   }
 
   /** Where every action is held back, a second plan gives their turns to the pods that waited for them. */

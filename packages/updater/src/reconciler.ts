@@ -11,9 +11,10 @@ import type { LostMarks } from './actions/lost-marks.ts';
 import { annotateVpa } from './annotate-vpa.ts';
 import type { UpdaterConfig } from './config.ts';
 import type { Ledger } from './ledger.ts';
-import { needsSlot, type Planner, type Review } from './planner.ts';
+import { turnRequestFor, type Planner, type Review } from './planner.ts';
 import type { UpdaterMetrics } from './reporting/metrics.ts';
 import type { StatusWriter } from './reporting/status-writer.ts';
+import type { Shortlists } from './scheduling/shortlists.ts';
 import type { Lanes } from './scheduling/turns.ts';
 import type { UsagePatches } from './scheduling/usage-patches.ts';
 import type { WakeUps } from './scheduling/wake-ups.ts';
@@ -29,6 +30,7 @@ export interface ReconcilerParts {
   ledger: Ledger;
   lostMarks: LostMarks;
   lanes: Lanes;
+  shortlists: Shortlists;
   wakeUps: WakeUps;
   usagePatches: UsagePatches;
   status: StatusWriter;
@@ -87,8 +89,8 @@ export class Reconciler {
   }
 
   forget(key: string): void {
-    const { ledger, lanes, wakeUps, usagePatches, status, metrics } = this.parts;
-    for (const part of [ledger, wakeUps, usagePatches, status, metrics]) part.forget(key);
+    const { ledger, lanes, shortlists, wakeUps, usagePatches, status, metrics } = this.parts;
+    for (const part of [ledger, shortlists, wakeUps, usagePatches, status, metrics]) part.forget(key);
     this.unsettled.delete(key);
     lanes.evictions.end(key);
     lanes.resizes.end(key);
@@ -98,7 +100,7 @@ export class Reconciler {
     const { evictions, resizes } = this.parts.lanes;
     const wanted = next && (next.kind === 'resize' ? resizes : evictions);
     for (const lane of [evictions, resizes]) if (lane !== wanted) lane.end(key);
-    if (next) wanted?.request(key, { urgency: next.urgency, needsSlot: needsSlot(next, snapshot) });
+    if (next) wanted?.request(key, turnRequestFor(next, snapshot));
   }
 
   private async storeBackOff(key: string, { vpa, plan, snapshot }: Review): Promise<void> {

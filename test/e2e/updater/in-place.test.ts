@@ -106,6 +106,15 @@ describe('the updater, resizing in place', function () {
     });
 
   concurrently({
+    async 'resizes each pod of a workload that goes by a shortlist once'() {
+      const scene = await open('InPlaceOrRecreate', { workload: { replicas: 20, requests: { cpu: '10m' } } });
+      await scene.recommend({ cpu: '30m' });
+      await runsAt(scene, Array(20).fill('30m'));
+      await scene.says('UpToDate');
+      const generations = (await scene.ns.pods('web')).map(({ metadata }) => metadata.generation);
+      assert.deepEqual([generations, await scene.replacements()], [Array(20).fill(2), 0]);
+    },
+
     async 'resizes requests and limits, and replaces no pod'() {
       const scene = await open('InPlaceOrRecreate', { workload: { limits: { cpu: '150m' } } });
       await scene.recommend();

@@ -37,13 +37,13 @@ export function planUpdates(
   nowMs: number,
   obstacleTo?: ObstacleTo,
 ): Plan {
-  const { vpa, pods, overruledBy, target, isTargetUnread } = snapshot;
+  const { vpa, pods, judged = pods, overruledBy, target, isTargetUnread } = snapshot;
   const idle = modeObstacle(vpa, settings);
   const hold = userHoldOf(vpa, nowMs);
   const backOff = idle ? restingBackOff(vpa, nowMs) : currentBackOff(snapshot, settings, nowMs);
   const situation: Situation = { snapshot, settings, backOff, nowMs };
 
-  const assessments = pods.filter(isLive).map((pod) => assess(pod, situation, hold));
+  const assessments = judged.filter(isLive).map((pod) => assess(pod, situation, hold));
   assessments.sort(
     (a, b) => urgencyOf(b) - urgencyOf(a) || (a.pod.metadata.name < b.pod.metadata.name ? -1 : 1),
   );

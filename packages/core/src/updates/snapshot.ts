@@ -11,6 +11,8 @@ export interface UpdateSnapshot {
   vpa: Vpa;
   /** The pods that it controls, terminating ones included. */
   pods: readonly Pod[];
+  /** Only these get a verdict, or show that a replica runs at its target. The rest still count for every limit. */
+  judged?: readonly Pod[];
   /** The name of the VPA that controls its target's pods instead. */
   overruledBy?: string;
   target?: Workload;

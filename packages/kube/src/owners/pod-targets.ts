@@ -4,6 +4,7 @@ import type { Scope, WatchContext } from '../cache/scope.ts';
 import type { Index } from '../cache/store.ts';
 import { slimPod } from '../slim/pod.ts';
 import { API } from '../transport/resources.ts';
+import { onceForSiblings } from './once-for-siblings.ts';
 import { controllerKey, targetKey } from './owner-key.ts';
 import type { OwnerLink } from './owners.ts';
 import { hasSucceeded } from './owners.ts';
@@ -61,7 +62,7 @@ export class PodTargets extends Targets {
   podsOf(vpa: Vpa): Pod[] {
     const target = targetKey(vpa);
     if (!target) return [];
-    const isOwned = (pod: Pod): boolean => this.owners.chainOf(pod).some(({ key }) => key === target);
+    const isOwned = onceForSiblings((pod) => this.owners.chainOf(pod).some(({ key }) => key === target));
     return this.keysFrom(target).flatMap(this.podsControlledBy).filter(isOwned);
   }
 

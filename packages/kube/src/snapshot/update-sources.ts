@@ -7,6 +7,7 @@ import { losesResizes, type UpdateSnapshot } from '@snug/core/updates';
 import { Cache } from '../cache/cache.ts';
 import type { Index } from '../cache/store.ts';
 import { FitFeed, type LinkContext } from '../fit/index.ts';
+import { onceForSiblings } from '../owners/once-for-siblings.ts';
 import { PodTargets } from '../owners/pod-targets.ts';
 import { SizingSources, type AdmissionLease } from '../sizing/index.ts';
 import { slimBudget } from '../slim/cluster.ts';
@@ -98,9 +99,13 @@ function isUnreachable({ status }: Node): boolean {
 export function workloadSnapshotOf(targets: PodTargets, vpa: Vpa): UpdateSnapshot {
   const pods: Pod[] = [];
   let winner: Vpa | undefined;
-  for (const pod of targets.podsOf(vpa)) {
+  const claimOn = onceForSiblings((pod) => {
     const claimant = targets.winnerFor(pod, vpa);
-    if (claimant && keyOf(claimant) === keyOf(vpa)) pods.push(pod);
+    return { claimant, isWon: claimant && keyOf(claimant) === keyOf(vpa) };
+  });
+  for (const pod of targets.podsOf(vpa)) {
+    const { claimant, isWon } = claimOn(pod);
+    if (isWon) pods.push(pod);
     else winner ??= claimant;
   }
   const target = targets.targetOf(vpa);

@@ -7,10 +7,11 @@ import type { AdmissionProof } from '../admission-proof.ts';
 import { annotateVpa } from '../annotate-vpa.ts';
 import type { UpdaterConfig } from '../config.ts';
 import type { Ledger } from '../ledger.ts';
-import { needsSlot, type Planner, type Review } from '../planner.ts';
+import { needsSlot, turnRequestFor, type Planner, type Review } from '../planner.ts';
 import type { UpdaterEvents } from '../reporting/events.ts';
 import type { UpdaterMetrics } from '../reporting/metrics.ts';
-import type { Lanes } from '../scheduling/turns.ts';
+import type { Shortlists } from '../scheduling/shortlists.ts';
+import type { Lanes, Turns } from '../scheduling/turns.ts';
 import { evict, markResized, resize, surge } from './calls.ts';
 import { setbackOf, wasRefused } from './setbacks.ts';
 import { asksTheSame, hasLostReadyPod, sharedBudgetObstacle } from './shared-slot.ts';
@@ -25,6 +26,7 @@ export interface ActorParts {
   planner: Planner;
   ledger: Ledger;
   lanes: Lanes;
+  shortlists: Shortlists;
   proof: AdmissionProof;
   sharedBudget: SharedBudget;
   events: UpdaterEvents;
@@ -36,21 +38,30 @@ export class Actor {
   constructor(private readonly parts: ActorParts) {}
 
   async act(key: string): Promise<void> {
-    const { planner, lanes } = this.parts;
-    const review = planner.review(key);
-    const lane = review?.next?.kind === 'resize' ? lanes.resizes : lanes.evictions;
-    try {
-      // A job without a turn is stale or forged.
-      if (!review?.next || !lane.isGranted(key)) return;
-      if (review.next.kind === 'resize') return await this.carryOut(key, review, review.next);
-      if (!(await this.prepareEviction(key, review, review.next))) return;
-      // No `await` between planning and booking: evictions that shared a canary go on together, and must see each other.
-      const again = this.planAgain(key, review.next);
-      if (again?.next) await this.carryOut(key, again, again.next);
-    } finally {
+    const { lanes } = this.parts;
+    const done = await this.takeTurn(key).finally(() => {
       lanes.evictions.end(key);
       lanes.resizes.end(key);
+    });
+    if (done?.following)
+      this.laneOf(done.following).requestAgain(key, turnRequestFor(done.following, done.snapshot));
+  }
+
+  /** Gives the review whose next action was carried out, if any. */
+  private async takeTurn(key: string): Promise<Review | undefined> {
+    let review = this.parts.planner.reviewForTurn(key);
+    // A job without a turn is stale or forged.
+    if (!review?.next || !this.laneOf(review.next).isGranted(key)) return undefined;
+    if (review.next.kind !== 'resize') {
+      if (!(await this.prepareEviction(key, review, review.next))) return undefined;
+      // No `await` between planning and booking: evictions that shared a canary go on together, and must see each other.
+      review = this.planAgain(key, review.next);
     }
+    return review?.next && (await this.carryOut(key, review, review.next)) ? review : undefined;
+  }
+
+  private laneOf({ kind }: Action): Turns {
+    return kind === 'resize' ? this.parts.lanes.resizes : this.parts.lanes.evictions;
   }
 
   /** Notes the pod's usage and proves admission. Both take time, so the plan may be stale afterwards. */
@@ -72,29 +83,33 @@ export class Actor {
 
   /** A fresh plan, if it still calls for the eviction that was prepared. */
   private planAgain(key: string, action: Action): Review | undefined {
-    const again = this.parts.planner.review(key);
+    const again = this.parts.planner.reviewForTurn(key);
     const isSame = again?.next?.kind === action.kind && uidOf(again.next.pod) === uidOf(action.pod);
     return isSame && usageNoteChange(action, again.snapshot) === undefined ? again : undefined;
   }
 
-  private async carryOut(key: string, { vpa, snapshot }: Review, action: Action): Promise<void> {
-    const { config, sources, ledger, lanes, events, metrics } = this.parts;
+  /** True if the API server accepted it. */
+  private async carryOut(key: string, { vpa, snapshot }: Review, action: Action): Promise<boolean> {
+    const { config, sources, ledger, lanes, shortlists, events, metrics } = this.parts;
     const pendingBefore = ledger.pendingReplacements;
     const isCrowded = needsSlot(action, snapshot) && pendingBefore >= config.maxPendingReplacements;
-    if (sources.problem || isCrowded) return;
+    if (sources.problem || isCrowded) return false;
     const atMs = Date.now();
     ledger.begin(key, action, snapshot, atMs);
     lanes.evictions.freeSlotOf(key);
     const addsPending = ledger.pendingReplacements > pendingBefore;
-    if (addsPending && !(await this.takeSharedSlot(key, snapshot, action))) return;
+    if (addsPending && !(await this.takeSharedSlot(key, snapshot, action))) return false;
     const stopTimer = metrics.steps.startTimer({ step: 'EvictPods' });
     try {
       await this.call(vpa, action, snapshot.target, atMs);
       ledger.succeed(key, action.pod);
+      shortlists.strike(key, action.pod);
       events.acted(vpa, action);
       metrics.noteCall(key, vpa, action, 'accepted');
+      return true;
     } catch (error) {
       this.fail(key, vpa, action, error);
+      return false;
     } finally {
       stopTimer();
     }

@@ -39,6 +39,7 @@ export class Turns {
   private readonly granted = new Map<string, TurnRequest & { sentAtMs: number }>();
   private readonly bucket: TokenBucket;
   private isRunning = false;
+  private poll = new AbortController();
 
   constructor(private readonly options: TurnsOptions) {
     this.bucket = new TokenBucket(options.rate.perSecond, options.rate.burst);
@@ -72,6 +73,13 @@ export class Turns {
     if (!this.isRunning) void this.run();
   }
 
+  /** For a VPA that has just had a turn, and has more to do: it competes as usual, but waits for no poll. */
+  requestAgain(key: string, request: TurnRequest): void {
+    this.request(key, request);
+    this.poll.abort();
+    this.poll = new AbortController();
+  }
+
   /** The turn has been taken, or is no longer wanted. */
   end(key: string): void {
     for (const turns of [this.waiting, this.slotless, this.granted]) turns.delete(key);
@@ -84,7 +92,7 @@ export class Turns {
     while (!signal.aborted && this.waiting.size + this.granted.size > 0) {
       this.resendLost();
       if (!this.options.isOpen() || this.eligible.size === 0) {
-        await pause(POLL_MS, signal);
+        await pause(POLL_MS, this.poll.signal);
         continue;
       }
       await this.bucket.take(signal);

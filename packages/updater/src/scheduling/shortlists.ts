@@ -1,0 +1,61 @@
+import { isReady, type Pod } from '@snug/core/api';
+import { isAction, uidOf, type Verdict } from '@snug/core/updates';
+
+// Up to here a whole plan takes about a millisecond.
+const MOST_PODS_WITHOUT = 16;
+// The one whose turn it is, and the one that may follow it.
+const JUDGED_AT_ONCE = 2;
+
+interface Shortlist {
+  /** The UIDs of the pods that could be updated, the most urgent first. */
+  due: Set<string>;
+  /** A pod that ran at its target. Without one, a plan lets only one pod go at a time. */
+  proofUid: string | undefined;
+  isUsed?: boolean;
+}
+
+/**
+ * Which pods of a large workload its latest whole plan put first. A turn sizes only those, or updating all would
+ * cost the square of their number. A shortlist decides nothing: each pod on it is judged afresh.
+ */
+export class Shortlists {
+  private readonly byVpa = new Map<string, Shortlist>();
+
+  has(key: string): boolean {
+    return this.byVpa.has(key);
+  }
+
+  /** It has led to an update since its plan. */
+  isUsed(key: string): boolean {
+    return this.byVpa.get(key)?.isUsed === true;
+  }
+
+  /** From a plan of all the VPA's pods. */
+  note(key: string, verdicts: readonly Verdict[]): void {
+    const actions = verdicts.length > MOST_PODS_WITHOUT ? verdicts.filter(isAction) : [];
+    if (actions.length === 0) return this.forget(key);
+    const proof = verdicts.find(({ reason, pod }) => reason === 'UpToDate' && isReady(pod));
+    const due = new Set(actions.map(({ pod }) => uidOf(pod)));
+    this.byVpa.set(key, { due, proofUid: proof && uidOf(proof.pod) });
+  }
+
+  /** Undefined without a shortlist. */
+  podsToJudge(key: string, pods: readonly Pod[]): Pod[] | undefined {
+    const shortlist = this.byVpa.get(key);
+    if (!shortlist) return undefined;
+    const uids = new Set([shortlist.proofUid]);
+    for (const uid of shortlist.due) if (uids.add(uid).size > JUDGED_AT_ONCE) break;
+    return pods.filter((pod) => uids.has(uidOf(pod)));
+  }
+
+  strike(key: string, updated: Pod): void {
+    const shortlist = this.byVpa.get(key);
+    if (!shortlist) return;
+    shortlist.due.delete(uidOf(updated));
+    shortlist.isUsed = true;
+  }
+
+  forget(key: string): void {
+    this.byVpa.delete(key);
+  }
+}
