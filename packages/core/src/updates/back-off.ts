@@ -4,7 +4,7 @@ import { observedContainers, overwrittenContainers } from '../sizing/index.ts';
 import { DAY_MS, SECOND_MS } from '../units/index.ts';
 import { sizeFor } from './assess.ts';
 import { needOf } from './need.ts';
-import { createdMs, isAsCreated, isAvailable, newestCreationMs } from './pod-state.ts';
+import { createdMs, isAsCreated, isAvailable } from './pod-state.ts';
 import type { UpdateSettings } from './settings.ts';
 import type { Situation, UpdateSnapshot } from './snapshot.ts';
 
@@ -54,8 +54,9 @@ export function forgottenAtMs({ untilMs }: BackOff): number {
 function evidenceIn(situation: Situation, podsBefore?: number): Evidence {
   const { pods, target, isTargetUnread } = situation.snapshot;
   const live = pods.filter(isLive);
-  const newestMs = newestCreationMs(live);
-  const newest = live.filter((pod) => createdMs(pod) === newestMs);
+  const timesMs = live.map(createdMs);
+  const newestMs = timesMs.reduce((a, b) => Math.max(a, b), 0);
+  const newest = live.filter((_, index) => timesMs[index] === newestMs);
   // Pods without a known target are those of a kind that Snug may not read.
   const replicas = target?.replicas ?? (target || isTargetUnread || live.length > 0 ? (podsBefore ?? 1) : 0);
   const isAllReady =

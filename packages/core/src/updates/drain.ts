@@ -1,4 +1,5 @@
-import { formatTime } from '../api/index.ts';
+import { formatTime, type Pod } from '../api/index.ts';
+import { belongsToNode } from '../fit/index.ts';
 import { HOUR_MS, MINUTE_MS } from '../units/index.ts';
 import type { Situation } from './snapshot.ts';
 import type { Obstacle } from './verdict.ts';
@@ -7,6 +8,19 @@ import type { Obstacle } from './verdict.ts';
 const DRAIN_AFTER_CORDON_MS = 10 * MINUTE_MS;
 // A node autoscaler that dies leaves its taint behind.
 const LONGEST_DRAIN_MS = HOUR_MS;
+
+/** The drain of a node that one of these pods would have to leave. */
+export function drainAmong(pods: readonly Pod[], situation: Situation): Obstacle | undefined {
+  const calm = new Set<string | undefined>();
+  for (const pod of pods) {
+    const { nodeName } = pod.spec;
+    if (calm.has(nodeName)) continue;
+    const drain = drainOf(nodeName, situation);
+    if (!drain) calm.add(nodeName);
+    else if (!belongsToNode(pod)) return drain;
+  }
+  return undefined;
+}
 
 export function drainOf(nodeName: string | undefined, { snapshot, nowMs }: Situation): Obstacle | undefined {
   if (!nodeName) return undefined;

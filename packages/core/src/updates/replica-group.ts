@@ -11,10 +11,9 @@ import {
   type PodDisruptionBudget,
   type Workload,
 } from '../api/index.ts';
-import { belongsToNode } from '../fit/index.ts';
 import { SECOND_MS } from '../units/index.ts';
 import { isShortOfQuota } from './creation-failure.ts';
-import { drainOf } from './drain.ts';
+import { drainAmong } from './drain.ts';
 import { firstGap, isSurplus, ordinalObstacle, ordinalOf } from './ordinals.ts';
 import { mayBeDownFromResize } from './plain-growth.ts';
 import { createdMs, isAvailable, runsToCompletion, uidOf } from './pod-state.ts';
@@ -82,10 +81,7 @@ export class ReplicaGroup {
     this.live = pods.filter((pod) => isLive(pod) && !evicted.has(uidOf(pod)) && !isSurplus(pod, this.owner));
     this.rollout = rolloutOf(first, situation);
     this.hasUnschedulablePod = this.live.some(isUnschedulable);
-    this.drain = this.live
-      .filter((pod) => !belongsToNode(pod))
-      .map(({ spec }) => drainOf(spec.nodeName, situation))
-      .find(Boolean);
+    this.drain = drainAmong(this.live, situation);
     this.blockedStart = blockedStartIn(this.live, nowMs);
     const hasFailed = situation.backOff?.reason === 'ReplacementNotReady';
     this.firstUnstarted = hasFailed ? firstUnstartedIn(this.live, situation) : undefined;
@@ -94,14 +90,13 @@ export class ReplicaGroup {
     const seen =
       this.live.length + Math.max(unreplaced, withoutSuccessor(pods.filter(isTerminating), this.live));
     this.replicas = (runsToCompletion(first) ? undefined : owners[0]?.replicas) ?? seen;
-    this.steady = new Set(this.live.filter((pod) => !touched.has(uidOf(pod))));
-    this.undisturbed = new Set([...this.steady].filter((pod) => !isResizing(pod, nowMs)));
-    this.stalled = new Set(
-      [...this.steady].filter(
-        (pod) => !this.undisturbed.has(pod) && isReady(pod) && isRetried(resizeStateOf(pod, nowMs)),
-      ),
-    );
-    const restarting = [...this.steady].filter((pod) => !this.undisturbed.has(pod) && !this.stalled.has(pod));
+    const steady = this.live.filter((pod) => !touched.has(uidOf(pod)));
+    const resizing = steady.filter((pod) => isResizing(pod, nowMs));
+    this.steady = new Set(steady);
+    this.undisturbed = new Set(steady);
+    for (const pod of resizing) this.undisturbed.delete(pod);
+    this.stalled = new Set(resizing.filter((pod) => isReady(pod) && isRetried(resizeStateOf(pod, nowMs))));
+    const restarting = resizing.filter((pod) => !this.stalled.has(pod));
     this.updating = new Set([
       ...inFlight.map(({ podName }) => podName),
       ...restarting.map(({ metadata }) => metadata.name),
@@ -113,7 +108,9 @@ export class ReplicaGroup {
     const minReadySeconds = snapshot.target?.minReadySeconds;
     const fromMs = (pod: Pod): number => (minReadySeconds ? availableAtMs(pod, minReadySeconds) : 0);
     this.serving = new Set(ready);
-    this.available = new Set(ready.filter((pod) => isAvailable(pod, situation)));
+    this.available = minReadySeconds
+      ? new Set(ready.filter((pod) => isAvailable(pod, situation)))
+      : this.serving;
     this.nextAvailableMs = ready
       .map(fromMs)
       .filter((atMs) => atMs > nowMs)

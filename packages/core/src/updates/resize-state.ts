@@ -114,8 +114,10 @@ export function awaitsRestart(pod: Pod): boolean {
 function trailsSpec(pod: Pod, container: Container): boolean {
   const status = containerStatus(pod, container.name);
   if (!status?.resources || !status.state?.running) return false;
-  const applied = amountsOf(currentResources(pod, container).requests);
-  const asked = amountsOf(container.resources?.requests);
+  const [running, wanted] = [currentResources(pod, container).requests, container.resources?.requests];
+  // The usual case, and every plan asks it of every pod.
+  if (running?.cpu === wanted?.cpu && running?.memory === wanted?.memory) return false;
+  const [applied, asked] = [amountsOf(running), amountsOf(wanted)];
   const shares = (millicores = 0): number => Math.max(millicores, LEAST_CPU_SHARES);
   return applied.memory !== asked.memory || shares(applied.cpu) !== shares(asked.cpu);
 }

@@ -13,6 +13,7 @@ import type { UpdaterMetrics } from '../reporting/metrics.ts';
 import type { Shortlists } from '../scheduling/shortlists.ts';
 import type { Lanes, Turns } from '../scheduling/turns.ts';
 import { evict, markResized, resize, surge } from './calls.ts';
+import { EarlyProofs } from './early-proofs.ts';
 import { setbackOf, wasRefused } from './setbacks.ts';
 import { asksTheSame, hasLostReadyPod, sharedBudgetObstacle } from './shared-slot.ts';
 import { USAGE_NOTE, usageNoteChange } from './usage-note.ts';
@@ -35,7 +36,11 @@ export interface ActorParts {
 
 /** The worker of the actions queue: decides afresh, and makes at most one change to one pod. */
 export class Actor {
-  constructor(private readonly parts: ActorParts) {}
+  private readonly earlyProofs: EarlyProofs;
+
+  constructor(private readonly parts: ActorParts) {
+    this.earlyProofs = new EarlyProofs(parts.proof);
+  }
 
   async act(key: string): Promise<void> {
     const { lanes } = this.parts;
@@ -52,12 +57,23 @@ export class Actor {
     let review = this.parts.planner.reviewForTurn(key);
     // A job without a turn is stale or forged.
     if (!review?.next || !this.laneOf(review.next).isGranted(key)) return undefined;
-    if (review.next.kind !== 'resize') {
+    if (!this.isPrepared(review, review.next)) {
       if (!(await this.prepareEviction(key, review, review.next))) return undefined;
       // No `await` between planning and booking: evictions that shared a canary go on together, and must see each other.
       review = this.planAgain(key, review.next);
     }
-    return review?.next && (await this.carryOut(key, review, review.next)) ? review : undefined;
+    if (!review?.next) return undefined;
+    const { vpa, next, following } = review;
+    const [isDone] = await Promise.all([
+      this.carryOut(key, review, next),
+      following && following.kind !== 'resize' ? this.earlyProofs.make(vpa, following.pod) : undefined,
+    ]);
+    return isDone ? review : undefined;
+  }
+
+  private isPrepared({ vpa, snapshot }: Review, action: Action): boolean {
+    if (action.kind === 'resize') return true;
+    return this.earlyProofs.take(vpa, action.pod) && usageNoteChange(action, snapshot) === undefined;
   }
 
   private laneOf({ kind }: Action): Turns {
