@@ -74,20 +74,22 @@ describe('a turn of a large workload', () => {
   const atTarget = (name) => pod(name, { ageSeconds, requests: { cpu: '300m' } });
 
   /** All but the last pod are due. `sized` gathers the pods that a plan sizes. */
-  function workload(count) {
-    const world = { vpa: vpa(), pods: [...podsOf(count - 1, { ageSeconds }), atTarget('proof')] };
+  function workload(count, { mode, perSecond = -1, quotas = [], booked = [] } = {}) {
+    const world = { vpa: vpa({ mode }), pods: [...podsOf(count - 1, { ageSeconds }), atTarget('proof')] };
     const sized = new Set();
     const shortlists = new Shortlists();
     const planner = plannerFor({
       shortlists,
+      ledger: { has: () => false, follow: () => undefined, awaitedIn: () => [], bookedOn: () => booked },
+      config: { settings: DEFAULT_UPDATE_SETTINGS, rate: { perSecond } },
       sources: {
         targets: { vpas: { get: () => world.vpa } },
         snapshotOf: () => ({
           ...world,
           sizingContextOf: ({ metadata }) => sized.add(metadata.name) && DEFAULT_UPDATE_SETTINGS,
         }),
-        sizing: { quotasIn: () => [] },
-        fit: {},
+        sizing: { quotasIn: () => quotas },
+        fit: { snapshot: { hosts: new Map() } },
       },
     });
     planner.review('web');
@@ -96,7 +98,7 @@ describe('a turn of a large workload', () => {
       const { next, following } = planner.reviewForTurn('web');
       return [next?.pod.metadata.name, following?.pod.metadata.name, sized.size];
     };
-    return { world, shortlists, turn };
+    return { world, shortlists, turn, alongside: () => planner.reviewForTurn('web').alongside.length };
   }
 
   for (const count of [17, 170]) {
@@ -125,6 +127,31 @@ describe('a turn of a large workload', () => {
       change(world);
       assert.deepEqual(turn(), [undefined, undefined, 2]);
     }
+  });
+
+  const quotas = [{ metadata: { name: 'team' }, status: { hard: { 'requests.cpu': '9000' } } }];
+  for (const [name, count, options, expected] of [
+    ['below 200 pods', 199, {}, 1],
+    ['of 300 pods', 300, {}, 3],
+    ['of 1,700 pods', 1700, {}, 16],
+    ['that is evicted', 300, { mode: 'Recreate' }, 1],
+    ['under a rate limit', 300, { perSecond: 100 }, 1],
+    ['under a quota', 300, { quotas }, 1],
+    ['on a node with booked room', 300, { booked: [pod('other')] }, 1],
+  ]) {
+    it(`updates one pod of a workload ${name}, and then ${expected} at a time`, () => {
+      const { world, shortlists, alongside } = workload(count, { mode: 'InPlaceOrRecreate', ...options });
+      assert.equal(alongside(), 0);
+      shortlists.strike('web', world.pods[0]);
+      assert.equal(alongside() + 1, expected);
+    });
+  }
+
+  it('resizes no more at once than the tolerance has left', () => {
+    const { world, shortlists, alongside } = workload(400, { mode: 'InPlaceOrRecreate' });
+    shortlists.strike('web', world.pods[0]);
+    world.pods.splice(201, 198, ...podsOf(399, { ageSeconds, ready: false }).slice(201));
+    assert.equal(alongside() + 1, 2);
   });
 
   it('plans all pods when a new shortlist leads to nothing', () => {

@@ -24,7 +24,9 @@ export interface Review {
   shown: Plan;
   /** The one to carry out next, once it has its turn. */
   next?: Action;
-  /** The one after that, in a workload too large to wait for a whole plan in between. */
+  /** Further resizes that are made in the same turn, if that is one. */
+  alongside: Action[];
+  /** The one after these, in a workload too large to wait for a whole plan in between. */
   following?: Action;
   nowMs: number;
 }
@@ -95,16 +97,20 @@ export class Planner {
     if (judged === 'all') shortlists.note(key, possible.verdicts);
     const staleness = this.staleness();
     const shown = holdBack(possible, (action) => staleness ?? this.crowding(action, key, snapshot));
-    const [next, following] = possible.verdicts.filter(isAction);
-    return {
-      vpa,
-      snapshot,
-      plan,
-      shown,
-      next,
-      following: shortlists.has(key) ? following : undefined,
-      nowMs,
-    };
+    const [next, ...later] = possible.verdicts.filter(isAction);
+    const alongside = next?.kind === 'resize' ? this.resizesAlongside(key, vpa, later) : [];
+    const following = shortlists.has(key) ? later[alongside.length] : undefined;
+    return { vpa, snapshot, plan, shown, next, alongside, following, nowMs };
+  }
+
+  /** A plan counts its resizes against the tolerance together, but not against a quota or booked room. A turn takes one token. */
+  private resizesAlongside(key: string, vpa: Vpa, later: readonly Action[]): Action[] {
+    const { config, sources, ledger, shortlists } = this.parts;
+    const first = later.slice(0, shortlists.resizesAtOnce(key) - 1);
+    const mayJoin = ({ kind, pod }: Action): boolean =>
+      kind === 'resize' && ledger.bookedOn(pod.spec.nodeName).length === 0;
+    if (first.length === 0 || !first.every(mayJoin)) return [];
+    return config.rate.perSecond > 0 || sources.sizing.quotasIn(namespaceOf(vpa)).length > 0 ? [] : first;
   }
 
   /** Where every action is held back, a second plan gives their turns to the pods that waited for them. */

@@ -34,7 +34,7 @@ export interface ActorParts {
   metrics: UpdaterMetrics;
 }
 
-/** The worker of the actions queue: decides afresh, and makes at most one change to one pod. */
+/** The worker of the actions queue: decides afresh, and changes one pod, or resizes a few of a large workload. */
 export class Actor {
   private readonly earlyProofs: EarlyProofs;
 
@@ -52,23 +52,25 @@ export class Actor {
       this.laneOf(done.following).requestAgain(key, turnRequestFor(done.following, done.snapshot));
   }
 
-  /** Gives the review whose next action was carried out, if any. */
+  /** Gives the review whose actions were all carried out, if any. */
   private async takeTurn(key: string): Promise<Review | undefined> {
-    let review = this.parts.planner.reviewForTurn(key);
+    const review = this.parts.planner.reviewForTurn(key);
     // A job without a turn is stale or forged.
     if (!review?.next || !this.laneOf(review.next).isGranted(key)) return undefined;
-    if (!this.isPrepared(review, review.next)) {
-      if (!(await this.prepareEviction(key, review, review.next))) return undefined;
-      // No `await` between planning and booking: evictions that shared a canary go on together, and must see each other.
-      review = this.planAgain(key, review.next);
-    }
-    if (!review?.next) return undefined;
-    const { vpa, next, following } = review;
-    const [isDone] = await Promise.all([
-      this.carryOut(key, review, next),
+    if (this.isPrepared(review, review.next)) return this.follow(key, review, review.next);
+    if (!(await this.prepareEviction(key, review, review.next))) return undefined;
+    // No `await` between planning and booking: evictions that shared a canary go on together, and must see each other.
+    const again = this.planAgain(key, review.next);
+    return again?.next && this.follow(key, again, again.next);
+  }
+
+  private async follow(key: string, review: Review, next: Action): Promise<Review | undefined> {
+    const { vpa, alongside, following } = review;
+    const [accepted] = await Promise.all([
+      Promise.all([next, ...alongside].map((action) => this.carryOut(key, review, action))),
       following && following.kind !== 'resize' ? this.earlyProofs.make(vpa, following.pod) : undefined,
     ]);
-    return isDone ? review : undefined;
+    return accepted.every(Boolean) ? review : undefined;
   }
 
   private isPrepared({ vpa, snapshot }: Review, action: Action): boolean {

@@ -3,14 +3,16 @@ import { isAction, uidOf, type Verdict } from '@snug/core/updates';
 
 // Up to here a whole plan takes about a millisecond.
 const MOST_PODS_WITHOUT = 16;
-// The one whose turn it is, and the one that may follow it.
-const JUDGED_AT_ONCE = 2;
+// Even a brief plan counts every pod, so the resizes that share one grow with the workload.
+const PODS_PER_RESIZE_AT_ONCE = 100;
+const MOST_RESIZES_AT_ONCE = 16;
 
 interface Shortlist {
   /** The UIDs of the pods that could be updated, the most urgent first. */
   due: Set<string>;
   /** A pod that ran at its target. Without one, a plan lets only one pod go at a time. */
   proofUid: string | undefined;
+  resizesAtOnce: number;
   isUsed?: boolean;
 }
 
@@ -30,21 +32,31 @@ export class Shortlists {
     return this.byVpa.get(key)?.isUsed === true;
   }
 
+  /** One goes alone first, so that whatever refuses it is not asked many times over. */
+  resizesAtOnce(key: string): number {
+    const shortlist = this.byVpa.get(key);
+    return shortlist?.isUsed ? shortlist.resizesAtOnce : 1;
+  }
+
   /** From a plan of all the VPA's pods. */
   note(key: string, verdicts: readonly Verdict[]): void {
     const actions = verdicts.length > MOST_PODS_WITHOUT ? verdicts.filter(isAction) : [];
     if (actions.length === 0) return this.forget(key);
     const proof = verdicts.find(({ reason, pod }) => reason === 'UpToDate' && isReady(pod));
     const due = new Set(actions.map(({ pod }) => uidOf(pod)));
-    this.byVpa.set(key, { due, proofUid: proof && uidOf(proof.pod) });
+    const share = actions.some(({ kind }) => kind === 'resize')
+      ? verdicts.length / PODS_PER_RESIZE_AT_ONCE
+      : 0;
+    const resizesAtOnce = Math.max(1, Math.min(MOST_RESIZES_AT_ONCE, Math.floor(share)));
+    this.byVpa.set(key, { due, proofUid: proof && uidOf(proof.pod), resizesAtOnce });
   }
 
-  /** Undefined without a shortlist. */
+  /** Those whose turn it is, the one that may follow, and the proof. Undefined without a shortlist. */
   podsToJudge(key: string, pods: readonly Pod[]): Pod[] | undefined {
     const shortlist = this.byVpa.get(key);
     if (!shortlist) return undefined;
-    const uids = new Set([shortlist.proofUid]);
-    for (const uid of shortlist.due) if (uids.add(uid).size > JUDGED_AT_ONCE) break;
+    const first = [...shortlist.due].slice(0, this.resizesAtOnce(key) + 1);
+    const uids = new Set([...first, shortlist.proofUid]);
     return pods.filter((pod) => uids.has(uidOf(pod)));
   }
 
