@@ -74,13 +74,15 @@ describe('a turn of a large workload', () => {
   const atTarget = (name) => pod(name, { ageSeconds, requests: { cpu: '300m' } });
 
   /** All but the last pod are due. `sized` gathers the pods that a plan sizes. */
-  function workload(count, { mode, perSecond = -1, quotas = [], booked = [] } = {}) {
+  function workload(count, { mode, perSecond = -1, quotas = [], booked = [], unseen = 0 } = {}) {
     const world = { vpa: vpa({ mode }), pods: [...podsOf(count - 1, { ageSeconds }), atTarget('proof')] };
     const sized = new Set();
+    const inFlight = Array(unseen).fill({ kind: 'evict', podUid: 'gone', groupKey: 'web-1' });
+    const follow = () => ({ inFlight, setbacks: new Map() });
     const shortlists = new Shortlists();
     const planner = plannerFor({
       shortlists,
-      ledger: { has: () => false, follow: () => undefined, awaitedIn: () => [], bookedOn: () => booked },
+      ledger: { has: () => false, follow, awaitedIn: () => [], bookedOn: () => booked },
       config: { settings: DEFAULT_UPDATE_SETTINGS, rate: { perSecond } },
       sources: {
         targets: { vpas: { get: () => world.vpa } },
@@ -101,7 +103,7 @@ describe('a turn of a large workload', () => {
     return { world, shortlists, turn, alongside: () => planner.reviewForTurn('web').alongside.length };
   }
 
-  for (const count of [17, 170]) {
+  for (const count of [100, 1000]) {
     it(`sizes three of its ${count} pods, and goes on in the order of the whole plan`, () => {
       const { world, shortlists, turn } = workload(count);
       assert.deepEqual(turn(), ['p0', 'p1', 3]);
@@ -110,18 +112,23 @@ describe('a turn of a large workload', () => {
     });
   }
 
-  it('is like any other up to 16 pods', () => {
-    assert.deepEqual(workload(16).turn(), ['p0', undefined, 16]);
+  it('is like any other below 100 pods', () => {
+    assert.deepEqual(workload(99).turn(), ['p0', undefined, 99]);
+  });
+
+  it('leads straight to another only while less than a hundredth of the pods await a replacement', () => {
+    const followerWith = (unseen) => workload(300, { unseen }).turn()[1];
+    assert.deepEqual([2, 3].map(followerWith), ['p1', undefined]);
   });
 
   it('judges its pod afresh', () => {
     const changes = [
       (world) => (world.vpa = vpa({ annotations: { 'snug.vpa/paused': 'true' } })),
       (world) => (world.vpa = vpa({ target: { cpu: '100m' } })),
-      (world) => world.pods.splice(20, 20, ...podsOf(40, { ageSeconds, ready: false }).slice(20)),
+      (world) => world.pods.splice(50, 50, ...podsOf(100, { ageSeconds, ready: false }).slice(50)),
     ];
     for (const change of changes) {
-      const { world, shortlists, turn } = workload(40);
+      const { world, shortlists, turn } = workload(100);
       shortlists.strike('web', world.pods[0]);
       world.pods.splice(-1, 1);
       change(world);
@@ -155,8 +162,8 @@ describe('a turn of a large workload', () => {
   });
 
   it('plans all pods when a new shortlist leads to nothing', () => {
-    const { world, turn } = workload(40);
+    const { world, turn } = workload(100);
     world.pods.splice(0, 2, atTarget('p0'), atTarget('p1'));
-    assert.deepEqual(turn(), ['p10', 'p11', 40]);
+    assert.deepEqual(turn(), ['p10', 'p11', 100]);
   });
 });

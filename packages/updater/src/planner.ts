@@ -53,6 +53,17 @@ export function turnRequestFor(action: Action, snapshot: UpdateSnapshot): TurnRe
   return { urgency: action.urgency, needsSlot: needsSlot(action, snapshot) };
 }
 
+/** Until a replacement appears, nothing shows whether its eviction was in vain. So only a `share` may be that open. */
+function unlessHasty(
+  action: Action | undefined,
+  { memory }: UpdateSnapshot,
+  share: number,
+): Action | undefined {
+  const unseen =
+    memory?.inFlight.filter(({ kind, replacementUid }) => kind !== 'resize' && !replacementUid) ?? [];
+  return unseen.length < share ? action : undefined;
+}
+
 /** Plans one VPA from the caches and from what only this process knows. It makes no call. */
 export class Planner {
   private readonly settings: UpdateSettings;
@@ -99,7 +110,7 @@ export class Planner {
     const shown = holdBack(possible, (action) => staleness ?? this.crowding(action, key, snapshot));
     const [next, ...later] = possible.verdicts.filter(isAction);
     const alongside = next?.kind === 'resize' ? this.resizesAlongside(key, vpa, later) : [];
-    const following = shortlists.has(key) ? later[alongside.length] : undefined;
+    const following = unlessHasty(later[alongside.length], snapshot, shortlists.shareOf(key));
     return { vpa, snapshot, plan, shown, next, alongside, following, nowMs };
   }
 

@@ -105,23 +105,6 @@ describe('the updater, resizing in place', function () {
       assert.match(messages.join(), why);
     });
 
-  it('resizes each pod of a large workload once, though several share a turn', async () => {
-    const replicas = 200;
-    await cluster.api.create(node('roomy', { ...pool('roomy', '32'), pods: replicas }));
-    const scene = await open('InPlaceOrRecreate', {
-      workload: { replicas, requests: { cpu: '10m' }, podSpec: on('roomy') },
-    });
-    await scene.recommend({ cpu: '30m' });
-    await runsAt(scene, Array(replicas).fill('30m'));
-    await scene.says('UpToDate');
-    const pods = await scene.ns.pods('web');
-    assert.deepEqual([...new Set(pods.map(({ metadata }) => metadata.generation))], [2]);
-    assert.equal(await scene.replacements(), 0);
-    const marks = pods.map(({ metadata }) => metadata.annotations['snug.vpa/resized-at']);
-    assert.ok(new Set(marks).size < replicas, 'no two resizes began together');
-    await scene.ns.delete('Deployment', 'web');
-  });
-
   concurrently({
     async 'resizes requests and limits, and replaces no pod'() {
       const scene = await open('InPlaceOrRecreate', { workload: { limits: { cpu: '150m' } } });

@@ -43,13 +43,21 @@ describe('a plan that judges only some pods', () => {
       kinds: fc.array(fc.constantFrom(...KINDS), { minLength: 1, maxLength: 12 }),
       mode: fc.constantFrom('Recreate', 'InPlaceOrRecreate'),
       missing: fc.nat(4),
+      disruptionsAllowed: fc.nat(3),
     });
     let actions = 0;
-    const property = fc.property(world, ({ kinds, mode, missing }) => {
+    const property = fc.property(world, ({ kinds, mode, missing, disruptionsAllowed }) => {
       const given = {
         vpa: vpa({ mode, target: { cpu: '300m', memory: '100Mi' } }),
         pods: kinds.map((kind, index) => kind(`p${index}`)),
         replicas: kinds.length + missing,
+        budgets: [
+          {
+            metadata: { name: 'guard', namespace: 'shop' },
+            spec: { selector: {} },
+            status: { disruptionsAllowed },
+          },
+        ],
       };
       for (const whole of plan(given).verdicts) {
         const [alone] = plan({ ...given, judged: [whole.pod] }).verdicts;

@@ -45,8 +45,8 @@ export class Actor {
   async act(key: string): Promise<void> {
     const { lanes } = this.parts;
     const done = await this.takeTurn(key).finally(() => {
-      lanes.evictions.end(key);
-      lanes.resizes.end(key);
+      lanes.evictions.finish(key);
+      lanes.resizes.finish(key);
     });
     if (done?.following)
       this.laneOf(done.following).requestAgain(key, turnRequestFor(done.following, done.snapshot));
@@ -68,9 +68,17 @@ export class Actor {
     const { vpa, alongside, following } = review;
     const [accepted] = await Promise.all([
       Promise.all([next, ...alongside].map((action) => this.carryOut(key, review, action))),
-      following && following.kind !== 'resize' ? this.earlyProofs.make(vpa, following.pod) : undefined,
+      following && this.mayProveEarly(review, following)
+        ? this.earlyProofs.make(vpa, following.pod)
+        : undefined,
     ]);
     return accepted.every(Boolean) ? review : undefined;
+  }
+
+  /** A wait for a token, or a new usage note, would void the proof. */
+  private mayProveEarly({ snapshot }: Review, action: Action): boolean {
+    const isPaced = this.parts.config.rate.perSecond > 0;
+    return action.kind !== 'resize' && !isPaced && usageNoteChange(action, snapshot) === undefined;
   }
 
   private isPrepared({ vpa, snapshot }: Review, action: Action): boolean {

@@ -1,10 +1,8 @@
 import { isReady, type Pod } from '@snug/core/api';
 import { isAction, uidOf, type Verdict } from '@snug/core/updates';
 
-// Up to here a whole plan takes about a millisecond.
-const MOST_PODS_WITHOUT = 16;
-// Even a brief plan counts every pod, so the resizes that share one grow with the workload.
-const PODS_PER_RESIZE_AT_ONCE = 100;
+// A workload may be updated faster by one pod in so many. A smaller one has no shortlist.
+const PODS_PER_SHARE = 100;
 const MOST_RESIZES_AT_ONCE = 16;
 
 interface Shortlist {
@@ -12,7 +10,8 @@ interface Shortlist {
   due: Set<string>;
   /** A pod that ran at its target. Without one, a plan lets only one pod go at a time. */
   proofUid: string | undefined;
-  resizesAtOnce: number;
+  share: number;
+  hasResizes: boolean;
   isUsed?: boolean;
 }
 
@@ -32,23 +31,26 @@ export class Shortlists {
     return this.byVpa.get(key)?.isUsed === true;
   }
 
+  /** A hundredth of the workload's pods; zero without a shortlist. */
+  shareOf(key: string): number {
+    return this.byVpa.get(key)?.share ?? 0;
+  }
+
   /** One goes alone first, so that whatever refuses it is not asked many times over. */
   resizesAtOnce(key: string): number {
     const shortlist = this.byVpa.get(key);
-    return shortlist?.isUsed ? shortlist.resizesAtOnce : 1;
+    return shortlist?.isUsed && shortlist.hasResizes ? Math.min(MOST_RESIZES_AT_ONCE, shortlist.share) : 1;
   }
 
   /** From a plan of all the VPA's pods. */
   note(key: string, verdicts: readonly Verdict[]): void {
-    const actions = verdicts.length > MOST_PODS_WITHOUT ? verdicts.filter(isAction) : [];
+    const share = Math.floor(verdicts.length / PODS_PER_SHARE);
+    const actions = share > 0 ? verdicts.filter(isAction) : [];
     if (actions.length === 0) return this.forget(key);
     const proof = verdicts.find(({ reason, pod }) => reason === 'UpToDate' && isReady(pod));
     const due = new Set(actions.map(({ pod }) => uidOf(pod)));
-    const share = actions.some(({ kind }) => kind === 'resize')
-      ? verdicts.length / PODS_PER_RESIZE_AT_ONCE
-      : 0;
-    const resizesAtOnce = Math.max(1, Math.min(MOST_RESIZES_AT_ONCE, Math.floor(share)));
-    this.byVpa.set(key, { due, proofUid: proof && uidOf(proof.pod), resizesAtOnce });
+    const hasResizes = actions.some(({ kind }) => kind === 'resize');
+    this.byVpa.set(key, { due, proofUid: proof && uidOf(proof.pod), share, hasResizes });
   }
 
   /** Those whose turn it is, the one that may follow, and the proof. Undefined without a shortlist. */

@@ -35,6 +35,20 @@ describe('turns in the actions queue', () => {
     assert.ok((await first(4)) && turns.isGranted('wasteful'));
   });
 
+  it('go to no VPA out of turn, while a more urgent one has yet to be looked at again', async () => {
+    const { turns, first } = open();
+    const [starved, wasteful] = [2.9, 1.5].map((urgency) => ({ urgency, needsSlot: true }));
+    turns.request('small', starved);
+    turns.request('large', wasteful);
+    await first(2);
+    for (const key of ['small', 'large']) turns.finish(key);
+    turns.requestAgain('large', wasteful);
+    assert.equal(turns.has('large'), false);
+    turns.end('small');
+    turns.requestAgain('large', wasteful);
+    assert.equal((await first(3))[2].key, 'large');
+  });
+
   it('keep to the rate, and drop nobody', async () => {
     const { turns, first } = open({ rate: { perSecond: 20, burst: 1 } });
     const startedMs = performance.now();

@@ -37,6 +37,8 @@ export class Turns {
   /** Those that need no slot, so that a full cluster costs no search of the rest. */
   private readonly slotless = new Map<string, TurnRequest>();
   private readonly granted = new Map<string, TurnRequest & { sentAtMs: number }>();
+  /** The urgency of those that have had a turn, and no look since: they may be about to ask again. */
+  private readonly served = new Map<string, number>();
   private readonly bucket: TokenBucket;
   private isRunning = false;
   private poll = new AbortController();
@@ -67,22 +69,31 @@ export class Turns {
 
   request(key: string, request: TurnRequest): void {
     if (this.granted.has(key)) return;
+    this.served.delete(key);
     this.waiting.set(key, request);
     if (request.needsSlot) this.slotless.delete(key);
     else this.slotless.set(key, request);
     if (!this.isRunning) void this.run();
   }
 
-  /** For a VPA that has just had a turn, and has more to do: it competes as usual, but waits for no poll. */
+  /** For a VPA that knows its next action without a look. That must not get it past a more urgent one that needs a look. */
   requestAgain(key: string, request: TurnRequest): void {
+    for (const [other, urgency] of this.served) if (other !== key && urgency > request.urgency) return;
     this.request(key, request);
     this.poll.abort();
     this.poll = new AbortController();
   }
 
-  /** The turn has been taken, or is no longer wanted. */
+  /** The turn has been taken. A look at the VPA must follow, which requests another or ends this. */
+  finish(key: string): void {
+    const turn = this.granted.get(key);
+    this.end(key);
+    if (turn) this.served.set(key, turn.urgency);
+  }
+
+  /** No turn is wanted. */
   end(key: string): void {
-    for (const turns of [this.waiting, this.slotless, this.granted]) turns.delete(key);
+    for (const turns of [this.waiting, this.slotless, this.granted, this.served]) turns.delete(key);
   }
 
   private async run(): Promise<void> {

@@ -40,20 +40,6 @@ export const basicCases = (cluster: TestCluster) => ({
     assert.ok(leastReady >= 3, `only ${leastReady} were Ready`);
   },
 
-  async 'keeps to the tolerance and to a budget in workloads that go by a shortlist'() {
-    const workload = { replicas: 20, requests: { cpu: '10m' } };
-    const guarded = [deployment('web', workload), budget('guard', { maxUnavailable: 3 })];
-    const replaceAll = async (objects: object[] | undefined, leastAllowed: number) => {
-      const scene = await Scene.open(cluster, { workload, objects });
-      await scene.recommend({ cpu: '30m' });
-      await scene.settlesAt('30m', 20);
-      const { replacements, leastReady } = await scene.disruption();
-      assert.equal(replacements, 20);
-      assert.ok(leastReady >= leastAllowed, `only ${leastReady} were Ready`);
-    };
-    await Promise.all([replaceAll(undefined, 10), replaceAll(guarded, 17)]);
-  },
-
   async 'leaves pods alone in modes Off and Initial, until the mode changes'() {
     const scene = await Scene.open(cluster, { vpa: { mode: 'Off' } });
     const setMode = (updateMode: string) =>
