@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { sum } from 'simple-statistics';
 import type { TestCluster } from '../../test/support/index.ts';
+import { serverMetric } from '../../test/support/server-metrics.ts';
 
 // Linux reports CPU time in hundredths of a second on every architecture.
 const TICKS_PER_SECOND = 100;
@@ -54,7 +55,6 @@ export function eachProcess(
 }
 
 /** Writes to VPAs and checkpoints so far, refused ones included, as the API server counts them. */
-export async function vpaWrites({ api }: TestCluster): Promise<number> {
-  const lines = ((await api.connection.send('GET', '/metrics')) as string).split('\n');
-  return sum(lines.filter((line) => VPA_WRITE.test(line)).map((line) => Number(line.split(' ').at(-1))));
+export function vpaWrites(cluster: TestCluster): Promise<number> {
+  return serverMetric(cluster, VPA_WRITE);
 }

@@ -1,5 +1,5 @@
 import { modeOf, namespaceOf, type Vpa } from '@snug/core/api';
-import { holdBack, isAction, planUpdates, rivalryObstacle, uidOf } from '@snug/core/updates';
+import { awaitsNewPod, holdBack, isAction, planUpdates, rivalryObstacle, uidOf } from '@snug/core/updates';
 import type { Action, Obstacle, Plan, UpdateSettings, UpdateSnapshot } from '@snug/core/updates';
 import type { UpdateSources } from '@snug/kube/snapshot';
 import type { LostMarks } from './actions/lost-marks.ts';
@@ -59,8 +59,7 @@ function unlessHasty(
   { memory }: UpdateSnapshot,
   share: number,
 ): Action | undefined {
-  const unseen =
-    memory?.inFlight.filter(({ kind, replacementUid }) => kind !== 'resize' && !replacementUid) ?? [];
+  const unseen = memory?.inFlight.filter(awaitsNewPod) ?? [];
   return unseen.length < share ? action : undefined;
 }
 

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { eventually, node, PATIENT_WEBHOOK, useCluster, type SnugProcess } from '../../support/index.ts';
+import { serverMetric } from '../../support/server-metrics.ts';
 import { untilSeen } from '../admission/probes.ts';
 import { strandIn } from './rival-policies.ts';
 import { Scene } from './scene.ts';
@@ -29,13 +30,7 @@ describe('the updater, with a workload that goes by a shortlist', function () {
       (await scene.ns.pods('web')).map(({ status }) => status.containerStatuses?.[0].resources?.requests.cpu),
     );
   const allRunAt = (cpu) => eventually(async () => assert.deepEqual(await appliedCpus(), new Set([cpu])));
-
-  async function dryRuns() {
-    const lines = (await cluster.api.connection.send('GET', '/metrics')).split('\n');
-    return lines
-      .filter((line) => DRY_RUN.test(line))
-      .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
-  }
+  const dryRuns = () => serverMetric(cluster, DRY_RUN);
 
   it('resizes each pod once, though several share a turn', async () => {
     await allRunAt('10m');

@@ -122,6 +122,11 @@ export function nextLookMs(action: InFlight, settings: UpdateSettings, nowMs: nu
   );
 }
 
+/** It calls for a new pod, and that has not appeared yet. */
+export function awaitsNewPod({ kind, replacementUid }: InFlight): boolean {
+  return kind !== 'resize' && !replacementUid;
+}
+
 /** What stays open when the action turns out not to have happened. */
 export function withoutEffect({ displaced }: InFlight): InFlight[] {
   return displaced ? [displaced] : [];

@@ -15,7 +15,7 @@ import { sparingRestart } from './spare-restart.ts';
 import { isAction, type Action, type Obstacle, type Verdict } from './verdict.ts';
 
 export interface Plan {
-  /** One for each live pod, the most urgent first. Its evictions share no room or budget: carry out one, then plan afresh. */
+  /** One for each live pod that is judged, the most urgent first. Its evictions may count on the same room or budget: carry out one, then plan afresh. */
   verdicts: Verdict[];
   /** What holds for the VPA as a whole, whatever its pods need. */
   standing?: Obstacle;

@@ -1,7 +1,7 @@
 import type { Pod, Vpa } from '@snug/core/api';
 import type { AdmissionProof } from '../admission-proof.ts';
 
-// A replacement is seldom made sooner than this after its eviction, so a fresher proof would show no more.
+// Long enough to outlast the eviction before it. A webhook that fails within this time goes unnoticed for one pod.
 const GOOD_FOR_MS = 250;
 
 /** Proves admission for a workload's next eviction while one is under way. That spares the next a wait, and so a second plan. */

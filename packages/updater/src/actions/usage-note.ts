@@ -1,5 +1,5 @@
 import { USAGE_ANNOTATIONS } from '@snug/core/annotations';
-import type { Action, UpdateSnapshot } from '@snug/core/updates';
+import { awaitsNewPod, type Action, type UpdateSnapshot } from '@snug/core/updates';
 import { usageNoteFor } from '@snug/core/usage';
 
 export const USAGE_NOTE = USAGE_ANNOTATIONS.note.key;
@@ -15,8 +15,6 @@ export function usageNoteChange(
 
 /** A VPA has one note, so it cannot change while a replacement that needs it is still to be made. */
 export function isUsageNoteInUse(action: Action, snapshot: UpdateSnapshot): boolean {
-  const isAwaited = snapshot.memory?.inFlight.some(
-    ({ kind, replacementUid }) => kind !== 'resize' && !replacementUid,
-  );
+  const isAwaited = snapshot.memory?.inFlight.some(awaitsNewPod);
   return isAwaited === true && usageNoteChange(action, snapshot) !== undefined;
 }

@@ -16,8 +16,8 @@ interface Shortlist {
 }
 
 /**
- * Which pods of a large workload its latest whole plan put first. A turn sizes only those, or updating all would
- * cost the square of their number. A shortlist decides nothing: each pod on it is judged afresh.
+ * Which pods of a large workload its latest whole plan put first. A turn sizes only those, since sizing is most
+ * of a plan's cost. A shortlist decides nothing: each pod on it is judged afresh.
  */
 export class Shortlists {
   private readonly byVpa = new Map<string, Shortlist>();
