@@ -44,6 +44,7 @@ export function assemble(
     drift: bus.queue('drift'),
     horizonMs: 2 * sweepIntervalMs,
     needsJob: (key) => !reconciler.isIdle(key) && !reconciler.isMidUpdate(key),
+    goesOnByItself: (key) => reconciler.wantsTurn(key),
     lookAt: (keys) => void sweep(keys, (key) => reconciler.look(key), log),
     pendingReplacements,
   });

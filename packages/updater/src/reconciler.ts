@@ -56,8 +56,12 @@ export class Reconciler {
 
   /** It is waiting for a turn, or for the outcome of one. */
   isMidUpdate(key: string): boolean {
-    const { ledger, lanes } = this.parts;
-    return ledger.has(key) || lanes.evictions.has(key) || lanes.resizes.has(key);
+    return this.parts.ledger.has(key) || this.wantsTurn(key);
+  }
+
+  wantsTurn(key: string): boolean {
+    const { evictions, resizes } = this.parts.lanes;
+    return evictions.has(key) || resizes.has(key);
   }
 
   async look(key: string): Promise<void> {

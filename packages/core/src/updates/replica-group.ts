@@ -87,9 +87,9 @@ export class ReplicaGroup {
     this.firstUnstarted = hasFailed ? firstUnstartedIn(this.live, situation) : undefined;
     // A controller that states no replica count is taken to want back every pod that is leaving.
     const unreplaced = evictions.filter(({ replacementUid }) => !replacementUid).length;
-    const seen =
+    const seen = (): number =>
       this.live.length + Math.max(unreplaced, withoutSuccessor(pods.filter(isTerminating), this.live));
-    this.replicas = (runsToCompletion(first) ? undefined : owners[0]?.replicas) ?? seen;
+    this.replicas = (runsToCompletion(first) ? undefined : owners[0]?.replicas) ?? seen();
     const steady = this.live.filter((pod) => !touched.has(uidOf(pod)));
     const resizing = steady.filter((pod) => isResizing(pod, nowMs));
     this.steady = new Set(steady);

@@ -42,9 +42,13 @@ export class SharedBudget {
     );
   }
 
+  get isShared(): boolean {
+    return this.options.isShared();
+  }
+
   /** Whether the share covers the coming eviction. Count it in `inUse()` first, and take it out at once if not. */
   async covers(): Promise<boolean> {
-    if (!this.options.isShared()) return true;
+    if (!this.isShared) return true;
     this.asking++;
     const answer = this.inTurn(() => this.grantOne());
     // Nothing is counted until the caller has heard the answer.
@@ -71,7 +75,7 @@ export class SharedBudget {
 
   /** Gives back what is no longer used, renews the rest, and owns up to evictions from before the sharing. */
   private async settle(): Promise<void> {
-    if (!this.options.isShared()) return;
+    if (!this.isShared) return;
     const { granted } = this;
     const isUnwritten = this.writtenAtMs === -Infinity;
     if (isUnwritten || granted !== this.held || (this.held > 0 && this.isAging))

@@ -116,15 +116,15 @@ export class Actor {
 
   /** True if the API server accepted it. */
   private async carryOut(key: string, { vpa, snapshot }: Review, action: Action): Promise<boolean> {
-    const { config, sources, ledger, lanes, shortlists, events, metrics } = this.parts;
+    const { config, sources, ledger, lanes, shortlists, sharedBudget, events, metrics } = this.parts;
     const pendingBefore = ledger.pendingReplacements;
     const isCrowded = needsSlot(action, snapshot) && pendingBefore >= config.maxPendingReplacements;
     if (sources.problem || isCrowded) return false;
     const atMs = Date.now();
     ledger.begin(key, action, snapshot, atMs);
     lanes.evictions.freeSlotOf(key);
-    const addsPending = ledger.pendingReplacements > pendingBefore;
-    if (addsPending && !(await this.takeSharedSlot(key, snapshot, action))) return false;
+    const needsShare = sharedBudget.isShared && ledger.pendingReplacements > pendingBefore;
+    if (needsShare && !(await this.takeSharedSlot(key, snapshot, action))) return false;
     const stopTimer = metrics.steps.startTimer({ step: 'EvictPods' });
     try {
       await this.call(vpa, action, snapshot.target, atMs);

@@ -4,15 +4,16 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { WakeUps } from './wake-ups.ts';
 
 describe('waking a VPA while 50 replacements are pending', () => {
-  let wakeUps, jobs, looks, isRedisUp;
+  let wakeUps, jobs, looks, isRedisUp, withTurns;
 
   beforeEach(() => {
     mock.timers.enable({ apis: ['setTimeout'] });
-    [jobs, looks, isRedisUp] = [[], [], true];
+    [jobs, looks, isRedisUp, withTurns] = [[], [], true, new Set()];
     wakeUps = new WakeUps({
       drift: { add: async (key) => isRedisUp && jobs.push(key) > 0 },
       horizonMs: 120_000,
       needsJob: (key) => key !== 'mid-update',
+      goesOnByItself: (key) => withTurns.has(key),
       lookAt: (keys) => looks.push(...keys),
       pendingReplacements: () => 50,
     });
@@ -49,6 +50,20 @@ describe('waking a VPA while 50 replacements are pending', () => {
     assert.deepEqual(jobs, ['small']);
     mock.timers.tick(25);
     assert.deepEqual({ jobs, looks }, { jobs: ['small', 'huge'], looks: [] });
+  });
+
+  it('lets it rest again while its turns go on, five times at most', () => {
+    for (const key of ['going', 'stopping']) {
+      withTurns.add(key);
+      wakeUps.restAfterLook(key, 100);
+      wakeUps.wake(key);
+    }
+    const jobsAfterRests = [1, 2, 3, 4, 5].map((rest) => {
+      if (rest === 2) withTurns.delete('stopping');
+      for (const ms of [200, 25]) mock.timers.tick(ms);
+      return jobs.join();
+    });
+    assert.deepEqual(jobsAfterRests, ['', 'stopping', 'stopping', 'stopping', 'stopping,going']);
   });
 
   it("counts on a quota's usage only for a VPA that is due, or that a quota caps", () => {

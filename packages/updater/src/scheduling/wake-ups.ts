@@ -8,6 +8,7 @@ const LONGEST_GATHER_MS = 1000;
 // While many pods are being replaced, each takes seconds, and fewer looks leave more CPU for that.
 const GATHER_MS_PER_REPLACEMENT = 20;
 const REST_PER_LOOK = 2;
+const MOST_RESTS_IN_A_ROW = 5;
 const LEAST_GROUP_PAUSE_MS = 100;
 const LONGEST_GROUP_PAUSE_MS = 3000;
 const PAUSE_PER_MEMBER_MS = 5;
@@ -36,6 +37,8 @@ export interface WakeUpsOptions {
   horizonMs: number;
   /** A job costs ten times a look, so a VPA that has nothing new to start gets none. */
   needsJob: (key: string) => boolean;
+  /** It has a turn, or has asked for one, and each turn leads to the next without a look. */
+  goesOnByItself?: (key: string) => boolean;
   lookAt: (keys: string[]) => void;
   pendingReplacements: () => number;
 }
@@ -73,12 +76,14 @@ export class WakeUps {
   restAfterLook(key: string, lookMs: number): void {
     if (lookMs < GATHER_MS || this.resting.has(key)) return;
     this.resting.set(key, undefined);
-    const resume = (): void => {
+    const resume = (rests: number): void => {
+      if (rests < MOST_RESTS_IN_A_ROW && this.options.goesOnByItself?.(key)) return rest(rests);
       const owed = this.resting.get(key);
       this.resting.delete(key);
       if (owed) this[owed](key);
     };
-    setTimeout(resume, REST_PER_LOOK * lookMs).unref();
+    const rest = (rests: number): void => void setTimeout(resume, REST_PER_LOOK * lookMs, rests + 1).unref();
+    rest(0);
   }
 
   /** To all that wait for it, or to those of one namespace. */
