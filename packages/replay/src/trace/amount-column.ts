@@ -25,6 +25,7 @@ const SYNTAX: Record<DecimalMark, RegExp> = {
 };
 const EXAMPLES = { cpu: '0.25 or 250m', memory: '536870912 or 512Mi' };
 const TITLES = { cpu: 'cpu_cores or cpu_millicores', memory: 'memory_bytes or memory_mib' };
+const OTHER_TITLES = { cpu: 'cpu_millicores', memory: 'memory_mib or memory_gib' };
 const KUBECTL_CPU_TITLE = 'CPU(cores)';
 const LARGEST = { cpu: 1e5, memory: 1e14 };
 // Without a stated unit, a peak past these is more likely in millicores or mebibytes.
@@ -65,9 +66,9 @@ export class AmountColumn {
     const value = Number.isNaN(withPoint) ? withComma : withPoint;
     if (!(value <= LARGEST[this.resource])) {
       const cause = text.startsWith('-') ? 'is negative' : value > 0 ? 'is too large' : 'is not a number';
-      const lacksUnit = value > 0 && !unit && this.column.scale === undefined && this.resource === 'cpu';
+      const lacksUnit = value > 0 && !unit && this.resource === 'cpu';
       const cure = lacksUnit
-        ? 'name the column for its unit, like cpu_nanocores'
+        ? 'name the column for its unit, like cpu_nanocores, or export the rate of a counter'
         : `write one like ${EXAMPLES[this.resource]}`;
       throw this.error({ line, text }, `${cause}: ${cure}`);
     }
@@ -109,7 +110,7 @@ export class AmountColumn {
     const leastBytes = column.scale === undefined ? LEAST_LIKELY_BARE_BYTES : LEAST_BARE_BYTES;
     if (resource === 'cpu' ? peak <= MOST_LIKELY_CORES && !isAllWhole : peak >= leastBytes) return undefined;
     const amount = `${Math.round(values[barePeak.row] ?? 0)} ${resource === 'cpu' ? 'cores' : 'bytes'}`;
-    const cure = `name the column for its unit, like ${TITLES[resource]}`;
+    const cure = `name the column for its unit, like ${(column.scale === 1 ? OTHER_TITLES : TITLES)[resource]}`;
     return this.error(barePeak, `is read as ${amount}: if that is wrong, ${cure}`).message;
   }
 

@@ -30,6 +30,16 @@ const TITLES: Record<ColumnKind, RegExp> = {
   cpu: /^(?:cpu|(?=(?:milli)?cores$))(?:usage|used|use)?(.*)$/,
   memory: /^(?:memory|mem|ram)(?:usage|used|use)?(?:workingset|wss)?(.*)$/,
 };
+const RENAME = 'rename the one that is meant, with its own unit, like cpu_millicores or memory_mib';
+// Renamed, these would give wrong figures.
+const MISLEADING_TITLES = [
+  { form: /%|percent|pct/i, cure: 'a percentage does not say of what, so export amounts' },
+  { form: /cpu.*(?:seconds|time)/i, cure: 'CPU time is a counter, so export its rate, in cores' },
+  {
+    form: /(?:cpu|mem).*utili[sz]/i,
+    cure: 'utilisation is often a percentage, so rename it only if it holds amounts',
+  },
+];
 const NAME_TITLE = /^(?:name|(?:pod|container)(?:name)?)$/;
 const UNITS: Record<ColumnKind, Map<string, number>> = {
   time: unitTable({
@@ -102,7 +112,10 @@ export function findHeader(lines: string[]): Header {
         if (startsWithHeader(lines.slice(line))) break;
         return headerOf(alignedTitles(titles, lines.slice(line), separator), separator, line);
       }
-      if (missing.length < (nearest?.missing.length ?? 3)) nearest = { line, missing, titles };
+      const isNearer = nearest
+        ? missing.length < nearest.missing.length
+        : missing.length < COLUMN_KINDS.length || headsRow(titles, lines[line] ?? '', separator);
+      if (isNearer) nearest = { line, missing, titles };
     }
   }
   if (lines.every((text) => text.trim() === '')) throw new TraceError('the file is empty');
@@ -119,11 +132,15 @@ export function findHeader(lines: string[]): Header {
   }
   const wanted = nearest.missing.map((kind) => USUAL_TITLES[kind]).join(' or ');
   const found = nearest.titles.slice(0, 8).map(quoted).join(', ');
-  const hasPercentage = nearest.titles.some((title) => /%|percent/i.test(title));
-  const cure = hasPercentage
-    ? 'a percentage does not say of what, so export amounts'
-    : 'rename the one that is meant';
+  const cure = cureFor(nearest.missing, nearest.titles);
   throw errorAt(nearest.line, `the header has no ${wanted} column, only ${found}: ${cure}`);
+}
+
+function cureFor(missing: ColumnKind[], titles: string[]): string {
+  const isOfFoundKind = (title: string): boolean =>
+    (!missing.includes('cpu') && /cpu/i.test(title)) || (!missing.includes('memory') && /mem/i.test(title));
+  const open = titles.filter((title) => !isOfFoundKind(title));
+  return MISLEADING_TITLES.find(({ form }) => open.some((title) => form.test(title)))?.cure ?? RENAME;
 }
 
 /** Whether a row is the header of a second export. One with other columns or units is refused. */
@@ -179,6 +196,13 @@ function numbersItsRows(titles: string[], linesBelow: string[], separator: strin
   if (texts.every((text) => /^"\d{1,7}"/.test(text))) return true;
   // Under commas, the extra field may as well come from a decimal comma.
   return separator !== ',' && ['0 1', '1 2'].includes(rows.map(([first]) => first).join(' '));
+}
+
+/** Whether these are words above a row of numbers, as titles in another language are. */
+function headsRow(titles: string[], lineBelow: string, separator: string): boolean {
+  if (separator === ' ' || titles.length < COLUMN_KINDS.length || titles.some(isNumberOrUnit)) return false;
+  const cells = cellsOf(lineBelow, separator);
+  return cells.length === titles.length && cells.filter(isNumberOrUnit).length >= COLUMN_KINDS.length;
 }
 
 /** Whether the next row with more than a time has a number below each of the three titles. */

@@ -113,7 +113,24 @@ describe('reading a trace', () => {
     ['a header alone', HEADER, /line 1: there are no samples/],
     ['no header', '1735689600,1,1\n', /line 1: no header/],
     ['a missing column', 'x\ntimestamp,cpu_cores\n1,1', /line 2: the header has no memory_bytes column/],
-    ['percentages', 'time,cpu %,memory\n1,1,1Gi', /line 1: the header has no cpu_cores column/],
+    [
+      'percentages',
+      'time,cpu %,memory\n1,1,1Gi',
+      /line 1: the header has no cpu_cores column.* export amounts/,
+    ],
+    ['utilisation', 'time,pod_cpu_utilization,memory\n1,1,1Gi', /often a percentage/],
+    [
+      'a counter',
+      'time,container_cpu_usage_seconds_total,memory\n1,1,1Gi',
+      /is a counter, so export its rate/,
+    ],
+    ['a counter beside the CPU', 'time,cpu,cpu_seconds,rss\n1,1,1,1Gi', /no memory_bytes column.* rename/],
+    [
+      'unknown titles',
+      'Zeit;CPU (Kerne);Speicher\n1;1;1Gi',
+      /line 1: .* only "Zeit", "CPU \(Kerne\)", "Speicher": rename/,
+    ],
+    ['nanocores under cpu_cores', `${HEADER}1,613000000,1Gi`, /too large: .* cpu_nanocores/],
     [
       'percentages in a row of units',
       'time,cpu,memory\ns,percent,MiB\n1,12.5,1',
@@ -204,7 +221,18 @@ describe('reading a trace', () => {
     assert.deepEqual(warnings, ['line 4: no value in column "cpu_cores"; left out 3 incomplete rows']);
   });
 
+  const rowsOf = (coresAt) =>
+    HEADER +
+    Array.from({ length: 300 }, (_, row) => `${1735689600 + 60 * row},${coresAt(row)},1Gi\n`).join('');
+
+  it('takes neither a daily wave nor a step for a counter', async () => {
+    for (const coresAt of [(row) => 2 + Math.sin(row / 46), (row) => (row < 100 ? 0.5 : 1.5)])
+      assert.deepEqual((await read(rowsOf(coresAt))).warnings, []);
+  });
+
   for (const [name, content, warning] of [
+    ['a counter, also across a restart', rowsOf((row) => (row % 200) / 4), /^line 2: CPU hardly ever falls/],
+    ['millicores under cpu_cores', `${HEADER}1735689600,613,1Gi`, /613 cores: .* like cpu_millicores$/],
     [
       'thousands by a point between commas',
       'time,cpu m,memory MiB\n1,250,980\n2,250,1.500',

@@ -1,4 +1,5 @@
 import { AmountColumn } from './amount-column.ts';
+import { counterWarning } from './counter.ts';
 import { COLUMN_KINDS, repeatsHeader, unitScale, type ColumnKind, type Header } from './header.ts';
 import { LocalDates } from './local-dates.ts';
 import { NameColumn } from './name-column.ts';
@@ -96,8 +97,8 @@ export class SampleTable {
       (column) => column.warning(this.timesMs) ?? [],
     );
     const samples = this.withoutStrays(this.inOrder(rows), rows);
-    const step = stepWarning(samples);
-    if (step) doubts.push(`line ${this.lines[0]}: ${step}`);
+    for (const doubt of [stepWarning(samples), counterWarning(samples)])
+      if (doubt) doubts.push(`line ${this.lines[0]}: ${doubt}`);
     return { samples, warnings: [...this.warnings, ...doubts] };
   }
 
