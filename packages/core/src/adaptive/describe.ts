@@ -1,4 +1,3 @@
-import { modeOf } from '../api/index.ts';
 import type { StrategyContext } from '../estimation/index.ts';
 import { readableAmount, readableDuration } from '../units/index.ts';
 import { changesLeft, MOST_CHANGES_SAVED } from './change-budget.ts';
@@ -19,9 +18,7 @@ export function describeLearning(slotsSeen: number, slotsNeeded: number): string
 
 export function describeCpu(state: State, context: StrategyContext): string {
   if (!resizesInPlace(context)) {
-    const cause = modeOf(context.vpa).startsWith('InPlace')
-      ? ' Here a resize restarts a container, its node cannot do it, one was deferred in the last three days, or the target is a CronJob.'
-      : '';
+    const cause = context.whyNotInPlace ? ` ${context.whyNotInPlace}` : '';
     const lead =
       state.cpu.request > 0
         ? `holding ${readableAmount('cpu', state.cpu.request)} until classic covers the usage. Then classic leads`

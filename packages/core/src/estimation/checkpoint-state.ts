@@ -1,6 +1,7 @@
 import { parseJson } from '../api/index.ts';
 import { RESOURCES } from '../units/index.ts';
 import { MOST_FLOORS, type MemoryFloor, type OomEvidence } from './oom-evidence.ts';
+import { RESIZE_COSTS, type ResizeCost } from './resize-cost.ts';
 import { DEFAULT_SETTINGS, type EstimationSettings } from './settings.ts';
 
 export const STATE_VERSION = 1;
@@ -20,6 +21,8 @@ export interface CheckpointState {
   wasInTemplate: boolean;
   restartsOnResize: boolean;
   restartsForMemoryOnly?: true;
+  resizeCost?: ResizeCost;
+  resizeRefusedAtMs?: number;
   openIntervals: OpenInterval[];
   oom: OomEvidence;
   strategy?: { name: string; state: unknown };
@@ -104,5 +107,9 @@ export function parseCheckpointState(text: string | undefined): CheckpointState 
     value.openIntervals.every(isOpenInterval) &&
     isOomEvidence(value.oom) &&
     (value.strategy === undefined || isLike({ name: '' }, value.strategy));
-  return isState ? (value as unknown as CheckpointState) : undefined;
+  if (!isState) return undefined;
+  // Neither is worth the loss of the rest.
+  if (!RESIZE_COSTS.includes(value.resizeCost as ResizeCost)) delete value.resizeCost;
+  if (!isAmount(value.resizeRefusedAtMs)) delete value.resizeRefusedAtMs;
+  return value as unknown as CheckpointState;
 }

@@ -32,8 +32,8 @@ export function saveCheckpoint(
   nowMs: number,
   floorShare = 1,
 ): CheckpointContent {
-  const { usage, oom, strategy, wasInTemplate, restartsOnResize, restartsForMemoryOnly } =
-    model.container(name);
+  const container = model.container(name);
+  const { usage, oom, strategy, wasInTemplate, restartsOnResize, restartsForMemoryOnly } = container;
   const weightsOf = (resource: Resource): HistogramWeights => {
     const weights = usage[resource].export();
     if (model.settings.timeScale === 1 && (weights.referenceMs ?? 0) % SECOND_MS === 0) return weights;
@@ -58,6 +58,8 @@ export function saveCheckpoint(
     wasInTemplate,
     restartsOnResize,
     restartsForMemoryOnly: restartsForMemoryOnly || undefined,
+    resizeCost: container.resizeCost,
+    resizeRefusedAtMs: container.resizeRefusedAtMs,
     openIntervals: fairSample(openIntervals),
     oom,
     strategy: strategy && { name: strategy.name, state: strategy.state.save() },
@@ -124,8 +126,11 @@ export function restoreCheckpoint(model: VpaModel, name: string, stored: StoredH
   container.wasInTemplate ||= state.wasInTemplate;
   container.restartsOnResize ||= state.restartsOnResize;
   container.restartsForMemoryOnly ||= state.restartsForMemoryOnly === true;
+  container.resizeCost ??= state.resizeCost;
   container.oom = withStored(container.oom, state.oom, writer.timeScale, container.rules.settings, nowMs);
   if (writer.timeScale !== model.settings.timeScale) return;
+  if (state.resizeRefusedAtMs !== undefined)
+    container.resizeRefusedAtMs ??= Math.min(state.resizeRefusedAtMs, nowMs * writer.timeScale);
   const intervalMs = Math.max(writer.memoryIntervalMs, container.rules.settings.memoryIntervalMs);
   if (isSameMemoryDecay) reopenIntervals(container, state.openIntervals, nowMs + intervalMs);
   // Two states cannot be merged, and one that comes late knows nothing of the usage since.

@@ -1,5 +1,6 @@
 import type { ContainerRules } from './container-rules.ts';
 import { afterKill, afterUsage, bumped, NO_OOM_EVIDENCE, type OomKill } from './oom-evidence.ts';
+import type { ResizeCost } from './resize-cost.ts';
 import type { Strategy, StrategyState, UsageSample } from './strategy.ts';
 import { UsageHistory } from './usage-history.ts';
 
@@ -16,6 +17,10 @@ export class ContainerModel {
   restartsOnResize = false;
   /** Even so, the updater can resize CPU alone without a restart. */
   restartsForMemoryOnly = false;
+  /** Why it cannot, for explanations. */
+  resizeCost: ResizeCost | undefined;
+  /** In model time: when a resize of its pod was last deferred or infeasible. */
+  resizeRefusedAtMs: number | undefined;
 
   constructor(name: string, rules: ContainerRules, strategy: Strategy | undefined) {
     this.name = name;

@@ -7,6 +7,7 @@ import { estimateClassic } from './classic.ts';
 import type { ContainerModel } from './container-model.ts';
 import { maxAllowedOf, policyBound, type ContainerRules } from './container-rules.ts';
 import { floorAt, type MemoryFloor } from './oom-evidence.ts';
+import { describeResizeCost } from './resize-cost.ts';
 
 export interface ResourceEstimate extends Band {
   /** The target before `minAllowed` and `maxAllowed`. */
@@ -81,12 +82,14 @@ export function deriveResource(
 }
 
 function estimate(
-  { name, usage, rules: { settings }, strategy, restartsOnResize, restartsForMemoryOnly }: ContainerModel,
+  container: ContainerModel,
   resource: Resource,
   { vpa, nowMs }: DerivationContext,
   { least, most, minAllowed }: Record<'least' | 'most' | 'minAllowed', number>,
   steps?: Step[],
 ): Band {
+  const { name, usage, strategy, restartsOnResize, restartsForMemoryOnly } = container;
+  const { settings } = container.rules;
   const classic = estimateClassic(usage, resource, settings, steps);
   if (!strategy) return classic;
   const whyNot = whyPodsCannotGrow(vpa, resource);
@@ -105,6 +108,7 @@ function estimate(
     vpa,
     containerName: name,
     mode,
+    whyNotInPlace: steps && mode !== modeOf(vpa) ? whyNotInPlace(container, vpa, modelNowMs) : undefined,
     settings,
     classic,
     classicSeenMs,
@@ -123,6 +127,12 @@ function estimate(
     band,
   });
   return band;
+}
+
+function whyNotInPlace(container: ContainerModel, { spec }: Vpa, modelNowMs: number): string | undefined {
+  const { resizeCost, resizeRefusedAtMs = 0 } = container;
+  if (spec.targetRef?.kind === 'CronJob') return 'Here the target is a CronJob.';
+  return resizeCost && describeResizeCost(resizeCost, resizeRefusedAtMs, modelNowMs);
 }
 
 /** A strategy's margins are thin because it can raise a request as soon as usage rises. */

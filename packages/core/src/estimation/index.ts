@@ -9,6 +9,7 @@ export * from './derive.ts';
 export * from './explain.ts';
 export * from './histogram.ts';
 export { floorAt, type MemoryFloor, type OomEvidence, type OomKill } from './oom-evidence.ts';
+export { isRefusalRemembered, type ResizeCost } from './resize-cost.ts';
 export * from './settings.ts';
 export * from './status-form.ts';
 export type * from './strategy.ts';

@@ -27,6 +27,8 @@ export interface StrategyContext {
   containerName: string;
   /** `Recreate` where a resize restarts a container, and for a CronJob, whose size is mostly set at creation. */
   mode: UpdateMode;
+  /** For `describe`: why `mode` is not the VPA's own, in a sentence or two. */
+  whyNotInPlace?: string;
   settings: EstimationSettings;
   /** What `classic` makes of the same history, before the floor. */
   classic: Band;

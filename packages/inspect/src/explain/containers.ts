@@ -62,7 +62,7 @@ export function explainContainer(vpa: Vpa, facts: ContainerFacts, nowMs: number)
       const [now, then] = [history, afterSwitch].map((each) => targetIn(each, resource));
       if (then === undefined || then === now) continue;
       notes.push(
-        `Mode ${modeOf(facts.inOtherMode)} would move this target to ${readableAmount(resource, then)}. The verdicts still use the status.`,
+        `Mode ${modeOf(facts.inOtherMode)} would move the ${resource === 'cpu' ? 'CPU' : resource} target to ${readableAmount(resource, then)}. The verdicts still use the status.`,
       );
     }
   }

@@ -173,7 +173,7 @@ describe('an explanation', () => {
     const actual = given.snapshot.vpa;
     given.snapshot.vpa = inMode(actual, 'Recreate');
     assert.deepEqual(cpuOf({ ...given, actual }).notes, [
-      'Mode Recreate would move this target to 900m. The verdicts still use the status.',
+      'Mode Recreate would move the CPU target to 900m. The verdicts still use the status.',
     ]);
   });
 

@@ -92,8 +92,11 @@ function estimatesOf(
 function shareResizeCost({ model, nodeGroups }: Subject): void {
   for (const { containers } of nodeGroups?.models.values() ?? []) {
     for (const [name, container] of containers) {
-      const { restartsOnResize = false, restartsForMemoryOnly = false } = model.containers.get(name) ?? {};
-      Object.assign(container, { restartsOnResize, restartsForMemoryOnly });
+      const overall = model.containers.get(name);
+      container.restartsOnResize = overall?.restartsOnResize ?? false;
+      container.restartsForMemoryOnly = overall?.restartsForMemoryOnly ?? false;
+      container.resizeCost = overall?.resizeCost;
+      container.resizeRefusedAtMs = overall?.resizeRefusedAtMs;
     }
   }
 }

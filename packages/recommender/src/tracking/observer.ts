@@ -13,6 +13,7 @@ import {
   BUCKETS,
   floorAt,
   historyWindowMs,
+  isRefusalRemembered,
   type ContainerModel,
   type OomKill,
   type UsageSample,
@@ -265,11 +266,18 @@ function mindsResizeTrouble({ model, vpa }: Subject): boolean {
 }
 
 function noteResizeCost(subject: Subject, container: ContainerModel): void {
-  const evicts = mindsResizeTrouble(subject) && expectsEvictions(subject.resizeTrouble, modelNowMs(subject));
-  const restarting = evicts ? RESOURCES : subject.restartingResources;
+  const { resizeTrouble, restartingResources } = subject;
+  const nowMs = modelNowMs(subject);
+  // The container's is from its checkpoint, or from an earlier look.
+  const refusedAtMs = Math.max(resizeTrouble.refusedAtMs, container.resizeRefusedAtMs ?? -Infinity);
+  container.resizeRefusedAtMs = isRefusalRemembered(refusedAtMs, nowMs) ? refusedAtMs : undefined;
+  const evicts = mindsResizeTrouble(subject) && expectsEvictions({ ...resizeTrouble, refusedAtMs }, nowMs);
+  const restarting = evicts ? RESOURCES : restartingResources;
   if (!restarting) return;
   container.restartsOnResize = restarting.length > 0;
   container.restartsForMemoryOnly = container.restartsOnResize && !restarting.includes('cpu');
+  const eviction = resizeTrouble.isUnsupported ? 'unsupported' : 'refused';
+  container.resizeCost = restartingResources?.includes('cpu') ? 'restart' : evicts ? eviction : undefined;
 }
 
 function modelNowMs({ model }: Subject): number {

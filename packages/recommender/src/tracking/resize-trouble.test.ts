@@ -1,7 +1,13 @@
 import assert from 'node:assert/strict';
-import { DEFAULT_SETTINGS } from '@snug/core/estimation';
+import {
+  DEFAULT_SETTINGS,
+  explainCheckpoint,
+  parseCheckpoint,
+  restoreCheckpoint,
+  saveCheckpoint,
+} from '@snug/core/estimation';
 import { ADAPTIVE } from '@snug/core/adaptive';
-import { DAY_MS } from '@snug/core/units';
+import { DAY_MS, MINUTE_MS } from '@snug/core/units';
 import { Observer } from './observer.ts';
 import { expectsEvictions, NO_RESIZE_TROUBLE, resizeTroubleOf } from './resize-trouble.ts';
 import { slimPod } from './slim.ts';
@@ -89,4 +95,69 @@ describe('resizes that would end as evictions', () => {
       [true, false],
     );
   });
+});
+
+describe('why adaptive does not follow the load', () => {
+  const vpaOf = (kind = 'Deployment') => ({
+    metadata: { name: 'web' },
+    spec: { targetRef: { kind, name: 'web' }, updatePolicy: { updateMode: 'InPlaceOrRecreate' } },
+  });
+  const resizePolicy = [{ resourceName: 'cpu', restartPolicy: 'RestartContainer' }];
+  const restarting = { ...refused, spec: { containers: [{ name: 'app', resizePolicy }] } };
+
+  function subjectWith(pod, vpa = vpaOf()) {
+    const subject = new Subject(vpa, DEFAULT_SETTINGS, ADAPTIVE, 0);
+    observer.observePods(subject, [pod]);
+    observer.noteResizeTrouble(subject);
+    return subject;
+  }
+
+  function checkpointOf({ model }) {
+    const nowMs = Date.now();
+    for (let timeMs = nowMs - 1.5 * DAY_MS; timeMs < nowMs; timeMs += 5 * MINUTE_MS)
+      model.addSample('app', { pod: 'web-1', timeMs, cpu: 300, memory: 2 ** 28 });
+    return { ...saveCheckpoint(model, 'app', nowMs), spec: { containerName: 'app' } };
+  }
+
+  function cpuStory(vpa, checkpoint, laterMs = 0) {
+    const [cpu] = explainCheckpoint(vpa, checkpoint, Date.now() + laterMs, [ADAPTIVE]).resources;
+    return cpu.steps.find(({ kind }) => kind === 'strategy').text;
+  }
+
+  for (const [name, pod, kind, expected] of [
+    ['a full node', refused, undefined, /eviction\. Here a node had no room .* another 2d\. Mode InPlace/],
+    ['an old node', onOldNode, undefined, /eviction\. Here the pods' nodes cannot resize them\.$/],
+    [
+      'a resize policy, which outlasts a full node',
+      restarting,
+      undefined,
+      /eviction\. Here .* resizePolicy\.$/,
+    ],
+    ['a CronJob', resizable, 'CronJob', /eviction\. Here the target is a CronJob\.$/],
+  ]) {
+    it(`is told from the checkpoint for ${name}`, () => {
+      const vpa = vpaOf(kind);
+      assert.match(cpuStory(vpa, checkpointOf(subjectWith(pod, vpa)), DAY_MS), expected);
+    });
+  }
+
+  for (const [name, change, expected] of [
+    ['a recent refusal', {}, 'refused'],
+    ['a refusal of four days ago', { resizeRefusedAtMs: Date.now() - 4 * DAY_MS }, undefined],
+    ['no word of one', { resizeRefusedAtMs: undefined, resizeCost: undefined }, undefined],
+    ['a damaged word of one', { resizeRefusedAtMs: 'soon', resizeCost: 7 }, undefined],
+  ]) {
+    it(`is ${expected ? 'still known' : 'over'} after a restart, from a checkpoint with ${name}`, () => {
+      const checkpoint = checkpointOf(subjectWith(refused));
+      const { annotations } = checkpoint.metadata;
+      const [[key, text]] = Object.entries(annotations);
+      annotations[key] = JSON.stringify({ ...JSON.parse(text), ...change });
+      const subject = subjectWith(resizable);
+      restoreCheckpoint(subject.model, 'app', parseCheckpoint(checkpoint), Date.now());
+      observer.noteResizeTrouble(subject);
+      const { restartsOnResize, resizeCost, strategy } = subject.model.container('app');
+      assert.deepEqual([restartsOnResize, resizeCost], [expected !== undefined, expected]);
+      assert.deepEqual(JSON.parse(JSON.stringify(strategy.state.save())), JSON.parse(text).strategy.state);
+    });
+  }
 });

@@ -8,10 +8,8 @@ import {
   type Pod,
   type Vpa,
 } from '@snug/core/api';
-import { DAY_MS, RESOURCES, type Resource } from '@snug/core/units';
-
-/** In model time. A node that was full once is likely to be so again. */
-const REFUSAL_REMEMBERED_MS = 3 * DAY_MS;
+import { isRefusalRemembered } from '@snug/core/estimation';
+import { RESOURCES, type Resource } from '@snug/core/units';
 
 /** Signs that a workload's resizes would end as evictions. */
 export interface ResizeTrouble {
@@ -42,7 +40,7 @@ export function resizeTroubleOf(
 }
 
 export function expectsEvictions({ isUnsupported, refusedAtMs }: ResizeTrouble, nowMs: number): boolean {
-  return isUnsupported || nowMs - refusedAtMs < REFUSAL_REMEMBERED_MS;
+  return isUnsupported || isRefusalRemembered(refusedAtMs, nowMs);
 }
 
 /** One resize carries every container's change of a resource, so any that restarts makes each such resize costly. */
