@@ -29,3 +29,22 @@ describe('the condition Capped, beside a startup boost', () => {
     });
   }
 });
+
+describe('the condition Capped, where each pod is left another amount', () => {
+  const clausesOf = (count) => {
+    const made = plan({
+      vpa: vpa({ target: { cpu: '3' } }),
+      pods: pods(count),
+      sizingContextOf: ({ metadata }) => ({
+        gates: NO_GATES,
+        nodeRooms: [{ name: 'only', cpu: 500 + Number(metadata.name.slice(1)), memory: 2 ** 30 }],
+      }),
+    });
+    return conditionsOf(made)[0].message.split('; ');
+  };
+
+  it('names three', () => assert.equal(clausesOf(3).length, 3));
+
+  it('names one of many', () =>
+    assert.match(clausesOf(40).join('; '), /^app: [^;]* to 500m [^;]*, and to other amounts in other pods$/));
+});

@@ -10,6 +10,7 @@ import { isAction, type Obstacle } from './verdict.ts';
 export const UPDATER_CONDITION_TYPES = ['Capped', 'HeldByHpa', 'Settled'] as const;
 
 const LONGEST_MESSAGE = 1024;
+const MOST_ALIKE = 3;
 // Reasons that only say that it is another pod's turn.
 const TURN_TAKING: readonly string[] = ['ToleranceReached', 'AwaitingReplacement', 'AwaitingLowerOrdinal'];
 
@@ -86,13 +87,21 @@ function capCondition(
   const caps = containers.flatMap((each) => capsOf(each).map((cap) => ({ name: each.name, cap })));
   const [first] = caps;
   if (!first) return [];
-  const lines = new Set(caps.map(({ name, cap }) => `${name}: ${describeCap(cap)}`));
+  // A quota may leave each of hundreds of pods another amount.
+  const texts = new Map<string, Set<string>>();
+  for (const { name, cap } of caps) {
+    const kind = [name, cap.reason, cap.resource, cap.of, cap.by].join();
+    texts.set(kind, (texts.get(kind) ?? new Set<string>()).add(`${name}: ${describeCap(cap)}`));
+  }
+  const lines = [...texts.values()].flatMap((alike) =>
+    alike.size > MOST_ALIKE ? [`${[...alike].sort()[0]}, and to other amounts in other pods`] : [...alike],
+  );
   return [
     {
       type,
       status: 'True',
       reason: first.cap.reason,
-      message: [...lines].sort().join('; ').slice(0, LONGEST_MESSAGE),
+      message: lines.sort().join('; ').slice(0, LONGEST_MESSAGE),
     },
   ];
 }
