@@ -6,6 +6,7 @@ import { LostMarks } from './actions/lost-marks.ts';
 import { admissionCheck } from './admission-check.ts';
 import { AdmissionProof } from './admission-proof.ts';
 import type { UpdaterConfig, UpdaterContext } from './config.ts';
+import { Contests } from './contests.ts';
 import { Freshness } from './freshness.ts';
 import { Ledger } from './ledger.ts';
 import { Planner } from './planner.ts';
@@ -73,6 +74,9 @@ export function assemble(
   });
 
   const shortlists = new Shortlists();
+  const contests = settings.requireRoom
+    ? new Contests({ fit: sources.fit.snapshot, ledger, turns: lanes.evictions })
+    : undefined;
   const shared = {
     kube,
     config,
@@ -81,6 +85,7 @@ export function assemble(
     lostMarks,
     lanes,
     shortlists,
+    contests,
     proof,
     usagePatches,
     events,

@@ -1,5 +1,5 @@
-import { keyOf, namespaceOf, type Pod } from '@snug/core/api';
-import type { FitSnapshot } from '@snug/core/fit';
+import { isTerminating, keyOf, namespaceOf, type Pod } from '@snug/core/api';
+import type { Arrival, FitSnapshot } from '@snug/core/fit';
 import type { Failure } from '@snug/core/holds';
 import { sizePod } from '@snug/core/sizing';
 import {
@@ -18,12 +18,13 @@ import type {
   InFlight,
   Population,
   Setback,
+  Unplaced,
   UpdaterMemory,
   UpdateSettings,
   UpdateSnapshot,
 } from '@snug/core/updates';
 
-interface Booking {
+interface Booking extends Omit<Arrival, 'pod'> {
   /** The pod under whose key the room is held: the planned replacement, and then the real one. */
   holder: Pod;
   nodeName: string;
@@ -35,6 +36,8 @@ interface Page {
   setbacks: Map<string, Setback & { attempts: number }>;
   /** By the UID of the evicted pod. */
   bookings: Map<string, Booking>;
+  /** Its terminating pods. A replacement may get the room of any, and not that of the pod that it stands for. */
+  leavingKeys?: string[];
   failure?: Failure;
   failedAtMs?: number;
 }
@@ -72,6 +75,14 @@ export class Ledger {
     return booked;
   }
 
+  get unplaced(): Unplaced {
+    const pages = [...this.pages.values()].filter(({ bookings }) => bookings.size > 0);
+    const arrivals = pages
+      .flatMap(({ bookings }) => [...bookings.values()])
+      .map(({ holder, replacesKey, comesFirst }) => ({ pod: holder, replacesKey, comesFirst }));
+    return { arrivals, leavingKeys: pages.flatMap(({ leavingKeys = [] }) => leavingKeys) };
+  }
+
   has(key: string): boolean {
     return this.pages.has(key);
   }
@@ -90,6 +101,7 @@ export class Ledger {
     page.inFlight = open;
     if (failure && !page.failure) Object.assign(page, { failure, failedAtMs: nowMs });
     this.followBookings(page, byUid);
+    page.leavingKeys = snapshot.pods.filter(isTerminating).map(keyOf);
     for (const uid of page.setbacks.keys()) if (!byUid.has(uid)) page.setbacks.delete(uid);
     if (open.length === 0 && page.setbacks.size === 0 && !page.failure) this.pages.delete(key);
     const setbacks = new Map<string, Setback>();
@@ -115,7 +127,12 @@ export class Ledger {
     page.inFlight = [...page.inFlight.filter((open) => open !== begun.displaced), begun];
     if (action.kind === 'resize' || !action.nodeName) return;
     this.followBookings(page, podsByUid(snapshot));
-    page.bookings.set(uid, { holder: action.replacement, nodeName: action.nodeName });
+    page.bookings.set(uid, {
+      holder: action.replacement,
+      nodeName: action.nodeName,
+      replacesKey: keyOf(action.pod),
+      comesFirst: action.kind === 'surge',
+    });
     this.fit.book(action.replacement, action.nodeName);
   }
 

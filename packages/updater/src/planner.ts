@@ -6,6 +6,7 @@ import type { LostMarks } from './actions/lost-marks.ts';
 import { isUsageNoteInUse } from './actions/usage-note.ts';
 import type { AdmissionProof, Subject } from './admission-proof.ts';
 import type { UpdaterConfig } from './config.ts';
+import type { Contests } from './contests.ts';
 import type { Ledger } from './ledger.ts';
 import { describeAction } from './reporting/events.ts';
 import type { Shortlists } from './scheduling/shortlists.ts';
@@ -36,6 +37,8 @@ export interface PlannerParts {
   sources: UpdateSources;
   ledger: Ledger;
   lostMarks?: LostMarks;
+  /** Absent where another autoscaler makes room. */
+  contests?: Contests;
   proof: AdmissionProof;
   usagePatches: UsagePatches;
   evictionTurns: Turns;
@@ -125,8 +128,9 @@ export class Planner {
 
   /** Where every action is held back, a second plan gives their turns to the pods that waited for them. */
   private possiblePartOf(plan: Plan, key: string, snapshot: UpdateSnapshot, nowMs: number): Plan {
+    const contest = this.parts.contests?.judgeFor(key, nowMs);
     const obstacleTo = (action: Action): Obstacle | undefined =>
-      this.obstacleTo(action, key, snapshot, nowMs);
+      this.obstacleTo(action, key, snapshot, nowMs) ?? contest?.(action);
     const possible = holdBack(plan, obstacleTo);
     if (possible === plan || possible.verdicts.some(isAction)) return possible;
     const holdsEveryPod = this.settings.dryRun || this.parts.queueProblem();

@@ -10,6 +10,7 @@ import type { UpdateSources } from '@snug/kube/snapshot';
 import type { LostMarks } from './actions/lost-marks.ts';
 import { annotateVpa } from './annotate-vpa.ts';
 import type { UpdaterConfig } from './config.ts';
+import type { Contests } from './contests.ts';
 import type { Ledger } from './ledger.ts';
 import { turnRequestFor, type Planner, type Review } from './planner.ts';
 import type { UpdaterMetrics } from './reporting/metrics.ts';
@@ -31,6 +32,7 @@ export interface ReconcilerParts {
   lostMarks: LostMarks;
   lanes: Lanes;
   shortlists: Shortlists;
+  contests?: Contests;
   wakeUps: WakeUps;
   usagePatches: UsagePatches;
   status: StatusWriter;
@@ -93,8 +95,9 @@ export class Reconciler {
   }
 
   forget(key: string): void {
-    const { ledger, lanes, shortlists, wakeUps, usagePatches, status, metrics } = this.parts;
-    for (const part of [ledger, shortlists, wakeUps, usagePatches, status, metrics]) part.forget(key);
+    const { ledger, lanes, shortlists, contests, wakeUps, usagePatches, status, metrics } = this.parts;
+    for (const part of [ledger, shortlists, contests, wakeUps, usagePatches, status, metrics])
+      part?.forget(key);
     this.unsettled.delete(key);
     lanes.evictions.end(key);
     lanes.resizes.end(key);

@@ -1,3 +1,4 @@
+export * from './contest.ts';
 export * from './find-place.ts';
 export * from './fit-check.ts';
 export { totalRequests, type Host, type Tenant } from './host.ts';

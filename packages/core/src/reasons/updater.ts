@@ -83,7 +83,10 @@ const WAIT_REASONS = {
   ToleranceReached: {
     meaning: 'As many replicas are missing, unready or being updated as `--eviction-tolerance` allows.',
   },
-  AwaitingReplacement: { meaning: 'The next eviction waits to see how the previous one turns out.' },
+  AwaitingReplacement: {
+    meaning:
+      'The next update waits to see how an eviction turns out, or for its replacement to take its room.',
+  },
   AwaitingLowerOrdinal: {
     meaning:
       'A StatefulSet with `OrderedReady` would create no replacement until its earlier pods are Ready.',

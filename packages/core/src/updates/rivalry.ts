@@ -1,5 +1,5 @@
 import { isReady, keyOf, type Pod } from '../api/index.ts';
-import { effectiveRequests, type FitSnapshot } from '../fit/index.ts';
+import { contenderOf, effectiveRequests, type Arrival, type FitSnapshot } from '../fit/index.ts';
 import { contestedCount, contestedQuota, type ResourceQuota } from '../sizing/index.ts';
 import { RESOURCES } from '../units/index.ts';
 import type { Action, Obstacle } from './verdict.ts';
@@ -16,12 +16,36 @@ export interface Rivals {
   booked: readonly Pod[];
 }
 
-/** Holds back an action that would take such room. A pod that is down for lack of memory goes first all the same. */
+/** The replacements that have no node yet, and the terminating pods of their workloads. */
+export interface Unplaced {
+  arrivals: readonly Arrival[];
+  leavingKeys: readonly string[];
+}
+
+/** A pod that is down for lack of memory waits for no replacement. */
+export function goesBeforeRivals({ reason, pod }: Action): boolean {
+  return reason === 'OutOfMemory' && !isReady(pod);
+}
+
+/** Holds back an action that would take such room. */
 export function rivalryObstacle(action: Action, rivals: Rivals): Obstacle | undefined {
-  if (action.reason === 'OutOfMemory' && !isReady(action.pod)) return undefined;
+  if (goesBeforeRivals(action)) return undefined;
   const place = contestedPlace(action, rivals);
   if (!place) return undefined;
   const message = `${place} has no room for this change beside a replacement that is on its way.`;
+  return { reason: 'AwaitingReplacement', message };
+}
+
+/** Holds back an eviction while its replacement and those that have no node yet could take one another's room. */
+export function contestObstacle(
+  { kind, pod, replacement }: Exclude<Action, { kind: 'resize' }>,
+  fit: FitSnapshot,
+  { arrivals, leavingKeys }: Unplaced,
+): Obstacle | undefined {
+  const newcomer = { pod: replacement, replacesKey: keyOf(pod), comesFirst: kind === 'surge' };
+  const contender = contenderOf(fit, newcomer, arrivals, leavingKeys);
+  if (!contender) return undefined;
+  const message = `Room is so short that the replacement of pod ${contender.replacesKey} must have a node first.`;
   return { reason: 'AwaitingReplacement', message };
 }
 

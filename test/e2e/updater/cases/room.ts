@@ -72,6 +72,37 @@ export const roomCases = (cluster: TestCluster) => ({
     );
   },
 
+  async "evicts no pod whose replacement could take the room that another's still waits for"() {
+    await cluster.api.create(node('wide', pool('scarce', '1')), node('narrow', pool('scarce', '350m')));
+    const open = (cpu) =>
+      Scene.open(cluster, {
+        workload: { replicas: 1, requests: { cpu }, podSpec: on('scarce') },
+        vpa: { updatePolicy: { minReplicas: 1 } },
+      });
+    const large = await open('600m');
+    const small = await open('100m');
+    assert.equal((await small.ns.pods('web'))[0].spec.nodeName, 'narrow');
+    // Finalizers stand in for a slow shutdown.
+    const olds = await Promise.all(
+      [large, small].map(async ({ ns }) => ({ ns, name: (await ns.pods('web'))[0].metadata.name })),
+    );
+    const setFinalizers = (finalizers) =>
+      Promise.all(olds.map(({ ns, name }) => ns.patch('Pod', name, { metadata: { finalizers } })));
+    await setFinalizers(['example.test/slow']);
+
+    await large.recommend({ cpu: '900m' });
+    await eventually(async () => (await large.ns.pods('web')).some(isUnschedulable));
+    await small.recommend({ cpu: '300m' });
+    await small.says(
+      'AwaitingReplacement',
+      new RegExp(`replacement of pod .*${olds[0].name} must have a node`),
+    );
+    assert.equal(await small.replacements(), 0);
+    await setFinalizers(null);
+    await large.settlesAt('900m', 1);
+    await small.settlesAt('300m', 1);
+  },
+
   async 'loses no pod to a quota on requests'() {
     const scene = await Scene.open(cluster, {
       objects: [quota({ 'requests.cpu': '450m' }), deployment('web')],

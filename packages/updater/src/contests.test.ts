@@ -1,0 +1,68 @@
+import assert from 'node:assert/strict';
+import { replacementOf } from '@snug/core/fit';
+import { DEFAULT_UPDATE_SETTINGS } from '@snug/core/updates';
+import { node, NOW, pod, snapshotOf, times } from '../../../test/fixtures/fit-examples.ts';
+import { vpa } from '../../../test/fixtures/updates-examples.ts';
+import { Contests } from './contests.ts';
+import { Ledger } from './ledger.ts';
+
+const evictionOf = (old, cpu, more = {}) => ({
+  kind: 'evict',
+  reason: 'BelowLowerBound',
+  pod: old,
+  changes: [],
+  replacement: replacementOf(old, { app: { requests: { cpu } } }),
+  nodeName: old.spec.nodeName,
+  ...more,
+});
+
+describe('an eviction whose replacement could take the room that another awaits', () => {
+  const large = pod('large', { cpu: '600m', on: 'wide', app: 'large' });
+  const small = pod('small', { cpu: '100m', on: 'narrow', app: 'small' });
+  let fit, ledger, contests, hasTurn;
+  const obstacleTo = (action = evictionOf(small, '300m'), key = 'small') =>
+    contests.judgeFor(key, NOW)(action);
+
+  beforeEach(() => {
+    fit = snapshotOf([node('wide', { cpu: '1' }), node('narrow', { cpu: '350m' })], [large, small]);
+    ledger = new Ledger(fit, DEFAULT_UPDATE_SETTINGS);
+    ledger.begin('large', evictionOf(large, '900m'), { vpa: vpa(), pods: [large] }, NOW);
+    hasTurn = true;
+    contests = new Contests({ fit, ledger, turns: { isGranted: () => hasTurn } });
+  });
+
+  it('is held from its first turn until the other has a node', () => {
+    const reasons = [false, true, false].map((isGranted) => {
+      hasTurn = isGranted;
+      return obstacleTo()?.reason;
+    });
+    assert.deepEqual(reasons, [undefined, 'AwaitingReplacement', 'AwaitingReplacement']);
+    const placed = pod('next', { cpu: '900m', on: 'wide', app: 'large' });
+    fit.removePod('shop/large');
+    fit.setPod(placed);
+    ledger.follow('large', { vpa: vpa(), pods: [placed] }, NOW);
+    assert.equal(obstacleTo(), undefined);
+  });
+
+  it("is held too where the other awaits the room of its predecessor's sibling", () => {
+    ledger.forget('large');
+    const gone = pod('gone', { cpu: '600m', on: 'elsewhere', app: 'large' });
+    const leaving = {
+      ...large,
+      metadata: { ...large.metadata, deletionTimestamp: new Date(NOW).toISOString() },
+    };
+    ledger.begin('large', evictionOf(gone, '900m'), { vpa: vpa(), pods: [gone, leaving] }, NOW);
+    ledger.follow('large', { vpa: vpa(), pods: [leaving, pod('next', { cpu: '900m', app: 'large' })] }, NOW);
+    assert.match(obstacleTo().message, /replacement of pod shop\/gone must have a node first/);
+  });
+
+  it('goes ahead for a pod that is down after an OOM kill', () => {
+    const down = { ...small, status: {} };
+    assert.equal(obstacleTo(evictionOf(down, '300m', { reason: 'OutOfMemory' })), undefined);
+  });
+
+  it('is checked again the later, the more VPAs are held', () => {
+    const waitsMs = times(1000, (index) => obstacleTo(undefined, `vpa-${index}`).untilMs - NOW);
+    assert.deepEqual([waitsMs[0], waitsMs.at(-1)], [2000, 20_000]);
+  });
+});
