@@ -1,8 +1,23 @@
-import { availableAtMs, isLive, isReady, isTerminating, parseTime, type Pod } from '../api/index.ts';
+import {
+  availableAtMs,
+  controllerOf,
+  isLive,
+  isReady,
+  isTerminating,
+  parseTime,
+  type Pod,
+} from '../api/index.ts';
 import { pinnedNodeName } from '../fit/index.ts';
 import type { Failure } from '../holds/index.ts';
 import { readableDuration } from '../units/index.ts';
-import { deadlineMs, SHOWN_WITHIN_MS, withoutEffect, type InFlight, type Population } from './in-flight.ts';
+import {
+  awaitsNewPod,
+  deadlineMs,
+  SHOWN_WITHIN_MS,
+  withoutEffect,
+  type InFlight,
+  type Population,
+} from './in-flight.ts';
 import { judgeRefusal, judgeReplacement } from './judge-replacement.ts';
 import { uidOf } from './pod-state.ts';
 import { resizedAtMs } from './resize-state.ts';
@@ -42,7 +57,18 @@ export function followActions(
     (action.kind === 'resize' ? followResize : followReplacing)(action, sighting),
   );
   const failure = each.find((followed) => followed.failure)?.failure;
-  return { open: each.flatMap(({ open }) => open), failure };
+  const open = each.flatMap((followed) => followed.open);
+  return { open: withTakenNoted(open, sighting.claimed), failure };
+}
+
+/** A replacement whose own action is over must not pass for that of another. */
+function withTakenNoted(open: InFlight[], claimed: ReadonlySet<string | undefined>): InFlight[] {
+  const stillFollowed = new Set(open.map(({ replacementUid }) => replacementUid));
+  const takenUids = [...claimed].flatMap((uid) => (uid === undefined || stillFollowed.has(uid) ? [] : uid));
+  if (takenUids.length === 0) return open;
+  return open.map((action) =>
+    awaitsNewPod(action) ? { ...action, takenUids: [...(action.takenUids ?? []), ...takenUids] } : action,
+  );
 }
 
 function followResize(action: InFlight, { byUid, settings, nowMs }: Sighting): Followed {
@@ -132,9 +158,11 @@ function ownNodeOf({ planned }: InFlight): string | undefined {
   return planned && pinnedNodeName(planned.spec);
 }
 
-/** A daemon's pod on another node is no replacement, and may be of another size. */
+/** A daemon's pod on another node is no replacement, and may be of another size. Nor is a StatefulSet's of another name. */
 function mayReplace(pod: Pod, action: InFlight): boolean {
-  if (action.knownUids.has(uidOf(pod))) return false;
+  if (action.knownUids.has(uidOf(pod)) || action.takenUids?.includes(uidOf(pod))) return false;
+  if (action.kind === 'evict' && controllerOf(pod)?.kind === 'StatefulSet')
+    return pod.metadata.name === action.podName;
   const nodeName = ownNodeOf(action);
   return nodeName === undefined || nodeName === pinnedNodeName(pod.spec);
 }

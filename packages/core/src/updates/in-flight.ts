@@ -25,6 +25,8 @@ export interface InFlight {
   wasBoosted?: boolean;
   /** The VPA's pods at that moment: any other is a replacement. */
   knownUids: ReadonlySet<string>;
+  /** The replacements of actions that have ended since. */
+  takenUids?: readonly string[];
   /** The target's replicas at that moment. */
   replicas?: number;
   /** Its live pods, if it states no replicas. */

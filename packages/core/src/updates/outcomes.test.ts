@@ -138,6 +138,26 @@ describe('following an eviction', () => {
     });
   }
 
+  for (const [kind, name, stillOpen] of [
+    ['ReplicaSet', 'new', 'p1'],
+    ['StatefulSet', 'p1', 'p0'],
+  ]) {
+    it(`lets one new pod of a ${kind} end only one of two evictions`, () => {
+      const ownerReferences = [{ kind, name: 'web', uid: 'web-1', controller: true }];
+      const metadata = { uid: 'fresh', ownerReferences };
+      const now = {
+        pods: [pod(name, { requests: { cpu: '300m' }, annotations: admitted, metadata })],
+        replicas: 2,
+      };
+      const follow = (open) => followActions(open, now, DEFAULT_UPDATE_SETTINGS, NOW).open;
+      const open = follow(follow([action, { ...action, podUid: 'p1', podName: 'p1' }]));
+      assert.deepEqual(
+        open.map(({ podName, replacementUid }) => [podName, replacementUid]),
+        [[stillOpen, undefined]],
+      );
+    });
+  }
+
   it('gives the replacement its time from when the old pod has gone', () => {
     const leaving = pod('p0', { metadata: { deletionTimestamp: ago(-3600) } });
     const follow = (open, all, minutes) =>
