@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { replacementOf } from '@snug/core/fit';
 import { DEFAULT_UPDATE_SETTINGS } from '@snug/core/updates';
-import { node, NOW, pod, snapshotOf, times } from '../../../test/fixtures/fit-examples.ts';
+import { daemon, node, NOW, pod, snapshotOf, times } from '../../../test/fixtures/fit-examples.ts';
 import { vpa } from '../../../test/fixtures/updates-examples.ts';
 import { Contests } from './contests.ts';
 import { Ledger } from './ledger.ts';
@@ -11,6 +11,7 @@ const evictionOf = (old, cpu, more = {}) => ({
   reason: 'BelowLowerBound',
   pod: old,
   changes: [],
+  urgency: 2.5,
   replacement: replacementOf(old, { app: { requests: { cpu } } }),
   nodeName: old.spec.nodeName,
   ...more,
@@ -59,6 +60,21 @@ describe('an eviction whose replacement could take the room that another awaits'
   it('goes ahead for a pod that is down after an OOM kill', () => {
     const down = { ...small, status: {} };
     assert.equal(obstacleTo(evictionOf(down, '300m', { reason: 'OutOfMemory' })), undefined);
+  });
+
+  it('keeps less urgent ones from taking the place of the replacement that it waited for', () => {
+    assert.ok(obstacleTo());
+    ledger.forget('large');
+    const reasonAt = (urgency) => obstacleTo(evictionOf(large, '900m', { urgency }), 'large')?.reason;
+    assert.deepEqual([1.9, 2.1].map(reasonAt), ['AwaitingReplacement', undefined]);
+  });
+
+  it("lets a daemon on another node go in its sibling's place", () => {
+    const daemons = ['wide', 'narrow'].map((on) => daemon(`agent-${on}`, { cpu: '10m', on }));
+    for (const each of daemons) fit.setPod(each);
+    const judge = contests.judgeFor('agent', NOW);
+    const reasons = daemons.map((each) => judge(evictionOf(each, '200m'))?.reason);
+    assert.deepEqual(reasons, ['AwaitingReplacement', undefined]);
   });
 
   it('is checked again the later, the more VPAs are held', () => {

@@ -4,6 +4,7 @@ import type { Failure } from '@snug/core/holds';
 import { sizePod } from '@snug/core/sizing';
 import {
   adoptReplacements,
+  arrivalOf,
   beginAction,
   deadlineMs,
   followActions,
@@ -127,12 +128,8 @@ export class Ledger {
     page.inFlight = [...page.inFlight.filter((open) => open !== begun.displaced), begun];
     if (action.kind === 'resize' || !action.nodeName) return;
     this.followBookings(page, podsByUid(snapshot));
-    page.bookings.set(uid, {
-      holder: action.replacement,
-      nodeName: action.nodeName,
-      replacesKey: keyOf(action.pod),
-      comesFirst: action.kind === 'surge',
-    });
+    const { pod: holder, ...role } = arrivalOf(action);
+    page.bookings.set(uid, { ...role, holder, nodeName: action.nodeName });
     this.fit.book(action.replacement, action.nodeName);
   }
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { apartFrom, node, pod, snapshotOf, times } from '../../../../test/fixtures/fit-examples.ts';
-import { keyOf } from '../api/index.ts';
+import { apartFrom, node, owner, pod, snapshotOf, times } from '../../../../test/fixtures/fit-examples.ts';
+import { controllerOf, keyOf } from '../api/index.ts';
 import { contenderOf, findPlace, FitCheck, replacementOf } from './index.ts';
 
 const arrivalOf = (old, cpu, more = {}) => ({
@@ -9,6 +9,8 @@ const arrivalOf = (old, cpu, more = {}) => ({
   replacesKey: keyOf(old),
   ...more,
 });
+
+const ownedBy = (kind) => ({ ownerReferences: owner(kind) });
 
 describe('replacements that vie for room', () => {
   const ofOne = (options) => ['a', 'b'].map((name) => node(name, { cpu: '1', ...options }));
@@ -65,6 +67,41 @@ describe('replacements that vie for room', () => {
     });
   }
 
+  it("leave a slow daemon's room to it where they come at once, and have room elsewhere", () => {
+    const daemon = pod('agent', { cpu: '900m', on: 'full', metadata: ownedBy('DaemonSet') });
+    const isHeld = (kind) => {
+      const due = pod('due', { cpu: '100m', on: 'roomy', metadata: ownedBy(kind) });
+      const snapshot = snapshotOf([node('full', { cpu: '1' }), node('roomy')], [daemon, due]);
+      return contenderOf(snapshot, arrivalOf(due, '300m'), [arrivalOf(daemon, '800m')]) !== undefined;
+    };
+    assert.deepEqual(['ReplicaSet', 'StatefulSet'].map(isHeld), [false, true]);
+  });
+
+  for (const [name, shunned, nodeCount, app] of [
+    ['that keep apart hold up no other workload', 'db', 3, 'web'],
+    ['that keep from another workload do not hold up one another', 'batch', 1, 'db'],
+  ]) {
+    it(`of siblings ${name}`, () => {
+      const metadata = ownedBy('StatefulSet');
+      const olds = times(4, (index) =>
+        index < 3 || app === 'db'
+          ? pod(`db-${index}`, {
+              app: 'db',
+              on: `n${index % nodeCount}`,
+              affinity: apartFrom(shunned),
+              metadata,
+            })
+          : pod('web', { on: 'n0' }),
+      );
+      const snapshot = snapshotOf(
+        times(nodeCount, (index) => node(`n${index}`)),
+        olds,
+      );
+      const arrivals = olds.map((old) => arrivalOf(old, '100m'));
+      assert.equal(contenderOf(snapshot, arrivals.pop(), arrivals), undefined);
+    });
+  }
+
   it('count on no room of a pod that stays until its successor is Ready', () => {
     const olds = ['one', 'other'].map((name) => pod(name, { cpu: '300m', on: 'a' }));
     const contenderWith = (comesFirst) =>
@@ -85,7 +122,10 @@ describe('replacements that vie for room', () => {
     const nodes = [node('a', { cpu: '1', labels: { pool: 'a' } }), node('b', { cpu: '8' })];
     const due = pod('due', { cpu: '500m', on: 'a' });
     const tied = { pod: pod('tied', { cpu: '400m', nodeSelector: { pool: 'a' } }), replacesKey: 'shop/gone' };
-    const third = { pod: pod('third', { cpu: '800m' }), replacesKey: 'shop/gone-too' };
+    const third = {
+      pod: pod('third', { cpu: '800m', metadata: ownedBy('StatefulSet') }),
+      replacesKey: 'shop/gone-too',
+    };
     const contenderAmong = (arrivals) => contenderOf(snapshotOf(nodes, [due]), arrivalOf(due, '2'), arrivals);
     assert.deepEqual([[tied], [tied, third]].map(contenderAmong), [undefined, tied]);
   });
@@ -94,14 +134,17 @@ describe('replacements that vie for room', () => {
     const cores = fc.integer({ min: 1, max: 8 });
     const world = fc.record({
       spares: fc.array(fc.integer({ min: 0, max: 6 }), { minLength: 2, maxLength: 4 }),
-      moves: fc.array(fc.tuple(fc.nat(3), cores, cores, fc.nat(7)), { minLength: 2, maxLength: 7 }),
+      moves: fc.array(
+        fc.tuple(fc.nat(3), cores, cores, fc.nat(7), fc.constantFrom('ReplicaSet', 'StatefulSet')),
+        { minLength: 2, maxLength: 7 },
+      ),
       choices: fc.array(fc.nat(99), { minLength: 40, maxLength: 40 }),
     });
     let together = 0;
     const isEveryPodPlaced = ({ spares, moves, choices }) => {
       const nodeOf = ([index]) => index % spares.length;
       const olds = moves.map((move, index) =>
-        pod(`old-${index}`, { cpu: `${move[1]}`, on: `n${nodeOf(move)}` }),
+        pod(`old-${index}`, { cpu: `${move[1]}`, on: `n${nodeOf(move)}`, metadata: ownedBy(move[4]) }),
       );
       const usedOn = (index) => moves.reduce((sum, move) => sum + (nodeOf(move) === index ? move[1] : 0), 0);
       const snapshot = snapshotOf(
@@ -143,7 +186,11 @@ describe('replacements that vie for room', () => {
           .filter((host) => new FitCheck(snapshot, each).admits(host))
           .map(({ name }) => bind(each, name));
       for (const choice of choices) {
-        const steps = [...[...leaving].map(end), ...[...waiting].flatMap(bindingsOf)];
+        // A ReplicaSet's pods come at once, so those that fit are bound first, and in their order.
+        const due = [...waiting].find(
+          (each) => controllerOf(each).kind === 'ReplicaSet' && bindingsOf(each).length > 0,
+        );
+        const steps = due ? bindingsOf(due) : [...[...leaving].map(end), ...[...waiting].flatMap(bindingsOf)];
         steps[choice % steps.length]?.();
       }
       return waiting.size === 0;

@@ -1,9 +1,12 @@
 // The scheduler knows of no booking, and puts each replacement wherever it fits at that moment.
 import { controllerOf, keyOf, type Pod } from '../api/index.ts';
 import { FitCheck } from './fit-check.ts';
-import { hostPortsOf } from './host-ports.ts';
 import type { Host } from './host.ts';
+import { isAdmitted, oustersOf, type Contestant } from './ousters.ts';
 import type { FitSnapshot } from './snapshot.ts';
+
+// These make a new pod without waiting for the old one to end.
+const PROMPT_KINDS: readonly (string | undefined)[] = ['ReplicaSet', 'ReplicationController'];
 
 /** A replacement that has no node yet. */
 export interface Arrival {
@@ -14,11 +17,8 @@ export interface Arrival {
   comesFirst?: boolean;
 }
 
-interface Contestant {
-  arrival: Arrival;
-  check: FitCheck;
-  admitted: Map<Host, boolean>;
-}
+/** For each pod, nodes that it will not get, though it would fit them later. */
+type Missed = ReadonlyMap<Pod, readonly Host[]>;
 
 /**
  * An arrival that could leave the newcomer without a node, or be left without one by it, in some order of
@@ -33,78 +33,62 @@ export function contenderOf(
   // A replacement that is itself evicted makes way for its own.
   const others = arrivals.filter(({ pod }) => keyOf(pod) !== newcomer.replacesKey);
   if (others.length === 0) return undefined;
-  const vacated = snapshot.hosts.get(snapshot.nodeNameOf(newcomer.replacesKey) ?? '');
+  const all = [newcomer, ...others];
+  const goingKeys = [...leavingKeys, ...all.flatMap((each) => (each.comesFirst ? [] : each.replacesKey))];
+  const hostsOf = (keys: string[]): Host[] =>
+    keys.flatMap((key) => snapshot.hosts.get(snapshot.nodeNameOf(key) ?? '') ?? []);
   return snapshot.trial(() => {
-    for (const { pod, replacesKey, comesFirst } of [newcomer, ...others]) {
+    for (const { pod, replacesKey } of all) {
       snapshot.release(keyOf(pod));
-      snapshot.removePod(keyOf(pod));
-      if (!comesFirst) snapshot.removePod(replacesKey);
+      // It may have got a node since it was last seen.
+      if (keyOf(pod) !== replacesKey) snapshot.removePod(keyOf(pod));
     }
-    for (const key of leavingKeys) snapshot.removePod(key);
-    const enter = (arrival: Arrival): Contestant => ({
-      arrival,
-      check: new FitCheck(snapshot, arrival.pod),
-      admitted: new Map(),
-    });
-    const [own, rest] = [enter(newcomer), others.map(enter)];
-    const all = [own, ...rest];
-    const [threat] = oustersOf(own, all);
-    const isEndangered = (victim: Contestant): boolean => {
-      const ousters = oustersOf(victim, all);
-      // The freed room may let a third one in.
-      return ousters.has(own) || (ousters.size > 0 && vacated !== undefined && isAdmitted(victim, vacated));
-    };
-    return (threat ?? rest.find(isEndangered))?.arrival;
+    const [vacated] = hostsOf([newcomer.replacesKey]);
+    const onceAllHaveGone = (missed: Missed): Arrival | undefined =>
+      snapshot.trial(() => {
+        for (const key of goingKeys) snapshot.removePod(key);
+        const enter = ({ pod }: Arrival): Contestant => contestantOf(snapshot, pod, missed.get(pod));
+        const contender = contenderAmong(enter(newcomer), others.map(enter), vacated);
+        return others.find(({ pod }) => pod === contender?.check.pod);
+      });
+    // Most cases are settled without the cost of the second question.
+    return onceAllHaveGone(new Map()) && onceAllHaveGone(missedAmong(snapshot, all, hostsOf(goingKeys)));
   });
 }
 
-/** Those that fit one of the victim's nodes, if they are enough to fill them all. */
-function oustersOf(victim: Contestant, all: readonly Contestant[]): Set<Contestant> {
-  const ousters = new Set<Contestant>();
-  let needed = 0;
-  for (const host of victim.check.candidates()) {
-    if (!victim.check.admits(host)) continue;
-    const rivals = all.filter((each) => each !== victim && isAdmitted(each, host));
-    needed += fewestToFill(host, victim, rivals);
-    if (needed >= all.length) return new Set();
-    for (const rival of rivals) ousters.add(rival);
-  }
-  return needed <= ousters.size ? ousters : new Set();
+function contestantOf(snapshot: FitSnapshot, pod: Pod, missed: readonly Host[] = []): Contestant {
+  return {
+    check: new FitCheck(snapshot, pod),
+    admitted: new Map(missed.map((host) => [host, false])),
+    labels: snapshot.index.namespaceLabels,
+  };
 }
 
-function isAdmitted({ check, admitted }: Contestant, host: Host): boolean {
-  if (!admitted.has(host)) admitted.set(host, check.admits(host));
-  return admitted.get(host) === true;
+function contenderAmong(
+  own: Contestant,
+  rest: Contestant[],
+  vacated: Host | undefined,
+): Contestant | undefined {
+  const all = [own, ...rest];
+  const isEndangered = (victim: Contestant): boolean => {
+    const ousters = oustersOf(victim, all);
+    // The freed room may let a third one in.
+    return ousters.has(own) || (ousters.size > 0 && vacated !== undefined && isAdmitted(victim, vacated));
+  };
+  const [threat] = oustersOf(own, all);
+  return threat ?? rest.find(isEndangered);
 }
 
-/** How many of the rivals it takes until the victim no longer fits. Infinity if it fits beside them all. */
-function fewestToFill(
-  { allocatable, load }: Host,
-  victim: Contestant,
-  rivals: readonly Contestant[],
-): number {
-  const { pod, requests } = victim.check;
-  const ownerUid = controllerOf(pod)?.uid;
-  if (keepsSiblingsAway(pod) && rivals.some(({ check }) => controllerOf(check.pod)?.uid === ownerUid))
-    return 1;
-  const freeSlots = (allocatable['pods'] ?? 0) - load.tenants.size;
-  let fewest = freeSlots <= rivals.length ? freeSlots : Infinity;
-  for (const [resource, wanted] of Object.entries(requests)) {
-    if (wanted === 0) continue;
-    const spare = (allocatable[resource] ?? 0) - (load.requested[resource] ?? 0) - wanted;
-    const amounts = rivals.map(({ check }) => check.requests[resource] ?? 0);
-    fewest = Math.min(fewest, fewestAbove(spare, amounts));
-  }
-  return fewest;
-}
-
-function fewestAbove(spare: number, amounts: number[]): number {
-  if (amounts.reduce((sum, amount) => sum + amount, 0) <= spare) return Infinity;
-  let taken = 0;
-  return amounts.sort((a, b) => b - a).findIndex((amount) => (taken += amount) > spare) + 1;
-}
-
-function keepsSiblingsAway({ spec }: Pod): boolean {
-  const terms = spec.affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
-  return terms.length > 0 || hostPortsOf(spec).length > 0;
+/** A pod that comes at once, and is sure of a node now, takes no room that is still to be freed. */
+function missedAmong(snapshot: FitSnapshot, arrivals: readonly Arrival[], toBeFreed: Host[]): Missed {
+  const all = arrivals.map(({ pod }) => contestantOf(snapshot, pod));
+  const isSureOfNode = (each: Contestant): boolean =>
+    PROMPT_KINDS.includes(controllerOf(each.check.pod)?.kind) &&
+    [...each.check.candidates()].some((host) => each.check.admits(host)) &&
+    oustersOf(each, all).size === 0;
+  return new Map(
+    all
+      .filter(isSureOfNode)
+      .map((each) => [each.check.pod, toBeFreed.filter((host) => !isAdmitted(each, host))]),
+  );
 }

@@ -2,7 +2,7 @@ import { isReady, keyOf, type Pod } from '../api/index.ts';
 import { contenderOf, effectiveRequests, type Arrival, type FitSnapshot } from '../fit/index.ts';
 import { contestedCount, contestedQuota, type ResourceQuota } from '../sizing/index.ts';
 import { RESOURCES } from '../units/index.ts';
-import type { Action, Obstacle } from './verdict.ts';
+import type { Action, Eviction, Obstacle } from './verdict.ts';
 
 /** Replacements that are on their way, and count on room that neither a quota nor a kubelet keeps for them. */
 export interface Rivals {
@@ -36,17 +36,26 @@ export function rivalryObstacle(action: Action, rivals: Rivals): Obstacle | unde
   return { reason: 'AwaitingReplacement', message };
 }
 
-/** Holds back an eviction while its replacement and those that have no node yet could take one another's room. */
+/**
+ * Holds back an eviction while its replacement and those that have no node yet could take one another's room.
+ * It also gives way to `first`, a held eviction, where it would be another reason to hold that.
+ */
 export function contestObstacle(
-  { kind, pod, replacement }: Exclude<Action, { kind: 'resize' }>,
+  eviction: Eviction,
   fit: FitSnapshot,
   { arrivals, leavingKeys }: Unplaced,
+  first?: Eviction,
 ): Obstacle | undefined {
-  const newcomer = { pod: replacement, replacesKey: keyOf(pod), comesFirst: kind === 'surge' };
-  const contender = contenderOf(fit, newcomer, arrivals, leavingKeys);
+  const among = (others: readonly Arrival[]): Arrival | undefined =>
+    contenderOf(fit, arrivalOf(eviction), others, leavingKeys);
+  const contender = among(arrivals) ?? (first && among([arrivalOf(first), ...arrivals]));
   if (!contender) return undefined;
-  const message = `Room is so short that the replacement of pod ${contender.replacesKey} must have a node first.`;
+  const message = `The replacement of pod ${contender.replacesKey} must have a node first, or the two could vie for one.`;
   return { reason: 'AwaitingReplacement', message };
+}
+
+export function arrivalOf({ kind, pod, replacement }: Eviction): Arrival {
+  return { pod: replacement, replacesKey: keyOf(pod), comesFirst: kind === 'surge' };
 }
 
 function contestedPlace(action: Action, rivals: Rivals): string | undefined {

@@ -58,6 +58,7 @@ export interface Findings {
 
 export type Verdict = Decision & Findings;
 export type Action = Extract<Verdict, { kind: 'resize' | 'evict' | 'surge' }>;
+export type Eviction = Exclude<Action, { kind: 'resize' }>;
 
 export function isAction(verdict: Verdict): verdict is Action {
   return verdict.kind !== 'keep' && verdict.kind !== 'wait';
