@@ -57,6 +57,19 @@ describe('an eviction whose replacement could take the room that another awaits'
     assert.match(obstacleTo().message, /replacement of pod shop\/gone must have a node first/);
   });
 
+  it("moves the other's booking if it does take that room, so that a resize leaves the last node alone", () => {
+    fit.setNode(node('spare', { cpu: '1' }));
+    ledger.begin('small', evictionOf(small, '300m'), { vpa: vpa(), pods: [small] }, NOW);
+    const placed = pod('next', { cpu: '300m', on: 'wide', app: 'small' });
+    fit.setPod(placed);
+    ledger.follow('small', { vpa: vpa(), pods: [placed] }, NOW);
+    assert.deepEqual(
+      ['wide', 'narrow', 'spare'].map((name) => ledger.bookedOn(name).length),
+      [0, 0, 1],
+    );
+    assert.equal(fit.hosts.get('spare').load.requested.cpu, 900);
+  });
+
   it('goes ahead for a pod that is down after an OOM kill', () => {
     const down = { ...small, status: {} };
     assert.equal(obstacleTo(evictionOf(down, '300m', { reason: 'OutOfMemory' })), undefined);

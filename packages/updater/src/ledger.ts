@@ -1,5 +1,5 @@
 import { isTerminating, keyOf, namespaceOf, type Pod } from '@snug/core/api';
-import type { Arrival, FitSnapshot } from '@snug/core/fit';
+import { goingKeysOf, nodeToRebook, type Arrival, type FitSnapshot } from '@snug/core/fit';
 import type { Failure } from '@snug/core/holds';
 import { sizePod } from '@snug/core/sizing';
 import {
@@ -48,7 +48,7 @@ export class Ledger {
   private readonly pages = new Map<string, Page>();
 
   constructor(
-    private readonly fit: Pick<FitSnapshot, 'book' | 'release'>,
+    private readonly fit: FitSnapshot,
     private readonly settings: UpdateSettings,
   ) {}
 
@@ -80,7 +80,7 @@ export class Ledger {
     const pages = [...this.pages.values()].filter(({ bookings }) => bookings.size > 0);
     const arrivals = pages
       .flatMap(({ bookings }) => [...bookings.values()])
-      .map(({ holder, replacesKey, comesFirst }) => ({ pod: holder, replacesKey, comesFirst }));
+      .map(({ holder, ...role }) => ({ ...role, pod: holder }));
     return { arrivals, leavingKeys: pages.flatMap(({ leavingKeys = [] }) => leavingKeys) };
   }
 
@@ -101,8 +101,8 @@ export class Ledger {
     );
     page.inFlight = open;
     if (failure && !page.failure) Object.assign(page, { failure, failedAtMs: nowMs });
-    this.followBookings(page, byUid);
     page.leavingKeys = snapshot.pods.filter(isTerminating).map(keyOf);
+    this.followBookings(page, byUid);
     for (const uid of page.setbacks.keys()) if (!byUid.has(uid)) page.setbacks.delete(uid);
     if (open.length === 0 && page.setbacks.size === 0 && !page.failure) this.pages.delete(key);
     const setbacks = new Map<string, Setback>();
@@ -199,6 +199,7 @@ export class Ledger {
   }
 
   private followBookings({ bookings, inFlight }: Page, byUid: ReadonlyMap<string, Pod>): void {
+    const before = bookings.size;
     for (const [podUid, booking] of bookings) {
       const action = inFlight.find((open) => open.podUid === podUid);
       const replacement = byUid.get(action?.replacementUid ?? '');
@@ -207,6 +208,21 @@ export class Ledger {
       if (replacement && !replacement.spec.nodeName)
         this.fit.book((booking.holder = replacement), booking.nodeName);
       else bookings.delete(podUid);
+    }
+    if (bookings.size < before) this.rebook();
+  }
+
+  /** The scheduler may have put a replacement into room that was booked for another. */
+  private rebook(): void {
+    const goingKeys = (): string[] => {
+      const { arrivals, leavingKeys } = this.unplaced;
+      return goingKeysOf(arrivals, leavingKeys);
+    };
+    for (const { bookings } of this.pages.values()) {
+      for (const booking of bookings.values()) {
+        const otherName = nodeToRebook(this.fit, booking.holder, booking.nodeName, goingKeys);
+        if (otherName) this.fit.book(booking.holder, (booking.nodeName = otherName));
+      }
     }
   }
 

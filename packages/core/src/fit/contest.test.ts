@@ -1,6 +1,14 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { apartFrom, node, owner, pod, snapshotOf, times } from '../../../../test/fixtures/fit-examples.ts';
+import {
+  apartFrom,
+  node,
+  owner,
+  pod,
+  snapshotOf,
+  spreadOver,
+  times,
+} from '../../../../test/fixtures/fit-examples.ts';
 import { controllerOf, keyOf } from '../api/index.ts';
 import { contenderOf, findPlace, FitCheck, replacementOf } from './index.ts';
 
@@ -101,6 +109,28 @@ describe('replacements that vie for room', () => {
       assert.equal(contenderOf(snapshot, arrivals.pop(), arrivals), undefined);
     });
   }
+
+  it('mind a sibling that a hard spread sends to a full zone', () => {
+    const nodes = [
+      node('tight', { cpu: '1', labels: { zone: 'a' } }),
+      node('roomy', { labels: { zone: 'b' } }),
+    ];
+    const isHeld = (topologySpreadConstraints) => {
+      const olds = ['tight', 'roomy'].map((on) =>
+        pod(`on-${on}`, { cpu: '600m', on, topologySpreadConstraints, metadata: ownedBy('StatefulSet') }),
+      );
+      const due = pod('due', { cpu: '100m', on: 'roomy', app: 'other' });
+      const arrivals = olds.map((old) => arrivalOf(old, '900m', { nodeName: old.spec.nodeName }));
+      return (
+        contenderOf(
+          snapshotOf(nodes, [...olds, due, pod('placed', { on: 'tight' })]),
+          arrivalOf(due, '300m'),
+          arrivals,
+        ) !== undefined
+      );
+    };
+    assert.deepEqual([undefined, spreadOver('zone')].map(isHeld), [false, true]);
+  });
 
   it('count on no room of a pod that stays until its successor is Ready', () => {
     const olds = ['one', 'other'].map((name) => pod(name, { cpu: '300m', on: 'a' }));

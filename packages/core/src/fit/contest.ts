@@ -1,8 +1,7 @@
 // The scheduler knows of no booking, and puts each replacement wherever it fits at that moment.
 import { controllerOf, keyOf, type Pod } from '../api/index.ts';
-import { FitCheck } from './fit-check.ts';
+import { areSiblings, Contestant } from './contestant.ts';
 import type { Host } from './host.ts';
-import { isAdmitted, oustersOf, type Contestant } from './ousters.ts';
 import type { FitSnapshot } from './snapshot.ts';
 
 // These make a new pod without waiting for the old one to end.
@@ -15,6 +14,16 @@ export interface Arrival {
   replacesKey: string;
   /** That pod frees no room for it, as in a rolling restart. */
   comesFirst?: boolean;
+  /** Where it has room booked. */
+  nodeName?: string;
+}
+
+/** The pods that end, and whose room the arrivals may count on. */
+export function goingKeysOf(arrivals: readonly Arrival[], leavingKeys: readonly string[]): string[] {
+  return [
+    ...leavingKeys,
+    ...arrivals.flatMap(({ comesFirst, replacesKey }) => (comesFirst ? [] : replacesKey)),
+  ];
 }
 
 /** For each pod, nodes that it will not get, though it would fit them later. */
@@ -34,7 +43,7 @@ export function contenderOf(
   const others = arrivals.filter(({ pod }) => keyOf(pod) !== newcomer.replacesKey);
   if (others.length === 0) return undefined;
   const all = [newcomer, ...others];
-  const goingKeys = [...leavingKeys, ...all.flatMap((each) => (each.comesFirst ? [] : each.replacesKey))];
+  const goingKeys = goingKeysOf(all, leavingKeys);
   const hostsOf = (keys: string[]): Host[] =>
     keys.flatMap((key) => snapshot.hosts.get(snapshot.nodeNameOf(key) ?? '') ?? []);
   return snapshot.trial(() => {
@@ -47,48 +56,44 @@ export function contenderOf(
     const onceAllHaveGone = (missed: Missed): Arrival | undefined =>
       snapshot.trial(() => {
         for (const key of goingKeys) snapshot.removePod(key);
-        const enter = ({ pod }: Arrival): Contestant => contestantOf(snapshot, pod, missed.get(pod));
-        const contender = contenderAmong(enter(newcomer), others.map(enter), vacated);
-        return others.find(({ pod }) => pod === contender?.check.pod);
+        const contestants = contestantsOf(snapshot, all);
+        for (const each of contestants) each.ruleOut(missed.get(each.pod) ?? []);
+        const contender = contenderOfFirst(contestants, vacated);
+        return others.find(({ pod }) => pod === contender?.pod);
       });
     // Most cases are settled without the cost of the second question.
     return onceAllHaveGone(new Map()) && onceAllHaveGone(missedAmong(snapshot, all, hostsOf(goingKeys)));
   });
 }
 
-function contestantOf(snapshot: FitSnapshot, pod: Pod, missed: readonly Host[] = []): Contestant {
-  return {
-    check: new FitCheck(snapshot, pod),
-    admitted: new Map(missed.map((host) => [host, false])),
-    labels: snapshot.index.namespaceLabels,
-  };
+function contestantsOf(snapshot: FitSnapshot, arrivals: readonly Arrival[]): Contestant[] {
+  return arrivals.map(({ pod, nodeName = '' }) => {
+    const isSpread =
+      pod.spec.topologySpreadConstraints && arrivals.some((other) => areSiblings(other.pod, pod));
+    return new Contestant(snapshot, pod, isSpread ? snapshot.hosts.get(nodeName) : undefined);
+  });
 }
 
-function contenderAmong(
-  own: Contestant,
-  rest: Contestant[],
-  vacated: Host | undefined,
-): Contestant | undefined {
-  const all = [own, ...rest];
+function contenderOfFirst(all: readonly Contestant[], vacated: Host | undefined): Contestant | undefined {
+  const [first, ...rest] = all;
+  if (!first) return undefined;
   const isEndangered = (victim: Contestant): boolean => {
-    const ousters = oustersOf(victim, all);
+    const ousters = victim.oustersAmong(all);
     // The freed room may let a third one in.
-    return ousters.has(own) || (ousters.size > 0 && vacated !== undefined && isAdmitted(victim, vacated));
+    return ousters.has(first) || (ousters.size > 0 && vacated !== undefined && victim.mayComeTo(vacated));
   };
-  const [threat] = oustersOf(own, all);
+  const [threat] = first.oustersAmong(all);
   return threat ?? rest.find(isEndangered);
 }
 
 /** A pod that comes at once, and is sure of a node now, takes no room that is still to be freed. */
 function missedAmong(snapshot: FitSnapshot, arrivals: readonly Arrival[], toBeFreed: Host[]): Missed {
-  const all = arrivals.map(({ pod }) => contestantOf(snapshot, pod));
+  const all = contestantsOf(snapshot, arrivals);
   const isSureOfNode = (each: Contestant): boolean =>
-    PROMPT_KINDS.includes(controllerOf(each.check.pod)?.kind) &&
-    [...each.check.candidates()].some((host) => each.check.admits(host)) &&
-    oustersOf(each, all).size === 0;
+    PROMPT_KINDS.includes(controllerOf(each.pod)?.kind) &&
+    !each.hosts().next().done &&
+    each.oustersAmong(all).size === 0;
   return new Map(
-    all
-      .filter(isSureOfNode)
-      .map((each) => [each.check.pod, toBeFreed.filter((host) => !isAdmitted(each, host))]),
+    all.filter(isSureOfNode).map((each) => [each.pod, toBeFreed.filter((host) => !each.mayComeTo(host))]),
   );
 }

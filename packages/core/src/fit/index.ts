@@ -7,6 +7,7 @@ export * from './node-rooms.ts';
 export { isTolerated, nodeRefusal, pinnedNodeName } from './node-rules.ts';
 export * from './node-template.ts';
 export * from './pod-kinds.ts';
+export * from './rebooking.ts';
 export * from './refusal.ts';
 export * from './replacement.ts';
 export * from './requests.ts';

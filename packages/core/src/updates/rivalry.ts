@@ -54,8 +54,8 @@ export function contestObstacle(
   return { reason: 'AwaitingReplacement', message };
 }
 
-export function arrivalOf({ kind, pod, replacement }: Eviction): Arrival {
-  return { pod: replacement, replacesKey: keyOf(pod), comesFirst: kind === 'surge' };
+export function arrivalOf({ kind, pod, replacement, nodeName }: Eviction): Arrival {
+  return { pod: replacement, replacesKey: keyOf(pod), comesFirst: kind === 'surge', nodeName };
 }
 
 function contestedPlace(action: Action, rivals: Rivals): string | undefined {
