@@ -25,9 +25,8 @@ import type {
   UpdateSnapshot,
 } from '@snug/core/updates';
 
-interface Booking extends Omit<Arrival, 'pod'> {
-  /** The pod under whose key the room is held: the planned replacement, and then the real one. */
-  holder: Pod;
+/** The room is held under the key of its `pod`: the planned replacement, and then the real one. */
+interface Booking extends Arrival {
   nodeName: string;
 }
 
@@ -72,15 +71,13 @@ export class Ledger {
   bookedOn(nodeName: string | undefined): Pod[] {
     const booked: Pod[] = [];
     for (const { bookings } of this.pages.values())
-      for (const booking of bookings.values()) if (booking.nodeName === nodeName) booked.push(booking.holder);
+      for (const booking of bookings.values()) if (booking.nodeName === nodeName) booked.push(booking.pod);
     return booked;
   }
 
   get unplaced(): Unplaced {
     const pages = [...this.pages.values()].filter(({ bookings }) => bookings.size > 0);
-    const arrivals = pages
-      .flatMap(({ bookings }) => [...bookings.values()])
-      .map(({ holder, ...role }) => ({ ...role, pod: holder }));
+    const arrivals = pages.flatMap(({ bookings }) => [...bookings.values()]);
     return { arrivals, leavingKeys: pages.flatMap(({ leavingKeys = [] }) => leavingKeys) };
   }
 
@@ -128,8 +125,7 @@ export class Ledger {
     page.inFlight = [...page.inFlight.filter((open) => open !== begun.displaced), begun];
     if (action.kind === 'resize' || !action.nodeName) return;
     this.followBookings(page, podsByUid(snapshot));
-    const { pod: holder, ...role } = arrivalOf(action);
-    page.bookings.set(uid, { ...role, holder, nodeName: action.nodeName });
+    page.bookings.set(uid, { ...arrivalOf(action), nodeName: action.nodeName });
     this.fit.book(action.replacement, action.nodeName);
   }
 
@@ -194,7 +190,7 @@ export class Ledger {
   }
 
   forget(key: string): void {
-    for (const { holder } of this.pages.get(key)?.bookings.values() ?? []) this.fit.release(keyOf(holder));
+    for (const { pod } of this.pages.get(key)?.bookings.values() ?? []) this.fit.release(keyOf(pod));
     this.pages.delete(key);
   }
 
@@ -204,9 +200,9 @@ export class Ledger {
       const action = inFlight.find((open) => open.podUid === podUid);
       const replacement = byUid.get(action?.replacementUid ?? '');
       if (action && !replacement) continue;
-      this.fit.release(keyOf(booking.holder));
+      this.fit.release(keyOf(booking.pod));
       if (replacement && !replacement.spec.nodeName)
-        this.fit.book((booking.holder = replacement), booking.nodeName);
+        this.fit.book((booking.pod = replacement), booking.nodeName);
       else bookings.delete(podUid);
     }
     if (bookings.size < before) this.rebook();
@@ -220,8 +216,8 @@ export class Ledger {
     };
     for (const { bookings } of this.pages.values()) {
       for (const booking of bookings.values()) {
-        const otherName = nodeToRebook(this.fit, booking.holder, booking.nodeName, goingKeys);
-        if (otherName) this.fit.book(booking.holder, (booking.nodeName = otherName));
+        const otherName = nodeToRebook(this.fit, booking.pod, booking.nodeName, goingKeys);
+        if (otherName) this.fit.book(booking.pod, (booking.nodeName = otherName));
       }
     }
   }
