@@ -4,8 +4,9 @@ import { minutesRun, stepsMs } from './steps.ts';
 
 // Office hours still cover a third.
 const LEAST_SHARE_OF_WARM_UP = 0.25;
+const LEAST_COARSE_STEP_MS = 15 * MINUTE_MS;
 
-/** Says where a series is too short, or too sparse at its start, for its scores to mean much. */
+/** Says where a series is too short, too coarse, or too sparse at its start, for its scores to mean much. */
 export function coverageWarnings(samples: readonly TraceSample[], warmUpMs: number): string[] {
   const startMs = (samples[0]?.timeMs ?? 0) + warmUpMs;
   const scoredMs = (samples.at(-1)?.timeMs ?? 0) - startMs;
@@ -25,5 +26,10 @@ export function coverageWarnings(samples: readonly TraceSample[], warmUpMs: numb
     );
   if (scoredMs + (steps.at(-1) ?? 0) < DAY_MS)
     warnings.push(`only ${readableDuration(scoredMs)} is scored, which is too little for figures by the day`);
+  const usualStepMs = steps.toSorted((a, b) => a - b)[Math.floor(steps.length / 2)] ?? 0;
+  if (usualStepMs >= LEAST_COARSE_STEP_MS)
+    warnings.push(
+      `a step of ${readableDuration(usualStepMs)} hides peaks, and lets adaptive react later than it would live; use 5m or less`,
+    );
   return warnings;
 }

@@ -30,12 +30,16 @@ describe('a series with gaps', () => {
     assert.deepEqual([[], [155, 160, 165, 170, 175], [210, 270, 330, 390, 450]].map(lastOfPast), [5, 5, 5]);
   });
 
-  const hourly = (from, to) => Array.from({ length: to - from }, (_, hour) => (from + hour) * 60);
+  const hours = (from, to, step = 5) =>
+    Array.from({ length: ((to - from) * 60) / step }, (_, index) => from * 60 + index * step);
   for (const [name, minutes, expected] of [
-    ['three whole days', hourly(0, 72), /^$/],
-    ['one day', hourly(0, 24), /^not scored/],
-    ['two days and a bit', hourly(0, 51), /^only 2h is scored/],
-    ['a gap in place of the warm-up', [0, ...hourly(120, 144)], /^samples cover only 1h of the warm-up/],
+    ['three whole days', hours(0, 72), /^$/],
+    ['a step of ten minutes', hours(0, 72, 10), /^$/],
+    ['a step of an hour', hours(0, 72, 60), /^a step of 1h hides peaks/],
+    ['fine steps with long gaps', [...hours(0, 30), ...hours(40, 50), ...hours(70, 80)], /^$/],
+    ['one day', hours(0, 24), /^not scored/],
+    ['two days and a bit', hours(0, 51), /^only 2h55m is scored/],
+    ['a gap in place of the warm-up', [0, ...hours(120, 144)], /^samples cover only 5m of the warm-up/],
   ]) {
     it(`says what the scores are worth, given ${name}`, () =>
       assert.match(coverageWarnings(at(minutes), 2 * DAY_MS).join(), expected));
