@@ -226,6 +226,7 @@ describe('a checkpoint', () => {
       memory.steps.map(({ kind }) => kind),
       ['usage', 'margin', 'confidence', 'strategy', 'oom', 'rounding', 'maxAllowed'],
     );
+    assert.match(memory.steps[4].text, /kill at 1001Mi, until 2025-01-01T00:10:30Z unless usage renews it$/);
     assert.equal(seen[1] - seen[0], HOUR_MS, 'the strategy sees model time');
   });
 });

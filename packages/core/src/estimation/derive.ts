@@ -1,12 +1,13 @@
 import { UPDATER_ANNOTATIONS } from '../annotations/index.ts';
-import { modeOf, resourceNamed, type Vpa } from '../api/index.ts';
+import { formatTime, modeOf, resourceNamed, type Vpa } from '../api/index.ts';
 import { MIB, readableAmount, type Resource } from '../units/index.ts';
 import { loweredTo, mapBand, raisedTo, type Band, type Step } from './band.ts';
 import { wholeAmount } from './buckets.ts';
 import { estimateClassic } from './classic.ts';
 import type { ContainerModel } from './container-model.ts';
 import { maxAllowedOf, policyBound, type ContainerRules } from './container-rules.ts';
-import { floorAt, type MemoryFloor } from './oom-evidence.ts';
+import { describeFloor } from './describe-floor.ts';
+import { floorAt } from './oom-evidence.ts';
 import { describeResizeCost } from './resize-cost.ts';
 
 export interface ResourceEstimate extends Band {
@@ -56,7 +57,11 @@ export function deriveResource(
   });
 
   // The lower bound rises too, since that is what makes a pod due for an update.
-  if (oomFloor) apply('oom', raisedTo(band, wholeAmount(oomFloor.bytes)), () => describeFloor(oomFloor));
+  if (oomFloor) {
+    const text = (): string =>
+      `${describeFloor(oomFloor)}, until ${formatTime(oomFloor.untilMs)} unless usage renews it`;
+    apply('oom', raisedTo(band, wholeAmount(oomFloor.bytes)), text);
+  }
 
   if (holdAt > band.target) {
     const held = { ...raisedTo(band, holdAt), lower: band.lower };
@@ -155,18 +160,4 @@ function roundingStep({ settings, wholeCores }: ContainerRules, resource: Resour
   const step = Math.max(1, settings[resource].roundTo);
   const unit = resource === 'cpu' ? (wholeCores ? 1000 : 1) : settings.humanizeMemory ? MIB : 1;
   return Math.ceil(step / unit) * unit;
-}
-
-export function describeFloor({
-  cause,
-  bytes,
-  failedBytes,
-  killedAtBytes = failedBytes,
-}: MemoryFloor): string {
-  const kept = readableAmount('memory', bytes);
-  const kill =
-    killedAtBytes > 0 ? `an OOM kill at ${readableAmount('memory', killedAtBytes)}` : 'an OOM kill';
-  return cause === 'shrink'
-    ? `kept at ${kept} or more, since shrinking ended in ${kill}`
-    : `kept at ${kept} or more after ${kill}`;
 }

@@ -6,6 +6,7 @@ export * from './classic.ts';
 export * from './container-model.ts';
 export * from './container-rules.ts';
 export * from './derive.ts';
+export * from './describe-floor.ts';
 export * from './explain.ts';
 export * from './histogram.ts';
 export { floorAt, type MemoryFloor, type OomEvidence, type OomKill } from './oom-evidence.ts';
