@@ -34,7 +34,7 @@ export interface Assessment {
 /** Why this VPA's recommendation is not applied to running pods at all. */
 export function modeObstacle(vpa: Vpa, { gates }: UpdateSettings): Obstacle | undefined {
   const mode = modeOf(vpa);
-  if (mode === 'Off') return { reason: 'ModeOff', message: 'The recommendation is shown, and not applied.' };
+  if (mode === 'Off') return { reason: 'ModeOff', message: 'Snug only recommends, and changes no pod.' };
   if (mode === 'Initial') return { reason: 'ModeInitial', message: 'Only new pods are sized.' };
   if (mode === 'InPlace' && !gates.InPlace) {
     return { reason: 'InPlaceGateOff', message: 'Start the updater with --feature-gates=InPlace=true.' };
