@@ -88,12 +88,20 @@ export function nextDrainStep(
   return (
     first(({ kind }) => kind === 'abort') ??
     first((step) => step.kind === 'evict' && !step.isDaemon) ??
+    strandedAbort(plan, stepContext) ??
     first((step) => step.kind === 'wait' && step.isStuck) ??
     // Daemons go last: the other pods may need them while they shut down.
     first(({ kind }) => kind === 'wait') ??
     strandedStep(plan, stepContext) ??
     steps[0] ?? { kind: 'drained' }
   );
+}
+
+/** The pods that are left may be waiting for that very successor, which only this node can take. */
+function strandedAbort(plan: DrainPlan, context: StepContext): DrainStep | undefined {
+  const isAnyStranded = context.unplaced?.some((pod) => context.isSuccessorStranded?.(pod));
+  const step = isAnyStranded ? strandedStep(plan, context) : undefined;
+  return step?.kind === 'abort' ? step : undefined;
 }
 
 /** Others can take a successor's room while the old pod ends. Removing the node would then only order another. */

@@ -394,6 +394,12 @@ describe("a drain's next step", () => {
     ],
     ['gives up when such a replacement has a budget', 'abort', [tolerant], { budgets: [budget(1)] }],
     ['keeps the node for a successor that has lost its room', 'abort', [], stranded(tooLarge('a'))],
+    [
+      'also while another pod waits for that successor',
+      'abort',
+      [web],
+      { ...stranded(tooLarge('a')), budgets: [budget(0)] },
+    ],
     ['waits a moment for the scheduler to say so', 'wait', [], { unplaced: [tooLarge('a')] }],
     ['and no longer', 'drained', [], { unplaced: [tooLarge('a')], nowMs: NOW + 5000 }],
     ['keeps no node for the successor of another', 'drained', [], stranded(tooLarge('c'))],
