@@ -32,7 +32,7 @@ export async function reviewPod(request: ReviewRequest, tools: PodReviewTools): 
 
   await tools.sources.refreshClaim(pod, found.chain, deadlineMs - performance.now());
   const { operations: rewinding, keepingCpuLimit } = rewind(pod, vpa);
-  const sizing = sizePod(pod, vpa, tools.sources.contextForNew(pod, found.chain), { kind: 'creation' });
+  const sizing = sizePod(pod, vpa, tools.sources.contextUnderReview(pod, found.chain), { kind: 'creation' });
   if (!request.dryRun) {
     for (const { caps } of sizing.containers)
       for (const { reason } of caps) tools.metrics.caps.inc({ reason });

@@ -142,7 +142,7 @@ const WAIT_REASONS = {
   },
   ReplacementTooSmall: {
     meaning:
-      "A quota, the nodes' size or `maxAllowed` would leave the replacement less memory than the pod has and needs, or a LimitRange, the template or `snug.vpa/max-limits` would give the pod a first or lower limit that is below its target. Or it would lose part of a memory limit that the VPA does not manage, or CPU that only its cordoned node has room for.",
+      "A quota, the nodes' size or `maxAllowed` would leave the replacement less memory than the pod has and needs, or a LimitRange, the template or `snug.vpa/max-limits` would give the pod a first or lower limit that is below its target. Or it would lose part of a memory limit that the VPA does not manage, or CPU that it needs to a quota or to a cordon of its node.",
     cure: 'Loosen the rule that the message names, or uncordon the node; `kubectl describe limitrange` shows the default limits. Against a quota or a small node, InPlaceOrRecreate helps too.',
   },
   PatchOverwritten: {

@@ -60,6 +60,8 @@ export interface SizingContext {
   /** Those that only count pods or ReplicaSets. They refuse every size alike, so they matter only to a pod that comes on top. */
   countingQuotas?: readonly ResourceQuota[];
   quotaClaim?: QuotaClaim;
+  /** For a new pod whose claim `overlaps`: the quotas without its workload's leaving pods, if there are any. */
+  quotasOnceVacated?: () => readonly ResourceQuota[] | undefined;
   /** The nodes that the pod may run on; the largest are enough. */
   nodeRooms?: readonly NodeRoom[];
   /** The pod's own node, if that takes no new pods. It counts for a resize alone. */

@@ -15,7 +15,7 @@ const CAUSES: Record<SizingReason, (by: string) => string> = {
   MaxLimit: () => 'by the annotation snug.vpa/max-limits',
   PodResources: () => "to stay within the pod's own resources",
   LargestNode: (by) => `to fit the largest eligible node (${by}) beside its daemons`,
-  ResourceQuota: (by) => `to stay within its share of ${by || 'a ResourceQuota'}`,
+  ResourceQuota: (by) => `to stay within its share of ${by || 'a ResourceQuota'}, or what is free there`,
   HeldForHpa: (by) => `since ${by} scales on its utilisation`,
   StartupBoost: () => 'by the startup boost',
   MaxAllowedBoost: () => 'by --max-allowed-cpu-boost',

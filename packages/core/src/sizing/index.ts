@@ -1,4 +1,5 @@
 export { BOOST_ANNOTATION_PREFIX, boostedContainers, boostEndMs, withoutBoost } from './boost.ts';
+export { capsBeforeBoost } from './boost-caps.ts';
 export { chargeOn, largestChargeOn } from './charge.ts';
 export type * from './context.ts';
 export { describeCap } from './describe.ts';

@@ -11,16 +11,23 @@ import type { ContainerSizing, PodSizing, Refusal } from './result.ts';
 import { brokenRule } from './rules.ts';
 import { withStandIns } from './stand-ins.ts';
 import { subjectsOf, type Subject } from './subjects.ts';
+import { besideOrAfter } from './vacated-room.ts';
 import { allocationOf, overlay, sameAllocation } from './value.ts';
 
 /** The one answer to "what size should this pod be?", for admission, the updater and every explanation. */
 export function sizePod(pod: Pod, vpa: Vpa, context: SizingContext, occasion: Occasion): PodSizing {
-  if (occasion.kind === 'replacement' && mayOverlap(context) && pod.spec.nodeName) {
-    // Only a successor that the quota refuses at first is made again once the old pod has gone. One without a node goes at once.
-    const early = sizeAsIs(pod, vpa, context, { ...occasion, isStillCharged: true });
-    if (!early.refusal) return early;
+  const size = (): PodSizing => sizeAsIs(pod, vpa, context, occasion);
+  if (occasion.kind === 'creation' && context.quotasOnceVacated) {
+    return besideOrAfter(pod, size(), () => {
+      const quotas = context.quotasOnceVacated?.();
+      return quotas && sizeAsIs(pod, vpa, { ...context, quotas }, occasion);
+    });
   }
-  return sizeAsIs(pod, vpa, context, occasion);
+  // A pod without a node goes at once.
+  if (occasion.kind !== 'replacement' || !mayOverlap(context) || !pod.spec.nodeName) return size();
+  const beside = sizeAsIs(pod, vpa, context, { ...occasion, isStillCharged: true });
+  // Without a claim, admission knows of no pod to wait for.
+  return besideOrAfter(pod, beside, context.quotaClaim || beside.refusal ? size : undefined);
 }
 
 /** An owner that states no replicas has no claim, and nothing says that it waits for the old pod to go. */

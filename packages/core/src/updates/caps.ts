@@ -1,4 +1,4 @@
-import type { Cap, ContainerSizing } from '../sizing/index.ts';
+import { capsBeforeBoost, type Cap, type ContainerSizing } from '../sizing/index.ts';
 
 // The status shows the first two already, an HPA has a condition of its own, and a boost is no cap.
 const UNREMARKABLE: readonly Cap['reason'][] = [
@@ -13,12 +13,9 @@ export function isRemarkable({ reason }: Cap): boolean {
   return !UNREMARKABLE.includes(reason);
 }
 
-/** Those that the condition `Capped` tells of. What only trims a boost keeps no pod from its recommendation. */
-export function remarkableCaps({ caps }: ContainerSizing): Cap[] {
-  const boostIndex = caps.findIndex(({ reason }) => reason === 'StartupBoost');
-  const trimsBoost = ({ resource }: Cap, index: number): boolean =>
-    boostIndex >= 0 && index > boostIndex && resource === 'cpu';
-  return caps.filter((cap, index) => isRemarkable(cap) && !trimsBoost(cap, index));
+/** Those that the condition `Capped` tells of. */
+export function remarkableCaps(container: ContainerSizing): Cap[] {
+  return capsBeforeBoost(container).filter(isRemarkable);
 }
 
 /** Whether such a cap keeps a request from the recommendation. */

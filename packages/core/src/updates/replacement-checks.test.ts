@@ -334,17 +334,41 @@ describe('a replacement under a quota', () => {
     });
   }
 
-  for (const [when, overlaps, used, expected] of [
-    ['is not counted on for room that the old pod still holds', true, '2', 'keep UpToDate'],
-    ['is, if it can only be made afterwards', true, '2150m', EVICT],
-    ['or if its controller waits for the old pod', false, '2', EVICT],
+  const slow = { spec: { terminationGracePeriodSeconds: 61 } };
+  const custom = {
+    metadata: {
+      ownerReferences: [{ apiVersion: 'a.test/v1', kind: 'Herd', name: 'web', uid: 'h', controller: true }],
+    },
+  };
+  for (const [when, overlaps, used, options, expected] of [
+    ['may wait for the room of an old pod that ends soon', true, '2', {}, EVICT],
+    ['is not counted on for room that a slow one still holds', true, '2', slow, 'keep UpToDate'],
+    ['nor under an owner that may not ask again', true, '2', custom, 'keep UpToDate'],
+    ['is, if it can only be made afterwards', true, '2150m', slow, EVICT],
+    ['or if its controller waits for the old pod', false, '2', slow, EVICT],
   ]) {
     it(when, () => {
       const quotaClaim = { mostPods: 3, takenByOthers: new Map(), overlaps };
       const quotas = [quotaOf('requests.cpu', '2200m', used)];
       const given = {
         vpa: vpa({ target: { cpu: '1500m' } }),
-        pods: pods(2, { requests: { cpu: '400m' } }),
+        pods: pods(2, { requests: { cpu: '400m' }, ...options }),
+        sizingContextOf: () => ({ gates: NO_GATES, quotas, quotaClaim, template }),
+      };
+      assert.equal(outcomes(given)[0], expected);
+    });
+  }
+
+  for (const [name, memory, expected] of [
+    ['may not lose CPU that the pod has and needs', '256Mi', 'wait ReplacementTooSmall'],
+    ['unless the pod lacks memory', '1Gi', 'evict AboveUpperBound'],
+  ]) {
+    it(name, () => {
+      const quotaClaim = { mostPods: 3, takenByOthers: new Map(), overlaps: true };
+      const quotas = [quotaOf('requests.cpu', '2200m', '2')];
+      const given = {
+        vpa: vpa({ target: { cpu: '700m', memory } }),
+        pods: pods(2, { requests: { cpu: '1', memory: '256Mi' }, ...slow }),
         sizingContextOf: () => ({ gates: NO_GATES, quotas, quotaClaim, template }),
       };
       assert.equal(outcomes(given)[0], expected);

@@ -1,5 +1,11 @@
 import { isReady, type Pod } from '../api/index.ts';
-import { describeCap, restartRefusal, type ContainerSizing, type PodSizing } from '../sizing/index.ts';
+import {
+  describeCap,
+  restartRefusal,
+  type Cap,
+  type ContainerSizing,
+  type PodSizing,
+} from '../sizing/index.ts';
 import { readableAmount } from '../units/index.ts';
 import { creationObstacle, isShortOfQuota } from './creation-failure.ts';
 import type { Candidate } from './decide-eviction.ts';
@@ -22,6 +28,7 @@ export function replacementObstacle(
   return (
     sizingObstacle(pod, { ...sizing, refusal }, need) ??
     closedNodeObstacle(candidate, snapshot) ??
+    quotaCpuObstacle(candidate) ??
     failingControllerObstacle(candidate) ??
     stagedTemplateObstacle(candidate)
   );
@@ -63,11 +70,7 @@ function closedNodeObstacle(
   { pod, sizing, need }: Candidate,
   snapshot: UpdateSnapshot,
 ): Obstacle | undefined {
-  const starved = sizing.containers.find(
-    ({ current, next, lowerBound, caps }) =>
-      caps.some(({ reason, resource }) => reason === 'LargestNode' && resource === 'cpu') &&
-      (next.requests.cpu ?? Infinity) < Math.min(current.requests.cpu ?? 0, lowerBound.cpu ?? 0),
-  );
+  const starved = sizing.containers.find((container) => losesCpuTo('LargestNode', container));
   if (!starved || need.reason === 'OutOfMemory' || !snapshot.sizingContextOf?.(pod).closedNodeRoom)
     return undefined;
   const cpu = readableAmount('cpu', starved.next.requests.cpu ?? 0);
@@ -75,6 +78,30 @@ function closedNodeObstacle(
     reason: 'ReplacementTooSmall',
     message: `Node ${pod.spec.nodeName} is cordoned or tainted, and on any other, container ${starved.name} would get ${cpu} of CPU, less than it has and needs.`,
   };
+}
+
+/** Memory that is lacking is worth some CPU, and so is room for a sibling that the quota refuses. */
+function quotaCpuObstacle({ pod, sizing, need, group }: Candidate): Obstacle | undefined {
+  const lacksMemory =
+    need.reason === 'OutOfMemory' ||
+    sizing.containers.some(
+      ({ current, lowerBound }) => (current.requests.memory ?? 0) < (lowerBound.memory ?? 0),
+    );
+  if (!pod.spec.nodeName || lacksMemory || isShortOfQuota(group.owner)) return undefined;
+  const starved = sizing.containers.find((container) => losesCpuTo('ResourceQuota', container));
+  if (!starved) return undefined;
+  const cpu = readableAmount('cpu', starved.next.requests.cpu ?? 0);
+  return {
+    reason: 'ReplacementTooSmall',
+    message: `A quota would leave container ${starved.name} of a new pod ${cpu} of CPU, less than it has and needs.`,
+  };
+}
+
+function losesCpuTo(cause: Cap['reason'], { current, next, lowerBound, caps }: ContainerSizing): boolean {
+  return (
+    caps.some(({ reason, resource }) => reason === cause && resource === 'cpu') &&
+    (next.requests.cpu ?? Infinity) < Math.min(current.requests.cpu ?? 0, lowerBound.cpu ?? 0)
+  );
 }
 
 /** `OnDelete` and a partition leave it to a person or an operator when a pod changes its template, and so its version. */

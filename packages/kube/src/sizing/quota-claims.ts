@@ -13,7 +13,6 @@ import {
   type QuotaClaim,
   type ResourceQuota,
 } from '@snug/core/sizing';
-import { SECOND_MS } from '@snug/core/units';
 import { Cache } from '../cache/cache.ts';
 import type { WatchContext } from '../cache/scope.ts';
 import type { Index } from '../cache/store.ts';
@@ -21,14 +20,13 @@ import { workloadKey } from '../owners/owner-key.ts';
 import type { Owners } from '../owners/owners.ts';
 import { pick } from '../slim/meta.ts';
 import { API } from '../transport/resources.ts';
+import { Departures, leavingAmong } from './departures.ts';
 import { identityOf } from './identity.ts';
 
 // A Deployment's default maxSurge.
 const SURGE_FRACTION = 0.25;
 /** A ReplicaSet makes a pod's successor while the old one is still charged. These kinds wait for it to go. */
 const WAITING_KINDS = ['StatefulSet', 'DaemonSet', 'Job'];
-// How long a quota's count is taken to trail a pod that has gone.
-const COUNT_LAG_MS = 30 * SECOND_MS;
 
 interface Pods {
   cache: Cache<Pod>;
@@ -46,8 +44,7 @@ export class QuotaClaims {
   private readonly tallies = new Map<string, Map<string, QuotaTally>>();
   /** A plan asks once for each pod of a workload. Dropped when a pod or a quota changes. */
   private claims = new WeakMap<Workload, QuotaClaim>();
-  /** When each controller last lost a pod, by its UID, the oldest first. */
-  private readonly lostAtMs = new Map<string, number>();
+  private readonly departures = new Departures();
 
   constructor(
     private readonly context: WatchContext,
@@ -64,7 +61,7 @@ export class QuotaClaims {
     const byControllerUid = cache.index((pod) => controllerOf(pod)?.uid);
     this.pods = { cache, inNamespace: cache.index(namespaceOf), byControllerUid };
     cache.onChange((after, before) => {
-      if (before && !after) this.noteLoss(before);
+      if (before && !after) this.departures.note(before);
       const pod = after ?? before;
       const tallies = pod && this.tallies.get(namespaceOf(pod));
       if (!tallies) return;
@@ -83,10 +80,7 @@ export class QuotaClaims {
     if (!pods?.cache.isSynced || workload.replicas === undefined) return undefined;
     const known = this.claims.get(workload);
     if (known) return known;
-    const controllers = [workload, ...this.owners.childrenOf(workloadKey(workload))];
-    const own = controllers
-      .flatMap(({ metadata }) => pods.byControllerUid(metadata.uid ?? ''))
-      .filter((pod) => namespaceOf(pod) === namespaceOf(workload));
+    const own = this.podsOf(workload, pods);
     const byQuota = (read: (tally: QuotaTally) => Allocation): QuotaClaim['takenByOthers'] =>
       new Map(quotas.map((quota) => [quota.metadata.name, read(this.tallyOf(quota, pods))]));
     const takenByOthers = byQuota((tally) => tally.without(own));
@@ -118,26 +112,41 @@ export class QuotaClaims {
     quotas: readonly ResourceQuota[],
   ): readonly ResourceQuota[] {
     const { pods } = this;
-    const uid = workload.metadata.uid ?? '';
     if (!pods?.cache.isSynced || !WAITING_KINDS.includes(workload.kind) || workload.surges) return quotas;
     // A StatefulSet's successor has the old pod's name, and so shows that it has gone before this cache may.
     const predecessor = pods.cache.get(`${namespaceOf(workload)}/${podName}`);
-    const hasLostOne = performance.now() - (this.lostAtMs.get(uid) ?? -Infinity) < COUNT_LAG_MS;
-    if (!predecessor && !hasLostOne) return quotas;
-    return quotas.map((quota) =>
-      withUseAtMost(quota, this.tallyOf(quota, pods).without(predecessor ? [predecessor] : [])),
-    );
+    if (!predecessor && !this.departures.hasLostPod(workload)) return quotas;
+    return this.without(predecessor ? [predecessor] : [], quotas, pods);
   }
 
-  private noteLoss(pod: Pod): void {
-    const [controller, nowMs] = [controllerOf(pod), performance.now()];
-    if (!controller || !WAITING_KINDS.includes(controller.kind)) return;
-    this.lostAtMs.delete(controller.uid);
-    this.lostAtMs.set(controller.uid, nowMs);
-    for (const [uid, atMs] of this.lostAtMs) {
-      if (nowMs - atMs < COUNT_LAG_MS) break;
-      this.lostAtMs.delete(uid);
-    }
+  /**
+   * For a successor that comes beside the old pod: the quotas as they will be once the workload's leaving pods have gone.
+   * `maker` is the new pod's own controller.
+   */
+  onceVacated(
+    workload: Workload,
+    maker: Workload | undefined,
+    quotas: readonly ResourceQuota[],
+  ): readonly ResourceQuota[] | undefined {
+    const { pods } = this;
+    if (!pods?.cache.isSynced) return undefined;
+    const leaving = leavingAmong(this.podsOf(workload, pods), maker, Date.now());
+    const hasLostOne = this.controllersOf(workload).some((each) => this.departures.hasLostPod(each));
+    return leaving.length > 0 || hasLostOne ? this.without(leaving, quotas, pods) : undefined;
+  }
+
+  private without(gone: readonly Pod[], quotas: readonly ResourceQuota[], pods: Pods): ResourceQuota[] {
+    return quotas.map((quota) => withUseAtMost(quota, this.tallyOf(quota, pods).without(gone)));
+  }
+
+  private controllersOf(workload: Workload): Workload[] {
+    return [workload, ...this.owners.childrenOf(workloadKey(workload))];
+  }
+
+  private podsOf(workload: Workload, pods: Pods): Pod[] {
+    return this.controllersOf(workload)
+      .flatMap(({ metadata }) => pods.byControllerUid(metadata.uid ?? ''))
+      .filter((pod) => namespaceOf(pod) === namespaceOf(workload));
   }
 
   private tallyOf(quota: ResourceQuota, pods: Pods): QuotaTally {
@@ -157,6 +166,7 @@ function slimToCharge(raw: Pod): Pod | undefined {
     metadata: {
       ...identityOf(raw),
       ownerReferences: controller && [controller],
+      deletionTimestamp: raw.metadata.deletionTimestamp,
     },
     spec: {
       ...pick(raw.spec, ['resources', 'overhead', 'activeDeadlineSeconds', 'priorityClassName', 'affinity']),

@@ -138,12 +138,22 @@ export class SizingSources {
     if (link) link.workload = await this.options.owners.latest(link, timeoutMs);
   }
 
-  /** For a pod under admission, with its controllers, nearest first. */
+  /** For a pod that does not exist yet, with its controllers, nearest first. */
   contextForNew(pod: Pod, chain: readonly OwnerLink[]): SizingContext {
     const context = this.surroundingsOf(pod, chain);
     const workload = context.quotas?.length ? replicatorOf(chain)?.workload : undefined;
     if (workload)
       context.quotas = this.claims.withoutPredecessors(pod.metadata.name, workload, context.quotas ?? []);
+    return context;
+  }
+
+  /** The same, for one that its controller really asks for now, and that may wait for the room of a pod that leaves. */
+  contextUnderReview(pod: Pod, chain: readonly OwnerLink[]): SizingContext {
+    const context = this.contextForNew(pod, chain);
+    const { quotas = [], quotaClaim } = context;
+    const workload = quotaClaim?.overlaps && replicatorOf(chain)?.workload;
+    if (workload)
+      context.quotasOnceVacated = () => this.claims.onceVacated(workload, chain[0]?.workload, quotas);
     return context;
   }
 

@@ -1,4 +1,4 @@
-import { controllerOf, isTerminating, type Pod } from '@snug/core/api';
+import { controllerOf, graceSecondsOf, isTerminating, type Pod } from '@snug/core/api';
 import { MINUTE_MS } from '@snug/core/units';
 import { API, hasStatusCode, wasTurnedDown } from '@snug/kube';
 import { SharedBudget, type LinkContext } from '@snug/kube/fit';
@@ -8,7 +8,6 @@ import type { NodesConfig } from '../context.ts';
 
 /** A replacement that takes longer no longer holds up other evictions. */
 const REPLACEMENT_TIMEOUT_MS = 10 * MINUTE_MS;
-const DEFAULT_GRACE_SECONDS = 30;
 
 /** Evicts within the cluster-wide budget that it shares with the updater. */
 export class Evictor {
@@ -46,8 +45,7 @@ export class Evictor {
   /** For daemon pods, which get no replacement. */
   async evictOutsideBudget(pod: Pod): Promise<string | undefined> {
     const { name, namespace, uid } = pod.metadata;
-    const ownGraceSeconds = pod.spec.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS;
-    const gracePeriodSeconds = Math.min(ownGraceSeconds, this.config.settings.maxGraceSeconds);
+    const gracePeriodSeconds = Math.min(graceSecondsOf(pod), this.config.settings.maxGraceSeconds);
     const deleteOptions = { preconditions: { uid }, gracePeriodSeconds };
     const eviction = {
       apiVersion: 'policy/v1',

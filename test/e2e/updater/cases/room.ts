@@ -215,6 +215,29 @@ export const roomCases = (cluster: TestCluster) => ({
     assert.deepEqual([...sizes], ['1Gi']);
   },
 
+  async 'cuts grown pods under a nearly full quota, and none comes back at less than it needs'() {
+    const scene = await Scene.open(cluster, { workload: { requests: { cpu: '100m', memory: '128Mi' } } });
+    const { ns } = scene;
+    await scene.recommend({ cpu: '300m', memory: '1Gi' });
+    await scene.settlesAt('300m');
+    await ns.addQuota({ 'requests.memory': '2200Mi' }, { 'requests.memory': '2Gi' });
+    const olds = (await ns.pods('web')).map(({ metadata }) => metadata.name);
+    const setFinalizers = (finalizers) =>
+      Promise.all(olds.map((name) => ns.patch('Pod', name, { metadata: { finalizers } })));
+    await setFinalizers(['example.test/slow']);
+    const sizes = new Set();
+    const watch = await watchObjects(cluster, `${await ns.path('Pod')}?labelSelector=app`, (pods) => {
+      for (const { spec } of pods) sizes.add(spec.containers[0].resources.requests.memory);
+    });
+
+    await scene.recommend({ cpu: '200m', memory: '700Mi' });
+    await eventually(async () => assert.notDeepEqual(await ns.events('FailedCreate'), []));
+    await setFinalizers(null);
+    await scene.settlesAt('200m');
+    await watch.caughtUp();
+    assert.deepEqual([...sizes], ['1Gi', '700Mi']);
+  },
+
   async 'rescues a pod that an earlier recommendation left Pending'() {
     await cluster.api.create(node('tight', pool('tight', '2')));
     const objects = [
