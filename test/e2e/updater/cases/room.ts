@@ -10,9 +10,19 @@ import {
   vpa,
   workload,
 } from '../../../support/index.ts';
-import { untilSeen } from '../../admission/probes.ts';
+import { dryRunPod, untilSeen } from '../../admission/probes.ts';
 import { on, pool, Scene } from '../scene.ts';
 import { watchObjects } from '../watch.ts';
+
+/** Admission asks for the pod's whole share, where what is free would have been accepted. */
+async function untilRefusedBesideOldPods(ns) {
+  const [replicaSet] = await ns.list('ReplicaSet');
+  const owner = { ...replicaSet, apiVersion: 'apps/v1', kind: 'ReplicaSet' };
+  const { metadata, spec } = replicaSet.spec.template;
+  await eventually(() =>
+    assert.rejects(dryRunPod(ns, owner, spec, metadata), /requested: requests.memory=768955733,/),
+  );
+}
 
 export const roomCases = (cluster: TestCluster) => ({
   async 'caps 6 CPUs to a 4-CPU node less its daemons, and says so'() {
@@ -221,18 +231,13 @@ export const roomCases = (cluster: TestCluster) => ({
     await scene.recommend({ cpu: '300m', memory: '1Gi' });
     await scene.settlesAt('300m');
     await ns.addQuota({ 'requests.memory': '2200Mi' }, { 'requests.memory': '2Gi' });
-    const olds = (await ns.pods('web')).map(({ metadata }) => metadata.name);
-    const setFinalizers = (finalizers) =>
-      Promise.all(olds.map((name) => ns.patch('Pod', name, { metadata: { finalizers } })));
-    await setFinalizers(['example.test/slow']);
+    await untilRefusedBesideOldPods(ns);
     const sizes = new Set();
     const watch = await watchObjects(cluster, `${await ns.path('Pod')}?labelSelector=app`, (pods) => {
       for (const { spec } of pods) sizes.add(spec.containers[0].resources.requests.memory);
     });
 
     await scene.recommend({ cpu: '200m', memory: '700Mi' });
-    await eventually(async () => assert.notDeepEqual(await ns.events('FailedCreate'), []));
-    await setFinalizers(null);
     await scene.settlesAt('200m');
     await watch.caughtUp();
     assert.deepEqual([...sizes], ['1Gi', '700Mi']);
