@@ -37,7 +37,7 @@ export function assemble(
 ): Updater {
   const { kube, bus, registry, log, signal } = context;
   const { settings, rate, sweepIntervalMs, maxPendingReplacements } = config;
-  const ledger = new Ledger(sources.fit.snapshot, settings);
+  const ledger = new Ledger(sources.fit.snapshot, settings, () => wakeUps.announce('room'));
   const pendingReplacements = (): number => ledger.pendingReplacements;
   const events = new UpdaterEvents(context);
   const metrics = new UpdaterMetrics(registry, { settings, sweepIntervalMs, pendingReplacements });

@@ -9,11 +9,12 @@ import {
 import type { Ledger } from './ledger.ts';
 import type { Turns } from './scheduling/turns.ts';
 
-const LEAST_RETRY_MS = 2000;
+// Nothing else tells a VPA that another's replacement has come.
+export const RIVALRY_RETRY_MS = 2000;
 // However many VPAs are held, they are checked again at about this pace.
 const RETRY_MS_PER_HELD = 20;
-// Each daemon has a node of its own, so one's obstacle says little of the next.
-const MOST_DAEMONS_JUDGED = 8;
+// Each daemon, and each pod with a claim, may have a node of its own, so one's obstacle says little of the next.
+const MOST_TIED_JUDGED = 8;
 
 export interface ContestsParts {
   fit: FitSnapshot;
@@ -37,14 +38,16 @@ export class Contests {
     return (action) => {
       if (action.kind === 'resize' || !action.nodeName || goesBeforeRivals(action)) return undefined;
       if (!wasHeld && !turns.isGranted(key)) return undefined;
-      const isDaemon = pinnedNodeName(action.replacement.spec) !== undefined;
-      if (judged === 0 || (obstacle && isDaemon && judged < MOST_DAEMONS_JUDGED)) {
+      const { spec } = action.replacement;
+      const isTied =
+        pinnedNodeName(spec) !== undefined || spec.volumes?.some((each) => each.persistentVolumeClaim);
+      if (judged === 0 || (obstacle && isTied && judged < MOST_TIED_JUDGED)) {
         judged++;
         obstacle = contestObstacle(action, fit, ledger.unplaced, this.heldBefore(action));
       }
       if (!obstacle) return undefined;
       if (!this.held.has(key)) this.held.set(key, action);
-      return { ...obstacle, untilMs: nowMs + Math.max(LEAST_RETRY_MS, RETRY_MS_PER_HELD * this.held.size) };
+      return { ...obstacle, untilMs: nowMs + Math.max(RIVALRY_RETRY_MS, RETRY_MS_PER_HELD * this.held.size) };
     };
   }
 

@@ -36,7 +36,10 @@ export async function startUpdater(
   const allKeys = (): string[] => [...sources.targets.vpas.keys()];
   const activeKeys = (): string[] => allKeys().filter((key) => !reconciler.isIdle(key));
   for (const vpa of sources.targets.vpas.values()) {
-    if (evictsPods(vpa)) ledger.adopt(keyOf(vpa), sources.snapshotOf(vpa).pods, Date.now());
+    if (!evictsPods(vpa)) continue;
+    const snapshot = sources.snapshotOf(vpa);
+    ledger.adopt(keyOf(vpa), snapshot.pods, Date.now());
+    ledger.adoptEvictions(keyOf(vpa), snapshot, Date.now());
   }
   followChanges(sources, reconciler, wakeUps);
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { formatBackOff } from '@snug/core/holds';
 import { DEFAULT_UPDATE_SETTINGS } from '@snug/core/updates';
-import { NOW, plan, pod, pods, vpa } from '../../../test/fixtures/updates-examples.ts';
+import { ago, NOW, pendingPod, plan, pod, pods, vpa } from '../../../test/fixtures/updates-examples.ts';
 import { Ledger } from './ledger.ts';
 
 describe('the ledger', () => {
@@ -83,6 +83,18 @@ describe('the ledger', () => {
     assert.equal(ledger.follow('web', after, NOW + 11_000).inFlight[0].kind, 'surge');
     const { inFlight, failure } = ledger.follow('web', after, NOW + 610_025);
     assert.deepEqual([inFlight, failure], [[], undefined]);
+  });
+
+  it("times a replacement that has no node from the old pod's end", () => {
+    const ledger = new Ledger({ book() {}, release() {} }, DEFAULT_UPDATE_SETTINGS);
+    const before = { vpa: vpa(), pods: pods(2) };
+    ledger.begin('web', plan(before).verdicts[0], before, NOW);
+    const draining = pod('p0', { metadata: { deletionTimestamp: ago(-3600) } });
+    const waiting = pendingPod('new', { cpu: '300m' });
+    waiting.metadata.annotations = { vpaObservedContainers: 'app' };
+    const after = { ...before, pods: [draining, before.pods[1], waiting] };
+    const failureAfter = (seconds) => ledger.follow('web', after, NOW + seconds * 1000).failure?.reason;
+    assert.deepEqual([1, 601, 4200].map(failureAfter), [undefined, undefined, 'ReplacementNotReady']);
   });
 
   it('remembers that a size is beyond the node when a smaller one is refused too', () => {

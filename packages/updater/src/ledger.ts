@@ -1,8 +1,9 @@
-import { isTerminating, keyOf, namespaceOf, type Pod } from '@snug/core/api';
-import { goingKeysOf, nodeToRebook, type Arrival, type FitSnapshot } from '@snug/core/fit';
+import { namespaceOf, type Pod } from '@snug/core/api';
+import type { FitSnapshot } from '@snug/core/fit';
 import type { Failure } from '@snug/core/holds';
 import { sizePod } from '@snug/core/sizing';
 import {
+  adoptEvictions,
   adoptReplacements,
   arrivalOf,
   beginAction,
@@ -24,20 +25,12 @@ import type {
   UpdateSettings,
   UpdateSnapshot,
 } from '@snug/core/updates';
-
-/** The room is held under the key of its `pod`: the planned replacement, and then the real one. */
-interface Booking extends Arrival {
-  nodeName: string;
-}
+import { Bookings } from './bookings.ts';
 
 interface Page {
   inFlight: InFlight[];
   /** By pod UID. They stay past their time, to count the failures in a row. */
   setbacks: Map<string, Setback & { attempts: number }>;
-  /** By the UID of the evicted pod. */
-  bookings: Map<string, Booking>;
-  /** Its terminating pods. A replacement may get the room of any, and not that of the pod that it stands for. */
-  leavingKeys?: string[];
   failure?: Failure;
   failedAtMs?: number;
 }
@@ -45,11 +38,15 @@ interface Page {
 /** The updater's own recent actions, which count until the caches show their outcome. Idle VPAs take no room. */
 export class Ledger {
   private readonly pages = new Map<string, Page>();
+  private readonly bookings: Bookings;
 
   constructor(
-    private readonly fit: FitSnapshot,
+    fit: FitSnapshot,
     private readonly settings: UpdateSettings,
-  ) {}
+    onRoomReleased?: () => void,
+  ) {
+    this.bookings = new Bookings(fit, onRoomReleased);
+  }
 
   /** Evicted pods, in the whole cluster, whose replacement is not Ready yet. */
   get pendingReplacements(): number {
@@ -69,16 +66,11 @@ export class Ledger {
 
   /** The replacements that have room booked on a node. */
   bookedOn(nodeName: string | undefined): Pod[] {
-    const booked: Pod[] = [];
-    for (const { bookings } of this.pages.values())
-      for (const booking of bookings.values()) if (booking.nodeName === nodeName) booked.push(booking.pod);
-    return booked;
+    return this.bookings.on(nodeName);
   }
 
   get unplaced(): Unplaced {
-    const pages = [...this.pages.values()].filter(({ bookings }) => bookings.size > 0);
-    const arrivals = pages.flatMap(({ bookings }) => [...bookings.values()]);
-    return { arrivals, leavingKeys: pages.flatMap(({ leavingKeys = [] }) => leavingKeys) };
+    return this.bookings.unplaced;
   }
 
   has(key: string): boolean {
@@ -87,9 +79,10 @@ export class Ledger {
 
   /** Brings a VPA's page up to date with its pods, and returns what a plan must know of it. */
   follow(key: string, snapshot: UpdateSnapshot, nowMs: number): UpdaterMemory | undefined {
+    // Every plan counts on the bookings of all VPAs.
+    this.bookings.followNodes();
     const page = this.pages.get(key);
     if (!page) return undefined;
-    const byUid = podsByUid(snapshot);
     const { open, failure } = followActions(
       page.inFlight,
       populationOf(snapshot, this.settings),
@@ -98,9 +91,9 @@ export class Ledger {
     );
     page.inFlight = open;
     if (failure && !page.failure) Object.assign(page, { failure, failedAtMs: nowMs });
-    page.leavingKeys = snapshot.pods.filter(isTerminating).map(keyOf);
-    this.followBookings(page, byUid);
-    for (const uid of page.setbacks.keys()) if (!byUid.has(uid)) page.setbacks.delete(uid);
+    this.bookings.follow(key, open, snapshot.pods);
+    const uids = new Set(page.setbacks.size > 0 ? snapshot.pods.map(uidOf) : []);
+    for (const uid of page.setbacks.keys()) if (!uids.has(uid)) page.setbacks.delete(uid);
     if (open.length === 0 && page.setbacks.size === 0 && !page.failure) this.pages.delete(key);
     const setbacks = new Map<string, Setback>();
     for (const [uid, latest] of page.setbacks) {
@@ -120,13 +113,12 @@ export class Ledger {
   /** Called before the call is made, so that no other decision can count on the same pod or the same room. */
   begin(key: string, action: Action, snapshot: UpdateSnapshot, nowMs: number): void {
     const page = this.pageOf(key);
-    const uid = uidOf(action.pod);
     const begun = beginAction(action, populationOf(snapshot, this.settings), nowMs, page.inFlight);
     page.inFlight = [...page.inFlight.filter((open) => open !== begun.displaced), begun];
     if (action.kind === 'resize' || !action.nodeName) return;
-    this.followBookings(page, podsByUid(snapshot));
-    page.bookings.set(uid, { ...arrivalOf(action), nodeName: action.nodeName });
-    this.fit.book(action.replacement, action.nodeName);
+    this.bookings.follow(key, page.inFlight, snapshot.pods);
+    const booking = { ...arrivalOf(action), nodeName: action.nodeName };
+    this.bookings.add(key, uidOf(action.pod), booking, snapshot.pods);
   }
 
   succeed(key: string, pod: Pod): void {
@@ -185,45 +177,30 @@ export class Ledger {
 
   /** Takes over the replacements that an earlier updater was waiting for. */
   adopt(key: string, pods: readonly Pod[], nowMs: number): void {
-    const adopted = adoptReplacements(pods, this.settings, nowMs);
-    if (adopted.length > 0) this.pageOf(key).inFlight.push(...adopted);
+    this.takeOver(key, adoptReplacements(pods, this.settings, nowMs), pods);
+  }
+
+  /** The same for those that cannot be made yet. */
+  adoptEvictions(key: string, snapshot: UpdateSnapshot, nowMs: number): void {
+    this.takeOver(key, adoptEvictions(snapshot, this.settings, nowMs), snapshot.pods);
   }
 
   forget(key: string): void {
-    for (const { pod } of this.pages.get(key)?.bookings.values() ?? []) this.fit.release(keyOf(pod));
+    this.bookings.forget(key);
     this.pages.delete(key);
   }
 
-  private followBookings({ bookings, inFlight }: Page, byUid: ReadonlyMap<string, Pod>): void {
-    const before = bookings.size;
-    for (const [podUid, booking] of bookings) {
-      const action = inFlight.find((open) => open.podUid === podUid);
-      const replacement = byUid.get(action?.replacementUid ?? '');
-      if (action && !replacement) continue;
-      this.fit.release(keyOf(booking.pod));
+  private takeOver(key: string, actions: readonly InFlight[], pods: readonly Pod[]): void {
+    for (const action of actions) {
+      this.pageOf(key).inFlight.push(action);
+      const replacement = action.planned ?? pods.find((pod) => uidOf(pod) === action.replacementUid);
       if (replacement && !replacement.spec.nodeName)
-        this.fit.book((booking.pod = replacement), booking.nodeName);
-      else bookings.delete(podUid);
-    }
-    if (bookings.size < before) this.rebook();
-  }
-
-  /** The scheduler may have put a replacement into room that was booked for another. */
-  private rebook(): void {
-    const goingKeys = (): string[] => {
-      const { arrivals, leavingKeys } = this.unplaced;
-      return goingKeysOf(arrivals, leavingKeys);
-    };
-    for (const { bookings } of this.pages.values()) {
-      for (const booking of bookings.values()) {
-        const otherName = nodeToRebook(this.fit, booking.pod, booking.nodeName, goingKeys);
-        if (otherName) this.fit.book(booking.pod, (booking.nodeName = otherName));
-      }
+        this.bookings.addAnywhere(key, action.podUid, replacement, pods);
     }
   }
 
   private pageOf(key: string): Page {
-    const page = this.pages.get(key) ?? { inFlight: [], setbacks: new Map(), bookings: new Map() };
+    const page = this.pages.get(key) ?? { inFlight: [], setbacks: new Map() };
     this.pages.set(key, page);
     return page;
   }
@@ -240,8 +217,4 @@ function populationOf(snapshot: UpdateSnapshot, { gates }: UpdateSettings): Popu
     containersOf: (pod) =>
       sizePod(pod, vpa, sizingContextOf?.(pod) ?? { gates }, { kind: 'replacement' }).containers,
   };
-}
-
-function podsByUid({ pods }: UpdateSnapshot): Map<string, Pod> {
-  return new Map(pods.map((pod) => [uidOf(pod), pod]));
 }

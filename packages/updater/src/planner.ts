@@ -6,15 +6,12 @@ import type { LostMarks } from './actions/lost-marks.ts';
 import { isUsageNoteInUse } from './actions/usage-note.ts';
 import type { AdmissionProof, Subject } from './admission-proof.ts';
 import type { UpdaterConfig } from './config.ts';
-import type { Contests } from './contests.ts';
+import { RIVALRY_RETRY_MS, type Contests } from './contests.ts';
 import type { Ledger } from './ledger.ts';
 import { describeAction } from './reporting/events.ts';
 import type { Shortlists } from './scheduling/shortlists.ts';
 import type { TurnRequest, Turns } from './scheduling/turns.ts';
 import type { UsagePatches } from './scheduling/usage-patches.ts';
-
-// Nothing else tells a VPA that another's replacement has come.
-const RIVALRY_RETRY_MS = 2000;
 
 export interface Review {
   vpa: Vpa;

@@ -93,6 +93,7 @@ export interface PodSpec {
   topologySpreadConstraints?: TopologySpreadConstraint[];
   hostNetwork?: boolean;
   priority?: number;
+  preemptionPolicy?: string;
   priorityClassName?: string;
   schedulerName?: string;
   schedulingGates?: { name: string }[];

@@ -110,6 +110,29 @@ describe('replacements that vie for room', () => {
     });
   }
 
+  const port = (hostPort) => ({ ports: [{ hostPort }] });
+  for (const [name, tiedOptions, freeOptions, isHeld] of [
+    ['that wants its host port', port(80), port(80), true],
+    ['with another port', port(80), port(81), false],
+    ['that it keeps apart from', { affinity: apartFrom('edge') }, {}, true],
+    ['that keeps apart from it', {}, { affinity: apartFrom('db') }, true],
+  ]) {
+    it(`${isHeld ? 'keep' : 'open'} one's only node ${isHeld ? 'from' : 'to'} a workload ${name}`, () => {
+      const metadata = ownedBy('StatefulSet');
+      const tied = pod('db-0', { app: 'db', on: 'a', nodeSelector: { pool: 'a' }, metadata, ...tiedOptions });
+      const free = pod('edge-0', {
+        app: 'edge',
+        on: 'b',
+        metadata: { ownerReferences: owner('StatefulSet', 'edge') },
+        ...freeOptions,
+      });
+      const contender = contenderOf(snapshotOf(pools, [tied, free]), arrivalOf(free, '100m'), [
+        arrivalOf(tied, '100m'),
+      ]);
+      assert.equal(contender !== undefined, isHeld);
+    });
+  }
+
   it('mind a sibling that a hard spread sends to a full zone', () => {
     const nodes = [
       node('tight', { cpu: '1', labels: { zone: 'a' } }),

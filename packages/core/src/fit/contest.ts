@@ -1,11 +1,9 @@
 // The scheduler knows of no booking, and puts each replacement wherever it fits at that moment.
-import { controllerOf, keyOf, type Pod } from '../api/index.ts';
+import { keyOf, type Pod } from '../api/index.ts';
 import { areSiblings, Contestant } from './contestant.ts';
 import type { Host } from './host.ts';
+import { comesAtOnce } from './pod-kinds.ts';
 import type { FitSnapshot } from './snapshot.ts';
-
-// These make a new pod without waiting for the old one to end.
-const PROMPT_KINDS: readonly (string | undefined)[] = ['ReplicaSet', 'ReplicationController'];
 
 /** A replacement that has no node yet. */
 export interface Arrival {
@@ -90,9 +88,7 @@ function contenderOfFirst(all: readonly Contestant[], vacated: Host | undefined)
 function missedAmong(snapshot: FitSnapshot, arrivals: readonly Arrival[], toBeFreed: Host[]): Missed {
   const all = contestantsOf(snapshot, arrivals);
   const isSureOfNode = (each: Contestant): boolean =>
-    PROMPT_KINDS.includes(controllerOf(each.pod)?.kind) &&
-    !each.hosts().next().done &&
-    each.oustersAmong(all).size === 0;
+    comesAtOnce(each.pod) && !each.hosts().next().done && each.oustersAmong(all).size === 0;
   return new Map(
     all.filter(isSureOfNode).map((each) => [each.pod, toBeFreed.filter((host) => !each.mayComeTo(host))]),
   );

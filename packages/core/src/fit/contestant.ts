@@ -1,22 +1,22 @@
 import { controllerOf, type Pod } from '../api/index.ts';
 import { hardSpreadConstraints } from './domains.ts';
 import { FitCheck } from './fit-check.ts';
-import { hostPortsOf } from './host-ports.ts';
+import { hostPortsOf, portsClash, type HostPort } from './host-ports.ts';
 import { domainOf, type Host } from './host.ts';
-import { requiredTerms, termSelects } from './pod-terms.ts';
+import { requiredTerms, termSelects, type PodTerm } from './pod-terms.ts';
 import type { FitSnapshot } from './snapshot.ts';
 
 /** One of several pods that have no node yet. It is good until the snapshot changes. */
 export class Contestant {
   private readonly check: FitCheck;
   private readonly admitted = new Map<Host, boolean>();
-  /** It shares a node with no sibling. */
-  private readonly isSolitary: boolean;
+  private readonly ports: HostPort[];
+  private readonly aversions: PodTerm[];
   private readonly isInOwnDomain: (host: Host) => boolean;
 
   /** `shareIn` is its booked node, if siblings come too: under a hard spread, they may use up its share of every other domain. */
   constructor(
-    snapshot: FitSnapshot,
+    private readonly snapshot: FitSnapshot,
     readonly pod: Pod,
     shareIn?: Host,
   ) {
@@ -26,11 +26,8 @@ export class Contestant {
     this.check = new FitCheck(snapshot, { ...pod, spec });
     this.isInOwnDomain = (host) =>
       spreads.every(({ topologyKey }) => domainOf(host, topologyKey) === domainOf(shareIn, topologyKey));
-    this.isSolitary =
-      hostPortsOf(pod.spec).length > 0 ||
-      requiredTerms(pod, 'podAntiAffinity').some((term) =>
-        termSelects(term, pod, snapshot.index.namespaceLabels),
-      );
+    this.ports = hostPortsOf(pod.spec);
+    this.aversions = requiredTerms(pod, 'podAntiAffinity');
   }
 
   /** The nodes that it can count on, but for the others. */
@@ -51,16 +48,25 @@ export class Contestant {
   /** Those that can take one of its nodes from it, if they are enough to take them all. */
   oustersAmong(all: readonly Contestant[]): Set<Contestant> {
     const ousters = new Set<Contestant>();
+    const foes = all.filter((each) => each !== this && (this.shuns(each) || each.shuns(this)));
     let needed = 0;
     for (const host of this.hosts()) {
       const rivals = all.filter((each) => each !== this && each.mayComeTo(host));
-      const blockers = this.isSolitary ? rivals.filter(({ pod }) => areSiblings(pod, this.pod)) : [];
+      const blockers = foes.filter((each) => each.mayComeTo(host));
       const byRoom = this.fewestToFill(host, rivals);
       needed += blockers.length > 0 ? 1 : byRoom;
       if (needed >= all.length) return new Set();
       for (const rival of byRoom === Infinity ? blockers : rivals) ousters.add(rival);
     }
     return needed <= ousters.size ? ousters : new Set();
+  }
+
+  /** It shares no node with that one. */
+  private shuns({ pod, ports }: Contestant): boolean {
+    return (
+      this.ports.some((port) => ports.some((other) => portsClash(port, other))) ||
+      this.aversions.some((term) => termSelects(term, pod, this.snapshot.index.namespaceLabels))
+    );
   }
 
   /** How many of the rivals it takes until this one no longer fits. Infinity if it fits beside them all. */

@@ -3,6 +3,7 @@ import { hardSpreadConstraints } from './domains.ts';
 import { findPlace, type Fit } from './find-place.ts';
 import { FitCheck } from './fit-check.ts';
 import { pinnedNodeName } from './node-rules.ts';
+import { mayPreemptEarly, victimOf } from './preemption.ts';
 import type { FitSnapshot } from './snapshot.ts';
 
 /**
@@ -11,6 +12,7 @@ import type { FitSnapshot } from './snapshot.ts';
  */
 export class Misfits {
   private readonly byShape = new Map<string, Fit>();
+  private readonly victims = new Map<string, Pod | undefined>();
 
   constructor(private readonly snapshot: FitSnapshot) {}
 
@@ -22,6 +24,14 @@ export class Misfits {
     if ((fit.kind === 'unfit' || fit.kind === 'needsNode') && isPlacedNodeByNode(pod.spec))
       this.byShape.set(shapeOf(pod), fit);
     return fit;
+  }
+
+  /** A pod that could be preempted for this replacement. The old pods all stay meanwhile, so siblings have the same. */
+  victimOf(pod: Pod): Pod | undefined {
+    if (!mayPreemptEarly(pod)) return undefined;
+    const shape = shapeOf(pod);
+    if (!this.victims.has(shape)) this.victims.set(shape, victimOf(this.snapshot, pod));
+    return this.victims.get(shape);
   }
 
   private fitsOwnRoom(pod: Pod): boolean {

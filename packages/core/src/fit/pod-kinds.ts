@@ -23,3 +23,9 @@ export function isDaemonPod(pod: Pod): boolean {
 export function belongsToNode(pod: Pod): boolean {
   return isDaemonPod(pod) || isMirrorPod(pod);
 }
+
+/** Its controller makes it without waiting for the pod that it replaces to end. */
+export function comesAtOnce(replacement: Pod): boolean {
+  const kind = controllerOf(replacement)?.kind;
+  return kind === 'ReplicaSet' || kind === 'ReplicationController';
+}

@@ -3,9 +3,10 @@ import { RESOURCES } from '../units/index.ts';
 import { findPlace } from './find-place.ts';
 import { FitCheck } from './fit-check.ts';
 import type { Host } from './host.ts';
+import { nodeRefusal } from './node-rules.ts';
 import type { FitSnapshot } from './snapshot.ts';
 
-/** Another node for a booking that its own no longer holds, even once the pods of `goingKeys` have gone. */
+/** Another node for a booking that its own no longer takes or holds, even once the pods of `goingKeys` have gone. */
 export function nodeToRebook(
   snapshot: FitSnapshot,
   replacement: Pod,
@@ -13,10 +14,10 @@ export function nodeToRebook(
   goingKeys: () => readonly string[],
 ): string | undefined {
   const host = snapshot.hosts.get(nodeName);
-  if (!host || !isOverbooked(host)) return undefined;
+  if (host && !isOverbooked(host) && !nodeRefusal(replacement.spec, host.node)) return undefined;
   return snapshot.without(keyOf(replacement), () => {
     for (const key of goingKeys()) snapshot.removePod(key);
-    if (new FitCheck(snapshot, replacement).admits(host)) return undefined;
+    if (host && new FitCheck(snapshot, replacement).admits(host)) return undefined;
     const place = findPlace(snapshot, replacement);
     return place.kind === 'fits' ? place.nodeName : undefined;
   });

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { node, pod, snapshotOf } from '../../../../test/fixtures/fit-examples.ts';
+import { ago, apartFrom, node, owner, pod, snapshotOf } from '../../../../test/fixtures/fit-examples.ts';
 import { findPlaceAfterEviction, replacementOf } from './index.ts';
 
 describe('the room that an eviction frees on a full node', () => {
@@ -22,6 +22,41 @@ describe('the room that an eviction frees on a full node', () => {
       // The second answer shows that the first left the snapshot as it was.
       const kinds = [1, 2].map(() => findPlaceAfterEviction(snapshot, replacement).kind);
       assert.deepEqual(kinds, [expected, expected]);
+    });
+  }
+});
+
+describe('a replacement with a priority, that needs the room of its old pod', () => {
+  const stateful = { metadata: { ownerReferences: owner('StatefulSet') } };
+  const ending = { metadata: { deletionTimestamp: ago(0) } };
+  for (const [name, own, neighbour, expected, elsewhere] of [
+    ['would preempt a lesser pod', {}, {}, 'neighbour'],
+    ['but not its equal', {}, { priority: 1000 }, undefined],
+    ['nor one that frees too little', {}, { cpu: '1' }, undefined],
+    ['nor under the policy Never', { preemptionPolicy: 'Never' }, {}, undefined],
+    ['nor if it is made once the old pod has gone', stateful, {}, undefined],
+    ['nor if the old pod keeps it off that node', { affinity: apartFrom('web') }, {}, undefined],
+    ['harms no placeholder', {}, { priority: -1 }, undefined],
+    ['nor a pod that ends anyway', {}, ending, undefined],
+    ["takes another node's placeholder first", {}, {}, undefined, { priority: -1 }],
+    ['or its free room', {}, {}, undefined, { cpu: '2500m' }],
+  ]) {
+    it(name, () => {
+      const old = pod('old', { cpu: '2', on: 'a', priority: 1000, ...own });
+      const snapshot = snapshotOf(
+        [node('a'), node('b')],
+        [
+          old,
+          pod('neighbour', { cpu: '2', on: 'a', app: 'batch', ...neighbour }),
+          pod('far', { cpu: '4', on: 'b', app: 'batch', priority: 1000, ...elsewhere }),
+          ...(neighbour.cpu ? [pod('rest', { cpu: '1', on: 'a', app: 'rest', priority: 1000 })] : []),
+        ],
+      );
+      const place = findPlaceAfterEviction(
+        snapshot,
+        replacementOf(old, { app: { requests: { cpu: '1500m' } } }),
+      );
+      assert.deepEqual([place.kind, place.victim?.metadata.name], ['fits', expected]);
     });
   }
 });

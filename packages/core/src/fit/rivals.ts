@@ -17,14 +17,18 @@ export function findPlaceAfterEviction(
   replacement: Pod,
   misfits = new Misfits(snapshot),
 ): Fit {
-  const key = keyOf(replacement);
   const place = misfits.findPlace(replacement);
   const host = place.kind === 'fits' ? snapshot.hosts.get(place.nodeName) : undefined;
-  if (!host || snapshot.nodeNameOf(key) !== host.name) return place;
-  const rivals = rivalsOn(snapshot, host, replacement);
-  if (rivals.length === 0) return place;
+  if (!host || snapshot.nodeNameOf(keyOf(replacement)) !== host.name) return place;
+  const left = placeAfterRivals(snapshot, host, replacement) ?? place;
+  const victim = left.kind === 'fits' ? misfits.victimOf(replacement) : undefined;
+  return left.kind === 'fits' && victim ? { ...left, victim } : left;
+}
 
-  return snapshot.without(key, () => {
+function placeAfterRivals(snapshot: FitSnapshot, host: Host, replacement: Pod): Fit | undefined {
+  const rivals = rivalsOn(snapshot, host, replacement);
+  if (rivals.length === 0) return undefined;
+  return snapshot.without(keyOf(replacement), () => {
     const winners = rivals.filter((rival) => {
       const fits = new FitCheck(snapshot, rival).admits(host);
       if (fits) snapshot.setPod({ ...rival, spec: { ...rival.spec, nodeName: host.name } });

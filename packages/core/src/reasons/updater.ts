@@ -116,8 +116,9 @@ const WAIT_REASONS = {
     cure: 'Narrow their selectors until one is left.',
   },
   NoRoom: {
-    meaning: 'No node has room for the replacement.',
-    cure: 'Add a node, or lower `maxAllowed` or the startup boost.',
+    meaning:
+      'No node has room for the replacement, or it would preempt another pod before the old one has ended.',
+    cure: 'Add a node, or lower `maxAllowed` or the startup boost. Against preemption, InPlaceOrRecreate helps too.',
   },
   PendingAtTarget: {
     meaning:

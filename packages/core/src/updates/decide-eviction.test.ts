@@ -23,6 +23,7 @@ const budget = (name, status, spec) => ({
   status,
 });
 const cutOff = { desiredHealthy: 1, disruptedPods: { 'web-1': '2027-01-06T09:00:00Z' } };
+const preempts = () => ({ kind: 'fits', nodeName: 'node-1', victim: pod('batch') });
 const unfit = () => ({ kind: 'unfit', message: '1 node: too little cpu' });
 const unknown = () => ({ kind: 'unknown', message: 'it has another scheduler' });
 const annotated = (annotations, rest) => vpa({ annotations, ...rest });
@@ -169,6 +170,13 @@ describe('evicting', () => {
       ['evict OutOfMemory', TOLERANCE],
     ],
     ['none without room', { place: unfit }, Array(2).fill('wait NoRoom')],
+    ['none that would preempt', { place: preempts }, Array(2).fill('wait NoRoom')],
+    ['such a one when told to', { place: preempts, settings: { requireRoom: false } }, [EVICT, TOLERANCE]],
+    [
+      'or for its cure',
+      { pods: crashing, vpa: vpa(moreMemory), place: preempts },
+      ['evict OutOfMemory', TOLERANCE],
+    ],
     ['without room when told to', { place: unfit, settings: { requireRoom: false } }, [EVICT, TOLERANCE]],
     [
       'none before the new node is there',

@@ -1,4 +1,4 @@
-import { formatTime, groupOf, isLive, isReady, type Pod } from '../api/index.ts';
+import { formatTime, groupOf, isLive, isReady, keyOf, type Pod } from '../api/index.ts';
 import { pinnedNodeName } from '../fit/index.ts';
 import { wantsNewPodFirst } from '../holds/index.ts';
 import { shortLinesFor, type PodSizing } from '../sizing/index.ts';
@@ -150,7 +150,12 @@ function decidePlacement(kind: 'evict' | 'surge', candidate: Candidate, situatio
   const isGranted = kind === 'evict' && holdsGrant(pod, group.budgetsOf(pod), nowMs);
   const go = { kind, reason: need.reason, message: change, replacement, isGranted } as const;
   if (!placement) return go;
-  if (placement.kind === 'fits') return { ...go, nodeName: placement.nodeName };
+  if (placement.kind === 'fits') {
+    const { nodeName, victim } = placement;
+    if (!victim || !settings.requireRoom || isCure(pod, need)) return { ...go, nodeName };
+    const message = `No node has room for a new pod beside ${pod.metadata.name} (${change}), so by its priority it would preempt another, such as ${keyOf(victim)}.`;
+    return { kind: 'wait', reason: 'NoRoom', message, replacement };
+  }
   if (placement.kind === 'needsNode') {
     // A Pending pod has nothing to lose, and its replacement orders the node by itself.
     if (!pod.spec.nodeName) return go;

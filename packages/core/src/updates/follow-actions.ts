@@ -105,12 +105,13 @@ function followReplacing(last: InFlight, sighting: Sighting): Followed {
   return { open: left.open, failure: failure ?? left.failure };
 }
 
-/** A StatefulSet or a DaemonSet makes no replacement while the old pod terminates, which may take longer than the timeout. */
+/** A replacement may not be made, or not be placed, while the old pod terminates, which may take longer than the timeout. */
 function goneAtMsOf(
   { podUid, replacementUid, goneAtMs }: InFlight,
   { byUid, nowMs }: Sighting,
 ): number | undefined {
-  const latestMs = replacementUid ? undefined : parseTime(byUid.get(podUid)?.metadata.deletionTimestamp);
+  const isPlaced = byUid.get(replacementUid ?? '')?.spec.nodeName;
+  const latestMs = isPlaced ? undefined : parseTime(byUid.get(podUid)?.metadata.deletionTimestamp);
   return latestMs ?? (goneAtMs && Math.min(goneAtMs, nowMs));
 }
 

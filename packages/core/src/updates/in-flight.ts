@@ -1,7 +1,7 @@
-import { isLive, isReady, type Pod } from '../api/index.ts';
-import { boostedContainers, observedContainers, type ContainerSizing } from '../sizing/index.ts';
+import { isLive, type Pod } from '../api/index.ts';
+import { boostedContainers, type ContainerSizing } from '../sizing/index.ts';
 import { SECOND_MS } from '../units/index.ts';
-import { createdMs, runsToCompletion, uidOf } from './pod-state.ts';
+import { uidOf } from './pod-state.ts';
 import { groupKeyOf } from './siblings.ts';
 import type { UpdateSettings } from './settings.ts';
 import type { Action, Change } from './verdict.ts';
@@ -40,6 +40,8 @@ export interface InFlight {
   hasFailed?: boolean;
   /** The replacement is Ready, and will have been so for `minReadySeconds` at this time. */
   availableAtMs?: number;
+  /** It may be anybody's eviction, so its replacement says nothing of admission. */
+  isAdopted?: boolean;
   /** The call got no answer, so it may or may not have taken effect. */
   doubtfulSinceMs?: number;
   /** Admission has reported a pod of this VPA since. */
@@ -88,23 +90,6 @@ export function beginAction(
 /** The live pods, and those that open evictions have taken. */
 function podsOwed(pods: readonly Pod[], open: readonly InFlight[]): number {
   return Math.max(pods.filter(isLive).length, ...open.map(({ livePods = 0 }) => livePods));
-}
-
-/** What a newly started updater assumes: every young, sized pod that is not Ready yet replaces one that was evicted. */
-export function adoptReplacements(pods: readonly Pod[], settings: UpdateSettings, nowMs: number): InFlight[] {
-  return pods
-    .filter((pod) => isLive(pod) && !isReady(pod) && observedContainers(pod) !== undefined)
-    .filter((pod) => !runsToCompletion(pod) && nowMs < createdMs(pod) + settings.replacementTimeoutMs)
-    .map((pod) => ({
-      kind: 'evict',
-      podUid: `before-${uidOf(pod)}`,
-      podName: pod.metadata.name,
-      groupKey: groupKeyOf(pod),
-      atMs: createdMs(pod),
-      changes: [],
-      knownUids: new Set(),
-      replacementUid: uidOf(pod),
-    }));
 }
 
 /** When an action is given up on, unless a change in its pods settles it first. */

@@ -3,6 +3,7 @@ export * from './conditions.ts';
 export { describeChanges } from './changes.ts';
 export * from './follow-actions.ts';
 export * from './in-flight.ts';
+export * from './adoption.ts';
 export { losesResizes } from './lost-resize.ts';
 export { firstGap, ordinalOf } from './ordinals.ts';
 export * from './plan.ts';

@@ -12,6 +12,7 @@ const RECEIPT_LAG_MS = 5 * SECOND_MS;
 
 /** Judged at first sight, because a user may later replace the pod's annotations. */
 export function judgeReplacement(action: InFlight, pod: Pod, population: Population): Failure | undefined {
+  if (action.isAdopted) return undefined;
   const overwritten = overwriteOf(pod);
   if (!overwritten) return judgeChanges(action, pod, population);
   // An overwrite holds back its own containers alone, so it must not hide that the others came out wrong.

@@ -50,7 +50,9 @@ export function contestObstacle(
     contenderOf(fit, arrivalOf(eviction), others, leavingKeys);
   const contender = among(arrivals) ?? (first && among([arrivalOf(first), ...arrivals]));
   if (!contender) return undefined;
-  const message = `The replacement of pod ${contender.replacesKey} must have a node first, or the two could vie for one.`;
+  const message = arrivals.includes(contender)
+    ? `The replacement of pod ${contender.replacesKey} must have a node first, or the two could vie for one.`
+    : `Pod ${contender.replacesKey} is more urgent and goes first, since their replacements could vie for a node.`;
   return { reason: 'AwaitingReplacement', message };
 }
 

@@ -197,6 +197,7 @@ describe('an explanation', () => {
   for (const [reason, updateMode, verdict] of [
     ['DisruptionBudget', 'InPlaceOrRecreate', 'resize'],
     ['AdmissionUnavailable', 'InPlaceOrRecreate', 'resize'],
+    ['AwaitingReplacement', 'Recreate', 'wait'],
     ['ClusterBusy', 'InPlaceOrRecreate', 'resize'],
     ['QueueUnavailable', 'InPlaceOrRecreate', 'wait'],
     ['ResizeRefused', 'Recreate', 'evict'],

@@ -6,6 +6,7 @@ import type { Action, Obstacle, UpdateSettings, UpdateSnapshot, Verdict } from '
 // What only the acting updater knows, and which actions it holds back. It says so in the VPA's Settled condition.
 const UPDATERS_OWN_REASONS: Partial<Record<UpdaterReason, Action['kind'][]>> = {
   AdmissionUnavailable: ['evict', 'surge'],
+  AwaitingReplacement: ['evict', 'surge', 'resize'],
   ClusterBusy: ['evict', 'surge'],
   DisruptionBudget: ['evict'],
   DryRun: ['evict', 'surge', 'resize'],
@@ -16,6 +17,8 @@ const UPDATERS_OWN_REASONS: Partial<Record<UpdaterReason, Action['kind'][]>> = {
   UpdateFailed: ['evict', 'surge', 'resize'],
   WatchBroken: ['evict', 'surge', 'resize'],
 };
+
+const OF_PRESENT_MODE_ONLY: readonly string[] = ['DryRun', 'AwaitingReplacement'];
 
 export interface UpdaterFacts {
   snapshot: UpdateSnapshot;
@@ -29,7 +32,7 @@ export function foreseenVerdicts({ snapshot, settings, actual }: UpdaterFacts, n
   const spend = budgetSpender(snapshot.budgets ?? []);
   return holdBack(planUpdates(snapshot, settings, nowMs), (action) => {
     const own = updatersObstacle(snapshot.vpa, action);
-    return own && !(actual && own.reason === 'DryRun') ? own : spend(action);
+    return own && !(actual && OF_PRESENT_MODE_ONLY.includes(own.reason)) ? own : spend(action);
   }).verdicts;
 }
 

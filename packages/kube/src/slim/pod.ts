@@ -15,6 +15,7 @@ const SPEC_FIELDS = [
   'restartPolicy',
   'schedulerName',
   'priority',
+  'preemptionPolicy',
   'tolerations',
   'terminationGracePeriodSeconds',
   'resources',

@@ -113,6 +113,29 @@ export const roomCases = (cluster: TestCluster) => ({
     await small.settlesAt('300m', 1);
   },
 
+  async 'evicts no pod whose replacement would preempt another, until a node has room beside it'() {
+    const priorityClass = {
+      apiVersion: 'scheduling.k8s.io/v1',
+      kind: 'PriorityClass',
+      metadata: { name: 'first' },
+      value: 1000,
+    };
+    await cluster.api.create(priorityClass, node('ranked-0', pool('ranked', '3')));
+    const podSpec = { ...on('ranked'), priorityClassName: 'first' };
+    const objects = [
+      pod('bystander', { requests: { cpu: '1' }, podSpec: on('ranked') }),
+      deployment('web', { requests: { cpu: '1' }, podSpec }),
+    ];
+    const scene = await Scene.open(cluster, { objects });
+    await scene.ns.readyPods('bystander', 1);
+    await scene.recommend({ cpu: '800m' });
+    await scene.says('NoRoom', /would preempt another, such as \S+bystander/);
+    assert.equal(await scene.replacements(), 0);
+    await cluster.api.create(node('ranked-1', pool('ranked', '3')));
+    await scene.settlesAt('800m');
+    await scene.ns.readyPods('bystander', 1);
+  },
+
   async 'loses no pod to a quota on requests'() {
     const scene = await Scene.open(cluster, {
       objects: [quota({ 'requests.cpu': '450m' }), deployment('web')],
