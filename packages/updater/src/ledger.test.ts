@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { FitSnapshot } from '@snug/core/fit';
 import { formatBackOff } from '@snug/core/holds';
 import { DEFAULT_UPDATE_SETTINGS } from '@snug/core/updates';
 import { ago, NOW, pendingPod, plan, pod, pods, vpa } from '../../../test/fixtures/updates-examples.ts';
@@ -95,6 +96,23 @@ describe('the ledger', () => {
     const after = { ...before, pods: [draining, before.pods[1], waiting] };
     const failureAfter = (seconds) => ledger.follow('web', after, NOW + seconds * 1000).failure?.reason;
     assert.deepEqual([1, 601, 4200].map(failureAfter), [undefined, undefined, 'ReplacementNotReady']);
+  });
+
+  it("adopts no eviction of a StatefulSet's pod that has been scaled away", () => {
+    const ownerReferences = [
+      { apiVersion: 'apps/v1', kind: 'StatefulSet', name: 'db', uid: 'db', controller: true },
+    ];
+    const leaving = pod('db-2', {
+      metadata: { ownerReferences, deletionTimestamp: ago(-20) },
+      conditions: [{ type: 'DisruptionTarget', status: 'True', reason: 'EvictionByEvictionAPI' }],
+    });
+    const awaitedAt = (replicas) => {
+      const ledger = new Ledger(new FitSnapshot(() => NOW), DEFAULT_UPDATE_SETTINGS);
+      const ownersOf = () => [{ replicas, ordinals: { start: 0 } }];
+      ledger.adoptEvictions('db', { vpa: vpa(), pods: [leaving], ownersOf }, NOW);
+      return ledger.pendingReplacements;
+    };
+    assert.deepEqual([3, 2].map(awaitedAt), [1, 0]);
   });
 
   it('remembers that a size is beyond the node when a smaller one is refused too', () => {

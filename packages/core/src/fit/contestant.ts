@@ -1,22 +1,20 @@
 import { controllerOf, type Pod } from '../api/index.ts';
 import { hardSpreadConstraints } from './domains.ts';
 import { FitCheck } from './fit-check.ts';
-import { hostPortsOf, portsClash, type HostPort } from './host-ports.ts';
+import { foeTestOf } from './foes.ts';
 import { domainOf, type Host } from './host.ts';
-import { requiredTerms, termSelects, type PodTerm } from './pod-terms.ts';
 import type { FitSnapshot } from './snapshot.ts';
 
 /** One of several pods that have no node yet. It is good until the snapshot changes. */
 export class Contestant {
   private readonly check: FitCheck;
   private readonly admitted = new Map<Host, boolean>();
-  private readonly ports: HostPort[];
-  private readonly aversions: PodTerm[];
+  private readonly isFoe: (other: Pod) => boolean;
   private readonly isInOwnDomain: (host: Host) => boolean;
 
   /** `shareIn` is its booked node, if siblings come too: under a hard spread, they may use up its share of every other domain. */
   constructor(
-    private readonly snapshot: FitSnapshot,
+    snapshot: FitSnapshot,
     readonly pod: Pod,
     shareIn?: Host,
   ) {
@@ -26,8 +24,7 @@ export class Contestant {
     this.check = new FitCheck(snapshot, { ...pod, spec });
     this.isInOwnDomain = (host) =>
       spreads.every(({ topologyKey }) => domainOf(host, topologyKey) === domainOf(shareIn, topologyKey));
-    this.ports = hostPortsOf(pod.spec);
-    this.aversions = requiredTerms(pod, 'podAntiAffinity');
+    this.isFoe = foeTestOf(pod, snapshot.index.namespaceLabels);
   }
 
   /** The nodes that it can count on, but for the others. */
@@ -48,7 +45,7 @@ export class Contestant {
   /** Those that can take one of its nodes from it, if they are enough to take them all. */
   oustersAmong(all: readonly Contestant[]): Set<Contestant> {
     const ousters = new Set<Contestant>();
-    const foes = all.filter((each) => each !== this && (this.shuns(each) || each.shuns(this)));
+    const foes = all.filter((each) => each !== this && this.isFoe(each.pod));
     let needed = 0;
     for (const host of this.hosts()) {
       const rivals = all.filter((each) => each !== this && each.mayComeTo(host));
@@ -59,14 +56,6 @@ export class Contestant {
       for (const rival of byRoom === Infinity ? blockers : rivals) ousters.add(rival);
     }
     return needed <= ousters.size ? ousters : new Set();
-  }
-
-  /** It shares no node with that one. */
-  private shuns({ pod, ports }: Contestant): boolean {
-    return (
-      this.ports.some((port) => ports.some((other) => portsClash(port, other))) ||
-      this.aversions.some((term) => termSelects(term, pod, this.snapshot.index.namespaceLabels))
-    );
   }
 
   /** How many of the rivals it takes until this one no longer fits. Infinity if it fits beside them all. */

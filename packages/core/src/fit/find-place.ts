@@ -7,8 +7,8 @@ import type { Requests } from './requests.ts';
 import type { FitSnapshot } from './snapshot.ts';
 
 export type Fit =
-  /** `victim` could be preempted for it, before the pod that it replaces has freed that node. */
-  | { kind: 'fits'; nodeName: string; victim?: Pod }
+  /** `victim` could be preempted for it, before the pod that it replaces has freed that node. A new node of `group` would spare it. */
+  | { kind: 'fits'; nodeName: string; victim?: Pod; group?: string }
   /** No present node takes it, but a new one of this group would. */
   | { kind: 'needsNode'; group: string; message: string }
   /** `filter` is the one that stopped the nodes that came closest. */

@@ -2,6 +2,7 @@ import { keyOf, type Pod, type PodSpec } from '../api/index.ts';
 import { hardSpreadConstraints } from './domains.ts';
 import { findPlace, type Fit } from './find-place.ts';
 import { FitCheck } from './fit-check.ts';
+import { domainOf } from './host.ts';
 import { pinnedNodeName } from './node-rules.ts';
 import { mayPreemptEarly, victimOf } from './preemption.ts';
 import type { FitSnapshot } from './snapshot.ts';
@@ -26,10 +27,12 @@ export class Misfits {
     return fit;
   }
 
-  /** A pod that could be preempted for this replacement. The old pods all stay meanwhile, so siblings have the same. */
+  /** A pod that could be preempted for this replacement. Siblings have the same, unless a spread tells their domains apart. */
   victimOf(pod: Pod): Pod | undefined {
     if (!mayPreemptEarly(pod)) return undefined;
-    const shape = shapeOf(pod);
+    const oldNode = this.snapshot.hosts.get(this.snapshot.nodeNameOf(keyOf(pod)) ?? '');
+    const domains = hardSpreadConstraints(pod.spec).map(({ topologyKey }) => domainOf(oldNode, topologyKey));
+    const shape = shapeOf(pod) + domains.join();
     if (!this.victims.has(shape)) this.victims.set(shape, victimOf(this.snapshot, pod));
     return this.victims.get(shape);
   }

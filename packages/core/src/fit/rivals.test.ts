@@ -1,6 +1,14 @@
 import assert from 'node:assert/strict';
-import { ago, apartFrom, node, owner, pod, snapshotOf } from '../../../../test/fixtures/fit-examples.ts';
-import { findPlaceAfterEviction, replacementOf } from './index.ts';
+import {
+  ago,
+  apartFrom,
+  node,
+  owner,
+  pod,
+  snapshotOf,
+  spreadOver,
+} from '../../../../test/fixtures/fit-examples.ts';
+import { findPlaceAfterEviction, Misfits, replacementOf } from './index.ts';
 
 describe('the room that an eviction frees on a full node', () => {
   const old = pod('old', { cpu: '2', on: 'a' });
@@ -57,6 +65,34 @@ describe('a replacement with a priority, that needs the room of its old pod', ()
         replacementOf(old, { app: { requests: { cpu: '1500m' } } }),
       );
       assert.deepEqual([place.kind, place.victim?.metadata.name], ['fits', expected]);
+    });
+  }
+
+  for (const [zones, expected] of [
+    [
+      ['roomy', 'roomy', 'full'],
+      [undefined, undefined, 'neighbour'],
+    ],
+    [
+      ['roomy', 'full'],
+      [undefined, 'neighbour'],
+    ],
+  ]) {
+    it(`preempts only in the full zone, under a hard spread over ${zones.join(', ')}`, () => {
+      const topologySpreadConstraints = spreadOver('zone');
+      const olds = zones.map((on, index) =>
+        pod(`old-${index}`, { cpu: '2', on, priority: 1000, topologySpreadConstraints }),
+      );
+      const snapshot = snapshotOf(
+        [node('roomy', { cpu: '16', labels: { zone: 'a' } }), node('full', { labels: { zone: 'b' } })],
+        [...olds, pod('neighbour', { cpu: '2', on: 'full', app: 'batch' })],
+      );
+      const misfits = new Misfits(snapshot);
+      const victims = olds.map((old) => findPlaceAfterEviction(snapshot, replacementOf(old), misfits).victim);
+      assert.deepEqual(
+        victims.map((victim) => victim?.metadata.name),
+        expected,
+      );
     });
   }
 });

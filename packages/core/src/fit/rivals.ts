@@ -1,5 +1,5 @@
 import { controllerOf, keyOf, type Pod } from '../api/index.ts';
-import { findPlace, type Fit } from './find-place.ts';
+import { findPlace, refusalOnNewNode, type Fit } from './find-place.ts';
 import { FitCheck } from './fit-check.ts';
 import type { Host } from './host.ts';
 import { Misfits } from './misfits.ts';
@@ -22,7 +22,9 @@ export function findPlaceAfterEviction(
   if (!host || snapshot.nodeNameOf(keyOf(replacement)) !== host.name) return place;
   const left = placeAfterRivals(snapshot, host, replacement) ?? place;
   const victim = left.kind === 'fits' ? misfits.victimOf(replacement) : undefined;
-  return left.kind === 'fits' && victim ? { ...left, victim } : left;
+  if (left.kind !== 'fits' || !victim) return left;
+  const offer = snapshot.offers.find((template) => !refusalOnNewNode(snapshot, replacement, template));
+  return { ...left, victim, group: offer?.group };
 }
 
 function placeAfterRivals(snapshot: FitSnapshot, host: Host, replacement: Pod): Fit | undefined {

@@ -85,6 +85,10 @@ export class FitSnapshot {
     return this.tenants.get(key)?.nodeName;
   }
 
+  podAt(key: string): Pod | undefined {
+    return this.tenants.get(key)?.pod;
+  }
+
   /** Those on which `without` frees room. */
   hostsHeldBy(key: string): Host[] {
     return [key, bookingKey(key)].flatMap((each) => this.hostsByName.get(this.nodeNameOf(each) ?? '') ?? []);

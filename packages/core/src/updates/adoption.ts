@@ -3,6 +3,7 @@ import { controllerOf, isLive, isReady, parseTime, podCondition, type Pod } from
 import { replacementOf } from '../fit/index.ts';
 import { observedContainers, sizePod } from '../sizing/index.ts';
 import type { InFlight } from './in-flight.ts';
+import { isSurplus } from './ordinals.ts';
 import { createdMs, runsToCompletion, uidOf } from './pod-state.ts';
 import type { UpdateSettings } from './settings.ts';
 import { groupKeyOf } from './siblings.ts';
@@ -33,6 +34,7 @@ export function adoptEvictions(
   const isAwaited = (pod: Pod): boolean =>
     nowMs < (parseTime(pod.metadata.deletionTimestamp) ?? -Infinity) + replacementTimeoutMs &&
     KINDS_THAT_WAIT.includes(controllerOf(pod)?.kind) &&
+    !isSurplus(pod, ownersOf?.(pod)[0]) &&
     podCondition(pod, 'DisruptionTarget')?.reason === 'EvictionByEvictionAPI';
   return pods.filter(isAwaited).map((pod) => {
     const { spec } = sizePod(pod, vpa, sizingContextOf?.(pod) ?? { gates }, { kind: 'replacement' });

@@ -171,6 +171,11 @@ describe('evicting', () => {
     ],
     ['none without room', { place: unfit }, Array(2).fill('wait NoRoom')],
     ['none that would preempt', { place: preempts }, Array(2).fill('wait NoRoom')],
+    [
+      'or before the node that spares the victim',
+      { place: () => ({ ...preempts(), group: 'large' }) },
+      Array(2).fill('wait WaitingForNode'),
+    ],
     ['such a one when told to', { place: preempts, settings: { requireRoom: false } }, [EVICT, TOLERANCE]],
     [
       'or for its cure',

@@ -150,17 +150,20 @@ function decidePlacement(kind: 'evict' | 'surge', candidate: Candidate, situatio
   const isGranted = kind === 'evict' && holdsGrant(pod, group.budgetsOf(pod), nowMs);
   const go = { kind, reason: need.reason, message: change, replacement, isGranted } as const;
   if (!placement) return go;
+  const awaitNode = (nodeGroup: string): Decision => {
+    const message = `Waiting for a new node of group ${nodeGroup} (${change}).`;
+    return { kind: 'wait', reason: 'WaitingForNode', message, replacement };
+  };
   if (placement.kind === 'fits') {
     const { nodeName, victim } = placement;
     if (!victim || !settings.requireRoom || isCure(pod, need)) return { ...go, nodeName };
+    if (placement.group) return awaitNode(placement.group);
     const message = `No node has room for a new pod beside ${pod.metadata.name} (${change}), so by its priority it would preempt another, such as ${keyOf(victim)}.`;
     return { kind: 'wait', reason: 'NoRoom', message, replacement };
   }
   if (placement.kind === 'needsNode') {
     // A Pending pod has nothing to lose, and its replacement orders the node by itself.
-    if (!pod.spec.nodeName) return go;
-    const message = `Waiting for a new node of group ${placement.group} (${change}).`;
-    return { kind: 'wait', reason: 'WaitingForNode', message, replacement };
+    return pod.spec.nodeName ? awaitNode(placement.group) : go;
   }
   const noRoom = (why: string): Decision => {
     return {
