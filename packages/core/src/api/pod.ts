@@ -132,6 +132,11 @@ export function isFinished(pod: Pod): boolean {
   return pod.status?.phase === 'Succeeded' || pod.status?.phase === 'Failed';
 }
 
+/** Through the Eviction API, by anybody. */
+export function wasEvicted(pod: Pod): boolean {
+  return podCondition(pod, 'DisruptionTarget')?.reason === 'EvictionByEvictionAPI';
+}
+
 const DEFAULT_GRACE_SECONDS = 30;
 
 export function graceSecondsOf({ spec }: Pod): number {

@@ -39,6 +39,8 @@ export interface QuotaClaim {
   takenByOthers: ReadonlyMap<string, Allocation>;
   /** A pod's successor is admitted while that pod is still charged. */
   overlaps?: boolean;
+  /** It has one replica, so it is down for as long as a successor waits. */
+  isAlone?: boolean;
   /** For one that would otherwise fill the quota: the largest pod of another's rollout, by the quota's name. */
   largestOther?: ReadonlyMap<string, Allocation>;
 }
@@ -60,8 +62,8 @@ export interface SizingContext {
   /** Those that only count pods or ReplicaSets. They refuse every size alike, so they matter only to a pod that comes on top. */
   countingQuotas?: readonly ResourceQuota[];
   quotaClaim?: QuotaClaim;
-  /** For a new pod whose claim `overlaps`: the quotas without its workload's leaving pods, if there are any. */
-  quotasOnceVacated?: () => readonly ResourceQuota[] | undefined;
+  /** For a new pod whose claim `overlaps`: the quotas without the leaving pods that it may wait for. One that is refused anyway waits for all. */
+  quotasOnceVacated?: (isRefused: boolean) => readonly ResourceQuota[] | undefined;
   /** The nodes that the pod may run on; the largest are enough. */
   nodeRooms?: readonly NodeRoom[];
   /** The pod's own node, if that takes no new pods. It counts for a resize alone. */

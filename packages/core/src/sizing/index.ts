@@ -34,6 +34,7 @@ export { wasFilledIn } from './pod-resources.ts';
 export { submittedAgain } from './resubmitted.ts';
 export type * from './result.ts';
 export { claimAmong, claimOfOneMore, type Growth } from './shared-growth.ts';
+export { LONGEST_AWAITED_GRACE_SECONDS } from './vacated-room.ts';
 export { SIDES } from './value.ts';
 export { sizePod } from './size-pod.ts';
 export { sizingProblems } from './settings.ts';

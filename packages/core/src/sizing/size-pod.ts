@@ -18,16 +18,16 @@ import { allocationOf, overlay, sameAllocation } from './value.ts';
 export function sizePod(pod: Pod, vpa: Vpa, context: SizingContext, occasion: Occasion): PodSizing {
   const size = (): PodSizing => sizeAsIs(pod, vpa, context, occasion);
   if (occasion.kind === 'creation' && context.quotasOnceVacated) {
-    return besideOrAfter(pod, size(), () => {
-      const quotas = context.quotasOnceVacated?.();
+    const beside = size();
+    return besideOrAfter(pod, context.quotaClaim, beside, () => {
+      const quotas = context.quotasOnceVacated?.(beside.refusal !== undefined);
       return quotas && sizeAsIs(pod, vpa, { ...context, quotas }, occasion);
     });
   }
   // A pod without a node goes at once.
   if (occasion.kind !== 'replacement' || !mayOverlap(context) || !pod.spec.nodeName) return size();
   const beside = sizeAsIs(pod, vpa, context, { ...occasion, isStillCharged: true });
-  // Without a claim, admission knows of no pod to wait for.
-  return besideOrAfter(pod, beside, context.quotaClaim || beside.refusal ? size : undefined);
+  return besideOrAfter(pod, context.quotaClaim, beside, size);
 }
 
 /** An owner that states no replicas has no claim, and nothing says that it waits for the old pod to go. */

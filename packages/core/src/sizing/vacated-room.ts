@@ -1,10 +1,11 @@
 // A ReplicaSet asks for a successor while the old pod is still charged, and asks again if that is refused.
 import { controllerOf, graceSecondsOf, type Pod } from '../api/index.ts';
 import { capsBeforeBoost } from './boost-caps.ts';
+import type { QuotaClaim } from './context.ts';
 import type { PodSizing } from './result.ts';
 
-// The workload is a pod short for as long as the successor waits.
-const LONGEST_AWAITED_GRACE_SECONDS = 60;
+/** The workload is a pod short for as long as the successor waits. */
+export const LONGEST_AWAITED_GRACE_SECONDS = 60;
 const LEAST_GAIN = 0.1;
 
 /**
@@ -13,27 +14,27 @@ const LEAST_GAIN = 0.1;
  */
 export function besideOrAfter(
   pod: Pod,
+  claim: QuotaClaim | undefined,
   beside: PodSizing,
-  onceVacated?: () => PodSizing | undefined,
+  onceVacated: () => PodSizing | undefined,
 ): PodSizing {
-  if (beside.refusal) return onceVacated?.() ?? beside;
+  if (beside.refusal) return onceVacated() ?? beside;
   const cuts = beside.containers.flatMap((container, position) =>
-    capsBeforeBoost(container).flatMap(({ reason, resource, of }) => {
-      const side = `${of}s` as const;
-      const amount = container.next[side][resource] ?? 0;
-      return reason === 'ResourceQuota' ? [{ position, side, resource, amount }] : [];
-    }),
+    capsBeforeBoost(container).flatMap((cap) => (cap.reason === 'ResourceQuota' ? { ...cap, position } : [])),
   );
-  if (cuts.length === 0 || !mayWait(pod)) return beside;
-  const after = onceVacated?.();
-  const isWorthWaiting = cuts.some(
-    ({ position, side, resource, amount }) =>
-      amount < (1 - LEAST_GAIN) * (after?.containers[position]?.next[side][resource] ?? 0),
-  );
-  return after && !after.refusal && isWorthWaiting ? after : beside;
+  const after = cuts.length > 0 && mayWait(pod, claim) ? onceVacated() : undefined;
+  if (!after || after.refusal) return beside;
+  const isWorthWaiting = cuts.some(({ position, of, resource, from }) => {
+    const amountIn = ({ containers }: PodSizing): number =>
+      containers[position]?.next[`${of}s`][resource] ?? 0;
+    // `from` leaves out a startup boost, which is not worth a wait.
+    return amountIn(beside) < (1 - LEAST_GAIN) * Math.min(from, amountIn(after));
+  });
+  return isWorthWaiting ? after : beside;
 }
 
-/** Another kind of owner may not ask again. */
-function mayWait(pod: Pod): boolean {
-  return controllerOf(pod)?.kind === 'ReplicaSet' && graceSecondsOf(pod) <= LONGEST_AWAITED_GRACE_SECONDS;
+/** Without a claim, admission knows of no pod to wait for. Another kind of owner may not ask again. */
+function mayWait(pod: Pod, claim: QuotaClaim | undefined): boolean {
+  if (!claim || claim.isAlone || controllerOf(pod)?.kind !== 'ReplicaSet') return false;
+  return graceSecondsOf(pod) <= LONGEST_AWAITED_GRACE_SECONDS;
 }

@@ -1,5 +1,5 @@
 // What a newly started updater takes over from the one before it.
-import { controllerOf, isLive, isReady, parseTime, podCondition, type Pod } from '../api/index.ts';
+import { controllerOf, isLive, isReady, parseTime, wasEvicted, type Pod } from '../api/index.ts';
 import { replacementOf } from '../fit/index.ts';
 import { observedContainers, sizePod } from '../sizing/index.ts';
 import type { InFlight } from './in-flight.ts';
@@ -35,7 +35,7 @@ export function adoptEvictions(
     nowMs < (parseTime(pod.metadata.deletionTimestamp) ?? -Infinity) + replacementTimeoutMs &&
     KINDS_THAT_WAIT.includes(controllerOf(pod)?.kind) &&
     !isSurplus(pod, ownersOf?.(pod)[0]) &&
-    podCondition(pod, 'DisruptionTarget')?.reason === 'EvictionByEvictionAPI';
+    wasEvicted(pod);
   return pods.filter(isAwaited).map((pod) => {
     const { spec } = sizePod(pod, vpa, sizingContextOf?.(pod) ?? { gates }, { kind: 'replacement' });
     return {

@@ -9,6 +9,7 @@ import {
   pods,
   vpa,
 } from '../../../../test/fixtures/updates-examples.ts';
+import { sizePod } from '../sizing/index.ts';
 import { headlineOf } from './index.ts';
 
 const EVICT = 'evict BelowLowerBound';
@@ -358,6 +359,30 @@ describe('a replacement under a quota', () => {
       assert.equal(outcomes(given)[0], expected);
     });
   }
+
+  it('takes what is free where it starts first, and waits for no room', () => {
+    const quotaClaim = { mostPods: 2, takenByOthers: new Map(), overlaps: true, isAlone: true };
+    const quotas = [quotaOf('requests.cpu', '1500m', '1')];
+    const annotations = { 'snug.vpa/new-pod-first': 'true' };
+    const given = {
+      vpa: vpa({ annotations, target: { cpu: '600m' }, lowerBound: { cpu: '400m' } }),
+      pods: pods(1, { requests: { cpu: '1' } }),
+      sizingContextOf: () => ({ gates: NO_GATES, quotas, quotaClaim, template }),
+    };
+    assert.deepEqual(outcomes(given), ['surge AboveUpperBound']);
+  });
+
+  it('waits for no room that only a startup boost would take', () => {
+    const quotaClaim = { mostPods: 3, takenByOthers: new Map(), overlaps: true };
+    const quotas = [quotaOf('requests.cpu', '2580m', '2')];
+    const boosting = vpa({ target: { cpu: '600m' } });
+    boosting.spec.startupBoost = { cpu: { type: 'Factor', factor: 3 } };
+    const context = { gates: { ...NO_GATES, CPUStartupBoost: true }, quotas, quotaClaim, template };
+    const { containers } = sizePod(pod('p0', { requests: { cpu: '1' } }), boosting, context, {
+      kind: 'replacement',
+    });
+    assert.equal(containers[0].next.requests.cpu, 580);
+  });
 
   for (const [name, memory, expected] of [
     ['may not lose CPU that the pod has and needs', '256Mi', 'wait ReplacementTooSmall'],

@@ -2,6 +2,7 @@ import {
   controllerOf,
   isFinished,
   namespaceOf,
+  podCondition,
   type Container,
   type Pod,
   type Workload,
@@ -18,9 +19,9 @@ import type { WatchContext } from '../cache/scope.ts';
 import type { Index } from '../cache/store.ts';
 import { workloadKey } from '../owners/owner-key.ts';
 import type { Owners } from '../owners/owners.ts';
-import { pick } from '../slim/meta.ts';
+import { pick, slimCondition } from '../slim/meta.ts';
 import { API } from '../transport/resources.ts';
-import { Departures, leavingAmong } from './departures.ts';
+import { Departures } from './departures.ts';
 import { identityOf } from './identity.ts';
 
 // A Deployment's default maxSurge.
@@ -97,6 +98,7 @@ export class QuotaClaims {
             mostPods: Math.max(1, replicas + Math.ceil(replicas * SURGE_FRACTION)),
             takenByOthers,
             overlaps: !waits,
+            ...(replicas === 1 && { isAlone: true }),
           };
     if (replicas === workload.replicas) this.claims.set(workload, claim);
     return claim;
@@ -120,17 +122,17 @@ export class QuotaClaims {
   }
 
   /**
-   * For a successor that comes beside the old pod: the quotas as they will be once the workload's leaving pods have gone.
-   * `maker` is the new pod's own controller.
+   * For a successor that comes beside the old pod: the quotas as they will be once those of the workload's pods
+   * have gone that `leavingOf` picks.
    */
   onceVacated(
     workload: Workload,
-    maker: Workload | undefined,
     quotas: readonly ResourceQuota[],
+    leavingOf: (own: Pod[]) => Pod[],
   ): readonly ResourceQuota[] | undefined {
     const { pods } = this;
     if (!pods?.cache.isSynced) return undefined;
-    const leaving = leavingAmong(this.podsOf(workload, pods), maker, Date.now());
+    const leaving = leavingOf(this.podsOf(workload, pods));
     const hasLostOne = this.controllersOf(workload).some((each) => this.departures.hasLostPod(each));
     return leaving.length > 0 || hasLostOne ? this.without(leaving, quotas, pods) : undefined;
   }
@@ -162,6 +164,7 @@ function slimToCharge(raw: Pod): Pod | undefined {
   if (isFinished(raw)) return undefined;
   const slim = (container: Container): Container => pick(container, ['name', 'resources', 'restartPolicy']);
   const controller = controllerOf(raw);
+  const disruption = podCondition(raw, 'DisruptionTarget');
   return {
     metadata: {
       ...identityOf(raw),
@@ -173,5 +176,6 @@ function slimToCharge(raw: Pod): Pod | undefined {
       containers: raw.spec.containers.map(slim),
       initContainers: raw.spec.initContainers?.map(slim),
     },
+    status: disruption && { conditions: [slimCondition(disruption)] },
   };
 }

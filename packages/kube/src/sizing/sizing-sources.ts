@@ -22,6 +22,7 @@ import type { Index } from '../cache/store.ts';
 import type { OwnerLink, Owners } from '../owners/owners.ts';
 import { API } from '../transport/resources.ts';
 import { AdmissionBoost, type AdmissionLease } from './admission-boost.ts';
+import { awaitedAmong, leavingAmong } from './departures.ts';
 import { slimHpa, type RawHpa, type UtilisationHpa } from './hpas.ts';
 import { identityOf } from './identity.ts';
 import { QuotaClaims } from './quota-claims.ts';
@@ -152,8 +153,12 @@ export class SizingSources {
     const context = this.contextForNew(pod, chain);
     const { quotas = [], quotaClaim } = context;
     const workload = quotaClaim?.overlaps && replicatorOf(chain)?.workload;
-    if (workload)
-      context.quotasOnceVacated = () => this.claims.onceVacated(workload, chain[0]?.workload, quotas);
+    if (!workload) return context;
+    const maker = chain[0]?.workload;
+    context.quotasOnceVacated = (isRefused) =>
+      this.claims.onceVacated(workload, quotas, (own) =>
+        isRefused ? leavingAmong(own, maker) : awaitedAmong(own, maker, Date.now()),
+      );
     return context;
   }
 
