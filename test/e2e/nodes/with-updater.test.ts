@@ -74,7 +74,7 @@ describe('snug nodes beside the updater and admission', function () {
         pod('busy', { requests: { cpu: '3' }, podSpec: { nodeName: 'quota-busy' } }),
         poolNode('quota-busy', 'quota'),
       );
-      await eventAbout(cluster.api, 'quota-idle', 'NodeBlockedByPod', /would come back with 2Gi/);
+      await eventAbout(cluster.api, 'quota-idle', 'NodeBlockedByPod', /would come back with 1Gi/);
       await hasItsMemory();
 
       await ns.patch('ResourceQuota', 'compute', { spec: { hard: { 'requests.memory': '6Gi' } } });
