@@ -58,16 +58,15 @@ export class Bookings {
     if (!sheet) return;
     const { bookings } = sheet;
     const before = bookings.size;
-    const unplaced = new Map(pods.filter(({ spec }) => !spec.nodeName).map((pod) => [uidOf(pod), pod]));
-    const uids = new Set(pods.map(uidOf));
+    const byUid = new Map(pods.map((pod) => [uidOf(pod), pod]));
     sheet.leavingKeys = leavingKeysOf(pods);
     for (const [evictedUid, booking] of bookings) {
       const action = inFlight.find(({ podUid }) => podUid === evictedUid);
-      const replacementUid = action?.replacementUid ?? '';
-      if (action && !uids.has(replacementUid)) continue;
+      const replacement = byUid.get(action?.replacementUid ?? '');
+      if (action && !replacement) continue;
       this.fit.release(keyOf(booking.pod));
-      const replacement = unplaced.get(replacementUid);
-      if (replacement) this.fit.book((booking.pod = replacement), booking.nodeName);
+      if (replacement && !replacement.spec.nodeName)
+        this.fit.book((booking.pod = replacement), booking.nodeName);
       else bookings.delete(evictedUid);
       if (!action) this.onLapse?.();
     }

@@ -38,9 +38,14 @@ export function findPlace(snapshot: FitSnapshot, pod: Pod): Fit {
     const host = likeliestHost(check);
     if (host) return { kind: 'fits', nodeName: host.name };
     const unfit = explainUnfit(check);
-    const offer = snapshot.offers.find((template) => !refusalOnNewNode(snapshot, pod, template));
+    const offer = offerFor(snapshot, pod);
     return offer ? { kind: 'needsNode', group: offer.group, message: unfit.message } : unfit;
   });
+}
+
+/** The first of the nodes that `snug nodes` could add that would take the pod. */
+export function offerFor(snapshot: FitSnapshot, pod: Pod): NodeTemplate | undefined {
+  return snapshot.offers.find((template) => !refusalOnNewNode(snapshot, pod, template));
 }
 
 export function refusalOnNewNode(

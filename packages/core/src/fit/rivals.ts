@@ -1,5 +1,5 @@
 import { controllerOf, keyOf, type Pod } from '../api/index.ts';
-import { findPlace, refusalOnNewNode, type Fit } from './find-place.ts';
+import { findPlace, offerFor, type Fit } from './find-place.ts';
 import { FitCheck } from './fit-check.ts';
 import type { Host } from './host.ts';
 import { Misfits } from './misfits.ts';
@@ -23,8 +23,7 @@ export function findPlaceAfterEviction(
   const left = placeAfterRivals(snapshot, host, replacement) ?? place;
   const victim = left.kind === 'fits' ? misfits.victimOf(replacement) : undefined;
   if (left.kind !== 'fits' || !victim) return left;
-  const offer = snapshot.offers.find((template) => !refusalOnNewNode(snapshot, replacement, template));
-  return { ...left, victim, group: offer?.group };
+  return { ...left, victim, group: offerFor(snapshot, replacement)?.group };
 }
 
 function placeAfterRivals(snapshot: FitSnapshot, host: Host, replacement: Pod): Fit | undefined {
